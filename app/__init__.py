@@ -1,0 +1,1 @@
+"""The command line, configuration, HTTP routes and the wiring of bot and runner."""

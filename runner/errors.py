@@ -1,0 +1,13 @@
+"""Failures that are meant for a person to read."""
+
+
+class UserError(Exception):
+    """A mistake in input or set-up. The message names the cause and is shown as it is."""
+
+
+class NotFound(UserError):
+    """The thing that was named does not exist."""
+
+
+class TooLarge(UserError):
+    """Input past a stated limit."""

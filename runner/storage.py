@@ -1,0 +1,143 @@
+"""The SQLite connection. Each feature brings its own tables and SQL."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import aiosqlite
+
+from crewline.runner.errors import UserError
+
+Row = sqlite3.Row
+Values = Sequence[Any] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A feature's tables, as numbered migrations. Append to a released list, never edit it."""
+
+    feature: str
+    migrations: Sequence[str]
+
+
+class Reader:
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self._connection = connection
+
+    async def all(self, sql: str, values: Values = ()) -> list[Row]:
+        return list(await self._connection.execute_fetchall(sql, values))
+
+    async def one(self, sql: str, values: Values = ()) -> Row | None:
+        rows = await self.all(sql, values)
+        return rows[0] if rows else None
+
+
+class Transaction(Reader):
+    """Reads see the transaction's own writes. Use `one` or `all` for `RETURNING`."""
+
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        super().__init__(connection)
+        self.callbacks: list[Callable[[], object]] = []
+
+    async def run(self, sql: str, values: Values = ()) -> None:
+        await self._connection.execute_fetchall(sql, values)
+
+    async def run_many(self, sql: str, rows: Sequence[Values]) -> None:
+        await self._connection.executemany(sql, rows)
+
+    def on_commit(self, callback: Callable[[], object]) -> None:
+        self.callbacks.append(callback)
+
+
+class Database(Reader):
+    """Reads see committed rows only and never wait for a writer. Writes go through `write`."""
+
+    def __init__(self, reader: aiosqlite.Connection, writer: aiosqlite.Connection) -> None:
+        super().__init__(reader)
+        self._writer = writer
+        self._lock = asyncio.Lock()
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, path: Path) -> AsyncIterator[Self]:
+        path.touch(mode=0o600)
+        async with _connect(path) as writer, _connect(path) as reader:
+            await writer.executescript(
+                """
+                PRAGMA journal_mode = WAL;
+                PRAGMA synchronous = FULL;
+                PRAGMA foreign_keys = ON;
+                CREATE TABLE IF NOT EXISTS schemas (feature TEXT PRIMARY KEY, version INTEGER);
+                """
+            )
+            await reader.execute_fetchall("PRAGMA query_only = ON")
+            yield cls(reader, writer)
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Transaction]:
+        """One transaction. Every other writer waits for it, so await nothing slow inside."""
+        async with self._lock:
+            transaction = Transaction(self._writer)
+            try:
+                await transaction.run("BEGIN IMMEDIATE")
+                yield transaction
+            except BaseException:
+                await self._writer.rollback()
+                raise
+            # A commit goes through even if its caller is cancelled, so its callbacks must too.
+            commit = asyncio.ensure_future(self._commit(transaction))
+            try:
+                await asyncio.shield(commit)
+            except asyncio.CancelledError:
+                await commit
+                raise
+
+    async def _commit(self, transaction: Transaction) -> None:
+        try:
+            await self._writer.commit()
+        except sqlite3.Error:
+            await self._writer.rollback()
+            raise
+        for callback in transaction.callbacks:
+            callback()
+
+    async def migrate(self, *schemas: Schema) -> None:
+        """Bring the features' tables up to date, all or nothing."""
+        async with self.write() as tx:
+            versions = {row["feature"]: row["version"] for row in await tx.all(_VERSIONS)}
+            for schema in schemas:
+                version = versions.get(schema.feature, 0)
+                if version > len(schema.migrations):
+                    raise UserError(
+                        f"A newer Crewline wrote this database ({schema.feature} is at version"
+                        f" {version}, this release knows {len(schema.migrations)})."
+                        " Upgrade Crewline."
+                    )
+                for number, script in enumerate(schema.migrations[version:], version + 1):
+                    for statement in _statements(script):
+                        await tx.run(statement)
+                    await tx.run("REPLACE INTO schemas VALUES (?, ?)", (schema.feature, number))
+
+
+_VERSIONS = "SELECT feature, version FROM schemas"
+
+
+@asynccontextmanager
+async def _connect(path: Path) -> AsyncIterator[aiosqlite.Connection]:
+    async with aiosqlite.connect(path, isolation_level=None) as connection:
+        connection.row_factory = Row
+        yield connection
+
+
+def _statements(script: str) -> Iterator[str]:
+    # executescript would commit the open transaction first.
+    pending = ""
+    for piece in script.split(";"):
+        pending += piece + ";"
+        if sqlite3.complete_statement(pending):
+            yield pending
+            pending = ""

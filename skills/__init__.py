@@ -1,0 +1,1 @@
+"""Every prompt and role text, as SKILL.md folders."""
