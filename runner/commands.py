@@ -29,7 +29,6 @@ class SubmitTask(Command[Task]):
 
     group: str
     text: str
-    """The request, with whatever is new since the last one."""
     requester: str
     summary: str = ""
     """One line for lists. By default, the start of `text`."""
@@ -65,3 +64,10 @@ class GetGroup(Command[Group]):
 @dataclass(frozen=True)
 class ListGroups(Command[tuple[Group, ...]]):
     """Show every group."""
+
+
+@dataclass(frozen=True)
+class LoginChanged(Command[None]):
+    """Say that an integration's login was renewed, so that tasks held for it go on."""
+
+    integration: str

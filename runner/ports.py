@@ -8,21 +8,28 @@ from crewline.runner.events import Event
 from crewline.runner.values import Remote
 
 
+class Host(Protocol):
+    """Whoever submits tasks on a checkout answers these. Both raise `UserError` if they cannot."""
+
+    async def remote(self, repository: str) -> Remote:
+        """A URL and a fresh credential for `Checkout.repository`."""
+
+    async def context(self, task_key: str, after: str | None) -> str:
+        """What the agent should know besides the request, asked just before it is pasted.
+
+        `after` is the key of the last task that the agent's session received, so only what is new
+        since then is wanted. A session that knows nothing yet passes None.
+        """
+
+
 class Runner(Protocol):
     async def execute(self, command: Command[Result]) -> Result: ...
 
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         """Every event numbered above `after`, in order, then new ones as they are committed."""
 
+    def attach(self, host: Host) -> None:
+        """Tasks on a checkout wait until this has been called."""
 
-class Host(Protocol):
-    """Whoever opened a group answers these. Both raise `UserError` when they cannot."""
-
-    async def remote(self, repository: str) -> Remote:
-        """A URL and a fresh credential for `Checkout.repository`."""
-
-    async def background(self, task_key: str) -> str:
-        """All that an agent must know before this task if its session starts from nothing.
-
-        Asked while the CLI starts, and only for a session that has had no prompt yet.
-        """
+    def secrets(self) -> frozenset[str]:
+        """The credentials that agents hold, for masking in whatever is published."""

@@ -1,0 +1,33 @@
+"""Where the runner keeps things."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Places:
+    home: Path
+    """Holds `config.yaml`, `instructions/` and the user's own `skills/`."""
+    state: Path
+    runtime: Path
+    """Short, because a socket's path ends at 108 bytes."""
+
+    @property
+    def tmux_socket(self) -> Path:
+        return self.runtime / "tmux"
+
+    @property
+    def mirrors(self) -> Path:
+        return self.state / "mirrors"
+
+    @property
+    def workspaces(self) -> Path:
+        return self.state / "workspaces"
+
+    @property
+    def agents(self) -> Path:
+        return self.state / "agents"
+
+    @property
+    def logins(self) -> Path:
+        return self.state / "logins"
