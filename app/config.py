@@ -1,0 +1,210 @@
+"""`config.yaml` and the variables that override it, checked against the settings' models."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic_core import ErrorDetails
+
+from crewline.app.config_yaml import Document, Location, YamlProblem, read_yaml
+from crewline.app.home import Home
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.errors import UserError
+from crewline.runner.settings import RunnerSettings, Section
+
+MAX_CONFIG_BYTES = 256 * 1024
+MAX_REPORTED = 10
+OVERRIDE_PREFIX = "CREWLINE__"
+
+
+class ServerSettings(Section):
+    host: str = Field(default="127.0.0.1", min_length=1)
+    """The address to listen on. Crewline speaks plain HTTP, so keep it on loopback."""
+    port: int = Field(default=7433, ge=0, le=65535)
+    """With 0, a free port is chosen at each start."""
+    public_url: str | None = None
+    """Where a tunnel or proxy publishes the service, for webhooks. Polling needs none."""
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_url(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("should be a URL such as https://crew.example.com")
+        return url.rstrip("/")
+
+
+class Config(RunnerSettings):
+    server: ServerSettings = ServerSettings()
+    github: GitHubSettings | None = None
+
+
+class ConfigError(UserError):
+    """One line for each fault: where it is, and its cause."""
+
+
+def load_config(home: Home) -> Config:
+    return parse_config(read_config_text(home.config_file), home.config_file)
+
+
+def read_config_text(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_CONFIG_BYTES + 1)
+    except FileNotFoundError:
+        if file.is_symlink():
+            raise ConfigError(f"{file}: is a link to {file.readlink()}, which is gone") from None
+        return ""
+    except OSError as error:
+        raise ConfigError(f"{file}: cannot be read: {error.strerror}") from None
+    if len(content) > MAX_CONFIG_BYTES:
+        line = content.count(b"\n") + 1
+        raise ConfigError(f"{file}:{line}: the file is larger than {MAX_CONFIG_BYTES // 1024} KiB")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{file}:{line}: not valid UTF-8: save the file as UTF-8") from None
+
+
+def parse_config(text: str, file: Path, environ: Mapping[str, str] = os.environ) -> Config:
+    try:
+        document = read_yaml(text)
+    except YamlProblem as problem:
+        raise ConfigError(f"{file}:{problem.line}: {problem}") from None
+    if not isinstance(document.data, dict | None):
+        raise ConfigError(
+            f"{file}:{document.line(())}: the file should hold `name: value` lines,"
+            " with a space after each colon"
+        )
+    data = _without_blanks(document.data or {}, Config)
+    variables = _apply_overrides(data, environ)
+    try:
+        return Config.model_validate(data)
+    except ValidationError as error:
+        faults = sorted(error.errors(), key=lambda fault: document.line(fault["loc"]))
+        lines = [
+            f"{_source(fault['loc'], file, document, variables)}: {_cause(fault)}"
+            for fault in faults[:MAX_REPORTED]
+        ]
+        if len(faults) > MAX_REPORTED:
+            lines.append(f"and {len(faults) - MAX_REPORTED} more")
+        raise ConfigError("\n".join(lines)) from None
+
+
+def fields_of(kind: Any) -> dict[str, Any]:
+    """The settings in a section, with their types. Empty for anything else."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        return {name: field.annotation for name, field in kind.model_fields.items()}
+    return {}
+
+
+def kind_inside(kind: Any, key: str | int) -> Any:
+    """The type that `key` has in a section, mapping or list of type `kind`, less its `| None`."""
+    if get_origin(kind) is dict:
+        inner = get_args(kind)[1]
+    elif get_origin(kind) in (list, tuple):
+        inner = get_args(kind)[0]
+    else:
+        inner = fields_of(kind).get(str(key))
+    if get_origin(inner) in (Union, UnionType):
+        return next(option for option in get_args(inner) if option is not NoneType)
+    return inner
+
+
+def _without_blanks(data: Any, kind: Any) -> Any:
+    """A setting or section that is left empty keeps its default. Unknown keys stay, to be named."""
+    if not isinstance(data, dict):
+        return data
+    kept = {}
+    for key, value in data.items():
+        inner = kind_inside(kind, key)
+        if value is None and key in fields_of(kind):
+            continue
+        if value is None:
+            value = {} if fields_of(inner) else ""
+        kept[key] = _without_blanks(value, inner)
+    return kept
+
+
+def _apply_overrides(data: dict[str, Any], environ: Mapping[str, str]) -> dict[Location, str]:
+    """Returns the variable that each overridden or added location came from."""
+    variables: dict[Location, str] = {}
+    for name in sorted(name for name in environ if name.startswith(OVERRIDE_PREFIX)):
+        location, kind = _override_location(name)
+        section = data
+        for depth, key in enumerate(location[:-1], 1):
+            if not isinstance(section.get(key), dict):
+                section[key] = {}
+                variables[location[:depth]] = name
+            section = section[key]
+        try:
+            is_compound = fields_of(kind) or get_origin(kind) in (dict, list, tuple)
+            section[location[-1]] = read_yaml(environ[name]).data if is_compound else environ[name]
+        except YamlProblem as problem:
+            raise ConfigError(f"{name}: {problem}") from None
+        variables[location] = name
+    return variables
+
+
+def _override_location(variable: str) -> tuple[tuple[str, ...], Any]:
+    location: list[str] = []
+    kind: Any = Config
+    for part in variable.removeprefix(OVERRIDE_PREFIX).split("__"):
+        if get_origin(kind) is not dict:
+            part = part.lower()
+        elif fields_of(kind_inside(kind, part)):
+            # A shell cannot put `claude-code` in a variable's name.
+            part = part.lower().replace("_", "-")
+        location.append(part)
+        kind = kind_inside(kind, part)
+    return tuple(location), kind
+
+
+def _source(at: Location, file: Path, document: Document, variables: dict[Location, str]) -> str:
+    for depth in range(len(at), 0, -1):
+        if at[:depth] in variables:
+            return variables[at[:depth]]
+    return f"{file}:{document.line(at)}"
+
+
+def _cause(fault: ErrorDetails) -> str:
+    name = ".".join(map(str, fault["loc"]))
+    match fault["type"]:
+        case "extra_forbidden":
+            return f"unknown setting `{name}`. {_suggestion(fault['loc'])}"
+        case "missing":
+            return f"`{name}` is required"
+        case "model_type" | "dict_type":
+            return f"`{name}` should be a section of indented `name: value` lines"
+        case "list_type" | "tuple_type" | "frozen_set_type":
+            return f"`{name}` should be a list, such as [one, two]"
+        case "int_parsing" | "int_type":
+            return f"`{name}` should be a whole number"
+        case "float_parsing" | "float_type":
+            return f"`{name}` should be a number"
+        case "string_type":
+            return f"`{name}` should be text"
+    # The value is never quoted: it may be a key that was pasted in the wrong place.
+    message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"`{name}` {message}" if message.startswith("should") else f"`{name}`: {message}"
+
+
+def _suggestion(location: Location) -> str:
+    kind: Any = Config
+    for key in location[:-1]:
+        kind = kind_inside(kind, key)
+    typed, known = str(location[-1]).lower(), list(fields_of(kind))
+    for section in known:
+        if typed in fields_of(kind_inside(kind, section)):
+            return f"Indent it under `{section}:`."
+    if close := get_close_matches(typed, known, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"Known here: {', '.join(known)}."

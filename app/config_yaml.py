@@ -1,0 +1,117 @@
+"""Reading YAML into plain data that remembers its lines.
+
+Every scalar stays the text that was typed, and the settings' models convert it. YAML's own guesses
+would turn the model `4.10` into 4.1, and the effort `off` into False.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+MAX_VALUES = 100_000
+_STANDARD = "tag:yaml.org,2002:"
+
+Location = tuple[str | int, ...]
+
+
+class YamlProblem(Exception):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+@dataclass
+class Document:
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def line(self, location: Location) -> int:
+        """The line of a value or, if it is missing, of the nearest thing around it."""
+        while location and location not in self.lines:
+            location = location[:-1]
+        return self.lines.get(location, 1)
+
+
+def read_yaml(text: str) -> Document:
+    document = Document()
+    try:
+        loader = yaml.SafeLoader(text)
+        if root := loader.get_single_node():
+            document.lines[()] = _line(root)
+            document.data = _Builder(document.lines).build(root, ())
+    except yaml.reader.ReaderError as error:
+        cause = f"the control character U+{error.character:04X} is not allowed"
+        raise YamlProblem(text.count("\n", 0, error.position) + 1, cause) from None
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_problem(error, text) from None
+    except RecursionError:
+        raise YamlProblem(loader.line + 1, "values are nested too deeply") from None
+    return document
+
+
+def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> YamlProblem:
+    mark, start = error.problem_mark, error.context_mark
+    line = mark.line + 1 if mark else 1
+    if mark and text[mark.index : mark.index + 1] == "\t":
+        return YamlProblem(line, "YAML does not allow a tab here: use spaces")
+    cause = f"not valid YAML: {error.problem}"
+    if start and start.line + 1 != line:
+        cause += f" ({error.context}, from line {start.line + 1})"
+    return YamlProblem(line, cause)
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+class _Builder:
+    def __init__(self, lines: dict[Location, int]) -> None:
+        self._lines = lines
+        self._open: set[yaml.Node] = set()
+        self._count = 0
+
+    def build(self, node: yaml.Node, at: Location) -> Any:
+        self._count += 1
+        if self._count > MAX_VALUES:
+            raise YamlProblem(_line(node), f"aliases expand to more than {MAX_VALUES:,} values")
+        if not node.tag.startswith(_STANDARD) or "python/" in node.tag:
+            raise YamlProblem(_line(node), "tags are not supported: quote text that starts with !")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag == _STANDARD + "null" else node.value
+        if node in self._open:
+            raise YamlProblem(_line(node), "an alias refers to a value that contains it")
+        self._open.add(node)
+        is_mapping = isinstance(node, yaml.MappingNode)
+        value = self._mapping(node, at) if is_mapping else self._sequence(node, at)
+        self._open.remove(node)
+        return value
+
+    def _sequence(self, node: yaml.Node, at: Location) -> list[Any]:
+        self._lines.update({(*at, index): _line(item) for index, item in enumerate(node.value)})
+        return [self.build(item, (*at, index)) for index, item in enumerate(node.value)]
+
+    def _mapping(self, node: yaml.Node, at: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise YamlProblem(_line(key), "a key must be plain text")
+            if key.tag == _STANDARD + "merge":
+                merged = self._merged(value, at) | merged
+                continue
+            location = (*at, key.value)
+            if key.value in own:
+                cause = f"`{key.value}` is set twice (first on line {self._lines[location]})"
+                raise YamlProblem(_line(key), cause)
+            self._lines[location] = _line(key)
+            own[key.value] = self.build(value, location)
+        return merged | own
+
+    def _merged(self, node: yaml.Node, at: Location) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        for source in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+            if not isinstance(source, yaml.MappingNode):
+                raise YamlProblem(_line(source), "`<<` can only merge sections")
+            merged = self.build(source, (*at, "<<")) | merged
+        return merged

@@ -1,0 +1,35 @@
+"""Where GitHub delivers. The signature is the only credential, so any Host is accepted."""
+
+from quart import Blueprint, request
+from quart.typing import ResponseReturnValue
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge, ServiceUnavailable, Unauthorized
+
+from crewline.app.service import Service
+
+MAX_BODY_BYTES = 25 * 1024 * 1024
+
+
+def blueprint(service: Service) -> Blueprint:
+    routes = Blueprint("webhook", __name__)
+
+    @routes.post("/webhook")
+    async def receive() -> ResponseReturnValue:
+        try:
+            body = await request.get_data(cache=False, as_text=False, parse_form_data=False)
+        except RequestEntityTooLarge:
+            raise RequestEntityTooLarge("GitHub sends at most 25 MB. This is more.") from None
+        await service.ready.wait()
+        if service.bot is None:
+            raise ServiceUnavailable("No GitHub App is set up yet.")
+        # Here and not at the top: a service without an App never loads GitHub's libraries.
+        from crewline.bot.intake import BadPayload, BadSignature
+
+        try:
+            await service.bot.webhook(request.headers, body)
+        except BadSignature as error:
+            raise Unauthorized(str(error)) from None
+        except BadPayload as error:
+            raise BadRequest(str(error)) from None
+        return {"stored": True}, 202
+
+    return routes
