@@ -1,0 +1,211 @@
+"""REST and GraphQL calls as the App or one of its installations."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
+
+from crewline.bot.github.clock import Clock
+from crewline.bot.github.connection import Connection, Params, complaint, decoded, failure
+from crewline.bot.github.credentials import AppKey, Tokens
+from crewline.bot.github.errors import RateLimited, Refused, Unavailable
+from crewline.bot.github.limits import Limits, Resource, is_throttled
+from crewline.bot.github.values import App, Json, User
+from crewline.bot.settings import GitHubServer, GitHubSettings
+
+if TYPE_CHECKING:
+    import httpx
+
+PAGE_SIZE = 100
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Json]
+    next: str | None
+    etag: str | None
+
+
+PageCache = dict[str, Page]
+"""The pages of one list as last read. With it, an unchanged page costs no quota."""
+
+
+class GitHub:
+    def __init__(
+        self, settings: GitHubSettings, connection: Connection, key: AppKey, clock: Clock
+    ) -> None:
+        self.clock = clock
+        self.limits = Limits(clock)
+        self._graphql_url = settings.graphql_url
+        self._connection = connection
+        self._key = key
+        self._tokens = Tokens(self._mint, clock)
+        self._app: App | None = None
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls, settings: GitHubSettings, keys: Path, *, local_time: Callable[[], float] = time.time
+    ) -> AsyncIterator[Self]:
+        """Makes no call. Raises `UserError` if the App's key cannot be used."""
+        clock = Clock(local_time)
+        key = AppKey(settings.app_id, settings.private_key_path(keys), clock)
+        async with Connection.open(settings, clock) as connection:
+            yield cls(settings, connection, key, clock)
+
+    async def identity(self) -> App:
+        if self._app is None:
+            app = decoded(await self.request("GET", "/app", installation=None))
+            owner = app.get("owner") or {}  # An enterprise has no login.
+            self._app = App(
+                id=app["id"],
+                slug=app["slug"],
+                name=app["name"],
+                owner=User.parse(owner) if "login" in owner else None,
+                permissions=app["permissions"],
+                events=tuple(app["events"]),
+                html_url=app["html_url"],
+            )
+        return self._app
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        installation: int | None,
+        json: Any = None,
+        params: Params | None = None,
+        etag: str | None = None,
+    ) -> httpx.Response:
+        """Returns a 2xx or a 304, else raises a `GitHubError`. No installation means the App's JWT.
+
+        A stale credential is renewed and the call made once more. Nothing else is repeated, as
+        only the caller knows whether that is safe.
+        """
+        resource: Resource = "graphql" if path == self._graphql_url else "core"
+        if wait := self.limits.wait(installation, resource):
+            raise RateLimited(wait)
+        send = partial(self._connection.send, method, path, json=json, params=params, etag=etag)
+        if installation is None:
+            response = await self._as_app(send)
+        else:
+            response = await self._as_installation(send, installation)
+        self.limits.observe(installation, resource, response.headers)
+        if response.is_success or response.status_code == 304:
+            return response
+        message = complaint(response)
+        if is_throttled(response.status_code, response.headers, message):
+            raise self.limits.throttled(installation, resource, response.headers)
+        if response.status_code == 401 and self.clock.problem:
+            message = f"{message} ({self.clock.problem})"
+        raise failure(response.status_code, message)
+
+    async def page(
+        self,
+        path: str,
+        *,
+        installation: int | None,
+        params: Params | None = None,
+        key: str | None = None,
+        known: Page | None = None,
+    ) -> Page:
+        """One page of a list. `known` itself comes back if it still holds."""
+        # A full last page stays the same when a row is added after it.
+        trusted = known and (known.next or len(known.items) < PAGE_SIZE)
+        etag = known.etag if known and trusted else None
+        response = await self.request(
+            "GET", path, installation=installation, params=params, etag=etag
+        )
+        if known and response.status_code == 304:
+            return known
+        body = decoded(response)
+        following = response.links.get("next", {}).get("url")
+        return Page(body[key] if key else body, following, response.headers.get("etag"))
+
+    async def pages(
+        self,
+        path: str,
+        *,
+        installation: int | None,
+        params: Params | None = None,
+        key: str | None = None,
+        cache: PageCache | None = None,
+    ) -> AsyncIterator[Json]:
+        """Every item of a list. `key` names the field that holds them, if the answer is no array."""
+        cache = {} if cache is None else cache
+        url: str | None = path
+        query: Params | None = {"per_page": PAGE_SIZE, **(params or {})}
+        while url:
+            page = cache[url] = await self.page(
+                url, installation=installation, params=query, key=key, known=cache.get(url)
+            )
+            for item in page.items:
+                yield item
+            url, query = page.next, None
+
+    async def graphql(self, query: str, variables: Mapping[str, Any], *, installation: int) -> Json:
+        """The answer's `data`, in which whatever does not exist is None."""
+        request = {"query": query, "variables": dict(variables)}
+        response = await self.request(
+            "POST", self._graphql_url, installation=installation, json=request
+        )
+        answer = decoded(response)
+        data: Json | None = answer.get("data")
+        errors = answer.get("errors") or ()
+        if data is not None and all(error.get("type") == "NOT_FOUND" for error in errors):
+            return data
+        message = complaint(response)
+        if is_throttled(response.status_code, response.headers, message):
+            raise self.limits.throttled(installation, "graphql", response.headers)
+        if "something went wrong" in message.lower():  # GraphQL's time-out.
+            raise Unavailable(f"GitHub could not finish a query: {message}")
+        raise Refused(response.status_code, message)
+
+    async def token(self, installation: int) -> str:
+        """An installation token that is good for at least five more minutes."""
+        return (await self._tokens.get(installation)).value
+
+    def secrets(self) -> frozenset[str]:
+        return self._tokens.issued() | {self._key.pem}
+
+    async def _as_app(self, send: partial[Any]) -> httpx.Response:
+        jwt = self._key.jwt()
+        response: httpx.Response = await send(credential=jwt)
+        # The refusal told GitHub's time. If ours was off, the JWT is now a different one.
+        if response.status_code == 401 and self._key.jwt() != jwt:
+            response = await send(credential=self._key.jwt())
+        return response
+
+    async def _as_installation(self, send: partial[Any], installation: int) -> httpx.Response:
+        token = await self._tokens.get(installation)
+        response: httpx.Response = await send(credential=token.value)
+        if response.status_code == 401:
+            token = await self._tokens.get(installation, rejected=token)
+            response = await send(credential=token.value)
+        if response.status_code == 401:
+            raise Unavailable("GitHub does not accept the token that it has just issued")
+        token.warming_until = 0
+        return response
+
+    async def _mint(self, installation: int) -> Json:
+        path = f"/app/installations/{installation}/access_tokens"
+        minted: Json = decoded(await self.request("POST", path, installation=None))
+        return minted
+
+
+async def convert_manifest(settings: GitHubServer, code: str) -> Json:
+    """Trade the manifest flow's code for the new App and its key. It works once: save it first."""
+    path = f"/app-manifests/{quote(code, safe='')}/conversions"
+    async with Connection.open(settings, Clock()) as connection:
+        response = await connection.send("POST", path, credential=None)
+    if not response.is_success:
+        raise failure(response.status_code, complaint(response))
+    app: Json = decoded(response)
+    return app

@@ -1,0 +1,122 @@
+"""One pool of connections to GitHub's API, and what its answers mean."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+from crewline.bot.github.clock import Clock
+from crewline.bot.github.errors import GitHubError, Refused, Unavailable
+from crewline.bot.settings import GitHubServer
+
+if TYPE_CHECKING:
+    import httpx
+
+# The one version that both github.com and every supported Enterprise Server know.
+API_VERSION = "2022-11-28"
+TIMEOUT = 15
+_MOST_REDIRECTS = 5
+
+Params = Mapping[str, str | int]
+
+
+class Connection:
+    def __init__(self, http: httpx.AsyncClient, clock: Clock) -> None:
+        self._http = http
+        self._clock = clock
+        self._origin = _origin(http.base_url)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, server: GitHubServer, clock: Clock) -> AsyncIterator[Self]:
+        from githubkit import GitHubCore
+        from githubkit.cache import MemCacheStrategy
+
+        kit = GitHubCore(
+            base_url=server.rest_url,
+            user_agent="crewline",
+            auto_retry=False,
+            http_cache=False,
+            follow_redirects=False,
+            timeout=TIMEOUT,
+            cache_strategy=MemCacheStrategy(),
+        )
+        # githubkit keeps its pool in a context variable, which tasks that began earlier (the web
+        # server's) do not see. Holding the pool itself lets every task share it.
+        async with kit.get_async_client() as http:
+            http.headers["X-GitHub-Api-Version"] = API_VERSION
+            yield cls(http, clock)
+
+    async def send(
+        self,
+        method: str,
+        url: str,
+        *,
+        credential: str | None,
+        json: Any = None,
+        params: Params | None = None,
+        etag: str | None = None,
+    ) -> httpx.Response:
+        """Follows redirects with the same method and body, and never leaves the API's origin."""
+        import httpx
+
+        headers = {"Authorization": f"Bearer {credential}"} if credential else {}
+        if etag:
+            headers["If-None-Match"] = etag
+        for _ in range(_MOST_REDIRECTS):
+            request = self._http.build_request(
+                method, url, json=json, params=params, headers=headers
+            )
+            if _origin(request.url) != self._origin:
+                host = request.url.netloc.decode()
+                raise Refused(421, f"it pointed to {host}, which is not the configured API")
+            sent = self._clock.local()
+            try:
+                response = await self._http.send(request)
+            except httpx.HTTPError as error:
+                cause = str(error) or type(error).__name__
+                raise Unavailable(f"No answer from {request.url.host}: {cause}") from error
+            self._clock.observe(response.headers.get("date", ""), sent)
+            if not response.has_redirect_location:
+                return response
+            url, params = str(request.url.join(response.headers["location"])), None
+        raise Refused(response.status_code, "too many redirects")
+
+
+def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
+
+
+def decoded(response: httpx.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        raise Unavailable(f"{response.url.host} answered with something other than JSON") from None
+
+
+def complaint(response: httpx.Response) -> str:
+    """GitHub's own words on what went wrong."""
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    if not isinstance(body, dict):
+        return response.reason_phrase
+    parts = [body.get("message"), *map(_detail, body.get("errors") or ())]
+    if needed := response.headers.get("x-accepted-github-permissions"):
+        parts.append(f"needs the permission {needed}" if response.status_code == 403 else None)
+    return "; ".join(str(part) for part in parts if part) or response.reason_phrase
+
+
+def _detail(error: object) -> str:
+    if not isinstance(error, dict):
+        return str(error)
+    names = ("type", "field", "code", "message")
+    return " ".join(str(error[name]) for name in names if error.get(name))
+
+
+def failure(status: int, message: str) -> GitHubError:
+    if status >= 500 or status == 408:
+        return Unavailable(f"GitHub answered {status}: {message}")
+    return Refused(status, message)

@@ -1,0 +1,207 @@
+"""The one table that webhooks, the deliveries log and polling all fill."""
+
+import asyncio
+import json
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter
+
+from crewline.bot.github.values import Thread
+from crewline.bot.intake.happenings import Happening, Kind
+from crewline.runner.storage import Database, Row, Schema, Transaction
+
+_HAPPENING = TypeAdapter(Happening)
+# Within one second, an issue precedes its comments and a review its inline comments.
+_RANK = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    happening: Happening
+
+
+class Inbox:
+    SCHEMA = Schema(
+        "inbox",
+        [
+            """
+            CREATE TABLE inbox (
+                id INTEGER PRIMARY KEY AUTOINCREMENT,
+                subject TEXT NOT NULL,
+                revision TEXT NOT NULL,
+                repository INTEGER NOT NULL,
+                number INTEGER NOT NULL,
+                actor INTEGER,
+                at REAL NOT NULL,
+                outcome TEXT,
+                happening TEXT NOT NULL
+            );
+            -- A thread can return to an earlier state, so states are compared with the last one.
+            CREATE UNIQUE INDEX inbox_key ON inbox (subject, revision) WHERE revision != 'state';
+            CREATE INDEX inbox_subject ON inbox (subject);
+            CREATE INDEX inbox_thread ON inbox (repository, number);
+            CREATE INDEX inbox_pending ON inbox (id) WHERE outcome IS NULL;
+            CREATE TABLE inbox_start (
+                id INTEGER PRIMARY KEY CHECK (id = 1),
+                local_time REAL NOT NULL,
+                clock_offset REAL
+            );
+            """
+        ],
+    )
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._arrival = asyncio.Event()
+        self._held: dict[int, int] = {}
+        self._first_start = time.time()
+        self._clock_offset: float | None = None
+
+    @property
+    def started_at(self) -> float:
+        """The first start by GitHub's clock, cut to whole seconds as its stamps are."""
+        return int(self._first_start + (self._clock_offset or 0))
+
+    async def start(self, local_time: float) -> bool:
+        """Record the first start, or recall it. Returns whether this is the first."""
+        async with self._db.write() as tx:
+            row = await tx.one("SELECT local_time, clock_offset FROM inbox_start")
+            if row is None:
+                await tx.run("INSERT INTO inbox_start VALUES (1, ?, NULL)", (local_time,))
+        self._first_start, self._clock_offset = row or (local_time, None)
+        return row is None
+
+    async def correct_start(self, clock_offset: float) -> None:
+        """GitHub's clock is known only after its first answer, which may come much later."""
+        if self._clock_offset is None:
+            async with self._db.write() as tx:
+                await tx.run("UPDATE inbox_start SET clock_offset = ?", (clock_offset,))
+            self._clock_offset = clock_offset
+
+    async def pending(self) -> list[Entry]:
+        """Entries that are not settled, oldest first."""
+        self._arrival.clear()
+        held = dict(self._held)
+        rows = await self._db.all(
+            "SELECT id, repository, happening FROM inbox WHERE outcome IS NULL ORDER BY id"
+        )
+        held |= self._held
+        return [_entry(row) for row in rows if row["id"] <= held.get(row["repository"], row["id"])]
+
+    async def arrived(self) -> None:
+        """Returns once something has been added since `pending` was last called."""
+        await self._arrival.wait()
+        self._arrival.clear()
+
+    async def settle(self, tx: Transaction, entry_id: int, outcome: str) -> None:
+        await tx.run("UPDATE inbox SET outcome = ? WHERE id = ?", (outcome, entry_id))
+
+    async def history(
+        self, thread: Thread, after_entry: int | None, before_entry: int | None
+    ) -> list[Entry]:
+        """A thread's entries strictly between two others, settled or not. None is no bound."""
+        rows = await self._db.all(
+            "SELECT id, happening FROM inbox WHERE repository = ? AND number = ?"
+            " AND id > coalesce(?, 0) AND id < coalesce(?, id + 1) ORDER BY id",
+            (thread.repository, thread.number, after_entry, before_entry),
+        )
+        return [_entry(row) for row in rows]
+
+    async def unknown(self, texts: Sequence[Happening]) -> list[Happening]:
+        if not texts:
+            return []
+        rows = await self._db.all(
+            "SELECT subject, revision FROM inbox WHERE subject IN (SELECT value FROM json_each(?))",
+            (json.dumps([text.subject for text in texts]),),
+        )
+        known = {tuple(row) for row in rows}
+        return [text for text in texts if (text.subject, text.revision) not in known]
+
+    async def add(self, tx: Transaction, happenings: Iterable[Happening]) -> list[Happening]:
+        """Store them in order of time. Returns those that were news."""
+        added = []
+        for happening in sorted(happenings, key=lambda h: (h.at, _RANK[h.kind], h.object_id)):
+            news = await _state_change(tx, happening) if happening.kind is Kind.STATE else happening
+            if news and await _insert(tx, news):
+                added.append(news)
+        if added:
+            tx.on_commit(self._arrival.set)
+        return added
+
+    async def hold(self, repositories: Iterable[int]) -> None:
+        """Keep new entries back while what was missed before them is still being fetched."""
+        (last,) = await self._db.all("SELECT coalesce(max(id), 0) FROM inbox")
+        self._held = dict.fromkeys(repositories, last[0]) | self._held
+
+    def is_held(self, repository: int) -> bool:
+        return repository in self._held
+
+    async def catch_up(
+        self, tx: Transaction, repository: int, missed: Iterable[Happening]
+    ) -> list[Happening]:
+        """Like `add`, but entries that were held back take their place in time among these."""
+        if repository not in self._held:
+            return await self.add(tx, missed)
+        rows = await tx.all(
+            "DELETE FROM inbox WHERE id > ? AND repository = ? AND outcome IS NULL"
+            " RETURNING id, happening",
+            (self._held[repository], repository),
+        )
+        early = [_entry(row).happening for row in sorted(rows, key=lambda row: row["id"])]
+        tx.on_commit(lambda: self.release(repository))
+        return [each for each in await self.add(tx, [*early, *missed]) if each not in early]
+
+    def release(self, repository: int) -> None:
+        if self._held.pop(repository, None) is not None:
+            self._arrival.set()
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(row["id"], _HAPPENING.validate_json(row["happening"]))
+
+
+async def _insert(tx: Transaction, happening: Happening) -> bool:
+    # News can come late and out of order. Text that is known to be deleted, or that its writer
+    # has since replaced, is no longer a wish of theirs.
+    row = await tx.one(
+        """
+        INSERT INTO inbox (subject, revision, repository, number, actor, at, happening)
+        SELECT :subject, :revision, :repository, :number, :actor, :at, :happening
+        WHERE :actor IS NULL OR NOT EXISTS (
+            SELECT 1 FROM inbox WHERE subject = :subject
+            AND (revision = 'deleted' OR (actor = :actor AND at > :at))
+        )
+        ON CONFLICT DO NOTHING RETURNING id
+        """,
+        {
+            "subject": happening.subject,
+            "revision": happening.revision,
+            "repository": happening.thread.repository,
+            "number": happening.thread.number,
+            "actor": happening.actor.id if happening.actor else None,
+            "at": happening.at,
+            "happening": _HAPPENING.dump_json(happening).decode(),
+        },
+    )
+    return row is not None
+
+
+async def _state_change(tx: Transaction, state: Happening) -> Happening | None:
+    row = await tx.one(
+        "SELECT id, at, happening FROM inbox WHERE subject = ? ORDER BY id DESC LIMIT 1",
+        (state.subject,),
+    )
+    if row is None:
+        return state
+    old, new = _entry(row).happening.issue, state.issue
+    if old is None or new is None or state.at < row["at"]:
+        return None
+    new = replace(new, head=new.head or old.head)
+    if (new.open, set(new.labels), new.head) != (old.open, set(old.labels), old.head):
+        return replace(state, issue=new)
+    # The state is confirmed up to now, so that a late report of an earlier one is ignored.
+    await tx.run("UPDATE inbox SET at = ? WHERE id = ?", (state.at, row["id"]))
+    return None
