@@ -22,7 +22,7 @@ def create_file(path: Path, text: str, mode: int = 0o600) -> None:
 def _draft(path: Path, text: str, mode: int) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())

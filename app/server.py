@@ -52,7 +52,7 @@ def listen(settings: ServerSettings, home: Home) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             raise UserError(
                 f"Port {settings.port} is in use by another program, or by another home's Crewline."
-                f"\nSet `server.port` in {home.config_file} to a different one (0 picks a free one)."
+                f"\nSet `server.port` in {home.config_file} to another (0 picks a free one)."
             ) from None
         raise UserError(
             f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}.\n"

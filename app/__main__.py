@@ -1,0 +1,3 @@
+from crewline.app.cli import main
+
+main()

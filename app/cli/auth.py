@@ -1,0 +1,79 @@
+"""`crewline auth`."""
+
+import os
+import select
+import sys
+import termios
+from typing import Annotated
+
+import typer
+
+from crewline.app.cli.client import ask
+from crewline.app.home import Home
+from crewline.app.lock import running
+from crewline.runner.errors import TooLarge, UserError
+
+MAX_SECRET_BYTES = 16 * 1024
+PASTE_PAUSE_SECONDS = 0.1
+
+
+def auth(
+    integration: Annotated[str, typer.Argument(help="Such as claude-code.")],
+    stdin: Annotated[
+        bool, typer.Option("--stdin", help="Skip the login, and read a token or an API key.")
+    ] = False,
+) -> None:
+    """Log an agent's CLI in, with a subscription or an API key."""
+    import subprocess
+
+    from crewline.app.config import load_config
+    from crewline.runner.logins import Logins
+
+    home = Home.find().create()
+    logins = Logins(load_config(home), home.places)
+    if integration not in logins.names():
+        known = ", ".join(logins.names())
+        raise UserError(f"There is no integration named `{integration}`. Choose from: {known}.")
+    if not stdin:
+        if not sys.stdin.isatty():
+            raise UserError("Logging in needs a terminal. To pipe in a token or key, add --stdin.")
+        login = logins.login_command(integration)
+        if status := subprocess.run(login.argv, env=login.env, check=False).returncode:
+            raise UserError(
+                f"The login of {integration} ended with status {status}. Nothing changed."
+            )
+    logins.store(integration, _typed_secret() if sys.stdin.isatty() else _piped_secret())
+    print(f"Saved the login of {integration}.")
+    if running(home):
+        ask(home, "POST", f"/api/logins/{integration}/changed")
+        print("Tasks that were waiting for it go on now.")
+
+
+def _piped_secret() -> str:
+    secret = sys.stdin.buffer.read(MAX_SECRET_BYTES + 1)
+    if len(secret) > MAX_SECRET_BYTES:
+        raise TooLarge(f"That is over {MAX_SECRET_BYTES // 1024} KiB, so it is not a token or key.")
+    return secret.decode("utf-8-sig", "replace").strip()
+
+
+def _typed_secret() -> str:
+    """Not `getpass`, which keeps only the first line of a token that the login screen wrapped."""
+    terminal = sys.stdin.fileno()
+    usual, hidden = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
+    hidden[3] &= ~termios.ECHO
+    termios.tcsetattr(terminal, termios.TCSAFLUSH, hidden)
+    try:
+        print("Paste the token and press Enter. It stays hidden: ", end="", flush=True)
+        typed = os.read(terminal, MAX_SECRET_BYTES)
+        # The rest of the same paste, whose last line has no Enter yet.
+        hidden[3] &= ~termios.ICANON
+        hidden[6][termios.VMIN], hidden[6][termios.VTIME] = 0, 0
+        termios.tcsetattr(terminal, termios.TCSANOW, hidden)
+        while select.select([terminal], [], [], PASTE_PAUSE_SECONDS)[0]:
+            if not (more := os.read(terminal, MAX_SECRET_BYTES)):
+                break
+            typed += more
+    finally:
+        termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)
+        print()
+    return "".join(line.strip() for line in typed.decode(errors="replace").splitlines())

@@ -1,0 +1,83 @@
+"""`crewline start` and `crewline link`."""
+
+import os
+import sys
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from crewline.app import sign_in
+from crewline.app.cli.client import require_service
+from crewline.app.home import Home
+from crewline.app.lock import AlreadyRunning, running
+from crewline.app.terminal import inert
+
+
+def start(
+    detach: Annotated[
+        bool, typer.Option("--detach", "-d", help="Run in the background, and log to a file.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print no sign-in link.")] = False,
+) -> None:
+    """Run the service, and print a link to set it up or sign in."""
+    home = Home.find()
+    _mention_ignored(home)
+    if running(home):
+        raise AlreadyRunning(home)
+    home.create()
+
+    def greet(url: str) -> None:
+        lines = [f"Crewline is running for {home.root}."]
+        if not quiet:
+            lines += ["", invitation(home, url), ""]
+        if detach:
+            lines.append(f"It logs to {home.log_file}. `crewline stop` stops it.")
+        elif sys.stdout.isatty():
+            lines.append("Ctrl+C stops it. Agents keep running.")
+        print("\n".join(lines), flush=True)
+
+    if detach:
+        from crewline.app.cli.detach import start_detached
+
+        greet(start_detached(home))
+    else:
+        from crewline.app.server import serve
+
+        serve(home, greet)
+
+
+def link() -> None:
+    """Print a new sign-in link for a browser."""
+    home = Home.find()
+    print(invitation(home, require_service(home).url))
+
+
+def invitation(home: Home, url: str) -> str:
+    opening = "Open this link in a browser. It works once."
+    if tunnel := _tunnel_command(url):
+        opening = (
+            f"You are connected over SSH. On your own computer, run:\n\n  {tunnel}\n\n"
+            "Then open this link there. It works once."
+        )
+    return f"{opening}\n\n  {sign_in.new_link(home, url)}"
+
+
+def _tunnel_command(url: str) -> str | None:
+    import getpass
+    import shlex
+
+    match os.environ.get("SSH_CONNECTION", "").split():
+        case [_, _, address, ssh_port]:
+            service = urlsplit(url)
+            command = ["ssh", "-N", "-L", f"{service.port}:{service.netloc}"]
+            command += [] if ssh_port == "22" else ["-p", ssh_port]
+            return shlex.join([*command, f"{getpass.getuser()}@{address}"])
+    return None
+
+
+def _mention_ignored(home: Home) -> None:
+    nearest = next(iter(Home.nearby()), home)
+    if nearest not in (home, Home.default()) and not os.environ.get("CREWLINE_HOME"):
+        note = f"Not using {nearest.root}: if you trust it, run `crewline init` beside it."
+        print(inert(note), file=sys.stderr)
