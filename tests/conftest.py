@@ -8,7 +8,10 @@ from hypothesis import HealthCheck, settings
 from tests.support import tools
 
 pytest_plugins = [
+    "tests.standins.agent.fixtures",
+    "tests.standins.model.fixtures",
     "tests.support.no_skips",
+    "tests.support.offline",
 ]
 
 tools.put_on_path()

@@ -22,4 +22,4 @@ def install(folder: Path) -> Path:
 
 
 def _is_part_of_program(path: str) -> bool:
-    return not Path(path).name.startswith("test_")
+    return not Path(path).name.startswith(("test_", "fixtures", "install"))

@@ -32,7 +32,8 @@ class Turn:
         try:
             await self._work()
         except asyncio.CancelledError:
-            self._record_interrupt()
+            if self.has_output:  # before that, the prompt just goes back to the box
+                self._record_interrupt()
             raise
 
     async def _work(self):
@@ -50,7 +51,7 @@ class Turn:
         return await self.fire(
             "Stop",
             stop_hook_active=False,
-            last_assistant_message=answer,
+            **({"last_assistant_message": answer} if answer else {}),
             background_tasks=[],
             session_crons=[],
         )

@@ -1,0 +1,52 @@
+"""OpenAI's Responses format, as Codex speaks it to a model named `scripted`."""
+
+import json
+
+from .script import INPUT_TOKENS, OUTPUT_TOKENS, Conversation, ToolCall, text_of
+
+ROUTE = "/v1/responses"
+
+
+def read(body):
+    system = [body.get("instructions", "")]
+    system += [
+        text_of(item["content"]) for item in body["input"] if item.get("role") == "developer"
+    ]
+    conversation = Conversation(body["model"], "\n".join(system), list(_names(body)))
+    for item in body["input"]:
+        if item.get("role") == "user":
+            conversation.add_prompt(text_of(item["content"]))
+        elif item.get("type") == "function_call_output":
+            conversation.add_result(text_of(item["output"]))
+    return conversation
+
+
+def _names(body):
+    for tool in body.get("tools", []):
+        if tool["type"] == "namespace":
+            yield from (f"{tool['name']}.{member['name']}" for member in tool["tools"])
+        else:
+            yield tool.get("name", tool["type"])
+
+
+def events(move, model, serial):
+    if isinstance(move, ToolCall):
+        namespace, _, name = move.name.rpartition(".")
+        item = {"type": "function_call", "call_id": f"call_{serial}", "name": name}
+        item["arguments"] = json.dumps(move.arguments)
+        if namespace:
+            item["namespace"] = namespace
+    else:
+        item = {"type": "message", "id": f"msg_{serial}", "role": "assistant"}
+        item["content"] = [{"type": "output_text", "text": move}]
+    response = {"id": f"resp_{serial}", "model": model}
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": {**response, "usage": usage}},
+    ]
