@@ -9,7 +9,7 @@ from crewline.app.terminal import inert
 
 
 def doctor() -> None:
-    """Check the programs, sandbox, logins and GitHub App; say what to fix."""
+    """Check this machine and the GitHub App, and say what to fix."""
     import asyncio
 
     from crewline.app.doctor import run_checks

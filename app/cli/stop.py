@@ -20,7 +20,7 @@ def stop(
         bool, typer.Option("--agents", help="End the agents too. Their work is kept.")
     ] = False,
 ) -> None:
-    """Stop the service. Agents keep running unless you add --agents."""
+    """Stop the service, and leave its agents running."""
     home = Home.find()
     if service := running(home):
         _end(home, service)

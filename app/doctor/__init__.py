@@ -1,0 +1,37 @@
+"""Checks of everything that Crewline depends on. None of them needs the service to be running."""
+
+import asyncio
+from collections.abc import Iterator
+
+from crewline.app.config import Config, load_config
+from crewline.app.doctor import machine
+from crewline.app.doctor.findings import Finding, failed, passed
+from crewline.app.doctor.github import check_github
+from crewline.app.home import Home
+from crewline.runner.errors import UserError
+
+__all__ = ["Finding", "run_checks"]
+
+
+async def run_checks(home: Home) -> list[Finding]:
+    """A check that rests on one that failed is left out."""
+    try:
+        config = load_config(home)
+    except UserError as error:
+        return [failed("Config", str(error), "Correct that, and run `crewline doctor` again.")]
+    local, remote = await asyncio.gather(
+        asyncio.to_thread(list, _check_machine(home, config)), check_github(home, config)
+    )
+    return [*local, *remote]
+
+
+def _check_machine(home: Home, config: Config) -> Iterator[Finding]:
+    if home.exists:
+        yield passed("Config", str(home.config_file))
+    else:
+        yield failed("Home", f"{home.root} has not been set up.", "crewline start")
+    yield from machine.programs()
+    yield machine.sandbox(config)
+    if home.exists:
+        yield from machine.logins(home, config)
+        yield machine.file_modes(home, config)

@@ -1,0 +1,94 @@
+"""Checks of this machine: programs, the sandbox, logins and who can read the secrets."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from crewline.app.config import Config
+from crewline.app.doctor.findings import Finding, failed, passed
+from crewline.app.home import Home
+from crewline.runner.errors import UserError
+
+VERSION_FLAGS = {"git": "--version", "tmux": "-V"}
+INSTALLERS = {
+    "apt": "sudo apt install",
+    "dnf": "sudo dnf install",
+    "pacman": "sudo pacman -S",
+    "zypper": "sudo zypper install",
+    "apk": "sudo apk add",
+    "brew": "brew install",
+}
+
+
+def programs() -> Iterator[Finding]:
+    installer = next((line for name, line in INSTALLERS.items() if shutil.which(name)), "Install")
+    for name, flag in VERSION_FLAGS.items():
+        path = shutil.which(name)
+        if path is None:
+            yield failed(name, "Not on PATH.", f"{installer} {name}")
+        elif version := _version(path, flag):
+            yield passed(name, f"{version}, at {path}")
+        else:
+            yield failed(name, f"`{path} {flag}` fails.", f"{installer} {name}")
+
+
+def _version(path: str, flag: str) -> str | None:
+    try:
+        run = subprocess.run([path, flag], capture_output=True, timeout=10, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    found = re.search(r"\d\S*", run.stdout.decode(errors="replace"))
+    return found[0] if found else "unknown version"
+
+
+def sandbox(config: Config) -> Finding:
+    from crewline.runner.sandbox import sandbox_problem
+
+    if config.sandbox == "none":
+        return passed("Sandbox", "Off, by `sandbox: none`. Agents run with your own rights.")
+    if problem := sandbox_problem():
+        return failed("Sandbox", problem.cause, problem.fix)
+    return passed("Sandbox", "bubblewrap starts.")
+
+
+def logins(home: Home, config: Config) -> Iterator[Finding]:
+    from crewline.runner.logins import Logins
+
+    try:
+        known = Logins(config, home.places)
+    except UserError as error:
+        yield failed("Agents", str(error), "Correct that, and run `crewline doctor` again.")
+        return
+    for name in dict.fromkeys([config.defaults.integration, *config.integrations]):
+        if name not in known.names():
+            fix = f"In {home.config_file}, choose from: {', '.join(known.names())}."
+            yield failed(name, "There is no such integration.", fix)
+        elif (program := known.program(name)) is None:
+            fix = f"Install it, or set `integrations.{name}.command` in {home.config_file}."
+            yield failed(name, "Its program was not found.", fix)
+        elif not known.logged_in(name):
+            yield failed(name, "Not logged in.", f"crewline auth {name}")
+        else:
+            yield passed(name, f"Has a login, and runs {program}")
+
+
+def file_modes(home: Home, config: Config) -> Finding:
+    secret = {home.state, home.keys, home.database, home.runtime, *home.keys.glob("*")}
+    if config.github:
+        secret.add(config.github.private_key_path(home.keys))
+        secret.add(config.github.webhook_secret_path(home.keys))
+    if exposed := sorted(str(path) for path in secret if _allows(path, 0o077)):
+        detail = f"Other users have access to {', '.join(exposed)}."
+        return failed("File modes", detail, shlex.join(["chmod", "go-rwx", *exposed]))
+    # Not the group: many systems give each user one of their own, and let it write.
+    if writable := [str(path) for path in (home.root, home.config_file) if _allows(path, 0o002)]:
+        detail = f"Any user can change {', '.join(writable)}, and so run programs as you."
+        return failed("File modes", detail, shlex.join(["chmod", "o-w", *writable]))
+    return passed("File modes", "Keys and state are private.")
+
+
+def _allows(path: Path, bits: int) -> bool:
+    return path.exists() and bool(path.stat().st_mode & bits)
