@@ -30,7 +30,8 @@ class Pane:
 
     def exit_status(self):
         """As text, which is empty while the program runs."""
-        return self._tmux("display", "-p", "#{pane_dead_status}").strip()
+        # tmux 3.3a can miss a pane's SIGCHLD, and reaps it only when another child ends.
+        return self._tmux("run-shell", "true", ";", "display", "-p", "#{pane_dead_status}").strip()
 
     def close(self):
         self._tmux("kill-server")

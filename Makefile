@@ -1,0 +1,45 @@
+# Each target first installs what it needs into .venv and .tools.
+PYTHON ?= python3
+INSTALL := $(PYTHON) .ci/install.py
+VENV := .venv/bin
+# Last on PATH, so that the pinned CLIs of the tests never hide the user's own.
+WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
+
+.PHONY: help demo run test lint bench pins
+
+help:
+	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
+	@echo "make run     the real service"
+	@echo "make test    lint, type checks and tests"
+	@echo "make bench   the figures of docs/performance.md"
+	@echo "make pins    bring constraints.txt in line with pyproject.toml"
+
+# Reads DEMO_DIR, TRANSPORT, AGENT and CREWLINE. With exec, the SIGTERM that make passes on
+# reaches the program and not a shell.
+demo:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.demo
+
+run:
+	@$(INSTALL) run
+	@$(WITH_TOOLS) exec $(VENV)/crewline start
+
+test: lint
+	$(VENV)/pytest -n auto --dist worksteal
+
+lint:
+	@$(INSTALL) test
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	$(VENV)/mypy .ci/install.py .ci/conda.py
+	$(VENV)/lint-imports
+
+bench:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.bench
+
+# Keeps the versions that still fit. To move one on, delete its line first.
+pins:
+	$(VENV)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate -o constraints.txt
