@@ -1,6 +1,7 @@
 """`config.yaml` and the variables that override it, checked against the settings' models."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -75,6 +76,18 @@ def read_config_text(file: Path) -> str:
 
 
 def parse_config(text: str, file: Path, environ: Mapping[str, str] = os.environ) -> Config:
+    try:
+        return _parse(text, file, environ)
+    except ConfigError as error:
+        # They come with text copied from a page, look like spaces, and break some later line.
+        if found := re.search(r"^[^#'\"\n]*\xa0", text, re.MULTILINE):
+            line = text.count("\n", 0, found.end()) + 1
+            cause = "YAML does not read a no-break space (U+00A0) as a space: type it again"
+            raise ConfigError(f"{file}:{line}: {cause}\n{error}") from None
+        raise
+
+
+def _parse(text: str, file: Path, environ: Mapping[str, str]) -> Config:
     try:
         document = read_yaml(text)
     except YamlProblem as problem:

@@ -104,6 +104,7 @@ def test_anchors_and_merges_work(home):
         ("sandbox:none\n", 1, "a space after each colon"),
         (b"\xef\xbb\xbf# a\n# caf\xe9\n", 2, "not valid UTF-8"),
         ("# a\n# \x1b[2J\n", 2, "U+001B"),
+        ("sandbox:\xa0none\nserver:\n", 1, "no-break space"),
         ("a: 1\n---\nb: 2\n", 2, "another document"),
         ("sandbox: !!python/object/apply:os.getcwd []\n", 1, "tags are not supported"),
         ("server: &s\n  host: *s\n", 1, "contains it"),

@@ -1,0 +1,43 @@
+"""Writes the table that ends docs/configuration.md. Run it after changing a setting."""
+
+import json
+from pathlib import Path
+from typing import get_origin
+
+from pydantic_core import to_jsonable_python
+
+from crewline.app.config import Config, fields_of, kind_inside
+
+PAGE = Path(__file__).parents[2] / "docs/configuration.md"
+MARKER = "<!-- Generated from the models by `python -m tests.app.settings_reference`. -->\n"
+
+
+def current_page():
+    prose = PAGE.read_text().partition(MARKER)[0]
+    table = ["| Setting | Default | Meaning |", "|---|---|---|", *_rows(Config, "")]
+    return prose + MARKER + "\n" + "\n".join(table) + "\n"
+
+
+def _rows(model, prefix):
+    for name, field in model.model_fields.items():
+        kind, path = kind_inside(model, name), prefix + name
+        if get_origin(kind) is dict and fields_of(kind_inside(kind, "")):
+            kind, path = kind_inside(kind, ""), path + ".<name>"
+        if fields_of(kind):
+            yield from _rows(kind, path + ".")
+        else:
+            meaning = " ".join((field.description or "").split())
+            yield f"| `{path}` | {_default(field)} | {meaning} |"
+
+
+def _default(field):
+    if field.is_required():
+        return "required"
+    value = to_jsonable_python(field.get_default(call_default_factory=True))
+    if value in (None, [], {}):
+        return ""
+    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current_page())
