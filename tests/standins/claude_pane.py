@@ -93,6 +93,18 @@ class ClaudePane:
         self._seen = await eventually(position, timeout=30)
         return self.hooks()[self._seen - 1]
 
+    async def enter_until(self, event):
+        """Claude Code drops an Enter that comes just after SessionStart, or as a dialog opens."""
+
+        def fired():
+            if event in [payload["hook_event_name"] for payload in self.hooks()[self._seen :]]:
+                return True
+            self.pane.press("Enter")
+            return False
+
+        await eventually(fired, interval=0.2)
+        return await self.hook(event)
+
     async def answer(self):
         return (await self.hook("Stop")).get("last_assistant_message", "")
 

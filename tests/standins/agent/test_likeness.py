@@ -41,8 +41,7 @@ async def test_turns_tools_and_failures(claude, model):
         pastes = [*ENVELOPE, "héllo\tyou\n[end 7-ab12]"]
         for text in pastes:
             claude.pane.paste(text)
-        claude.pane.press("Enter")
-        receipt = await claude.hook("UserPromptSubmit")
+        receipt = await claude.enter_until("UserPromptSubmit")
         assert receipt["prompt"] == "".join(pastes).replace("\t", "    ")
         assert await claude.answer() == "You said: héllo    you"
 
@@ -76,15 +75,11 @@ async def test_dialogs_interrupts_and_resuming(claude):
     assert await eventually(claude.pane.exit_status) == "1"
     await claude.start()
 
-    claude.pane.send("permit: touch made")
+    claude.pane.paste("permit: touch made")
+    await claude.enter_until("UserPromptSubmit")
     assert "tool_use_id" not in await claude.hook("PermissionRequest")
     await eventually(lambda: "Do you want to proceed?" in claude.pane.screen())
-
-    def approved():
-        claude.pane.press("Enter")  # a new dialog ignores keys for a moment
-        return "PostToolUse" in [payload["hook_event_name"] for payload in claude.hooks()]
-
-    await eventually(approved, interval=0.2)
+    await claude.enter_until("PostToolUse")
     await claude.hook("Stop")
 
     claude.reply_to_requests({"behavior": "deny", "message": "Not today"})
@@ -102,5 +97,6 @@ async def test_dialogs_interrupts_and_resuming(claude):
     claude.launch()
     assert await eventually(claude.pane.exit_status) == "1"
     assert (await claude.start(session="--resume"))["source"] == "resume"
-    claude.pane.send("again")
+    claude.pane.paste("again")
+    await claude.enter_until("UserPromptSubmit")
     assert await claude.answer() == "You said: again"
