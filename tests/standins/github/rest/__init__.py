@@ -1,0 +1,5 @@
+"""REST handlers, one module for each resource. Importing one registers its routes."""
+
+from . import apps, comments, issues, labels, pulls, reactions, repositories, reviews
+
+__all__ = ["apps", "comments", "issues", "labels", "pulls", "reactions", "repositories", "reviews"]
