@@ -5,6 +5,7 @@ import os
 import uuid
 from pathlib import Path
 
+from tests.standins.agent.keyboard import INPUT_MARK
 from tests.support.pane import Pane
 from tests.support.waiting import eventually
 
@@ -78,7 +79,10 @@ class ClaudePane:
 
     async def start(self, *arguments, **options):
         self.launch(*arguments, **options)
-        return await self.hook("SessionStart")
+        started = await self.hook("SessionStart")
+        # The hook comes first. Until the box is drawn, Enter is lost, and so may newlines be.
+        await eventually(lambda: INPUT_MARK in self.pane.screen())
+        return started
 
     def hooks(self):
         return _records(self.folder / "hooks")
@@ -94,7 +98,7 @@ class ClaudePane:
         return self.hooks()[self._seen - 1]
 
     async def enter_until(self, event):
-        """Claude Code drops an Enter that comes just after SessionStart, or as a dialog opens."""
+        """Claude Code drops an Enter that comes just as a dialog opens."""
 
         def fired():
             if event in [payload["hook_event_name"] for payload in self.hooks()[self._seen :]]:

@@ -3,6 +3,8 @@
 import re
 from collections import namedtuple
 
+INPUT_MARK = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"  # opens the input box
+
 Key = namedtuple("Key", "name text", defaults=[""])
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"

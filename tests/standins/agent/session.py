@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from .keyboard import pasted
+from .keyboard import INPUT_MARK, pasted
 from .turn import Turn
 
 
@@ -39,7 +39,7 @@ class Session:
     def show(self, text=None):
         """Print a line above the input box, and draw the box's last characters."""
         above = "" if text is None else f"{text}\n\n"
-        lines = above + "> " + self._box[-60:].replace("\n", " ")
+        lines = f"{above}{INPUT_MARK} " + self._box[-60:].replace("\n", " ")
         visible = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "", lines).replace("\n", "\r\n")
         sys.stdout.write(f"\r\x1b[K{visible}")
         sys.stdout.flush()

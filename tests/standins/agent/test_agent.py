@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.standins.agent.keyboard import Key, Keyboard
+from tests.standins.agent.keyboard import INPUT_MARK, Key, Keyboard
 from tests.standins.agent.steering import request_in
 from tests.standins.claude_pane import ClaudePane
 from tests.support.waiting import eventually
@@ -59,7 +59,7 @@ async def test_an_early_interrupt_leaves_no_record_and_refills_the_box(claude):
     await claude.hook("UserPromptSubmit")
     await eventually(claude.transcript)
     claude.pane.press("Escape")
-    await eventually(lambda: "Interrupted\n\n> sleep: 60" in claude.pane.screen())
+    await eventually(lambda: f"Interrupted\n\n{INPUT_MARK} sleep: 60" in claude.pane.screen())
     assert len(claude.transcript()) == 1
     claude.pane.press("C-c")
     claude.pane.send("next")

@@ -41,7 +41,8 @@ async def test_turns_tools_and_failures(claude, model):
         pastes = [*ENVELOPE, "héllo\tyou\n[end 7-ab12]"]
         for text in pastes:
             claude.pane.paste(text)
-        receipt = await claude.enter_until("UserPromptSubmit")
+        claude.pane.press("Enter")
+        receipt = await claude.hook("UserPromptSubmit")
         assert receipt["prompt"] == "".join(pastes).replace("\t", "    ")
         assert await claude.answer() == "You said: héllo    you"
 
@@ -75,8 +76,7 @@ async def test_dialogs_interrupts_and_resuming(claude):
     assert await eventually(claude.pane.exit_status) == "1"
     await claude.start()
 
-    claude.pane.paste("permit: touch made")
-    await claude.enter_until("UserPromptSubmit")
+    claude.pane.send("permit: touch made")
     assert "tool_use_id" not in await claude.hook("PermissionRequest")
     await eventually(lambda: "Do you want to proceed?" in claude.pane.screen())
     await claude.enter_until("PostToolUse")
@@ -97,6 +97,5 @@ async def test_dialogs_interrupts_and_resuming(claude):
     claude.launch()
     assert await eventually(claude.pane.exit_status) == "1"
     assert (await claude.start(session="--resume"))["source"] == "resume"
-    claude.pane.paste("again")
-    await claude.enter_until("UserPromptSubmit")
+    claude.pane.send("again")
     assert await claude.answer() == "You said: again"
