@@ -9,6 +9,7 @@ from tests.support import tools
 
 pytest_plugins = [
     "tests.standins.agent.fixtures",
+    "tests.standins.github.fixtures",
     "tests.standins.model.fixtures",
     "tests.support.no_skips",
     "tests.support.offline",
