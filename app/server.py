@@ -16,6 +16,7 @@ from crewline.app.lock import announced, sole_service
 from crewline.app.logs import log_to_stderr
 from crewline.app.service import Service
 from crewline.app.web import create_app
+from crewline.app.web.linger import lingering
 from crewline.runner.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ async def _run(service: Service, listener: socket.socket, on_ready: Callable[[],
         await service.ready.wait()
         on_ready()
 
-    app = create_app(service)
+    app = lingering(create_app(service))
     async with asyncio.TaskGroup() as tasks:
         background = [tasks.create_task(service.run()), tasks.create_task(greet())]
         # HTTP ends first, so that a webhook in flight still finds the database open.
