@@ -2,6 +2,7 @@
 
 from http.cookies import SimpleCookie
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from jinja2 import Environment, FileSystemLoader
 
@@ -13,6 +14,7 @@ from .routing import Call, web
 from .wire import ApiError, Response, found, redirect
 
 EMOJI = dict(zip(shapes.REACTIONS, ["👍", "👎", "😄", "😕", "❤️", "🎉", "🚀", "👀"], strict=True))
+OWN_HOSTS = ("127.0.0.1", "localhost", "github.localhost")
 COOKIE = "standin_user"
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True
@@ -28,6 +30,8 @@ def answer(hub, request, route, arguments):
         # These forms need no password, so no other site may submit them. A manifest, though, is
         # meant to come from another site.
         foreign = request.headers.get("origin", request.base) != request.base
+        if urlsplit(request.base).hostname not in OWN_HOSTS:
+            return Response(403)
         if foreign and not (request.path.endswith("/apps/new") and "name" not in request.form):
             raise ApiError(403, "This form came from another site.")
         return route.handler(call, **arguments)

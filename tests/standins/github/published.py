@@ -1,10 +1,9 @@
 """GitHub's own descriptions of its API, from the npm packages that `make test` installs."""
 
 import json
-from pathlib import Path
 
-OCTOKIT = Path(__file__).parents[3] / ".tools/node_modules/@octokit"
+from tests.support.tools import NODE_MODULES
 
 
-def load(relative):
-    return json.loads((OCTOKIT / relative).read_bytes())
+def load(relative, **options):
+    return json.loads((NODE_MODULES / "@octokit" / relative).read_bytes(), **options)

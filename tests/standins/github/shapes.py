@@ -45,6 +45,7 @@ def user(hub, user):
         "id": user.id,
         "node_id": user.node_id,
         "type": user.type,
+        "user_view_type": "public",
         "site_admin": False,
         "gravatar_id": "",
         "avatar_url": f"{hub.url}/avatars/{user.id}",
@@ -152,6 +153,8 @@ def label(repo, label):
         "color": label.color,
         "description": label.description,
         "default": False,
+        "archived_at": None,
+        "archived_by": None,
     }
 
 
