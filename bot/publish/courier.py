@@ -1,0 +1,228 @@
+"""Takes one write one step further, and records what came of it."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from crewline.bot.github import GitHub, GitHubError, RateLimited, Refused, Repository
+from crewline.bot.publish.endpoints import Endpoints
+from crewline.bot.publish.pacer import MEMORY
+from crewline.bot.publish.splitting import split
+from crewline.bot.publish.writes import REACTIONS, Form, Write
+from crewline.runner.storage import Database, Transaction
+
+log = logging.getLogger(__name__)
+
+LANDING_TIME = 10.0
+"""GitHub gives up on a request after this long. Until then, one that was cut off may land."""
+PATIENCE = 24 * 3600
+"""How long a write waits for access that a person can restore."""
+
+_GONE = (404, 410)
+_CLOSED_FOR_GOOD = re.compile(r"locked|archived|disabled", re.IGNORECASE)
+
+
+class Courier:
+    def __init__(self, db: Database, github: GitHub, clock: Callable[[], float]) -> None:
+        self._db = db
+        self._github = github
+        self._clock = clock
+        self._pauses: dict[int | None, float] = {}
+
+    async def load(self) -> None:
+        rows = await self._db.all("SELECT installation, until FROM outbox_pauses")
+        self._pauses = {row["installation"]: row["until"] for row in rows}
+
+    def paused_until(self, installation: int | None) -> float:
+        return self._pauses.get(installation, 0)
+
+    async def send(self, write: Write, repository: Repository) -> None:
+        endpoints = Endpoints(self._github, repository)
+        async with self._attempt(write, repository):
+            if write.form in REACTIONS:
+                await self._react(write, endpoints)
+            elif write.form is Form.DASHBOARD:
+                await self._show(write, endpoints)
+            else:
+                parts = await self._parts(write)
+                async with self._db.write() as tx:
+                    await self._announce(tx, write)
+                posted = await endpoints.post(write, parts[write.parts_sent])
+                await self._landed(write, posted, len(parts))
+
+    async def look_for(self, write: Write, repository: Repository) -> None:
+        """Find out whether an earlier POST landed, before it may be sent again."""
+        async with self._attempt(write, repository):
+            asked_at = self._clock()
+            posted = await Endpoints(self._github, repository).find(write)
+            if posted is None:
+                may_land = write.doubt_until is not None and asked_at < write.doubt_until
+                change = "not_before = doubt_until" if may_land else "doubt_until = NULL"
+                async with self._db.write() as tx:
+                    await _update(tx, write, change)
+            elif write.form is Form.DASHBOARD:
+                shown = posted["body"].removesuffix(f"\n\n{write.hidden_marker}")
+                await self._shown(write, posted["id"], shown)
+            else:
+                await self._landed(write, posted, len(await self._parts(write)))
+
+    async def shed(self, write: Write) -> None:
+        log.info("Dropped %s to stay within GitHub's limits", write.key)
+        async with self._db.write() as tx:
+            await _update(tx, write, "state = 'shed'")
+
+    async def miss_repository(self, write: Write) -> None:
+        await self._wait_for_access(write, "The App is not installed on the repository.")
+
+    async def _react(self, write: Write, endpoints: Endpoints) -> None:
+        # A reaction can be repeated safely, so it does not wait for a commit before it leaves.
+        try:
+            await endpoints.react(write, await self._body(write))
+        finally:
+            async with self._db.write() as tx:
+                await self._count(tx)
+        async with self._db.write() as tx:
+            await _update(tx, write, "state = 'sent'")
+
+    async def _show(self, write: Write, endpoints: Endpoints) -> None:
+        async with self._db.write() as tx:
+            (row,) = await tx.all("SELECT state, body FROM outbox WHERE id = ?", (write.id,))
+            if row["state"] != "pending":
+                return
+            await self._announce(tx, write)
+        if write.comment_id is None:
+            posted = await endpoints.post(write, row["body"])
+            await self._shown(write, posted["id"], row["body"])
+            return
+        try:
+            await endpoints.edit(write, row["body"])
+        except Refused as refusal:
+            if refusal.status not in _GONE:
+                raise
+            await self._shown(write, None, None)
+        else:
+            await self._shown(write, write.comment_id, row["body"])
+
+    async def _announce(self, tx: Transaction, write: Write) -> None:
+        """From here on, a restart must not assume that GitHub is as it was."""
+        creates = write.comment_id is None
+        doubt_until = self._clock() + LANDING_TIME if creates else None
+        await _update(tx, write, "shown = NULL, doubt_until = ?", doubt_until)
+        await self._count(tx)
+
+    async def _count(self, tx: Transaction) -> None:
+        now = self._clock()
+        await tx.run("DELETE FROM outbox_history WHERE at < ?", (now - MEMORY,))
+        await tx.run("INSERT INTO outbox_history VALUES (?)", (now,))
+
+    async def _shown(self, write: Write, comment_id: int | None, body: str | None) -> None:
+        async with self._db.write() as tx:
+            await _update(
+                tx,
+                write,
+                f"{_SUCCEEDED}, comment_id = ?, shown = ?,"
+                " state = iif(body IS ?, 'sent', 'pending')",
+                comment_id,
+                body,
+                body,
+            )
+
+    async def _landed(self, write: Write, posted: dict[str, Any], parts: int) -> None:
+        async with self._db.write() as tx:
+            await _update(tx, write, f"{_SUCCEEDED}, parts_sent = parts_sent + 1")
+            if write.form is Form.ISSUE or write.parts_sent + 1 >= parts:
+                await _update(tx, write, "state = 'sent', body = ''")
+            if write.form is Form.ISSUE:
+                await tx.run(
+                    "UPDATE outbox SET number = :number WHERE :id IN (id, parent)",
+                    {"number": posted["number"], "id": write.id},
+                )
+
+    async def _body(self, write: Write) -> str:
+        (row,) = await self._db.all("SELECT body FROM outbox WHERE id = ?", (write.id,))
+        return str(row["body"])
+
+    async def _parts(self, write: Write) -> list[str]:
+        return await asyncio.to_thread(split, await self._body(write))
+
+    @asynccontextmanager
+    async def _attempt(self, write: Write, repository: Repository) -> AsyncIterator[None]:
+        try:
+            yield
+        except RateLimited as limit:
+            await self._pause(write, repository.installation, limit.retry_after)
+        except Refused as refusal:
+            if refusal.status == 401:  # A new token can be refused for a few seconds.
+                await self._retry(write, str(refusal))
+            elif refusal.status == 403 and not _CLOSED_FOR_GOOD.search(refusal.message):
+                await self._wait_for_access(write, str(refusal))
+            else:
+                await self._give_up(write, str(refusal))
+        except GitHubError as error:
+            await self._retry(write, str(error))
+        except Exception as error:
+            log.exception("Could not send %s", write.key)
+            await self._retry(write, type(error).__name__)
+
+    async def _pause(self, write: Write, installation: int, seconds: float) -> None:
+        log.warning("GitHub asked installation %d to wait %.0f s", installation, seconds)
+        until = max(self.paused_until(installation), self._clock() + max(seconds, 1))
+        self._pauses[installation] = until
+        async with self._db.write() as tx:
+            await tx.run("REPLACE INTO outbox_pauses VALUES (?, ?)", (installation, until))
+            if write.doubt_until is None:  # This very request was turned away.
+                await _update(tx, write, "doubt_until = NULL")
+
+    async def _wait_for_access(self, write: Write, error: str) -> None:
+        if write.failures and self._clock() - write.created_at > PATIENCE:
+            await self._give_up(write, error)
+        else:
+            await self._retry(write, error, longest=900)
+
+    async def _retry(self, write: Write, error: str, longest: float | None = None) -> None:
+        # In an outage a comment's retries are reads. Those of the others use up the hour's writes.
+        longest = longest or (60 if write.form is Form.COMMENT else 300)
+        delay = min(longest, 2 ** min(write.failures, 10))
+        log.warning("Will try %s again in %d s: %s", write.key, delay, error)
+        due = self._clock() + delay
+        async with self._db.write() as tx:
+            await _update(
+                tx, write, "failures = failures + 1, error = ?, not_before = ?", error, due
+            )
+            if write.doubt_until is None:  # The request is over, so one look will settle it.
+                await _update(tx, write, "doubt_until = min(doubt_until, not_before)")
+
+    async def _give_up(self, write: Write, error: str) -> None:
+        log.error(
+            "GitHub will not take %s (repository %d, #%s): %s It is kept as row %d of the outbox.",
+            *(write.key, write.repository, write.number, error.rstrip(".") + ".", write.id),
+        )
+        async with self._db.write() as tx:
+            await tx.run(
+                "UPDATE outbox SET state = 'refused', error = :error"
+                " WHERE state = 'pending' AND :id IN (id, parent)",
+                {"error": error, "id": write.id},
+            )
+            if write.form is Form.COMMENT and write.subject:
+                # 🚀 would point to an answer that is not there.
+                await tx.run(
+                    "UPDATE outbox SET state = 'shed'"
+                    " WHERE state = 'pending' AND body = 'rocket' AND form = ? AND subject = ?",
+                    (Form.VERDICT, write.subject.dump()),
+                )
+            if write.form is Form.ISSUE or write.parent:
+                # Frees the issue's key, so that the next follow-up gets an issue that works.
+                await tx.run(
+                    "UPDATE outbox SET key = key || ':' || id WHERE id = ?",
+                    (write.parent or write.id,),
+                )
+
+
+_SUCCEEDED = "doubt_until = NULL, failures = 0, error = NULL"
+
+
+async def _update(tx: Transaction, write: Write, change: str, *values: object) -> None:
+    await tx.run(f"UPDATE outbox SET {change} WHERE id = ?", (*values, write.id))

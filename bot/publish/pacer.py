@@ -1,0 +1,51 @@
+"""Decides when the next write to GitHub may leave. It has no clock and does no I/O."""
+
+from bisect import bisect_right, insort
+from collections.abc import Iterable
+from enum import IntEnum
+
+# GitHub counts a write when it arrives, a little after it is counted here.
+_SLACK = 2.0
+MEMORY = 3600 + _SLACK
+"""How long a write counts."""
+
+
+class Priority(IntEnum):
+    RESULT = 0
+    REACTION = 1
+    PROGRESS = 2
+
+
+# How much of the burst, the minute and the hour each kind may fill. The rest is kept for results.
+_SHARES = {
+    Priority.RESULT: (1.0, 1.0, 1.0),
+    Priority.REACTION: (1.0, 0.8, 0.8),
+    Priority.PROGRESS: (0.5, 0.5, 0.5),
+}
+
+
+class Pacer:
+    """Sliding windows over the times of past writes, which are all the state that it has."""
+
+    def __init__(
+        self, per_minute: int, per_hour: int, burst: int, history: Iterable[float] = ()
+    ) -> None:
+        # Beyond a burst, GitHub asks for a second between writes.
+        self._windows = ((burst, float(burst)), (per_minute, 60 + _SLACK), (per_hour, MEMORY))
+        self._history = sorted(history)
+
+    def delay(self, priority: Priority, now: float) -> float:
+        """Seconds until a write of this priority may leave; 0 if it may now."""
+        history = self._history
+        if history and history[-1] > now:  # The clock was set back.
+            history[:] = [min(at, now) for at in history]
+        free_at = now
+        for (limit, seconds), share in zip(self._windows, _SHARES[priority], strict=True):
+            allowed = max(1, int(limit * share))
+            if len(history) >= allowed:
+                free_at = max(free_at, history[-allowed] + seconds)
+        return free_at - now
+
+    def record(self, now: float) -> None:
+        del self._history[: bisect_right(self._history, now - MEMORY)]
+        insort(self._history, now)

@@ -1,0 +1,188 @@
+"""Follows the runner's events, and turns them into replies, reactions and dashboards."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from crewline.bot.github import GitHub, Repositories, Repository
+from crewline.bot.github.values import Thread, User
+from crewline.bot.publish import dashboard, expectations, wording
+from crewline.bot.publish.expectations import Expectation
+from crewline.bot.publish.filter import OutputFilter
+from crewline.bot.publish.outbox import Outbox
+from crewline.bot.publish.replies import Reply, reply_to
+from crewline.bot.publish.subjects import Subject
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.commands import GetGroup, ListGroups
+from crewline.runner.errors import NotFound
+from crewline.runner.events import Event, PromptOpened, SessionLost, TaskEnded, TaskHeld
+from crewline.runner.ports import Runner
+from crewline.runner.storage import Database, Transaction
+from crewline.runner.values import Group, TaskState
+
+log = logging.getLogger(__name__)
+
+REFRESH_SECONDS = 300.0
+"""How often a running task's elapsed time is brought up to date."""
+
+_SKIPS_PER_COMMIT = 500
+_PAUSE_AFTER_FAULT = 5
+
+
+class Publisher:
+    SCHEMAS = (Outbox.SCHEMA, expectations.SCHEMA)
+
+    def __init__(
+        self,
+        settings: GitHubSettings,
+        db: Database,
+        github: GitHub,
+        repositories: Repositories,
+        runner: Runner,
+        local_paths: Sequence[Path],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.outbox = Outbox(settings, db, github, repositories, clock)
+        self.filter = OutputFilter(lambda: github.secrets() | runner.secrets(), local_paths)
+        self._settings = settings
+        self._db = db
+        self._repositories = repositories
+        self._runner = runner
+        self._clock = clock
+        self._groups: set[str] = set()
+        self._maybe_running = asyncio.Event()
+        # Keeps a refresh from writing an older picture over an event's newer one.
+        self._drawing = asyncio.Lock()
+
+    async def expect(
+        self, tx: Transaction, task_key: str, group: str, subject: Subject, requester: User
+    ) -> None:
+        """Say where a task's outcome goes. Commit this before the task is submitted."""
+        await expectations.add(tx, group, Expectation(task_key, subject, requester.login))
+        tx.on_commit(lambda: self._groups.add(group))
+
+    async def status(self, thread: Thread, group: Group | None) -> str:
+        """The text that `/crew status` answers with."""
+        if group is None:
+            return wording.NO_AGENT
+        return dashboard.render(group, self.filter, self._clock(), private=self._private(thread))
+
+    async def run(self) -> NoReturn:
+        self._groups |= await expectations.groups(self._db)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(_keep_going(self._follow))
+            tasks.create_task(_keep_going(self._refresh))
+            await _keep_going(self.outbox.run)
+        raise AssertionError("unreachable")
+
+    async def _follow(self) -> None:
+        stored = await expectations.cursor(self._db)
+        async for number, event in self._runner.events(stored):
+            if event.group in self._groups:
+                async with self._drawing:
+                    await self._publish(number, event)
+                stored = number
+            elif number - stored >= _SKIPS_PER_COMMIT:
+                async with self._db.write() as tx:
+                    await expectations.advance(tx, number)
+                stored = number
+
+    async def _publish(self, number: int, event: Event) -> None:
+        group = await self._group(event.group)
+        expected = await expectations.closest(self._db, event.group, _task_key(event, group))
+        reply = None
+        if isinstance(event, TaskEnded | TaskHeld | PromptOpened | SessionLost):
+            # Filtering a long answer takes a while, and webhooks must not wait for it.
+            reply = await asyncio.to_thread(reply_to, number, event, group, expected, self.filter)
+        async with self._db.write() as tx:
+            if reply:
+                await self._add_reply(tx, reply, expected)
+            if group:
+                # The group may be ahead of this event: its end is shown with its last answer.
+                ended = isinstance(event, TaskEnded) and not group.open_tasks
+                await self._draw(tx, group, expected.subject.thread, settled=ended)
+            await expectations.advance(tx, number)
+        if group and _running(group):
+            self._maybe_running.set()
+
+    async def _add_reply(self, tx: Transaction, reply: Reply, expected: Expectation) -> None:
+        subject, content = expected.subject, reply.content
+        if isinstance(content, wording.Notice):
+            detail = content.detail
+            if detail and not self._private(subject.thread):
+                forwarded = await self._forward(tx, reply.key, content, subject.thread)
+                detail = wording.details_elsewhere(in_control_repository=forwarded)
+            content = wording.notice(expected.login, content, detail)
+        await self.outbox.comment(tx, subject.thread, reply.key, content, reply_to=subject)
+        if reply.verdict:
+            await self.outbox.react(tx, subject, reply.verdict)
+
+    async def _forward(
+        self, tx: Transaction, key: str, told: wording.Notice, thread: Thread
+    ) -> bool:
+        """Put a public thread's notice, in full, in the control repository, if there is one."""
+        control, origin = self._control(), self._repositories.get(thread.repository)
+        if control is None or origin is None:
+            return False
+        url = f"{str(self._settings.url).rstrip('/')}/{origin.full_name}/issues/{thread.number}"
+        body = wording.forwarded(f"{origin.full_name}#{thread.number}", url, told)
+        issue = f"notices:{control.id}"
+        await self.outbox.issue(tx, control.id, issue, wording.NOTICES_TITLE, wording.NOTICES_BODY)
+        await self.outbox.follow_up(tx, issue, f"details:{key}", body)
+        return True
+
+    async def _refresh(self) -> None:
+        while True:
+            self._maybe_running.clear()
+            if not await self._running_groups():
+                await self._maybe_running.wait()
+            await asyncio.sleep(REFRESH_SECONDS)
+            async with self._drawing:
+                for group in await self._running_groups():
+                    expected = await expectations.closest(self._db, group.id, None)
+                    async with self._db.write() as tx:
+                        await self._draw(tx, group, expected.subject.thread, settled=False)
+
+    async def _draw(self, tx: Transaction, group: Group, thread: Thread, *, settled: bool) -> None:
+        await self.outbox.dashboard(tx, thread, await self.status(thread, group), settled=settled)
+
+    async def _running_groups(self) -> list[Group]:
+        groups = await self._runner.execute(ListGroups())
+        return [group for group in groups if group.id in self._groups and _running(group)]
+
+    async def _group(self, name: str) -> Group | None:
+        try:
+            return await self._runner.execute(GetGroup(name))
+        except NotFound:
+            return None
+
+    def _private(self, thread: Thread) -> bool:
+        repository = self._repositories.get(thread.repository)
+        return repository is not None and repository.private
+
+    def _control(self) -> Repository | None:
+        name = self._settings.control_repository
+        control = self._repositories.named(name) if name else None
+        return control if control and control.private else None
+
+
+def _task_key(event: Event, group: Group | None) -> str | None:
+    if isinstance(event, TaskEnded | TaskHeld):
+        return event.task.key
+    return group.open_tasks[0].key if group and group.open_tasks else None
+
+
+def _running(group: Group) -> bool:
+    return any(task.state is TaskState.RUNNING for task in group.open_tasks)
+
+
+async def _keep_going(work: Callable[[], Awaitable[None]]) -> NoReturn:
+    while True:
+        try:
+            await work()
+        except Exception:
+            log.exception("Publishing failed, and will be tried again")
+        await asyncio.sleep(_PAUSE_AFTER_FAULT)

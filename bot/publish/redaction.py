@@ -1,0 +1,73 @@
+"""Takes secrets and local paths out of text, wherever they stand: in code too."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+MASK = "[redacted]"
+
+# Masking a shorter value would wreck ordinary words, and give the value away by its gaps.
+_SHORTEST_SECRET = 8
+
+_TOKENS = re.compile(
+    r"""
+    gh[pousr]\\?_(?=[\w.-]{20})[\w-]++(?:\.[\w-]++)*+    # installation tokens can hold a JWT
+    | github\\?_pat\\?_\w{20,}+
+    | sk-ant-[\w-]{8,}+
+    | (?<![a-zA-Z0-9])(?:sk|glpat|xox[abeprs]|pypi)-(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}+
+    | \b(?:npm|hf)_[a-zA-Z0-9]{30,}+
+    | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b
+    | \bAIza[\w-]{35}
+    | (?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+
+    | -----BEGIN[A-Z ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
+      (?: (?:(?!-----)[\s\S])*+-----END[A-Z ]{0,40}-----
+        | (?:(?:[\s>]|\\n)*+[a-zA-Z0-9+/=]{16,}+)*+ )    # a key that was cut short
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_LABELLED = re.compile(
+    r"""
+    (?P<label>://)(?:[^\s/?\#@:]*+:[^\s/?\#]+|[\w.-]{20,}+)(?=@)
+    | (?P<header>authorization["']?:\ ?["']?(?:basic|bearer|token)\ )[\w.~+/=-]{16,}+
+    | (?P<query>[?&](?:access_token|token|api_key|client_secret|password)=)[\w.~%+/=-]{12,}+
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAME = r"[\w@+~-]++(?:\.++[\w@+~-]++)*+"
+_IN_WORKSPACE = re.compile(r"/workspaces/[^/]+(?:/(.*))?")
+
+
+def mask_secrets(text: str, known: Iterable[str]) -> str:
+    spellings = {
+        spelling
+        for secret in map(str.strip, known)
+        if len(secret) >= _SHORTEST_SECRET
+        for spelling in (secret, quote(secret, safe=""))
+    }
+    for secret in sorted(spellings, key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    text = _TOKENS.sub(MASK, text)
+    return _LABELLED.sub(lambda found: "".join(found.groups("")) + MASK, text)
+
+
+class LocalPaths:
+    """A path into a workspace becomes relative. Any other keeps only its last name."""
+
+    def __init__(self, roots: Sequence[Path]) -> None:
+        names = {str(form) for root in roots for form in (root, root.resolve()) if form.name}
+        any_root = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+        self._paths = re.compile(
+            rf"(?:file://|(?<![a-zA-Z0-9])|(?<=\s-[a-zA-Z])|(?<=\\[nt]))"
+            rf"(?P<root>{any_root})(?![\w-])(?P<rest>(?:/\.*+{_NAME})*+/?)"
+        )
+
+    def remove(self, text: str) -> str:
+        return self._paths.sub(self._shorten, text)
+
+    @staticmethod
+    def _shorten(found: re.Match[str]) -> str:
+        root, rest = found["root"], found["rest"]
+        if inside := _IN_WORKSPACE.search(f"/{Path(root).name}{rest}"):
+            return inside[1] or ("./" if rest.endswith("/") else ".")
+        return f"…/{Path(rest).name}" if rest.strip("/") else "…"

@@ -1,0 +1,49 @@
+"""What an event is answered with. No I/O."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from crewline.bot.publish import wording
+from crewline.bot.publish.expectations import Expectation
+from crewline.bot.publish.filter import OutputFilter
+from crewline.runner.events import Event, PromptOpened, SessionLost, TaskEnded, TaskHeld
+from crewline.runner.values import Cause, Group, TaskState
+
+_MAX_DETAIL = 4000
+
+
+@dataclass(frozen=True)
+class Reply:
+    key: str
+    content: str | wording.Notice
+    verdict: Literal["rocket", "confused"] | None = None
+
+
+def reply_to(
+    number: int, event: Event, group: Group | None, expected: Expectation, output: OutputFilter
+) -> Reply | None:
+    def detail(text: str | None) -> str:
+        return output.code(text, _MAX_DETAIL) if text and text.strip() else ""
+
+    def integration(agent_id: str) -> str:
+        agents = group.agents if group else ()
+        return next((agent.integration for agent in agents if agent.id == agent_id), "")
+
+    match event:
+        case TaskEnded(task=task) | TaskHeld(task=task) if task.key != expected.task_key:
+            return None  # It was not asked for on GitHub.
+        case TaskEnded(task=task) if task.state is TaskState.DONE:
+            text = wording.answer(expected.login, output.markdown(task.result or ""))
+            return Reply(f"outcome:{task.key}", text, "rocket")
+        case TaskEnded(task=task) if task.state is TaskState.FAILED:
+            cause = task.cause or Cause.INTERNAL
+            told = wording.failed(cause, task.agent, integration(task.agent), detail(task.result))
+            return Reply(f"outcome:{task.key}", told, "confused")
+        case TaskHeld(task=task, cause=cause):
+            told = wording.held(cause, task.agent, integration(task.agent), detail(event.detail))
+            return Reply(f"held:{task.key}:{cause}", told)
+        case PromptOpened(agent=agent):
+            return Reply(f"prompt:{number}", wording.prompt_opened(agent.id, detail(event.prompt)))
+        case SessionLost():
+            return Reply(f"session:{number}", wording.session_lost())
+    return None

@@ -1,0 +1,115 @@
+"""Starts each pending write as soon as its turn, its retry time and the pacer allow."""
+
+import asyncio
+import logging
+import math
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from crewline.bot.github import GitHub, Repositories
+from crewline.bot.publish import writes
+from crewline.bot.publish.courier import Courier
+from crewline.bot.publish.pacer import Pacer
+from crewline.bot.publish.writes import REACTIONS, Form, Write
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.storage import Database
+
+log = logging.getLogger(__name__)
+
+_MAX_IN_FLIGHT = 8
+"""For each installation, besides 👀. GitHub allows 100, shared with reading."""
+_REACTION_PATIENCE = 120
+"""A reaction that the pacer would hold for longer is dropped."""
+_LONGEST_SLEEP = 60
+"""Timers stand still while a laptop sleeps, and the clock does not."""
+_PAUSE_AFTER_FAULT = 5
+
+
+class Scheduler:
+    def __init__(
+        self,
+        settings: GitHubSettings,
+        db: Database,
+        github: GitHub,
+        repositories: Repositories,
+        clock: Callable[[], float],
+    ) -> None:
+        self._limits = settings.writes
+        self._db = db
+        self._repositories = repositories
+        self._clock = clock
+        self._courier = Courier(db, github, clock)
+        self._woken = asyncio.Event()
+        self._in_flight: dict[int, tuple[int | None, asyncio.Task[None]]] = {}
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> NoReturn:
+        history = [row["at"] for row in await self._db.all("SELECT at FROM outbox_history")]
+        limits = self._limits
+        pacer = Pacer(limits.per_minute, limits.per_hour, limits.burst, history)
+        await self._courier.load()
+        try:
+            while True:
+                self._woken.clear()
+                try:
+                    delay = await self._start_due(pacer)
+                except Exception:
+                    log.exception("Could not read the outbox")
+                    delay = _PAUSE_AFTER_FAULT
+                timeout = None if delay == math.inf else min(delay, _LONGEST_SLEEP)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(timeout):
+                        await self._woken.wait()
+        finally:
+            tasks = [task for _, task in self._in_flight.values()]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _start_due(self, pacer: Pacer) -> float:
+        """Returns the seconds until the next write is due."""
+        # Before the read, so that a row which was read while in flight is not started again.
+        self._in_flight = {id_: job for id_, job in self._in_flight.items() if not job[1].done()}
+        soonest = math.inf
+        for write in writes.next_in_line(await writes.pending(self._db)):
+            repository = self._repositories.get(write.repository)
+            installation = repository.installation if repository else None
+            if write.id in self._in_flight or self._crowded(write, installation):
+                continue
+            now = self._clock()
+            delay = max(write.not_before, self._courier.paused_until(installation)) - now
+            if delay > 0:
+                soonest = min(soonest, delay)
+            elif repository is None:
+                self._start(write, installation, self._courier.miss_repository(write))
+            elif write.doubt_until is not None:
+                self._start(write, installation, self._courier.look_for(write, repository))
+            elif (delay := pacer.delay(write.priority, now)) == 0:
+                pacer.record(now)
+                self._start(write, installation, self._courier.send(write, repository))
+            elif write.form in REACTIONS and delay > _REACTION_PATIENCE:
+                self._start(write, installation, self._courier.shed(write))
+            else:
+                soonest = min(soonest, delay)
+        return soonest
+
+    def _crowded(self, write: Write, installation: int | None) -> bool:
+        busy = sum(other == installation for other, _ in self._in_flight.values())
+        return busy >= _MAX_IN_FLIGHT * (2 if write.form is Form.ACKNOWLEDGEMENT else 1)
+
+    def _start(
+        self, write: Write, installation: int | None, step: Coroutine[Any, Any, None]
+    ) -> None:
+        async def guarded() -> None:
+            try:
+                await step
+            except Exception:
+                log.exception("Could not record what became of %s", write.key)
+                await asyncio.sleep(_PAUSE_AFTER_FAULT)
+
+        task = asyncio.create_task(guarded())
+        task.add_done_callback(lambda _: (step.close(), self.wake()))
+        self._in_flight[write.id] = (installation, task)

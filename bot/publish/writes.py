@@ -1,0 +1,113 @@
+"""The outbox's table: one row for each thing that GitHub should come to show."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from crewline.bot.publish.pacer import Priority
+from crewline.bot.publish.subjects import Subject
+from crewline.runner.storage import Reader, Row, Schema
+
+SCHEMA = Schema(
+    "outbox",
+    [
+        """
+        CREATE TABLE outbox (
+            id INTEGER PRIMARY KEY,
+            key TEXT NOT NULL UNIQUE,
+            form TEXT NOT NULL,
+            priority INTEGER NOT NULL,
+            state TEXT NOT NULL DEFAULT 'pending',  -- or sent, shed, refused
+            repository INTEGER NOT NULL,
+            number INTEGER,           -- unknown until the issue that `parent` opens exists
+            parent INTEGER REFERENCES outbox,
+            subject TEXT,
+            title TEXT,
+            marker TEXT NOT NULL,
+            created_at REAL NOT NULL,
+            not_before REAL NOT NULL,
+            failures INTEGER NOT NULL DEFAULT 0,
+            error TEXT,
+            doubt_until REAL,         -- a POST may have landed, or may still land until then
+            parts_sent INTEGER NOT NULL DEFAULT 0,
+            comment_id INTEGER,       -- a dashboard's comment
+            shown TEXT,               -- and what that is known to say
+            body TEXT NOT NULL
+        );
+        CREATE INDEX outbox_pending ON outbox (id) WHERE state = 'pending';
+        CREATE TABLE outbox_history (at REAL NOT NULL);
+        CREATE TABLE outbox_pauses (installation INTEGER PRIMARY KEY, until REAL NOT NULL);
+        """
+    ],
+)
+
+
+class Form(StrEnum):
+    ACKNOWLEDGEMENT = "acknowledgement"
+    VERDICT = "verdict"
+    """A reaction that says how a command ended."""
+    COMMENT = "comment"
+    DASHBOARD = "dashboard"
+    ISSUE = "issue"
+
+
+REACTIONS = (Form.ACKNOWLEDGEMENT, Form.VERDICT)
+
+
+@dataclass(frozen=True)
+class Write:
+    """A pending row, less its body, which may be long."""
+
+    id: int
+    key: str
+    form: Form
+    priority: Priority
+    repository: int
+    number: int | None
+    parent: int | None
+    subject: Subject | None
+    title: str | None
+    marker: str
+    created_at: float
+    not_before: float
+    failures: int
+    doubt_until: float | None
+    parts_sent: int
+    comment_id: int | None
+
+    @classmethod
+    def from_row(cls, row: Row) -> Self:
+        typed = {
+            "form": Form(row["form"]),
+            "priority": Priority(row["priority"]),
+            "subject": row["subject"] and Subject.load(row["subject"]),
+        }
+        return cls(**dict(row) | typed)
+
+    @property
+    def hidden_marker(self) -> str:
+        """Ends the part that is to be posted next."""
+        return f"<!-- crewline:{self.marker}-{self.parts_sent} -->"
+
+
+async def pending(db: Reader) -> list[Write]:
+    columns = ", ".join(Write.__dataclass_fields__)
+    rows = await db.all(f"SELECT {columns} FROM outbox WHERE state = 'pending' ORDER BY id")
+    return [Write.from_row(row) for row in rows]
+
+
+def next_in_line(writes: list[Write]) -> list[Write]:
+    """The pending writes that wait for no other, most urgent first.
+
+    All but 👀 wait for their thread's earlier comments. Nothing waits for a reaction or a dashboard.
+    """
+    free: list[Write] = []
+    talking: set[tuple[int, int | None]] = set()
+    for write in writes:
+        thread = (write.repository, write.number)
+        behind = thread in talking and write.form is not Form.ACKNOWLEDGEMENT
+        if not behind and (write.number is not None or write.form is Form.ISSUE):
+            free.append(write)
+        if write.form is Form.COMMENT and write.number is not None:
+            talking.add(thread)
+    return sorted(free, key=lambda write: (write.priority, write.form is not Form.ACKNOWLEDGEMENT))
