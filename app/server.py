@@ -5,6 +5,7 @@ import errno
 import logging
 import signal
 import socket
+import sqlite3
 from collections.abc import Callable, Iterator
 
 import hypercorn.asyncio
@@ -34,15 +35,8 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
         with announced(home, url):
             try:
                 asyncio.run(_run(service, listener, lambda: on_ready(url)))
-            except ExceptionGroup as group:
-                first = next(_leaves(group))
-                if isinstance(first, UserError):
-                    raise first from None
-                log.critical("A part of the service crashed.", exc_info=group)
-                raise UserError(
-                    f"Crewline stopped on an internal error ({type(first).__name__}, logged"
-                    " above). Agents keep running, and the next start adopts them."
-                ) from None
+            except Exception as error:
+                raise _explained(error, home) from None
 
 
 def listen(settings: ServerSettings, home: Home) -> socket.socket:
@@ -92,15 +86,39 @@ async def _run(service: Service, listener: socket.socket, on_ready: Callable[[],
     async def greet() -> None:
         await service.ready.wait()
         on_ready()
+        await stop.wait()
 
-    app = lingering(create_app(service))
-    async with asyncio.TaskGroup() as tasks:
-        background = [tasks.create_task(service.run()), tasks.create_task(greet())]
-        # HTTP ends first, so that a webhook in flight still finds the database open.
-        await hypercorn.asyncio.serve(app, _HttpConfig(listener), shutdown_trigger=stop.wait)
-        for task in background:
-            task.cancel()
+    app, config = lingering(create_app(service)), _HttpConfig(listener)
+    http = asyncio.create_task(hypercorn.asyncio.serve(app, config, shutdown_trigger=stop.wait))
+    tasks = [asyncio.create_task(service.run()), asyncio.create_task(greet()), http]
+    signalled = asyncio.create_task(stop.wait())
+    await asyncio.wait([signalled, *tasks], return_when=asyncio.FIRST_COMPLETED)
+    was_asked = stop.is_set()
+    stop.set()
+    # HTTP ends first, so that a webhook in flight still finds the database open. The limit is ours
+    # because, from Python 3.12, Hypercorn waits for a stalled client without one.
+    await asyncio.wait([http], timeout=GRACE_SECONDS + 1)
+    for task in tasks:
+        task.cancel()
+    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+        if isinstance(outcome, Exception):
+            raise outcome
+    if not was_asked:
+        raise RuntimeError("A part of the service ended without being asked to.")
     log.info("Stopped. Agents keep running.")
+
+
+def _explained(error: Exception, home: Home) -> UserError:
+    first = next(_leaves(error))
+    if isinstance(first, UserError):
+        return first
+    if type(first) is sqlite3.DatabaseError:
+        return UserError(f"{home.database} is damaged: {first}. Restore it, or move it away.")
+    log.critical("A part of the service crashed.", exc_info=error)
+    return UserError(
+        f"Crewline stopped on an internal error ({type(first).__name__}, logged above)."
+        " Agents keep running, and the next start adopts them."
+    )
 
 
 def _leaves(error: BaseException) -> Iterator[BaseException]:

@@ -8,7 +8,8 @@ from crewline.app.web import access, api, errors, pages, webhook
 
 
 def create_app(service: Service) -> Quart:
-    app = Quart(__name__)
+    # Quart cannot work out an instance path inside a namespace package.
+    app = Quart(__name__, static_folder=None, instance_path=str(service.home.state))
     app.config["MAX_CONTENT_LENGTH"] = webhook.MAX_BODY_BYTES
     errors.install(app)
     access.install(app, service)
