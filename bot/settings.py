@@ -25,9 +25,9 @@ RepositoryName = Annotated[str, Field(pattern=r"^[\w-]+/[\w.-]+$")]
 
 
 class OperatorSettings(Section):
-    users: list[PositiveInt] = []
+    users: list[PositiveInt] = Field(default_factory=list)
     """Numeric user ids. A login can pass to someone else; an id cannot."""
-    teams: list[Team] = []
+    teams: list[Team] = Field(default_factory=list)
     """Teams whose members are operators, as `organisation/team-slug`."""
     permission: Literal["write", "maintain", "admin"] | None = None
     """Anyone with at least this role in a repository is an operator there."""

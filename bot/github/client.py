@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -46,7 +46,8 @@ class GitHub:
         self._connection = connection
         self._key = key
         self._tokens = Tokens(self._mint, clock)
-        self._app: App | None = None
+        self.app: App | None = None
+        """What `identity` found, once it has been called."""
 
     @classmethod
     @asynccontextmanager
@@ -60,10 +61,10 @@ class GitHub:
             yield cls(settings, connection, key, clock)
 
     async def identity(self) -> App:
-        if self._app is None:
+        if self.app is None:
             app = decoded(await self.request("GET", "/app", installation=None))
             owner = app.get("owner") or {}  # An enterprise has no login.
-            self._app = App(
+            self.app = App(
                 id=app["id"],
                 slug=app["slug"],
                 name=app["name"],
@@ -72,7 +73,7 @@ class GitHub:
                 events=tuple(app["events"]),
                 html_url=app["html_url"],
             )
-        return self._app
+        return self.app
 
     async def request(
         self,
@@ -137,8 +138,8 @@ class GitHub:
         params: Params | None = None,
         key: str | None = None,
         cache: PageCache | None = None,
-    ) -> AsyncIterator[Json]:
-        """Every item of a list. `key` names the field that holds them, if the answer is no array."""
+    ) -> AsyncGenerator[Json, None]:
+        """Every item of a list. `key` names their field, if the answer is no array."""
         cache = {} if cache is None else cache
         url: str | None = path
         query: Params | None = {"per_page": PAGE_SIZE, **(params or {})}

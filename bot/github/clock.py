@@ -15,7 +15,6 @@ class Clock:
         self.local = local
         self.offset = 0.0
         """GitHub's time less this machine's."""
-        self.known = False
 
     def now(self) -> float:
         return self.local() + self.offset
@@ -28,7 +27,6 @@ class Clock:
             return
         # The header is cut to whole seconds and was written at some point during the call.
         least, most = stamp - self.local(), stamp + 1 - sent
-        self.known = True
         if not least <= self.offset <= most:
             was_named = self.problem is not None
             self.offset = least

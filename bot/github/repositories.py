@@ -1,11 +1,12 @@
 """The repositories that the App is installed on, remembered so that a start needs no network."""
 
 import asyncio
-import json
 import logging
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict
+
+from pydantic import TypeAdapter
 
 from crewline.bot.github.client import GitHub, PageCache
 from crewline.bot.github.errors import GitHubError
@@ -14,6 +15,7 @@ from crewline.runner.storage import Database, Schema, Transaction
 
 log = logging.getLogger(__name__)
 
+_REPOSITORY = TypeAdapter(Repository)
 # How far back a new repository's access is dated when GitHub does not say.
 _LONGEST_UNNOTICED = 60
 _SAVE_LISTING_EVERY = 300
@@ -25,7 +27,7 @@ class Repositories:
         [
             """
             CREATE TABLE repositories (id INTEGER PRIMARY KEY, data TEXT NOT NULL);
-            CREATE TABLE repository_listing (id INTEGER PRIMARY KEY CHECK (id = 1), at REAL NOT NULL);
+            CREATE TABLE repository_listing (id INTEGER PRIMARY KEY CHECK (id = 1), at REAL);
             """
         ],
     )
@@ -41,7 +43,7 @@ class Repositories:
 
     async def load(self) -> None:
         rows = await self._db.all("SELECT id, data FROM repositories")
-        self._known = {row["id"]: Repository(**json.loads(row["data"])) for row in rows}
+        self._known = {row["id"]: _REPOSITORY.validate_json(row["data"]) for row in rows}
         if listing := await self._db.one("SELECT at FROM repository_listing"):
             self._listed_at = self._saved_at = listing["at"]
 
@@ -59,7 +61,7 @@ class Repositories:
         self._listeners.append(listener)
 
     async def refresh(self) -> None:
-        """Ask GitHub. An installation that fails keeps what it had, and its error is raised last."""
+        """An installation that fails keeps what it had, and its error is raised last."""
         async with self._refreshing:
             before = dict(self._known)
             listing = self._github.pages(
@@ -89,7 +91,7 @@ class Repositories:
     def parse(self, repository: Json, installation: Json) -> Repository:
         """A repository as REST or a webhook describes it."""
         known = self._known.get(repository["id"])
-        return Repository(
+        parsed = Repository(
             id=repository["id"],
             full_name=repository["full_name"],
             private=repository["private"],
@@ -99,9 +101,10 @@ class Repositories:
             archived=repository.get("archived", False),
             added_at=known.added_at if known else self._added_at(installation),
         )
+        return _REPOSITORY.validate_python(asdict(parsed))
 
     async def put(self, tx: Transaction, repository: Repository) -> None:
-        data = json.dumps(asdict(repository))
+        data = _REPOSITORY.dump_json(repository).decode()
         await tx.run("REPLACE INTO repositories VALUES (?, ?)", (repository.id, data))
         tx.on_commit(lambda: self._apply(repository.id, repository))
 
@@ -130,7 +133,7 @@ class Repositories:
         self._saved_at = self._listed_at
 
     def _added_at(self, installation: Json) -> float:
-        """GitHub does not record this. It was after the last listing, which lacked the repository."""
+        """GitHub does not record this. It was after the last listing, which lacked it."""
         if not self._listed_at:
             return 0
         changed = installation.get("updated_at")

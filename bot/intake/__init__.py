@@ -3,6 +3,7 @@
 from crewline.bot.intake.errors import MAX_WEBHOOK_BYTES, BadPayload, BadSignature
 from crewline.bot.intake.happenings import Happening, Head, IssueFacts, Kind
 from crewline.bot.intake.inbox import Entry, Inbox
+from crewline.bot.intake.service import Intake
 
 __all__ = [
     "MAX_WEBHOOK_BYTES",
@@ -12,6 +13,7 @@ __all__ = [
     "Happening",
     "Head",
     "Inbox",
+    "Intake",
     "IssueFacts",
     "Kind",
 ]

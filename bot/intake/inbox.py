@@ -57,6 +57,7 @@ class Inbox:
         self._db = db
         self._arrival = asyncio.Event()
         self._held: dict[int, int] = {}
+        self._none_held = asyncio.Event()
         self._first_start = time.time()
         self._clock_offset: float | None = None
 
@@ -157,6 +158,17 @@ class Inbox:
     def release(self, repository: int) -> None:
         if self._held.pop(repository, None) is not None:
             self._arrival.set()
+            if not self._held:
+                self._none_held.set()
+
+    def release_all(self) -> None:
+        for repository in list(self._held):
+            self.release(repository)
+
+    async def released(self) -> None:
+        while self._held:
+            self._none_held.clear()
+            await self._none_held.wait()
 
 
 def _entry(row: Row) -> Entry:

@@ -1,0 +1,221 @@
+"""One poll of one repository: which lists to read, and what they reveal."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from crewline.bot.github import GitHub, Json, PageCache, Refused, Repository, Thread, timestamp
+from crewline.bot.github.client import PAGE_SIZE, Page
+from crewline.bot.github.connection import Params, decoded
+from crewline.bot.intake import payloads
+from crewline.bot.intake.feeds import Feed
+from crewline.bot.intake.happenings import Happening, IssueFacts, Kind
+
+log = logging.getLogger(__name__)
+
+ISSUES, COMMENTS, INLINE = FEEDS = "issues", "issues/comments", "pulls/comments"
+# Reviews have no list for a whole repository, so each of these costs a request of its own.
+_PULLS_IN_USE = 2
+_PULLS_SWEPT = 10
+_FACTS_KEPT = 200
+
+T = TypeVar("T")
+
+
+@dataclass
+class Watch:
+    """What earlier polls of a repository have established."""
+
+    feeds: dict[str, Feed]
+    facts: dict[int, IssueFacts] = field(default_factory=dict)
+    recent_pulls: dict[int, float] = field(default_factory=dict)
+    """Pull requests that changed lately, with the time."""
+    open_pulls: Page | None = None
+    reviews: defaultdict[int, PageCache] = field(default_factory=lambda: defaultdict(dict))
+    reviews_read: dict[int, dict[int, Json]] = field(default_factory=dict)
+    refused: set[str] = field(default_factory=set)
+
+
+class Poll:
+    """Gathers happenings. The watch moves on only at `keep`, once they are stored."""
+
+    def __init__(
+        self,
+        github: GitHub,
+        repository: Repository,
+        watch: Watch,
+        since: float,
+        book_request: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._github = github
+        self._repository = repository
+        self._watch = watch
+        self._since = since
+        self._book_request = book_request
+        self._now = github.clock.now()
+        self._found: list[Happening] = []
+        self._changed_pulls: dict[int, float] = {}
+        self._swept_pulls: set[int] = set()
+        self._reviews_read: dict[int, dict[int, Json]] = {}
+        self._submitted: dict[int, float] = {}
+        self.feeds: dict[str, Feed] = {}
+        self.requests = 0
+
+    async def gather(self, *, in_use_for: float | None, sweep: bool) -> list[Happening]:
+        """`in_use_for` says how long a pull request counts as in use. None is a quiet repository.
+
+        There, the list of issues stands for all the others, since a comment or a review moves its
+        issue. It may not move on every edit, which is why there are sweeps.
+        """
+        recent = self._pulls_in_use(in_use_for)
+        first = [self._read(ISSUES), *map(self._read_reviews, recent)]
+        if sweep or in_use_for is not None or ISSUES in self._watch.refused:
+            first.append(self._read(COMMENTS))
+        if sweep or recent:
+            first.append(self._read(INLINE))
+        if sweep:
+            first.append(self._read_open_pulls())
+        await _together(first)
+
+        pulls = self._changed_pulls.keys() | self._swept_pulls
+        second = [*map(self._read_pull, self._changed_pulls)]
+        second += map(self._read_reviews, pulls - set(recent))
+        if COMMENTS not in self.feeds and self.feeds[ISSUES] is not self._watch.feeds[ISSUES]:
+            second.append(self._read(COMMENTS))
+        if INLINE not in self.feeds and self._changed_pulls:
+            second.append(self._read(INLINE))
+        await _together(second)
+        return [self._completed(each) for each in self._found]
+
+    def keep(self) -> None:
+        watch = self._watch
+        watch.feeds |= self.feeds
+        watch.reviews_read |= self._reviews_read
+        recent = watch.recent_pulls | self._changed_pulls
+        latest = sorted(recent, key=recent.__getitem__)[-_PULLS_IN_USE:]
+        watch.recent_pulls = {number: recent[number] for number in latest}
+        swept = {pull["number"] for pull in watch.open_pulls.items} if watch.open_pulls else set()
+        for number in watch.reviews.keys() - swept - set(latest):
+            del watch.reviews[number]
+            watch.reviews_read.pop(number, None)
+        for number in list(watch.facts)[:-_FACTS_KEPT]:
+            del watch.facts[number]
+
+    def _pulls_in_use(self, seconds: float | None) -> list[int]:
+        recent = self._watch.recent_pulls
+        return [n for n, at in recent.items() if seconds and self._now - at < seconds]
+
+    async def _read(self, name: str) -> None:
+        feed = self.feeds[name] = self._watch.feeds[name]
+        filters = {"state": "all"} if name == ISSUES else {}
+        reading = feed.read(self._fetch, f"{self._repository.path}/{name}", filters, self._now)
+        self.feeds[name], items = await self._unless_refused(name, reading) or (feed, [])
+        for item in items:
+            if name == COMMENTS:
+                self._found.append(payloads.comment(self._repository.id, item))
+            elif name == INLINE:
+                self._found.append(payloads.review_comment(self._repository.id, item))
+            else:
+                self._found.append(payloads.issue_body(self._repository.id, item))
+                self._note_state(item)
+                if "pull_request" in item:
+                    self._changed_pulls[item["number"]] = timestamp(item["updated_at"])
+
+    async def _read_open_pulls(self) -> None:
+        params: Params = {"sort": "updated", "direction": "desc", "per_page": _PULLS_SWEPT}
+        reading = self._fetch(f"{self._repository.path}/pulls", params, self._watch.open_pulls)
+        page = self._watch.open_pulls = await self._unless_refused("pulls", reading)
+        for pull in page.items if page else ():
+            self._swept_pulls.add(pull["number"])
+            self._note_state(pull)
+
+    async def _read_pull(self, number: int) -> None:
+        await self._book()
+        path = f"{self._repository.path}/pulls/{number}"
+        reading = self._github.request("GET", path, installation=self._repository.installation)
+        if response := await self._unless_refused("pulls", reading):
+            self._note_state(decoded(response))
+
+    async def _read_reviews(self, number: int) -> None:
+        path = f"{self._repository.path}/pulls/{number}/reviews"
+        listed = await self._list(path, self._watch.reviews[number])
+        reviews = {each["id"]: each for each in listed if each.get("submitted_at")}
+        before = self._watch.reviews_read.get(number, {})
+        for id, item in reviews.items():
+            review = payloads.review(Thread(self._repository.id, number), item)
+            if item == before.get(id) or review.at < self._since:
+                continue
+            self._found.append(review)
+            # Its inline comments keep the stamps of their drafting, which the feed may be past.
+            if review.by_person and review.at >= self._watch.feeds[INLINE].since:
+                for comment in await self._list(f"{path}/{id}/comments", {}):
+                    self._submitted[comment["id"]] = review.at
+                    self._found.append(payloads.review_comment(self._repository.id, comment))
+        self._reviews_read[number] = reviews
+
+    def _note_state(self, issue: Json) -> None:
+        state = payloads.state(self._repository.id, issue)
+        number = state.thread.number
+        # The two forms of one pull request are one state. Only its own form has the head.
+        if "head" in issue:
+            self._found = [each for each in self._found if each.subject != state.subject]
+        self._found.append(state)
+        self._watch.facts.pop(number, None)
+        self._watch.facts[number] = payloads.facts(issue)
+
+    def _completed(self, each: Happening) -> Happening:
+        if each.kind is Kind.REVIEW_COMMENT:
+            each = payloads.published(each, self._submitted.get(each.object_id, 0))
+        if each.kind is Kind.STATE:
+            return each
+        return replace(each, issue=self._watch.facts.get(each.thread.number))
+
+    async def _list(self, path: str, cache: PageCache) -> list[Json]:
+        items: list[Json] = []
+        url: str | None = path
+        while url:
+            params = {"per_page": PAGE_SIZE} if url == path else None
+            page = await self._unless_refused("pulls", self._fetch(url, params, cache.get(url)))
+            if page is None:
+                break
+            cache[url] = page
+            items += page.items
+            url = page.next
+        return items
+
+    async def _fetch(self, path: str, params: Params | None, known: Page | None) -> Page:
+        await self._book()
+        installation = self._repository.installation
+        return await self._github.page(path, installation=installation, params=params, known=known)
+
+    async def _book(self) -> None:
+        self.requests += 1
+        await self._book_request()
+
+    async def _unless_refused(self, name: str, reading: Awaitable[T]) -> T | None:
+        """A list that the App may not read must not silence the others."""
+        try:
+            result = await reading
+        except Refused as error:
+            if error.status == 401:
+                raise
+            if name not in self._watch.refused:
+                log.warning("Cannot read the %s of %s. %s", name, self._repository.full_name, error)
+            self._watch.refused.add(name)
+            return None
+        self._watch.refused.discard(name)
+        return result
+
+
+async def _together(readings: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Waits for all of them, so that a failure leaves none running."""
+    readings = list(readings)
+    if len(readings) == 1:
+        return await readings[0]
+    for outcome in await asyncio.gather(*readings, return_exceptions=True):
+        if outcome is not None:
+            raise outcome
+    return None
