@@ -37,6 +37,8 @@ _PROSE = re.compile(
 )
 _BOX = re.compile(r"^((?:[ \t>]|[-+*]\s|\d{1,9}[.)]\s)++)\[([ xX])\](?=\s|$)", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(\n|(?<!\\)\|)")
+# On GitHub, HTML or a footnote at a line's start ends a paragraph, and any code span in it.
+_INTERRUPTION = re.compile(r"(\n)(?=[ \t>]*+(?:<|\[\^))")
 _TABLE_RULE = re.compile(r"^[ \t>|:]*+-[ \t|:-]*+$", re.MULTILINE)
 _FOLD = re.compile(r"<details(?: open)?>(?:\s*<summary>[\w ,.:()'-]*</summary>)?|</details>")
 _ENTITIES = {"<": "&lt;", "`": "&#96;", "~": "&#126;"}
@@ -90,10 +92,9 @@ def _blocks(document: Document) -> Iterator[str]:
                 yield token.markup
         elif token.type == "code_block" or start in folds:
             yield source
-        elif _TABLE_RULE.search(source):
-            yield "".join(map(_inline, _CELL_BORDER.split(_without_boxes(source))))
         else:
-            yield _inline(_without_boxes(source))
+            borders = _CELL_BORDER if _TABLE_RULE.search(source) else _INTERRUPTION
+            yield "".join(map(_inline, borders.split(_without_boxes(source))))
     if done < len(lines):
         yield _prose(_without_boxes("\n".join(lines[done:])))
 

@@ -1,9 +1,6 @@
 """The GitHub requests behind each kind of write."""
 
-from datetime import UTC, datetime, timedelta
-from typing import Any
-
-from crewline.bot.github import GitHub, Repository
+from crewline.bot.github import GitHub, Json, Repository, iso_time
 from crewline.bot.intake.happenings import Kind
 from crewline.bot.publish.writes import Form, Write
 
@@ -12,7 +9,7 @@ mutation($subject: ID!, $content: ReactionContent!) {
   addReaction(input: {subjectId: $subject, content: $content}) { reaction { content } }
 }
 """
-_CLOCK_MARGIN = timedelta(days=1)
+_CLOCK_MARGIN = 24 * 3600
 
 
 class Endpoints:
@@ -34,7 +31,7 @@ class Endpoints:
         }.get(subject.kind, f"issues/{write.number}")
         await self._send("POST", f"{target}/reactions", content=content)
 
-    async def post(self, write: Write, text: str) -> dict[str, Any]:
+    async def post(self, write: Write, text: str) -> Json:
         body = f"{text}\n\n{write.hidden_marker}"
         if write.form is Form.ISSUE:
             return await self._send("POST", "issues", title=write.title, body=body)
@@ -47,16 +44,15 @@ class Endpoints:
         body = f"{text}\n\n{write.hidden_marker}"
         await self._send("PATCH", f"issues/comments/{write.comment_id}", body=body)
 
-    async def find(self, write: Write) -> dict[str, Any] | None:
+    async def find(self, write: Write) -> Json | None:
         """What an earlier `post` made. Anyone can copy a marker, so the author counts too."""
-        since = datetime.fromtimestamp(write.created_at, UTC) - _CLOCK_MARGIN
-        params = {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"}
+        params = {"since": iso_time(write.created_at + self._github.clock.offset - _CLOCK_MARGIN)}
         places = [f"issues/{write.number}/comments"]
         if write.form is Form.ISSUE:
             places, params["state"] = ["issues"], "all"
         elif write.subject and write.subject.kind is Kind.REVIEW_COMMENT:
             places.append(f"pulls/{write.number}/comments")
-        bot = f"{(await self._github.identity()).slug}[bot]"
+        bot = (await self._github.identity()).login
         for place in places:
             for item in await self._list(place, params):
                 author = (item["user"] or {}).get("login")
@@ -73,14 +69,14 @@ class Endpoints:
         first: int | None = firsts.get(write.subject.object_id)
         return first if first in firsts else None
 
-    async def _list(self, place: str, params: dict[str, str]) -> list[dict[str, Any]]:
+    async def _list(self, place: str, params: dict[str, str]) -> list[Json]:
         path = f"{self._path}/{place}"
         pages = self._github.pages(path, installation=self._installation, params=params)
         return [item async for item in pages]
 
-    async def _send(self, method: str, place: str, **fields: str | None) -> dict[str, Any]:
+    async def _send(self, method: str, place: str, **fields: str | None) -> Json:
         response = await self._github.request(
             method, f"{self._path}/{place}", installation=self._installation, json=fields
         )
-        answer: dict[str, Any] = response.json()
+        answer: Json = response.json()
         return answer

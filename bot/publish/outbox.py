@@ -40,10 +40,14 @@ class Outbox:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._clock = clock
-        self.scheduler = Scheduler(settings, db, github, repositories, clock)
+        self._scheduler = Scheduler(settings, db, github, repositories, clock)
 
     async def run(self) -> NoReturn:
-        await self.scheduler.run()
+        await self._scheduler.run()
+
+    def wake(self) -> None:
+        """Look again at what is due."""
+        self._scheduler.wake()
 
     async def react(
         self, tx: Transaction, subject: Subject, content: Literal["eyes", "rocket", "confused"]
@@ -122,8 +126,10 @@ class Outbox:
                     WHEN failures THEN not_before
                     ELSE min(not_before, :due) END,
                 created_at = iif(state = 'pending', created_at, :due),
-                state = iif(shown IS :body, 'sent', 'pending'), priority = :priority, body = :body
-            WHERE key = :key AND body != :body
+                priority = iif(body = :body, min(priority, :priority), :priority),
+                state = iif(shown IS :body, 'sent', 'pending'),
+                body = :body
+            WHERE key = :key AND (body != :body OR state = 'pending')
             """,
             {"key": key, "body": body, "priority": priority, "due": due},
         )
@@ -151,4 +157,4 @@ class Outbox:
             " ON CONFLICT (key) DO NOTHING",
             list(row.values()),
         )
-        tx.on_commit(self.scheduler.wake)
+        tx.on_commit(self.wake)

@@ -127,7 +127,7 @@ class Publisher:
         control, origin = self._control(), self._repositories.get(thread.repository)
         if control is None or origin is None:
             return False
-        url = f"{str(self._settings.url).rstrip('/')}/{origin.full_name}/issues/{thread.number}"
+        url = f"{self._settings.url}/{origin.full_name}/issues/{thread.number}"
         body = wording.forwarded(f"{origin.full_name}#{thread.number}", url, told)
         issue = f"notices:{control.id}"
         await self.outbox.issue(tx, control.id, issue, wording.NOTICES_TITLE, wording.NOTICES_BODY)

@@ -111,5 +111,6 @@ class Scheduler:
                 await asyncio.sleep(_PAUSE_AFTER_FAULT)
 
         task = asyncio.create_task(guarded())
-        task.add_done_callback(lambda _: (step.close(), self.wake()))
+        task.add_done_callback(lambda _: step.close())  # In case it is cancelled before it starts.
+        task.add_done_callback(lambda _: self.wake())
         self._in_flight[write.id] = (installation, task)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.subjects import Subject
@@ -77,7 +77,7 @@ class Write:
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        typed = {
+        typed: dict[str, Any] = {
             "form": Form(row["form"]),
             "priority": Priority(row["priority"]),
             "subject": row["subject"] and Subject.load(row["subject"]),
@@ -99,7 +99,7 @@ async def pending(db: Reader) -> list[Write]:
 def next_in_line(writes: list[Write]) -> list[Write]:
     """The pending writes that wait for no other, most urgent first.
 
-    All but 👀 wait for their thread's earlier comments. Nothing waits for a reaction or a dashboard.
+    All but 👀 wait for their thread's earlier comments. Nothing waits for anything else.
     """
     free: list[Write] = []
     talking: set[tuple[int, int | None]] = set()

@@ -1,0 +1,34 @@
+from bisect import bisect_left
+from random import Random
+
+from crewline.bot.publish.pacer import Pacer, Priority
+
+
+def test_no_window_is_overrun_even_across_restarts():
+    random, now, sent = Random(3), 0.0, []
+    pacer = Pacer(80, 500, 20)
+    for _ in range(3000):
+        if random.random() < 0.02:
+            pacer = Pacer(80, 500, 20, sent)
+        now += random.choice([0, 0, 0, 0.1, 2])
+        now += pacer.delay(random.choices(list(Priority), [50, 1, 1])[0], now)
+        pacer.record(now)
+        sent.append(now)
+    for seconds, limit in ((60, 80), (3600, 500)):
+        most = max(bisect_left(sent, at + seconds) - index for index, at in enumerate(sent))
+        assert limit // 2 < most <= limit
+
+
+def test_progress_yields_first_then_reactions():
+    def allowed(used):
+        pacer = Pacer(80, 500, 20, range(used))
+        return [priority for priority in Priority if pacer.delay(priority, 1000) == 0]
+
+    assert allowed(249) == [Priority.RESULT, Priority.REACTION, Priority.PROGRESS]
+    assert allowed(250) == [Priority.RESULT, Priority.REACTION]
+    assert allowed(400) == [Priority.RESULT]
+    assert allowed(500) == []
+
+
+def test_a_clock_set_back_holds_writes_for_one_window_at_most():
+    assert Pacer(80, 500, 20, [10**6] * 20).delay(Priority.RESULT, 0) == 20
