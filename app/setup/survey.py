@@ -1,0 +1,115 @@
+"""Finding out what is really there, on this machine and on GitHub. No step is ever ticked off."""
+
+import asyncio
+import shlex
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
+
+from crewline.app.home import Home
+from crewline.app.service import Service
+from crewline.app.setup.progress import AgentFacts, AppFacts, Progress
+from crewline.bot.github import App, GitHubError, Refused, Repository
+from crewline.bot.settings import GitHubSettings, OperatorSettings
+from crewline.runner.logins import Logins
+from crewline.runner.sandbox import sandbox_problem
+
+if TYPE_CHECKING:
+    from crewline.bot.service import Bot
+
+
+async def survey(service: Service) -> Progress:
+    progress = Progress(_agent(service))
+    if service.config.sandbox != "none":
+        progress.sandbox = await asyncio.to_thread(sandbox_problem)
+    if service.config.github and service.bot:
+        try:
+            await _ask_github(progress, service.config.github, service.bot)
+        except GitHubError as error:
+            progress.trouble = with_advice(error)
+    return progress
+
+
+def with_advice(error: GitHubError) -> str:
+    cause = str(error).rstrip(".")
+    if isinstance(error, Refused):
+        return (
+            f"{cause}. Check that the App still exists, and that `github` in `config.yaml` names"
+            " its id and key. To make a new App, remove that section."
+        )
+    return f"{cause}. Check this machine's connection to GitHub, then try again."
+
+
+def unfit_for_control(name: str, repository: Repository | None) -> str | None:
+    if repository is None:
+        return f"The App cannot see `{name}`. Give it access, or choose another repository."
+    if not repository.private:
+        return f"`{name}` is public, so anyone could read what goes there. Choose a private one."
+    if repository.archived:
+        return f"`{name}` is archived, so nothing can be written there. Choose another."
+    return None
+
+
+def _agent(service: Service) -> AgentFacts:
+    logins = Logins(service.config, service.home.places)
+    name = service.config.defaults.integration
+    command = shlex.join(["crewline", "auth", name])
+    if service.home != Home.default():
+        command = f"CREWLINE_HOME={shlex.quote(str(service.home.root))} {command}"
+    missing = (
+        f"`{logins.command(name)[0]}` is not on the service's PATH. Install {name} and start"
+        f" Crewline again, or name the program in `integrations.{name}.command` in `config.yaml`."
+    )
+    return AgentFacts(
+        name, command, logins.logged_in(name), None if logins.program(name) else missing
+    )
+
+
+async def _ask_github(progress: Progress, settings: GitHubSettings, bot: "Bot") -> None:
+    app = await bot.github.identity()
+    await bot.repositories.refresh()
+    repositories = bot.repositories.all()
+    progress.app = _app_facts(app, settings)
+    progress.operators = _describe(settings.operators)
+    progress.owner_operates = app.owner is not None and settings.operators == OperatorSettings(
+        users=[app.owner.id]
+    )
+    progress.repositories = len(repositories)
+    progress.private_repositories = sorted(
+        (each.full_name for each in repositories if not unfit_for_control(each.full_name, each)),
+        key=str.lower,
+    )
+    if name := settings.control_repository:
+        control = bot.repositories.named(name)
+        progress.control_problem = unfit_for_control(name, control)
+        if control and not progress.control_problem:
+            progress.control = control.full_name
+            progress.test_issue = await _test_issue(bot, app, control)
+
+
+def _app_facts(app: App, settings: GitHubSettings) -> AppFacts:
+    owner = app.owner.login if app.owner else None
+    query = {"name": "crewline-control", "visibility": "private", "owner": owner or ""}
+    return AppFacts(
+        name=app.name,
+        owner=owner,
+        install_url=f"{app.html_url}/installations/new",
+        new_repository_url=f"{settings.url}/new?{urlencode(query)}",
+    )
+
+
+def _describe(operators: OperatorSettings) -> str | None:
+    named = [f"the user with id {id}" for id in operators.users]
+    named += [f"the team {team}" for team in operators.teams]
+    if operators.permission:
+        named.append(f"people with the {operators.permission} role")
+    return " and ".join(named) or None
+
+
+async def _test_issue(bot: "Bot", app: App, control: Repository) -> str | None:
+    page = await bot.github.page(
+        f"{control.path}/issues",
+        installation=control.installation,
+        params={"creator": app.login, "state": "all"},
+    )
+    ours = (issue for issue in page.items if (issue["user"] or {}).get("login") == app.login)
+    return next((issue["html_url"] for issue in ours), None)
