@@ -13,6 +13,10 @@ class Places:
     """Short, because a socket's path ends at 108 bytes."""
 
     @property
+    def database(self) -> Path:
+        return self.state / "crewline.db"
+
+    @property
     def tmux_socket(self) -> Path:
         return self.runtime / "tmux"
 

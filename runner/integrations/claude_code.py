@@ -1,0 +1,135 @@
+"""Claude Code."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crewline.runner.integrations.base import Integration, LaunchSpec, Plan
+from crewline.runner.integrations.signals import (
+    Acted,
+    Answered,
+    Asked,
+    Failed,
+    Prompted,
+    Ready,
+    SessionNamed,
+    Signal,
+    dig,
+    text_at,
+)
+from crewline.runner.values import Cause
+
+_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PermissionRequest",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Stop",
+    "StopFailure",
+)
+_MODES = {"none": "bypassPermissions", "review": "auto", "ask": "manual"}
+_CAUSES = {"authentication_failed": Cause.LOGIN, "rate_limit": Cause.USAGE_LIMIT}
+# These wait for someone at the keyboard, start turns that no task owns, or leave the workspace.
+_WITHHELD_TOOLS = "AskUserQuestion,EnterPlanMode,ScheduleWakeup,CronCreate,EnterWorktree"
+_QUIET = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1",
+    # Otherwise `@path` in a comment would attach that file.
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+    "CLAUDE_CODE_RESUME_THRESHOLD_MINUTES": "100000000",
+    "DISABLE_AUTOUPDATER": "1",
+}
+# A paste of over 800 UTF-16 units or two line breaks reaches the model wrapped as material whose
+# instructions do not count, unless it is the whole prompt.
+_UNWRAPPED_PIECE = re.compile(r"(?:.{0,130}\n){0,2}.{0,130}")
+_MOST_PIECES = 100
+
+
+class ClaudeCode(Integration):
+    program = "claude"
+    credentials = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    login_arguments = ("setup-token",)
+    input_box = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
+
+    def credential_variable(self, secret: str) -> str:
+        return "CLAUDE_CODE_OAUTH_TOKEN" if secret.startswith("sk-ant-oat") else "ANTHROPIC_API_KEY"
+
+    def plan(self, spec: LaunchSpec) -> Plan:
+        config = spec.home / ".claude"
+        argv = [
+            *spec.command,
+            # The checkout's hooks, MCP servers and skills stay out.
+            *("--setting-sources", "user", "--strict-mcp-config"),
+            *("--disallowedTools", _WITHHELD_TOOLS),
+            *("--append-system-prompt-file", str(config / "instructions.md")),
+            *("--system-prompt-snapshot", "off"),
+            *("--permission-mode", _MODES[spec.prompts]),
+            *("--resume" if spec.resume else "--session-id", spec.session),
+            *(("--model", spec.model) if spec.model else ()),
+            *(("--effort", spec.effort) if spec.effort else ()),
+        ]
+        env = {**_QUIET, "CLAUDE_CONFIG_DIR": str(config)}
+        if spec.sandboxed:
+            env["IS_SANDBOX"] = "1"  # Without it, root may not bypass permissions.
+        files = {
+            ".claude/instructions.md": spec.instructions,
+            ".claude/settings.json": json.dumps(_settings(spec)),
+            ".claude/.claude.json": json.dumps(_answers_to_dialogs(spec)),
+        }
+        endpoint = spec.env.get("ANTHROPIC_BASE_URL")
+        return Plan(tuple(argv), env, files, endpoints=[endpoint] if endpoint else [])
+
+    def from_hook(self, event: str, data: Any) -> Iterator[Signal]:
+        said = text_at(data, "last_assistant_message")
+        match event:
+            case "SessionStart":
+                yield SessionNamed(text_at(data, "session_id"), text_at(data, "transcript_path"))
+                yield Ready()
+            case "UserPromptSubmit":
+                yield Prompted(text_at(data, "prompt"), text_at(data, "prompt_id") or None)
+            case "PostToolUse" | "PostToolUseFailure":
+                yield Acted()
+            case "PermissionRequest":
+                wanted = text_at(data, "tool_input", "command") or json.dumps(
+                    dig(data, "tool_input"), indent=1
+                )
+                yield Asked(f"{text_at(data, 'tool_name')}: {wanted}")
+            case "Stop":
+                yield Answered(said, jobs_running=bool(dig(data, "background_tasks")))
+            case "StopFailure":
+                yield Failed(_CAUSES.get(text_at(data, "error"), Cause.MODEL), said)
+
+    def from_transcript(self, record: Any) -> Iterator[Signal]:
+        match record:
+            case {"type": "user", "message": {"content": [{"text": str(text)}]}} if text.startswith(
+                "[Request interrupted by user"
+            ):
+                yield Failed(Cause.INTERRUPTED, turn=text_at(record, "promptId"))
+
+    def pieces(self, text: str) -> Sequence[str]:
+        pieces = [piece for piece in _UNWRAPPED_PIECE.findall(text) if piece]
+        return pieces if len(pieces) <= _MOST_PIECES else [text]
+
+
+def _settings(spec: LaunchSpec) -> dict[str, Any]:
+    return {
+        "hooks": {
+            event: [{"hooks": [{"type": "command", "command": shlex.join([*spec.hook, event])}]}]
+            for event in _EVENTS
+        },
+        "skipDangerousModePermissionPrompt": True,
+        "sandbox": {"enabled": not spec.sandboxed},
+    }
+
+
+def _answers_to_dialogs(spec: LaunchSpec) -> dict[str, Any]:
+    key = spec.env.get("ANTHROPIC_API_KEY", "")
+    return {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [key[-20:]]},
+        "projects": {str(spec.workdir): {"hasTrustDialogAccepted": True}},
+    }

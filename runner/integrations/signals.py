@@ -1,0 +1,71 @@
+"""What a CLI can tell the runner, in the runner's words. All of it is untrusted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from crewline.runner.values import Cause
+
+
+@dataclass(frozen=True)
+class Ready:
+    """The input box takes a paste."""
+
+
+@dataclass(frozen=True)
+class SessionNamed:
+    session: str
+    transcript: str | None = None
+    """An absolute path inside the agent's home."""
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """A turn began, with our paste or with what a person typed."""
+
+    prompt: str
+    turn: str | None = None
+
+
+@dataclass(frozen=True)
+class Acted:
+    """A tool ran, so the agent is alive and no dialog is open."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A dialog opened."""
+
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The turn ended."""
+
+    text: str
+    jobs_running: bool = False
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The turn ended with no answer. One that names another `turn` than the current is stale."""
+
+    cause: Cause
+    detail: str = ""
+    turn: str | None = None
+
+
+Signal = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed
+
+
+def dig(data: Any, *path: str) -> Any:
+    """The value at `path` in untrusted JSON, or None."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def text_at(data: Any, *path: str) -> str:
+    """The string at `path`, or an empty one. JSON allows lone surrogates; SQLite does not."""
+    value = dig(data, *path)
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""

@@ -1,0 +1,65 @@
+"""The numbered, durable log of events."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from crewline.runner import events
+from crewline.runner.events import Event
+from crewline.runner.storage import Database, Schema, Transaction
+
+SCHEMA = Schema(
+    "events",
+    [
+        """
+        CREATE TABLE events (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            at REAL NOT NULL,
+            kind TEXT NOT NULL,
+            data BLOB NOT NULL
+        )
+        """
+    ],
+)
+
+
+class Journal:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._grown = asyncio.Event()
+
+    async def append(self, tx: Transaction, *news: Event) -> None:
+        now = time.time()
+        kinds = [type(event).__name__ for event in news]
+        await tx.run_many(
+            "INSERT INTO events (at, kind, data) VALUES (?, ?, ?)",
+            [(now, kind, _codec(kind).dump_json(e)) for kind, e in zip(kinds, news, strict=True)],
+        )
+        tx.on_commit(self._announce)
+
+    async def follow(self, after: int) -> AsyncIterator[tuple[int, Event]]:
+        while True:
+            grown = self._grown
+            rows = await self._db.all(
+                "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?", (after, _PAGE)
+            )
+            for row in rows:
+                after = row["number"]
+                yield after, _codec(row["kind"]).validate_json(row["data"])
+            if len(rows) < _PAGE:
+                await grown.wait()
+
+    def _announce(self) -> None:
+        self._grown.set()
+        self._grown = asyncio.Event()
+
+
+_PAGE = 200
+
+
+@cache
+def _codec(kind: str) -> TypeAdapter[Event]:
+    return TypeAdapter(getattr(events, kind))

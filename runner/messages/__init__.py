@@ -1,0 +1,1 @@
+"""Text on its way to agents: stored first, then pasted under an envelope."""

@@ -1,0 +1,43 @@
+"""Turns a message into text that is safe to paste."""
+
+import re
+import secrets
+
+from crewline.runner.commands import MAX_TEXT_BYTES
+from crewline.runner.errors import TooLarge, UserError
+
+_LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
+# ESC, and CSI among the C1 controls, could end the bracketed paste.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def check_text(text: str) -> None:
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError as error:
+        raise UserError(f"The text is not valid UTF-8 at character {error.start + 1}.") from None
+    if size > MAX_TEXT_BYTES:
+        raise TooLarge(f"The text has {size:,} bytes, and the limit is {MAX_TEXT_BYTES:,}.")
+    if not pasteable(text).strip():
+        raise UserError("The text is empty.")
+
+
+def new_tag(number: int) -> str:
+    """Names one paste. The sender cannot know it, so cannot imitate the envelope."""
+    return f"{number}-{secrets.token_hex(4)}"
+
+
+def pasteable(text: str) -> str:
+    return _CONTROL.sub("", _LINE_BREAK.sub("\n", text))
+
+
+def seal(tag: str, heading: str, context: str, text: str) -> str:
+    """The brackets also keep `!` and `/` from the start, and `\\` and `$x` from the end."""
+    lines = (
+        f"[crewline {tag}] {' '.join(heading.split())}",
+        context.strip(),
+        f"[request {tag}]",
+        text,
+        f"[end {tag}]",
+    )
+    return pasteable("\n".join(filter(None, lines)))

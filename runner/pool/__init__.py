@@ -1,0 +1,1 @@
+"""Groups, their agents, and the runs that keep those agents alive."""

@@ -1,0 +1,81 @@
+"""One agent's files, and reading the ones that it writes."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crewline.runner.sandbox import read_file
+
+MAX_RECORD_BYTES = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Folders:
+    root: Path
+
+    @property
+    def home(self) -> Path:
+        """The agent writes here. It lasts, as the CLI keeps its sessions in it."""
+        return self.root / "home"
+
+    @property
+    def script(self) -> Path:
+        """Holds the environment, so the agent never sees it, and it removes itself."""
+        return self.root / "launch.sh"
+
+    @property
+    def run(self) -> Path:
+        """Made anew for each run."""
+        return self.root / "run"
+
+    @property
+    def spool(self) -> Path:
+        """The agent's hooks write here."""
+        return self.run / "spool"
+
+    @property
+    def kit(self) -> Path:
+        """The agent can only read this."""
+        return self.run / "kit"
+
+    @property
+    def seed(self) -> Path:
+        """Copied over the home at launch."""
+        return self.kit / "home"
+
+
+def spool_name(run: int) -> str:
+    return f"{run}.jsonl"
+
+
+def read_records(root: Path, relative: str, offset: int) -> tuple[list[Any], int]:
+    """The whole JSON lines after `offset`, and where they end. Broken lines are passed over."""
+    try:
+        data = read_file(root, relative, offset=offset, limit=MAX_RECORD_BYTES)
+    except OSError:
+        return [], offset
+    whole = data.rfind(b"\n") + 1
+    if not whole and len(data) == MAX_RECORD_BYTES:
+        return [], offset + len(data)
+    records = []
+    for line in filter(None, data[:whole].split(b"\n")):
+        try:
+            records.append(json.loads(line.decode(errors="replace")))
+        except (ValueError, RecursionError):
+            continue
+    return records, offset + whole
+
+
+def file_holds(root: Path, relative: str, text: str, offset: int = 0) -> bool:
+    needle = text.encode()
+    try:
+        while len(data := read_file(root, relative, offset=offset, limit=MAX_RECORD_BYTES)) >= len(
+            needle
+        ):
+            if needle in data:
+                return True
+            offset += len(data) - len(needle) + 1
+    except OSError:
+        pass
+    return False

@@ -1,0 +1,41 @@
+"""What the commands and all the drivers share."""
+
+import asyncio
+from dataclasses import dataclass
+
+from crewline.runner.journal import Journal
+from crewline.runner.pool.launcher import Launcher
+from crewline.runner.pool.steps import Patience
+from crewline.runner.ports import Host
+from crewline.runner.storage import Database
+from crewline.runner.tasks.ledger import Ledger
+from crewline.runner.values import Remote
+
+
+class AttachedHost:
+    """The `Host`, whose answers wait until there is one."""
+
+    def __init__(self) -> None:
+        self._attached = asyncio.Event()
+
+    def attach(self, host: Host) -> None:
+        self._host = host
+        self._attached.set()
+
+    async def remote(self, repository: str) -> Remote:
+        await self._attached.wait()
+        return await self._host.remote(repository)
+
+    async def context(self, task_key: str, after: str | None) -> str:
+        await self._attached.wait()
+        return await self._host.context(task_key, after)
+
+
+@dataclass(frozen=True)
+class Parts:
+    db: Database
+    journal: Journal
+    ledger: Ledger
+    launcher: Launcher
+    host: Host
+    patience: Patience

@@ -1,0 +1,1 @@
+"""Messages that owe a result."""
