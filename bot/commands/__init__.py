@@ -1,0 +1,1 @@
+"""What operators write on GitHub: who may command, what they meant, and doing it once."""

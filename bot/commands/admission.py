@@ -1,0 +1,97 @@
+"""Decides whether something that was written is an operator's command, and reads it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crewline.bot.commands.authorship import foreign_texts, own_lines
+from crewline.bot.commands.order import Parts
+from crewline.bot.commands.parsing import (
+    REQUEST,
+    Call,
+    Reading,
+    may_hold_command,
+    mistyped_prefix,
+    parse,
+)
+from crewline.bot.commands.retrying import patiently
+from crewline.bot.commands.verbs import grammar
+from crewline.bot.github import Repository, User
+from crewline.bot.intake import Entry, Happening, Kind
+
+log = logging.getLogger(__name__)
+
+IGNORED = "ignored"
+REFUSED = "refused"
+
+_QUICK_TO_PARSE = 4096
+
+
+@dataclass(frozen=True)
+class Admitted:
+    repository: Repository
+    operator: User
+    reading: Reading
+
+
+async def admit(parts: Parts, entry: Entry) -> Admitted | str:
+    """An operator's command, or the outcome with which to settle anything else."""
+    text, actor = entry.happening, entry.happening.actor
+    repository = parts.repositories.get(text.thread.repository)
+    by_bot = any(user and user.is_bot for user in (text.author, actor))
+    if not text.kind.is_text or repository is None or by_bot:
+        return IGNORED
+    if text.created_at < parts.inbox.started_at:
+        return IGNORED
+    slug = (await patiently(parts.github.identity)).slug if "@" in text.body else None
+    if actor is None or not parts.operators.could_include(actor):
+        if may_hold_command(text.body, slug):
+            return _refuse(repository, text, "they are not an operator")
+        return IGNORED
+
+    reading = await _parse(text, slug)
+    is_plain = not reading.calls and not reading.near_misses
+    if is_plain and not await _is_heard(parts, repository, entry, reading):
+        return IGNORED
+    if not await parts.operators.include(repository, actor):
+        return _refuse(repository, text, "they are not an operator")
+    if text.edited:
+        foreign = await foreign_texts(parts.github, parts.operators, repository, text)
+        if foreign is None:
+            return _refuse(repository, text, "its edit history does not show who wrote it")
+        if foreign:
+            reading = await _parse(text, slug, own_lines(foreign, slug))
+            if not reading.calls and not reading.near_misses:
+                return _refuse(repository, text, "someone who is not an operator wrote it")
+    if is_plain:
+        miss = mistyped_prefix(reading.plain)
+        reading = Reading(near_misses=(miss,)) if miss else Reading((Call(REQUEST, reading.plain),))
+    return Admitted(repository, actor, reading)
+
+
+async def _parse(
+    text: Happening, slug: str | None, is_own: Callable[[str], bool] = lambda line: True
+) -> Reading:
+    if len(text.body) <= _QUICK_TO_PARSE:
+        return parse(text.body, grammar(), slug, is_own)
+    return await asyncio.to_thread(parse, text.body, grammar(), slug, is_own)
+
+
+async def _is_heard(parts: Parts, repository: Repository, entry: Entry, reading: Reading) -> bool:
+    text = entry.happening
+    if not reading.plain or text.kind is Kind.ISSUE:
+        return False
+    if text.edited:
+        # Mending a word in an old remark is not a new request.
+        earlier = await parts.inbox.history(text.thread, None, entry.id)
+        if any(each.happening.subject == text.subject for each in earlier):
+            return False
+    return await parts.threads.listens(repository, text)
+
+
+def _refuse(repository: Repository, text: Happening, reason: str) -> str:
+    who = f"{text.actor.login} (id {text.actor.id})" if text.actor else "an unknown account"
+    where = f"{repository.full_name}#{text.thread.number}"
+    log.info("Refused a command from %s in %s: %s", who, where, reason)
+    return REFUSED

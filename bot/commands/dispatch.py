@@ -1,0 +1,82 @@
+"""Drains the inbox: in order within a thread, and with no thread waiting for another."""
+
+import asyncio
+import logging
+import sqlite3
+from collections import deque
+from itertools import count
+from typing import NoReturn
+
+from crewline.bot.commands.admission import Admitted, admit
+from crewline.bot.commands.execution import Execution
+from crewline.bot.commands.order import Parts
+from crewline.bot.commands.retrying import LONGEST_PAUSE, pause_after
+from crewline.bot.github import Refused, Thread
+from crewline.bot.intake import Entry
+
+log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._queues: dict[Thread, deque[Entry]] = {}
+
+    async def run(self) -> NoReturn:
+        taken: set[int] = set()
+        async with asyncio.TaskGroup() as workers:
+            while True:
+                try:
+                    entries = await self._parts.inbox.pending()
+                except sqlite3.Error:
+                    log.exception("The inbox cannot be read")
+                    await asyncio.sleep(LONGEST_PAUSE)
+                    continue
+                for entry in (entry for entry in entries if entry.id not in taken):
+                    thread = entry.happening.thread
+                    if thread not in self._queues:
+                        self._queues[thread] = deque()
+                        workers.create_task(self._drain(thread))
+                    self._queues[thread].append(entry)
+                taken = {entry.id for entry in entries}
+                await self._parts.inbox.arrived()
+
+    async def _drain(self, thread: Thread) -> None:
+        queue = self._queues[thread]
+        while queue:
+            entry = queue.popleft()
+            for failures in count():
+                try:
+                    await self._dispatch(entry)
+                    break
+                except Exception:
+                    log.exception("%s cannot be settled yet", entry.happening.url)
+                    await asyncio.sleep(pause_after(failures))
+        del self._queues[thread]
+
+    async def _dispatch(self, entry: Entry) -> None:
+        """A storage fault, such as a full disk, is raised, so that the entry is tried again."""
+        verdict = await self._admit(entry)
+        if isinstance(verdict, str):
+            async with self._parts.db.write() as tx:
+                await self._parts.inbox.settle(tx, entry.id, verdict)
+            return
+        execution = Execution(self._parts, entry, verdict)
+        try:
+            await execution.run()
+        except sqlite3.OperationalError:
+            raise
+        except Exception as error:
+            await execution.fail(error)
+
+    async def _admit(self, entry: Entry) -> Admitted | str:
+        # No reply on failure: it is not known yet that an operator wrote this.
+        try:
+            return await admit(self._parts, entry)
+        except sqlite3.OperationalError:
+            raise
+        except Refused as error:
+            log.error("Cannot tell whether %s is a command. %s", entry.happening.url, error)
+        except Exception:
+            log.exception("Cannot tell whether %s is a command", entry.happening.url)
+        return "undecided"

@@ -1,0 +1,132 @@
+"""Carries out one comment's calls. Any step may be repeated after a crash, to the same effect."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from crewline.bot.commands import ledger, replies
+from crewline.bot.commands.admission import Admitted
+from crewline.bot.commands.ledger import Record, State
+from crewline.bot.commands.order import Order, Parts
+from crewline.bot.commands.parsing import Call
+from crewline.bot.commands.threads import Binding
+from crewline.bot.commands.verbs import VERBS, Verb
+from crewline.bot.github import Refused
+from crewline.bot.intake import Entry
+from crewline.bot.publish import Subject
+from crewline.runner.errors import UserError
+from crewline.runner.storage import Transaction
+
+log = logging.getLogger(__name__)
+
+
+class Execution:
+    def __init__(self, parts: Parts, entry: Entry, admitted: Admitted) -> None:
+        self._parts = parts
+        self._entry = entry
+        self._admitted = admitted
+        self._outbox = parts.publisher.outbox
+        self._text = text = entry.happening
+        self._subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+        reading = admitted.reading
+        self._calls = [call for call in reading.calls if _is_complete(call)]
+        self._mistakes = {miss.typed: replies.did_you_mean(miss) for miss in reading.near_misses}
+        if len(self._calls) < len(reading.calls):
+            self._mistakes["empty"] = replies.NOTHING_TO_DO
+
+    async def run(self) -> None:
+        """Ends with the entry settled."""
+        nearby = await ledger.around(self._parts.db, self._entry)
+        records = [record for record in nearby if record.subject == self._text.subject]
+        if any(record.entry != self._entry.id for record in records):
+            async with self._parts.db.write() as tx:
+                await self._parts.inbox.settle(tx, self._entry.id, "ran before")
+            return
+        states = []
+        if self._calls:
+            binding = await self._parts.threads.bind(self._admitted.repository, self._text)
+            records = records or await self._accept(binding, nearby)
+            for call, record in zip(self._calls, records, strict=False):
+                states.append(await self._perform(binding, call, record))
+        await self._finish(states)
+
+    async def _accept(self, binding: Binding, nearby: Sequence[Record]) -> list[Record]:
+        parts, text = self._parts, self._text
+        cap = parts.settings.tasks_per_thread_hour
+        tasks = sum(each.is_task and each.state is not State.OVER_CAP for each in nearby)
+        told = any(each.state is State.OVER_CAP for each in nearby)
+        records = []
+        async with parts.db.write() as tx:
+            await self._outbox.react(tx, self._subject, "eyes")
+            for position, call in enumerate(self._calls):
+                key, is_task = f"{text.subject}:{position}", VERBS[call.verb].is_task
+                record = Record(key, text.subject, self._entry.id, text.thread, is_task)
+                if is_task and tasks >= cap:
+                    record = replace(record, state=State.OVER_CAP)
+                    if not told:
+                        await self._reply(tx, key, self._to_operator(replies.over_cap(cap)))
+                    told = True
+                elif is_task:
+                    tasks += 1
+                    operator = self._admitted.operator
+                    await parts.publisher.expect(tx, key, binding.group, self._subject, operator)
+                await ledger.add(tx, record, text.at)
+                records.append(record)
+        return records
+
+    async def _perform(self, binding: Binding, call: Call, record: Record) -> State:
+        if record.state is not State.OPEN:
+            return record.state
+        repository, operator = self._admitted.repository, self._admitted.operator
+        order = Order(self._parts, repository, binding, self._entry, operator, record, call.text)
+        state, reply = await self._handle(VERBS[call.verb], order)
+        async with self._parts.db.write() as tx:
+            await ledger.close(tx, record.key, state)
+            if reply:
+                await self._reply(tx, record.key, reply)
+        return state
+
+    async def _handle(self, verb: Verb, order: Order) -> tuple[State, str | None]:
+        try:
+            return State.DONE, await verb.handler(order)
+        except Exception as error:
+            return State.FAILED, self._explain(error)
+
+    async def fail(self, error: Exception) -> None:
+        """Tell the operator of a failure outside any handler."""
+        self._mistakes.clear()
+        async with self._parts.db.write() as tx:
+            await self._reply(tx, f"{self._text.subject}:failed", self._explain(error))
+        await self._finish([State.FAILED])
+
+    async def _finish(self, states: Sequence[State]) -> None:
+        async with self._parts.db.write() as tx:
+            if self._mistakes:
+                key = f"{self._text.subject}:{'+'.join(self._mistakes)}"
+                await self._reply(tx, key, self._to_operator("\n\n".join(self._mistakes.values())))
+            if self._mistakes or any(state is not State.DONE for state in states):
+                await self._outbox.react(tx, self._subject, "confused")
+            elif not any(VERBS[call.verb].is_task for call in self._calls):
+                await self._outbox.react(tx, self._subject, "rocket")
+            await self._parts.inbox.settle(tx, self._entry.id, "ran" if states else "mistyped")
+
+    def _explain(self, error: Exception) -> str:
+        output = self._parts.publisher.filter
+        match error:
+            case UserError():
+                return self._to_operator(output.markdown(str(error)))
+            case Refused():
+                return self._to_operator(replies.refused_by_github(output.inline(str(error))))
+        log.error("The command at %s failed", self._text.url, exc_info=error)
+        return self._to_operator(replies.OUR_FAULT)
+
+    def _to_operator(self, text: str) -> str:
+        return replies.to(self._admitted.operator.login, text)
+
+    async def _reply(self, tx: Transaction, key: str, body: str) -> None:
+        thread = self._text.thread
+        await self._outbox.comment(tx, thread, f"reply:{key}", body, reply_to=self._subject)
+
+
+def _is_complete(call: Call) -> bool:
+    return bool(call.text) or not VERBS[call.verb].takes_text

@@ -1,0 +1,89 @@
+"""Answers what the runner asks about a task that came from GitHub."""
+
+import asyncio
+from base64 import b64encode
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from crewline.bot.briefing.recent import recent_discussion
+from crewline.bot.briefing.remarks import Discussion, Remark
+from crewline.bot.briefing.rendering import Setting, render
+from crewline.bot.briefing.whole import whole_discussion
+from crewline.bot.commands import ledger
+from crewline.bot.commands.order import Parts
+from crewline.bot.commands.pulls import PIN
+from crewline.bot.commands.retrying import patiently
+from crewline.bot.github import Refused, Repository
+from crewline.bot.intake import Happening, Kind
+from crewline.bot.publish.outbox import DASHBOARD_MARKER
+from crewline.runner.errors import UserError
+from crewline.runner.skills import skill_text
+from crewline.runner.values import Remote
+
+
+class ThreadHost:
+    def __init__(self, parts: Parts, home: Path | None) -> None:
+        self._parts = parts
+        self._home = home
+
+    async def remote(self, repository: str) -> Remote:
+        found = self._repository(int(repository))
+        try:
+            token = await patiently(lambda: self._parts.github.token(found.installation))
+        except Refused as error:
+            raise UserError(f"The App got no token for {found.full_name}. {error}") from error
+        credential = b64encode(f"x-access-token:{token}".encode()).decode()
+        return Remote(found.clone_url, f"Basic {credential}")
+
+    async def context(self, task_key: str, after: str | None) -> str:
+        records = await ledger.find(self._parts.db, task_key, after)
+        record, earlier = records.get(task_key), records.get(after)
+        if record is None:
+            return ""
+        repository = self._repository(record.thread.repository)
+        since = min(earlier.entry if earlier else record.entry, record.entry - 1)
+        entries = await self._parts.inbox.history(record.thread, since, record.entry + 1)
+        *news, command = (entry.happening for entry in entries)
+        # A review's inline comments come separately, and may not be in the inbox yet.
+        if earlier is None or command.kind is Kind.REVIEW:
+            discussion = await self._whole(repository, command)
+        else:
+            discussion = recent_discussion(news, command)
+        discussion = await self._without_own(discussion)
+        setting = Setting(
+            repository.full_name,
+            command,
+            partial(self._parts.operators.known, repository),
+            newer_commits=bool(record.pinned and PIN.validate_json(record.pinned).newer_commits),
+        )
+        briefing = partial(render, skill_text("thread", self._home), discussion, setting)
+        # Cleaning hostile text takes a while, and other threads must not wait for it.
+        return await asyncio.to_thread(briefing) if discussion.remarks else briefing()
+
+    async def _whole(self, repository: Repository, command: Happening) -> Discussion:
+        try:
+            return await patiently(
+                lambda: whole_discussion(self._parts.github, repository, command)
+            )
+        except Refused as error:
+            raise UserError(f"The App could not read the thread. {error}") from error
+
+    async def _without_own(self, discussion: Discussion) -> Discussion:
+        """Dashboards never count. Its own answers are news only to a session that is new."""
+        if not any(remark.author and remark.author.is_bot for remark in discussion.remarks):
+            return discussion
+        login = (await patiently(self._parts.github.identity)).login
+
+        def belongs(remark: Remark) -> bool:
+            if remark.author is None or remark.author.login != login:
+                return True
+            is_answer = remark.body is not None and DASHBOARD_MARKER not in remark.body
+            return is_answer and discussion.title is not None
+
+        return replace(discussion, remarks=tuple(filter(belongs, discussion.remarks)))
+
+    def _repository(self, id: int) -> Repository:
+        if repository := self._parts.repositories.get(id):
+            return repository
+        raise UserError("The App is no longer installed on this repository. Install it again.")

@@ -1,0 +1,98 @@
+"""A row for each call that was accepted. It is why a comment runs once, even across a crash."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crewline.bot.github import Thread
+from crewline.bot.intake import Entry
+from crewline.runner.storage import Reader, Row, Schema, Transaction
+
+SCHEMA = Schema(
+    "calls",
+    [
+        """
+        CREATE TABLE calls (
+            key TEXT PRIMARY KEY,
+            subject TEXT NOT NULL,
+            entry INTEGER NOT NULL,
+            repository INTEGER NOT NULL,
+            number INTEGER NOT NULL,
+            at REAL NOT NULL,
+            is_task INTEGER NOT NULL,
+            state TEXT NOT NULL,
+            pinned TEXT
+        );
+        CREATE INDEX calls_by_subject ON calls (subject);
+        CREATE INDEX calls_by_thread ON calls (repository, number, at);
+        """
+    ],
+)
+
+_HOUR = 3600
+
+
+class State(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    FAILED = "failed"
+    OVER_CAP = "over_cap"
+
+
+@dataclass(frozen=True)
+class Record:
+    key: str
+    subject: str
+    entry: int
+    thread: Thread
+    is_task: bool
+    state: State = State.OPEN
+    pinned: str | None = None
+    """What the call decided before it acted, as JSON. A replay acts on the same decision."""
+
+
+async def around(db: Reader, entry: Entry) -> list[Record]:
+    """The calls of this comment, and all others in its thread within the hour before it."""
+    text = entry.happening
+    rows = await db.all(
+        "SELECT * FROM calls WHERE subject = ? OR (repository = ? AND number = ? AND at > ?)"
+        " ORDER BY rowid",
+        (text.subject, text.thread.repository, text.thread.number, text.at - _HOUR),
+    )
+    return [_record(row) for row in rows]
+
+
+async def find(db: Reader, *keys: str | None) -> dict[str | None, Record]:
+    rows = await db.all(f"SELECT * FROM calls WHERE key IN ({','.join('?' * len(keys))})", keys)
+    return {row["key"]: _record(row) for row in rows}
+
+
+async def add(tx: Transaction, record: Record, at: float) -> None:
+    thread = record.thread
+    await tx.run(
+        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        (
+            *(record.key, record.subject, record.entry, thread.repository, thread.number),
+            *(at, record.is_task, record.state),
+        ),
+    )
+
+
+async def pin(tx: Transaction, key: str, decision: str) -> None:
+    await tx.run("UPDATE calls SET pinned = ? WHERE key = ?", (decision, key))
+
+
+async def close(tx: Transaction, key: str, state: State) -> None:
+    await tx.run("UPDATE calls SET state = ? WHERE key = ?", (state, key))
+
+
+def _record(row: Row) -> Record:
+    thread = Thread(row["repository"], row["number"])
+    return Record(
+        row["key"],
+        row["subject"],
+        row["entry"],
+        thread,
+        bool(row["is_task"]),
+        State(row["state"]),
+        row["pinned"],
+    )

@@ -1,0 +1,63 @@
+"""What a verb's handler is given."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from crewline.bot.commands import ledger
+from crewline.bot.commands.operators import Operators
+from crewline.bot.commands.threads import Binding, Threads
+from crewline.bot.github import GitHub, Repositories, Repository, User
+from crewline.bot.intake import Entry, Inbox
+from crewline.bot.publish import Publisher
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.commands import GetGroup
+from crewline.runner.errors import NotFound
+from crewline.runner.ports import Runner
+from crewline.runner.storage import Database
+from crewline.runner.values import Group
+
+Decision = TypeVar("Decision")
+
+
+@dataclass(frozen=True)
+class Parts:
+    settings: GitHubSettings
+    db: Database
+    runner: Runner
+    github: GitHub
+    repositories: Repositories
+    inbox: Inbox
+    publisher: Publisher
+    operators: Operators
+    threads: Threads
+
+
+@dataclass(frozen=True)
+class Order:
+    """One call by an operator. After a crash, its handler runs again with the same order."""
+
+    parts: Parts
+    repository: Repository
+    binding: Binding
+    entry: Entry
+    operator: User
+    record: ledger.Record
+    text: str
+
+    async def group(self) -> Group | None:
+        try:
+            return await self.parts.runner.execute(GetGroup(self.binding.group))
+        except NotFound:
+            return None
+
+    def pinned(self, shape: TypeAdapter[Decision]) -> Decision | None:
+        """What an attempt that was cut short had decided."""
+        return None if self.record.pinned is None else shape.validate_json(self.record.pinned)
+
+    async def pin(self, shape: TypeAdapter[Decision], decision: Decision) -> Decision:
+        """Store a decision before acting on it."""
+        async with self.parts.db.write() as tx:
+            await ledger.pin(tx, self.record.key, shape.dump_json(decision).decode())
+        return decision

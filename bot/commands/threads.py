@@ -1,0 +1,114 @@
+"""The threads that have had a command, and the group that each one is."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from itertools import chain, count
+
+from crewline.bot.briefing.cleaner import clean_line
+from crewline.bot.commands.retrying import patiently
+from crewline.bot.github import GitHub, Repository, Thread, User
+from crewline.bot.intake import Happening, IssueFacts
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.commands import ListGroups, OpenGroup
+from crewline.runner.ports import Runner
+from crewline.runner.storage import Database, Schema
+
+LISTENING_LABEL = "crew"
+
+_LONGEST_NAME = 44
+
+
+@dataclass(frozen=True)
+class Binding:
+    group: str
+    title: str
+    is_pull: bool
+
+
+class Threads:
+    SCHEMA = Schema(
+        "threads",
+        [
+            """
+            CREATE TABLE threads (
+                repository INTEGER NOT NULL,
+                number INTEGER NOT NULL,
+                group_id TEXT NOT NULL UNIQUE,
+                title TEXT NOT NULL,
+                is_pull INTEGER NOT NULL,
+                PRIMARY KEY (repository, number)
+            );
+            """
+        ],
+    )
+
+    def __init__(
+        self, settings: GitHubSettings, db: Database, github: GitHub, runner: Runner
+    ) -> None:
+        self._control = (settings.control_repository or "").lower()
+        self._db = db
+        self._github = github
+        self._runner = runner
+        self._bindings: dict[Thread, Binding] = {}
+        self._opened: set[str] = set()
+
+    async def load(self) -> None:
+        for row in await self._db.all("SELECT * FROM threads"):
+            binding = Binding(row["group_id"], row["title"], bool(row["is_pull"]))
+            self._bindings[Thread(row["repository"], row["number"])] = binding
+
+    async def listens(self, repository: Repository, text: Happening) -> bool:
+        return (
+            repository.full_name.lower() == self._control
+            or (repository.private and text.thread in self._bindings)
+            or LISTENING_LABEL in map(str.lower, (await self._facts(repository, text)).labels)
+        )
+
+    async def bind(self, repository: Repository, text: Happening) -> Binding:
+        """The thread's group is named once, so it outlasts a renamed repository."""
+        thread = text.thread
+        if thread not in self._bindings:
+            facts = await self._facts(repository, text)
+            title = f"{repository.full_name}#{thread.number} {clean_line(facts.title)}"
+            taken = {group.id for group in await self._runner.execute(ListGroups())}
+            async with self._db.write() as tx:
+                taken |= {row["group_id"] for row in await tx.all("SELECT group_id FROM threads")}
+                group = group_name(repository.full_name, thread.number, taken)
+                await tx.run(
+                    "INSERT INTO threads VALUES (?, ?, ?, ?, ?)",
+                    (thread.repository, thread.number, group, title, facts.is_pull),
+                )
+            self._bindings[thread] = Binding(group, title, facts.is_pull)
+        return self._bindings[thread]
+
+    async def open_group(self, binding: Binding) -> None:
+        if binding.group not in self._opened:
+            await self._runner.execute(OpenGroup(binding.group, binding.title))
+            self._opened.add(binding.group)
+
+    async def _facts(self, repository: Repository, text: Happening) -> IssueFacts:
+        if text.issue:
+            return text.issue
+        path = f"{repository.path}/issues/{text.thread.number}"
+        response = await patiently(
+            lambda: self._github.request("GET", path, installation=repository.installation)
+        )
+        issue = response.json()
+        return IssueFacts(
+            title=issue["title"],
+            is_pull="pull_request" in issue,
+            labels=tuple(label["name"] for label in issue["labels"]),
+            open=issue["state"] == "open",
+            author=User.parse(issue["user"]),
+        )
+
+
+def group_name(full_name: str, number: int, taken: Container[str]) -> str:
+    """`widgets-12`, or else `acme-widgets-12`, `acme-widgets-12_2` and so on."""
+    short, long = (
+        f"{re.sub('[^a-z0-9]+', '-', name.lower()).strip('-')[:_LONGEST_NAME] or 'repo'}-{number}"
+        for name in (full_name.partition("/")[2], full_name)
+    )
+    names = chain([short, long], (f"{long}_{n}" for n in count(2)))
+    return next(name for name in names if name not in taken)

@@ -1,0 +1,92 @@
+"""Puts the bot together: intake, commands and publishing, around one runner."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from crewline.bot.commands import ledger, replies
+from crewline.bot.commands.dispatch import Dispatcher
+from crewline.bot.commands.host import ThreadHost
+from crewline.bot.commands.operators import Operators
+from crewline.bot.commands.order import Parts
+from crewline.bot.commands.threads import Threads
+from crewline.bot.github import GitHub, Repositories, Repository
+from crewline.bot.intake import Intake
+from crewline.bot.publish import Publisher
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.ports import Runner
+from crewline.runner.storage import Database
+
+log = logging.getLogger(__name__)
+
+
+class Bot:
+    def __init__(self, parts: Parts, intake: Intake) -> None:
+        self.github = parts.github
+        self.repositories = parts.repositories
+        self._parts = parts
+        self._intake = intake
+
+    async def webhook(self, headers: Mapping[str, str], body: bytes) -> None:
+        """Returns once the delivery is stored. Raises `BadSignature` or `BadPayload`."""
+        await self._intake.webhook(headers, body)
+
+    async def ring(self, repository: Repository) -> None:
+        """Open a test issue that mentions the operators who are listed by id."""
+        answers = [
+            await self.github.request("GET", f"/user/{id}", installation=repository.installation)
+            for id in self._parts.settings.operators.users
+        ]
+        body = replies.test_issue([answer.json()["login"] for answer in answers])
+        async with self._parts.db.write() as tx:
+            await self._parts.publisher.outbox.issue(
+                tx, repository.id, f"ring:{secrets.token_hex(8)}", replies.TEST_TITLE, body
+            )
+
+
+@asynccontextmanager
+async def open_bot(
+    settings: GitHubSettings,
+    db: Database,
+    runner: Runner,
+    keys: Path,
+    local_paths: Sequence[Path],
+    home: Path | None = None,
+) -> AsyncIterator[Bot]:
+    """Run the bot for as long as the block lasts. It starts even while GitHub is unreachable.
+
+    `home` holds the user's own skills.
+    """
+    await db.migrate(
+        Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA
+    )
+    async with GitHub.open(settings, keys) as github:
+        repositories = Repositories(db, github)
+        await repositories.load()
+        intake = Intake(settings, keys, db, github, repositories)
+        await intake.start()
+        publisher = Publisher(settings, db, github, repositories, runner, local_paths)
+        threads = Threads(settings, db, github, runner)
+        await threads.load()
+        operators = Operators(settings.operators, github)
+        parts = Parts(
+            settings, db, runner, github, repositories, intake.inbox, publisher, operators, threads
+        )
+        runner.attach(ThreadHost(parts, home))
+        tasks = [asyncio.create_task(part.run()) for part in (intake, publisher, Dispatcher(parts))]
+        for task in tasks:
+            task.add_done_callback(_report_end)
+        try:
+            yield Bot(parts, intake)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+
+def _report_end(task: asyncio.Task[object]) -> None:
+    if not task.cancelled():
+        log.critical("A part of the bot has ended. Restart Crewline.", exc_info=task.exception())
