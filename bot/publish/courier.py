@@ -22,8 +22,6 @@ PATIENCE = 24 * 3600
 """How long a write waits for access that a person can restore."""
 
 _GONE = (404, 410)
-# A renamed repository is soon known by its new name, and a permission can be granted.
-_CURABLE = (301, 307, 308, 403)
 _CLOSED_FOR_GOOD = re.compile(r"locked|archived|disabled", re.IGNORECASE)
 
 
@@ -159,7 +157,7 @@ class Courier:
         except Refused as refusal:
             if refusal.status == 401:  # A new token can be refused for a few seconds.
                 await self._retry(write, str(refusal))
-            elif refusal.status in _CURABLE and not _CLOSED_FOR_GOOD.search(refusal.message):
+            elif refusal.status == 403 and not _CLOSED_FOR_GOOD.search(refusal.message):
                 await self._wait_for_access(write, str(refusal))
             else:
                 await self._give_up(write, str(refusal))

@@ -37,8 +37,8 @@ _PROSE = re.compile(
 )
 _BOX = re.compile(r"^((?:[ \t>]|[-+*]\s|\d{1,9}[.)]\s)++)\[([ xX])\](?=\s|$)", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(\n|(?<!\\)\|)")
-# On GitHub, HTML or a footnote at a line's start ends a paragraph, and any code span in it.
-_INTERRUPTION = re.compile(r"(\n)(?=[ \t>]*+(?:<|\[\^))")
+# On GitHub, HTML, a footnote or a fence at a line's start ends a paragraph and its code spans.
+_INTERRUPTION = re.compile(r"(\n)(?=[ \t>]*+(?:<|\[\^|```))")
 _TABLE_RULE = re.compile(r"^[ \t>|:]*+-[ \t|:-]*+$", re.MULTILINE)
 _FOLD = re.compile(r"<details(?: open)?>(?:\s*<summary>[\w ,.:()'-]*</summary>)?|</details>")
 _ENTITIES = {"<": "&lt;", "`": "&#96;", "~": "&#126;"}
@@ -94,7 +94,8 @@ def _blocks(document: Document) -> Iterator[str]:
             yield source
         else:
             borders = _CELL_BORDER if _TABLE_RULE.search(source) else _INTERRUPTION
-            yield "".join(map(_inline, borders.split(_without_boxes(source))))
+            *cells, last = map(_inline, borders.split(_without_boxes(source)))
+            yield "".join([*map(_with_link_ended, cells), last])
     if done < len(lines):
         yield _prose(_without_boxes("\n".join(lines[done:])))
 
@@ -117,13 +118,15 @@ def _balanced_folds(document: Document) -> set[int]:
 def _inline(text: str) -> str:
     pieces, done = [], 0
     for start, end in code_spans(text):
-        before = _prose(text[done:start])
-        # GitHub lets a bare link run on over a backtick, which would turn code into prose.
-        last_word = before.rpartition(" ")[2].rpartition("\n")[2].lower()
-        gap = " " if "://" in last_word or "www." in last_word else ""
-        pieces += [before, gap, text[start:end]]
+        pieces += [_with_link_ended(_prose(text[done:start])), text[start:end]]
         done = end
     return "".join([*pieces, _prose(text[done:])])
+
+
+def _with_link_ended(text: str) -> str:
+    """GitHub lets a bare link run on over a backtick, which would turn code into prose."""
+    last_word = text.rpartition(" ")[2].rpartition("\n")[2].lower()
+    return text + " " if "://" in last_word or "www." in last_word else text
 
 
 def _prose(text: str) -> str:

@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff"
     r"\U000e0000-\U000e007f]"
 )
-_BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#>]|[-+*_=~]+(?: |$)|\[.*\]:))")
+_BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#>]|[-+*_=~]+(?: |$)|\[.*\]:|\[[ xX]\]))")
 
 
 class OutputFilter:

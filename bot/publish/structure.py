@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_inline import StateInline, backtick
 from markdown_it.token import Token
 
@@ -16,7 +16,17 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("ref
 _MAX_STEPS = 1_500_000
 _STEPS_PER_TOKEN = 10
 _LONGEST_SPAN_MARKER = 80  # GitHub's parser takes a longer run of backticks for text.
+_OTHER_BLOCK = re.compile(r">|```|~~~|(?:[-+*]|\d{1,9}[.)]|#{1,6})\s")
 _ESCAPE_OR_BACKTICKS = re.compile(r"\\.|`+")
+
+
+def _table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """markdown-it tries a table before any other block, and GitHub tries it last."""
+    start = state.bMarks[line] + state.tShift[line]
+    return not _OTHER_BLOCK.match(state.src, start) and table(state, line, end, silent)
+
+
+_PARSER.block.ruler.at("table", _table, {"alt": ["paragraph"]})
 
 
 class TooTangled(Exception):

@@ -57,6 +57,9 @@ def test_local_paths_are_removed(path, shown):
         "![a][b]\n\n[b]: http://a.b/c.png",
         "http://a.b/`x @victim `",
         "a|b\n-|-\n`x|@victim`",
+        "1. |a\n|-|-|\n\n    @victim",
+        "|-|\nhttp://a.b/a|b` fixes #1`",
+        "`a\n<!-- b -->\n@victim`",
         "[^1]\n\n[^1]: note\n\n    @victim\n\n@victim",
     ],
 )
@@ -85,7 +88,7 @@ def test_no_text_acts_or_swallows_the_template():
     random = Random(1)
     for _ in range(2000):
         text = hostile(random, random.randint(1, 30))
-        for body in (output.markdown(text), output.code(text), f"- A: {output.inline(text)} B"):
+        for body in (output.markdown(text), output.code(text), f"- {output.inline(text)} B"):
             comment = f"Start\n\n{body}\n\nEnd"
             assert effects(comment) == [], text
             assert render(comment).endswith("<p>End</p>\n"), text
