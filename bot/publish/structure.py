@@ -30,7 +30,7 @@ _PARSER.block.ruler.at("table", _table, {"alt": ["paragraph"]})
 
 
 class TooTangled(Exception):
-    """Reading the text would take too long. No text written for people comes near this."""
+    """The text would take too long to read, or GitHub would read it in another way."""
 
 
 class Document:
@@ -43,6 +43,22 @@ class Document:
         state = StateBlock(text, _PARSER, {}, self.tokens)
         state.eMarks = _Metered(state.eMarks)
         _PARSER.block.tokenize(state, 0, state.lineMax)
+        self._check_quotes()
+
+    def _check_quotes(self) -> None:
+        """markdown-it lets a `>` go on with a quote however far it is indented. GitHub does not."""
+        depth = 0
+        for token in self.tokens:
+            depth += token.nesting if token.tag == "blockquote" else 0
+            if token.type == "blockquote_open" and token.map:
+                first, *others = (
+                    line.expandtabs(4).split(">", depth)[:-1]
+                    for line in self.lines[token.map[0] : token.map[1]]
+                )
+                allowed = max(3, len(first[-1]))
+                gaps = (each[-1] for each in others if len(each) == depth)
+                if any(gap.isspace() and len(gap) > allowed for gap in gaps):
+                    raise TooTangled
 
     def blocks(self, *types: str) -> Iterator[tuple[Token, int, int]]:
         """Tokens of these types (or of any), each with its first line and the one after it."""

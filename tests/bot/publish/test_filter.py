@@ -57,6 +57,7 @@ def test_local_paths_are_removed(path, shown):
         "![a][b]\n\n[b]: http://a.b/c.png",
         "http://a.b/`x @victim `",
         "a|b\n-|-\n`x|@victim`",
+        "> a\n    > ``` @victim",
         "1. |a\n|-|-|\n\n    @victim",
         "|-|\nhttp://a.b/a|b` fixes #1`",
         "`a\n<!-- b -->\n@victim`",
