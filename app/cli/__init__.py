@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli import attach, auth, doctor, init, shell, start, status, stop
+from crewline.app.cli import attach, auth, doctor, init, setup, shell, start, status, stop
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
@@ -18,6 +18,7 @@ VERBS = (
     stop.stop,
     status.status,
     start.link,
+    setup.setup,
     init.init,
     auth.auth,
     doctor.doctor,
