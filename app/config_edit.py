@@ -10,8 +10,8 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from crewline.app.config import parse_config, read_config_text
-from crewline.app.files import replace_file
 from crewline.app.home import Home
+from crewline.runner.files import replace_file
 
 
 def edit_config(home: Home, change: Callable[[dict[str, Any]], None]) -> None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from crewline.app.files import create_file, replace_file
 from crewline.runner.errors import UserError
+from crewline.runner.files import create_file, replace_file
 from crewline.runner.places import Places
 
 FOLDER = ".crewline"

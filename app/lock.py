@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from os import getpid
 from typing import IO, Any, NamedTuple
 
-from crewline.app.files import replace_file
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
+from crewline.runner.files import replace_file
 
 
 class Running(NamedTuple):

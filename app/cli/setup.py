@@ -4,7 +4,7 @@ from crewline.app.home import Home
 
 
 def setup() -> None:
-    """Set Crewline up in this terminal, with no browser on this machine."""
+    """Set up in this terminal, where no browser can reach the service."""
     from crewline.app.setup.terminal import run
 
     run(Home.find())

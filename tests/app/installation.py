@@ -1,0 +1,91 @@
+"""The real `crewline` executable, with a user's folder and a home of its own."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from crewline.app.home import Home
+from crewline.app.lock import running
+
+EXECUTABLE = Path(sys.executable).with_name("crewline")
+API_KEY = "sk-ant-api03-" + "k" * 95
+
+
+class Installation:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = Home(folder / "user/.crewline")
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder / "user"),
+            "LANG": "C.UTF-8",
+            "CREWLINE__SERVER__PORT": "0",
+        }
+        self.prefix = []
+        self._processes = []
+
+    def configure(self, **sections):
+        self.home.create().config_file.write_text(json.dumps(sections, indent=1))
+
+    def connect(self, github, **sections):
+        """Configure the stand-in's App, as someone would by hand."""
+        settings = {
+            "url": github.url,
+            "app_id": github.app.id,
+            "control_repository": github.control.full_name,
+            "operators": {"users": [github.operator.id]},
+        }
+        self.configure(github=settings | sections.pop("settings", {}), **sections)
+        github.write_keys(self.home.keys)
+
+    def run(self, *arguments, status=0, stdin="", **variables):
+        """Returns all that it printed."""
+        done = subprocess.run(
+            [*self.prefix, EXECUTABLE, *arguments],
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            cwd=self.folder,
+            env=self.env | variables,
+            timeout=60,
+        )
+        assert done.returncode == status, done.stdout
+        assert "Traceback" not in done.stdout
+        return done.stdout
+
+    def start_in_foreground(self):
+        process = subprocess.Popen(
+            [*self.prefix, EXECUTABLE, "start"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            env=self.env,
+        )
+        self._processes.append(process)
+        assert any("Crewline is running" in line for line in process.stdout)
+        return process
+
+    def client(self):
+        """With the token."""
+        headers = {"Authorization": f"Bearer {self.home.token()}"}
+        return httpx.Client(base_url=running(self.home).url, headers=headers, trust_env=False)
+
+    def close(self):
+        if service := running(self.home):
+            with suppress(ProcessLookupError):
+                os.kill(service.pid, signal.SIGKILL)
+        for process in self._processes:
+            process.kill()
+            process.communicate()
+        if self.home.runtime.exists():
+            tmux = ["tmux", "-S", self.home.places.tmux_socket, "kill-server"]
+            subprocess.run(tmux, capture_output=True)
+            shutil.rmtree(self.home.runtime, ignore_errors=True)

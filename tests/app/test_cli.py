@@ -1,0 +1,158 @@
+import json
+import re
+
+import pytest
+
+from crewline.app.cli.status import describe
+from crewline.app.config import load_config
+from crewline.app.home import Home
+from crewline.runner.logins import Logins
+from tests.app.installation import API_KEY, EXECUTABLE
+from tests.support.pane import Pane
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def terminal(crewline, short_path):
+    panes = []
+
+    def run(*arguments):
+        socket = short_path / str(len(panes))
+        panes.append(Pane(socket, [EXECUTABLE, *arguments], cwd=crewline.folder, env=crewline.env))
+        return panes[-1]
+
+    yield run
+    for pane in panes:
+        pane.close()
+
+
+def stored(crewline):
+    logins = Logins(load_config(crewline.home), crewline.home.places)
+    files = [path for path in crewline.home.places.logins.rglob("*") if path.is_file()]
+    return logins.logged_in("claude-code") and any(API_KEY in path.read_text() for path in files)
+
+
+def test_version(crewline):
+    assert re.fullmatch(r"crewline \d+\.\d+\S*\n", crewline.run("--version"))
+
+
+def test_help_and_status_load_no_slow_library(crewline):
+    crewline.run("start", "--detach")
+    for verb in ("--help", "status"):
+        loaded = set(re.findall(r"\| +(\w+)", crewline.run(verb, PYTHONPROFILEIMPORTTIME="1")))
+        assert "typer" in loaded
+        assert not loaded & {"pydantic", "httpx", "quart", "rich", "asyncio", "yaml"}
+
+
+def test_a_service_without_an_app_does_not_load_githubs_libraries(crewline):
+    crewline.run("start", "--detach", PYTHONPROFILEIMPORTTIME="1")
+    loaded = set(re.findall(r"\| +(\w+)", crewline.home.log_file.read_text()))
+    assert "quart" in loaded
+    assert not loaded & {"githubkit", "cryptography", "markdown_it"}
+
+
+def test_init_makes_a_home_that_later_commands_use(crewline):
+    here = Home(crewline.folder / ".crewline")
+    assert f"Created {here.root}" in crewline.run("init")
+    here.config_file.write_text("# Mine.\n")
+    assert "already a home" in crewline.run("init")
+    assert here.config_file.read_text() == "# Mine.\n"
+    assert str(here.root) in crewline.run("status", status=1)
+
+
+def test_a_cloned_home_is_passed_over_and_the_user_is_told(crewline):
+    cloned = Home(crewline.folder / ".crewline").create()
+    cloned.config_file.write_text("not: ours\n")
+    printed = crewline.run("start", "--detach")
+    assert f"Not using {cloned.root}" in printed
+    assert f"running for {crewline.home.root}" in printed
+
+
+def test_a_home_that_cannot_be_made_is_one_line(crewline):
+    (file := crewline.folder / "file").touch()
+    printed = crewline.run("start", status=1, CREWLINE_HOME=f"{file}/home")
+    assert printed == f"{file}/home: Not a directory\n"
+
+
+def test_status_shows_other_peoples_text_as_text():
+    text = "a\x1b]0;x\x07\x9b2J\r\nb\u202e"
+    task = {"id": 3, "state": "failed", "cause": "time_limit", "requester": "ada", "summary": text}
+    group = {
+        "id": "g",
+        "title": text,
+        "agents": [{"id": "c.otter", "activity": "waiting", "since": 7000, "reason": text}],
+        "open_tasks": [],
+        "last_task": task | {"ended_at": 0.5},
+    }
+    shown = r"a\x1b]0;x\x07\x9b2J b\u202e"
+    assert list(describe(group, now=7300)) == [
+        f"g  {shown}",
+        f"  c.otter  waiting  5m      {shown}",
+        f"  task 3   failed   2h ago  [time limit] ada: {shown}",
+    ]
+
+
+def test_auth_refuses_what_it_cannot_use(crewline):
+    assert "claude-code" in crewline.run("auth", "claud", "--stdin", status=1)
+    assert "--stdin" in crewline.run("auth", "claude-code", status=1)
+    assert "hunter" not in crewline.run(
+        "auth", "claude-code", "--stdin", stdin="hunter 2", status=1
+    )
+    assert not stored(crewline)
+    crewline.run("auth", "claude-code", "--stdin", stdin=f"\ufeff{API_KEY}\r\n")
+    assert stored(crewline)
+
+
+async def test_auth_runs_the_login_then_takes_a_wrapped_token_unseen(crewline, terminal):
+    login = ["/bin/sh", "-c", 'echo "login ran: $0"']
+    crewline.configure(integrations={"claude-code": {"command": login}})
+    pane = terminal("auth", "claude-code")
+    await eventually(lambda: "Paste the token" in pane.screen())
+    pane.send(f"{API_KEY[:60]}\n {API_KEY[60:]}")
+    assert await eventually(pane.exit_status) == "0"
+    assert "login ran: setup-token" in pane.screen()
+    assert "kkkk" not in pane.screen()
+    assert stored(crewline)
+
+
+async def test_shell_is_sandboxed_and_has_a_terminal_of_its_own(crewline, terminal):
+    pane = terminal("shell")
+    await eventually(lambda: pane.screen().strip())
+    pane.send(f"cat {crewline.home.token_file}; stty size; echo asleep$((1+1)); sleep 100")
+    await eventually(lambda: "asleep2" in pane.screen())
+    assert "No such file" in pane.screen()
+    assert "45 150" in pane.screen()
+    pane.press("C-c")
+    await eventually(lambda: "^C" in pane.screen())
+    pane.send("exit 7")
+    assert await eventually(pane.exit_status) == "7"
+
+
+def test_shell_takes_a_script(crewline):
+    assert crewline.run("shell", stdin="echo $((6*7)); exit 3", status=3).strip() == "42"
+
+
+async def test_an_agent_can_be_seen_joined_left_running_and_ended(
+    crewline, github, issue, standin_agent, terminal
+):
+    crewline.connect(github, integrations={"claude-code": {"command": [str(standin_agent)]}})
+    crewline.run("start", "--detach")
+    await eventually(lambda: github.app_requests("GET", "/issues"))
+    await issue.comment("/crew tidy the docs")
+    assert "crewline auth" in await issue.next_reply()
+    assert "go on now" in crewline.run("auth", "claude-code", "--stdin", stdin=API_KEY)
+    assert "You said: tidy the docs" in await issue.next_reply()
+
+    (group,) = json.loads(crewline.run("status", "--json"))["groups"]
+    agent = group["agents"][0]["id"]
+    assert re.search(rf"{agent} +idle .*\n +task 1 +done .*tidy the docs", crewline.run("status"))
+    with crewline.client() as client:
+        assert client.get(f"/api/groups/{group['id']}").json() == group
+    assert f"Did you mean `{agent}`?" in crewline.run("attach", agent[:-1], status=1)
+
+    crewline.run("stop")
+    pane = terminal("attach", agent)
+    await eventually(lambda: "You said: tidy the docs" in pane.screen())
+    crewline.run("stop", "--agents")
+    await eventually(pane.exit_status)
+    assert "has no terminal" in crewline.run("attach", agent, status=1)
