@@ -51,6 +51,8 @@ def read(event: str, payload: Json, *, app_id: int, received_at: float) -> News:
     if payloads.is_by_app(item, app_id):
         pass
     elif action in ("opened", "created", "submitted"):
+        if text.kind is Kind.REVIEW_COMMENT:
+            text = payloads.published(text, timestamp(item["updated_at"]))
         if sender and text.author and sender.id == text.author.id and "old_issue" not in changes:
             news.happenings.append(replace(text, actor=text.author))
         else:  # Transferred or converted by someone: neither they nor the author just said this.
@@ -73,7 +75,6 @@ def _text(event: str, repository: int, issue: Json, item: Json) -> Happening:
         case "pull_request_review":
             return payloads.review(Thread(repository, issue["number"]), item)
         case "pull_request_review_comment":
-            text = payloads.review_comment(repository, item)
-            return payloads.published(text, timestamp(item["updated_at"]))
+            return payloads.review_comment(repository, item)
         case _:
             return payloads.issue_body(repository, item)

@@ -44,13 +44,13 @@ class Feed:
         if page is self.page:
             return self, []
         items = {item["id"]: item for item in page.items}
-        while page.next:
+        while next_url := page.next:
             # An edit moves its row to the end and the others up, so the next page would skip one.
             last = timestamp(page.items[-1]["updated_at"]) if page.items else since
             if last > since:
                 since, page = last, await first_page(last)
             else:
-                page = await fetch(page.next, None, None)
+                page = await fetch(next_url, None, None)
             items |= {item["id"]: item for item in page.items}
 
         changed = [item for id, item in items.items() if item != self.seen.get(id)]

@@ -12,6 +12,8 @@ from crewline.bot.github.values import Thread
 from crewline.bot.intake.happenings import Happening, Kind
 from crewline.runner.storage import Database, Row, Schema, Transaction
 
+PENDING = "SELECT id, repository, happening FROM inbox WHERE outcome IS NULL ORDER BY id"
+
 _HAPPENING = TypeAdapter(Happening)
 # Within one second, an issue precedes its comments and a review its inline comments.
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
@@ -86,9 +88,7 @@ class Inbox:
         """Entries that are not settled, oldest first."""
         self._arrival.clear()
         held = dict(self._held)
-        rows = await self._db.all(
-            "SELECT id, repository, happening FROM inbox WHERE outcome IS NULL ORDER BY id"
-        )
+        rows = await self._db.all(PENDING)
         held |= self._held
         return [_entry(row) for row in rows if row["id"] <= held.get(row["repository"], row["id"])]
 
