@@ -1,0 +1,93 @@
+import asyncio
+import json
+import os
+import signal
+import sys
+from contextlib import suppress
+
+from crewline.app import sign_in
+from crewline.runner.errors import UserError
+from crewline.runner.files import replace_file
+from tests.standins.github import GitHubStandIn
+from tests.support.deployment import Deployment, StartFailed
+
+from . import agents, project
+from .folder import SUMMARY, demo_folder
+from .options import read_options
+from .round_trip import round_trip
+from .screen import say, show_links
+
+# Settings that were meant for the user's own service would lead this one away from the stand-in.
+_NOT_INHERITED = ("CREWLINE__GITHUB__", "CREWLINE__SERVER__", "CREWLINE__INTEGRATIONS__")
+
+
+async def main():
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, asyncio.current_task().cancel)
+    options = read_options(os.environ)
+    with (
+        demo_folder(options.folder) as folder,
+        GitHubStandIn(folder / "github") as github,
+        Deployment(
+            folder, github.populate(), transport=options.transport, executable=options.executable
+        ) as deployment,
+    ):
+        await _set_up(deployment, options)
+        issue = await round_trip(deployment, own_agent=bool(options.agent))
+        link = sign_in.new_link(deployment.home, deployment.url)
+        replace_file(folder / SUMMARY, json.dumps(_summary(deployment), indent=2) + "\n")
+        show_links(deployment, issue, link, folder / SUMMARY)
+        await _keep_running(deployment)
+
+
+async def _set_up(deployment, options):
+    deployment.env = _environment()
+    if options.agent:
+        agents.use_own(deployment, options.agent, say)
+    else:
+        agents.use_standin(deployment, say)
+    agent = f"your own {options.agent}" if options.agent else "a stand-in agent"
+    news = {"webhook": "by webhook", "poll": "by polling"}[options.transport]
+    say(f"Starting Crewline with {agent}. Comments reach it {news}, from a stand-in for GitHub.")
+    await deployment.github.repo.commit(project.FILES, message="Count the widgets in stock")
+    await deployment.start()
+
+
+def _environment():
+    env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+    for name in ("no_proxy", "NO_PROXY"):
+        env[name] = ",".join(filter(None, [env.get(name), "127.0.0.1"]))
+    return env
+
+
+def _summary(deployment):
+    return deployment.github.summary() | {
+        "portal": deployment.url,
+        "portal_token": deployment.home.token(),
+        "home": str(deployment.home.root),
+        "pid_file": str(deployment.home.pid_file),
+    }
+
+
+async def _keep_running(deployment):
+    last_failure = None
+    while True:
+        await asyncio.sleep(1 if last_failure else 0.1)
+        if deployment.alive:
+            continue
+        try:
+            await deployment.restart()
+        except StartFailed:
+            if (failure := deployment.log_tail(1)) != last_failure:
+                say(f"The service does not start. Trying again each second. It says:\n{failure}")
+            last_failure = failure
+        else:
+            last_failure = None
+            say("The service had ended, and is running again.")
+
+
+try:
+    with suppress(asyncio.CancelledError):
+        asyncio.run(main())
+except (UserError, StartFailed) as error:
+    sys.exit(str(error))

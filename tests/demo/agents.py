@@ -1,0 +1,50 @@
+"""Who does the work: the stand-in agent, or the user's own CLI with the login that they have."""
+
+import shlex
+
+from crewline.app.config import load_config
+from crewline.app.home import Home
+from crewline.runner.errors import UserError
+from crewline.runner.logins import Logins
+from crewline.runner.places import Places
+from crewline.runner.sandbox import sandbox_problem
+from tests.standins.agent.install import install
+
+
+def use_standin(deployment, say):
+    deployment.use_agent(install(deployment.folder / "agent"))
+    if problem := sandbox_problem():
+        deployment.config["sandbox"] = "none"
+        say(f"No sandbox can start here, so the stand-in agent runs without one. {problem.cause}")
+
+
+def use_own(deployment, name, say):
+    """The login travels in the service's environment, so the demo's folder keeps no copy."""
+    usual = Home.find()
+    config = load_config(usual)
+    logins = Logins(config, Places(usual.root, usual.state, usual.runtime))
+    program, *arguments = logins.command(name)
+    if not (found := logins.program(name)):
+        raise UserError(f"AGENT is `{name}`, but `{program}` is not installed, or not on PATH.")
+    if not logins.logged_in(name):
+        command = shlex.join([str(deployment.executable), "auth", name])
+        raise UserError(
+            f"`{name}` has no login in {usual.root}. Run this once, then start the demo again:\n\n"
+            f"  {command}"
+        )
+    if config.sandbox == "none":
+        say(f"Your settings say `sandbox: none`, so `{name}` runs with your own rights.")
+    elif problem := sandbox_problem():
+        raise UserError(
+            f"No sandbox can start here. {problem.cause}\n\n{problem.fix}\n\n"
+            f"To let `{name}` run with your own rights instead, set CREWLINE__SANDBOX=none."
+        )
+    variables = logins.environment(name)
+    settings = logins.settings(name).model_dump(exclude_defaults=True, exclude={"env"})
+    settings |= {"command": [str(found.absolute()), *arguments], "pass_env": list(variables)}
+    deployment.env |= variables
+    deployment.config |= {
+        "sandbox": config.sandbox,
+        "defaults": {"integration": name},
+        "integrations": {name: settings},
+    }

@@ -1,0 +1,40 @@
+"""What the demo prints."""
+
+import shlex
+
+from rich.console import Console
+from rich.panel import Panel
+from rich.text import Text
+
+from crewline.app.terminal import inert
+
+_WIDEST_COMMENT = 88
+
+console = Console(highlight=False, markup=False, emoji=False)
+
+
+def say(text="", style=None):
+    # Not wrapped, so that a link or a command can be copied whole.
+    console.print(text, style=style, soft_wrap=True)
+
+
+def show_comment(comment, colour):
+    lines = "\n".join(map(inert, comment.text.splitlines()))
+    title = Text(comment.author.login, style="bold")
+    width = min(console.width, _WIDEST_COMMENT)
+    console.print(Panel(lines, title=title, title_align="left", border_style=colour, width=width))
+
+
+def show_links(deployment, issue, sign_in_link, summary_file):
+    status = shlex.join([str(deployment.executable), "status"])
+    rows = {
+        "The issue": issue.html_url,
+        "Crewline": sign_in_link,
+        "Its agents": f"CREWLINE_HOME={shlex.quote(str(deployment.home.root))} {status}",
+        "Its log": deployment.home.log_file,
+        "For scripts": summary_file,
+    }
+    say()
+    for label, value in rows.items():
+        say(Text.assemble((f"  {label:<13}", "bold"), str(value)))
+    say("\nOpen the issue and comment, for instance `/crew help`. Ctrl+C ends the demo.")
