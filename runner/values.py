@@ -65,6 +65,16 @@ class Activity(StrEnum):
 
 
 @dataclass(frozen=True)
+class Usage:
+    """Tokens. `input` leaves out those that were read from a cache or written to it."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True)
 class Task:
     id: int
     group: str

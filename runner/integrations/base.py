@@ -7,6 +7,18 @@ from typing import Any, ClassVar, Literal
 
 from crewline.runner.integrations.signals import Signal
 
+MCP_SERVER = "crew"
+TOKEN_VARIABLE = "CREWLINE_TOKEN"
+"""Holds the run's capability for MCP. A file may name the variable, but never hold its value."""
+TOOLS_LISTED = "crewline.tools_listed"
+"""The event that `from_hook` gets when the CLI has asked our MCP server for its tools."""
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    model: str
+    effort: str | None = None
+
 
 @dataclass(frozen=True)
 class LaunchSpec:
@@ -25,8 +37,16 @@ class LaunchSpec:
     """Run with an event's name as one more argument, it spools the JSON on its input."""
     sandboxed: bool
     prompts: Literal["none", "review", "ask"]
+    read_only: bool = False
+    """The sandbox mounts the workspace so. Without one, the CLI's own policy must hold it."""
     model: str | None = None
     effort: str | None = None
+    fallback: tuple[ModelChoice, ...] = ()
+    mcp_url: str | None = None
+    profile: Mapping[str, Any] = field(default_factory=dict)
+    """What the user's profile has for each of `Integration.settings_files`, parsed."""
+    cache: Path = Path("/nonexistent")
+    """What `Integration.warm_up` left. Shared by the integration's agents, so read-only."""
 
 
 @dataclass(frozen=True)
@@ -35,29 +55,66 @@ class Plan:
 
     argv: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
-    files: Mapping[str, str] = field(default_factory=dict)
-    """Written anew at each launch, by path below the agent's home."""
+    files: Mapping[str, str | Mapping[str, Any]] = field(default_factory=dict)
+    """Written anew at each launch, by path below the agent's home.
+
+    A mapping holds the keys that Crewline owns in one of `settings_files`. It is laid over the
+    profile's own: tables merge, lists join, and other values replace.
+    """
     endpoints: Sequence[str] = ()
     """The URLs of models that the user configured. They are reachable even at a private address."""
+    start_in: Path | None = None
+    """A folder in the home to start in, for a CLI that would run what its start folder holds."""
+    masked: tuple[Path, ...] = ()
+    """Paths in the workspace that the sandbox shows as empty."""
 
 
 class Integration:
     """Pure: it turns a spec into a plan and the CLI's reports into signals, and does no I/O."""
 
     program: ClassVar[str]
+
     credentials: ClassVar[tuple[str, ...]] = ()
     """The variables of which any one is a login."""
     login_arguments: ClassVar[tuple[str, ...]] = ()
-    interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)
+    login_file: ClassVar[str | None] = None
+    """Where in its home the CLI stores a login. All who share the login get a link to one file."""
+    settings_files: ClassVar[tuple[str, ...]] = ()
+    """The JSON and TOML files in its home that both the user's profile and Crewline fill."""
+    skills_folder: ClassVar[str | None] = None
+
+    has_hooks: ClassVar[bool] = True
+    """Without them, the paste is the end of a delivery."""
+    announces_ready: ClassVar[bool] = True
     input_box: ClassVar[str] = ""
-    """Text that must be on the screen too, where `Ready` comes before the CLI takes keys."""
+    """Text that must be on the screen, after any `Ready`, before the CLI takes keys."""
+    paste_limit: ClassVar[int | None] = None
+    """In bytes. A longer message is put in a file, and the paste names the file."""
+    interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)
+    mid_turn_event: ClassVar[str | None] = None
+    """The hook, run after each tool call, whose output can hand a message to a busy agent."""
 
     def plan(self, spec: LaunchSpec) -> Plan:
+        """Raises `UserError` for a spec that this CLI cannot honour."""
         raise NotImplementedError
+
+    def warm_up(self, command: tuple[str, ...], cache: Path) -> Plan | None:
+        """A command that fills `cache`. It runs once for each version, with no agent present."""
+        return None
 
     def credential_variable(self, secret: str) -> str:
         """The variable through which a stored secret logs in."""
         return self.credentials[0]
+
+    def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
+        """True where the user has configured a provider of their own."""
+        return False
+
+    def check_login(self, login: Any) -> None:
+        """Raise `UserError` if the parsed `login_file` would make the CLI run or fetch code.
+
+        Agents can write that file, to refresh it.
+        """
 
     def from_hook(self, event: str, data: Any) -> Iterable[Signal]:
         return ()
@@ -69,3 +126,7 @@ class Integration:
     def pieces(self, text: str) -> Sequence[str]:
         """The pastes that make up one prompt."""
         return [text]
+
+    def mid_turn_reply(self, text: str) -> str:
+        """What the hook prints at `mid_turn_event` so that the model reads `text`."""
+        return text

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from crewline.runner.values import Cause
+from crewline.runner.values import Cause, Usage
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,15 @@ class Failed:
     turn: str | None = None
 
 
-Signal = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed
+@dataclass(frozen=True)
+class Spent:
+    """One call of the model. It adds to the total, unless it repeats the last one's `call`."""
+
+    usage: Usage
+    call: str | None = None
+
+
+Signal = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed | Spent
 
 
 def dig(data: Any, *path: str) -> Any:
@@ -69,3 +77,9 @@ def text_at(data: Any, *path: str) -> str:
     """The string at `path`, or an empty one. JSON allows lone surrogates; SQLite does not."""
     value = dig(data, *path)
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def count_at(data: Any, *path: str) -> int:
+    """The number of tokens at `path`, or 0."""
+    value = dig(data, *path)
+    return value if type(value) is int and 0 <= value < 10**12 else 0

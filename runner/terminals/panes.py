@@ -39,6 +39,7 @@ class Panes:
             f" /usr/bin/env -i /bin/sh {quote(str(script))}"
         )
         self._agents_by_window[window] = agent
+        self._on_change(agent)  # It may have ended before we knew its window.
 
     async def end(self, agent: str) -> None:
         await self._run_if_there(f"kill-session -t {_target(agent)}")

@@ -1,0 +1,85 @@
+import asyncio
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crewline.runner.integrations.claude_code import ClaudeCode
+from crewline.runner.messages.envelope import pasteable, seal
+from crewline.runner.terminals.control import ControlClient, TmuxError, quote
+from crewline.runner.terminals.panes import Panes
+from tests.support.waiting import eventually
+
+AWKWARD = st.text(
+    st.sampled_from("\"'\\$~#{};%\n\t -aé🚀\x1b\x9b\r[") | st.characters(codec="utf-8")
+)
+
+
+@pytest.fixture
+def socket(short_path):
+    yield short_path / "tmux"
+    subprocess.run(["tmux", "-S", short_path / "tmux", "kill-server"], capture_output=True)
+
+
+def test_any_text_passes_through_tmux_unchanged(socket):
+    with asyncio.Runner() as loop:
+        client = ControlClient(socket, lambda _: None, lambda: None)
+        saved = socket.with_name("saved")
+
+        @given(AWKWARD.map(pasteable).filter(bool))
+        def check(text):
+            loop.run(client.run(f"set-buffer -b b -- {quote(text)} ; save-buffer -b b {saved}"))
+            assert saved.read_bytes() == text.encode()
+
+        check()
+        loop.run(client.close())
+
+
+@given(AWKWARD, AWKWARD, AWKWARD)
+def test_an_envelope_is_inert_at_both_ends_and_has_no_control_characters(heading, context, text):
+    sealed = seal("1-ab", heading, context, text)
+    assert sealed.startswith("[crewline 1-ab]")
+    assert sealed.endswith("[end 1-ab]")
+    assert not {"\x1b", "\x9b", "\r", "\x03"} & set(sealed)
+
+
+@given(st.lists(st.sampled_from(["\n", "🚀" * 99, "word "]), max_size=60).map("".join))
+def test_claude_codes_pieces_are_the_text_and_too_small_to_be_wrapped(text):
+    pieces = ClaudeCode().pieces(text)
+    assert "".join(pieces) == text
+    assert all(len(p.encode("utf-16-le")) <= 1600 and p.count("\n") <= 2 for p in pieces)
+
+
+async def test_a_dead_or_missing_pane_gets_no_paste_and_the_server_lives(socket):
+    changed = []
+    panes = Panes(socket, changed.append)
+    script = socket.with_name("script")
+    script.write_text("exec cat")
+    await panes.open("a.lives", script)
+    script = socket.with_name("dying")
+    script.write_text("echo last words; exit 3")
+    await panes.open("a.dies", script)
+
+    async def dead():
+        return (await panes.look("a.dies")).dead
+
+    await eventually(dead)
+    assert (await panes.look("a.dies")).exit_status == 3
+    await eventually(lambda: "a.dies" in changed)
+    assert not await panes.paste("a.dies", ["text"], "mark")
+    assert not await panes.paste("a", ["text"], "mark")
+    assert await panes.look("a") is None
+    assert await panes.paste("a.lives", ["text"], "mark")
+    assert (await panes.look("a.lives")).pasted == "mark"
+    await panes.close()
+
+
+async def test_a_refused_command_does_not_disturb_the_next(socket):
+    client = ControlClient(socket, lambda _: None, lambda: None)
+    bad, good = await asyncio.gather(
+        client.run("no-such-command"), client.run("display -p fine"), return_exceptions=True
+    )
+    assert isinstance(bad, TmuxError)
+    assert good == ["fine"]
+    await client.close()
