@@ -1,4 +1,4 @@
-"""The `state` that goes to GitHub with a manifest, and proves that the answer is to our question."""
+"""The `state` that goes to GitHub with a manifest, and proves that an answer was asked for."""
 
 import hashlib
 import json

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from crewline.app.home import Home
 from crewline.app.service import Service
 from crewline.app.setup.progress import AgentFacts, AppFacts, Progress
+from crewline.bot.commands.replies import TEST_TITLE
 from crewline.bot.github import App, GitHubError, Refused, Repository
 from crewline.bot.settings import GitHubSettings, OperatorSettings
 from crewline.runner.logins import Logins
@@ -111,5 +112,4 @@ async def _test_issue(bot: "Bot", app: App, control: Repository) -> str | None:
         installation=control.installation,
         params={"creator": app.login, "state": "all"},
     )
-    ours = (issue for issue in page.items if (issue["user"] or {}).get("login") == app.login)
-    return next((issue["html_url"] for issue in ours), None)
+    return next((each["html_url"] for each in page.items if each["title"] == TEST_TITLE), None)
