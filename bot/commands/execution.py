@@ -19,6 +19,8 @@ from crewline.runner.storage import Transaction
 
 log = logging.getLogger(__name__)
 
+MAX_CALLS = 20
+
 
 class Execution:
     def __init__(self, parts: Parts, entry: Entry, admitted: Admitted) -> None:
@@ -33,6 +35,8 @@ class Execution:
         self._mistakes = {miss.typed: replies.did_you_mean(miss) for miss in reading.near_misses}
         if len(self._calls) < len(reading.calls):
             self._mistakes["empty"] = replies.NOTHING_TO_DO
+        if len(reading.calls) + len(reading.near_misses) > MAX_CALLS:
+            self._calls, self._mistakes = [], {"many": replies.too_many(MAX_CALLS)}
 
     async def run(self) -> None:
         """Ends with the entry settled."""

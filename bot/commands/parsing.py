@@ -56,6 +56,7 @@ def parse(
     mail = find_mail(lines, layout)
     calls: list[tuple[str, list[tuple[bool, str]]]] = []
     near_misses = []
+    has_request = False
     text: list[tuple[bool, str]] = []
     for number, line in enumerate(lines):
         if number in mail.added or not is_own(line):
@@ -72,8 +73,9 @@ def parse(
                 calls.append((verb, []))
             case Call(verb, rest):
                 # The first request also gets what stands above it.
-                if any(earlier is text for _, earlier in calls):
+                if has_request:
                     text = []
+                has_request = True
                 if rest:
                     text.append((False, rest))
                 calls.append((verb, text))

@@ -53,6 +53,10 @@ def over_cap(cap: int) -> str:
     )
 
 
+def too_many(limit: int) -> str:
+    return f"A comment can hold {limit} commands. This one has more, so none ran. Split it up."
+
+
 def pushed_since(commit: str) -> str:
     return (
         "Code from outside may have been pushed after your command, so nothing was checked out."
