@@ -1,0 +1,21 @@
+"""Runs programs where they see their own files, the toolchains, and nothing else of the user's."""
+
+from crewline.runner.sandbox.confinement import PROXY_SOCKET, Confinement, Launch
+from crewline.runner.sandbox.diagnosis import Problem, sandbox_problem
+from crewline.runner.sandbox.files import read_file
+from crewline.runner.sandbox.launcher import Sandbox
+from crewline.runner.sandbox.proxy import serve_forward, serve_proxy
+from crewline.runner.sandbox.toolchains import PYTHON
+
+__all__ = [
+    "PROXY_SOCKET",
+    "PYTHON",
+    "Confinement",
+    "Launch",
+    "Problem",
+    "Sandbox",
+    "read_file",
+    "sandbox_problem",
+    "serve_forward",
+    "serve_proxy",
+]

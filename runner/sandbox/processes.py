@@ -1,0 +1,70 @@
+"""Runs a short command with bounded time and output."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Collection
+from contextlib import suppress
+
+from crewline.runner.errors import TooLarge
+from crewline.runner.sandbox.confinement import Launch
+
+MAX_OUTPUT_BYTES = 64 * 1024 * 1024
+
+
+class _Collector(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.output = {1: bytearray(), 2: bytearray()}
+        self.overflowed = False
+        self.over = asyncio.Event()
+        self.exited = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if len(self.output[fd]) + len(data) > MAX_OUTPUT_BYTES:
+            self.overflowed = True
+            self.over.set()
+        else:
+            self.output[fd] += data
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.over.set()
+
+
+async def run_to_end(
+    launch: Launch, *, stdin: bytes = b"", timeout: float, inherit: Collection[int] = ()
+) -> subprocess.CompletedProcess[bytes]:
+    """Run without a terminal. If this raises or is cancelled, the process group is ended first."""
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin)
+        source.seek(0)
+        transport, collector = await asyncio.get_running_loop().subprocess_exec(
+            _Collector,
+            *launch.argv,
+            env=launch.env,
+            cwd="/",
+            stdin=source,
+            start_new_session=True,
+            pass_fds=tuple(inherit),
+        )
+    try:
+        async with asyncio.timeout(timeout):
+            await collector.over.wait()
+        if collector.overflowed:
+            raise TooLarge(f"The command printed more than {MAX_OUTPUT_BYTES >> 20} MiB.")
+    except BaseException:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(transport.get_pid(), signal.SIGKILL)
+        await collector.exited.wait()
+        raise
+    finally:
+        transport.close()
+    status = transport.get_returncode()
+    assert status is not None
+    return subprocess.CompletedProcess(
+        launch.argv, status, bytes(collector.output[1]), bytes(collector.output[2])
+    )
