@@ -46,7 +46,8 @@ async def whole_discussion(
             f"query More($id: ID!, $after: String) {{ node(id: $id) {{ ... on {type_name} {{"
             f" {field}(first: 100, after: $after) {{ {selection} }} }} }} }} {ACTOR}"
         )
-        items, page = [], node.get(field)
+        items: list[Json] = []
+        page = node.get(field)
         while page:
             items += filter(None, page["nodes"])
             if not page["pageInfo"]["hasNextPage"]:
