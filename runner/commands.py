@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from crewline.runner.values import Checkout, Group, Task
+from crewline.runner.values import (
+    Agent,
+    AgentDetail,
+    Checkout,
+    ContentType,
+    Group,
+    Intent,
+    Message,
+    Outcome,
+    Sent,
+    Started,
+    Task,
+)
 
 Result = TypeVar("Result", covariant=True)
 
@@ -71,3 +83,143 @@ class LoginChanged(Command[None]):
     """Say that an integration's login was renewed, so that tasks held for it go on."""
 
     integration: str
+
+
+@dataclass(frozen=True)
+class StartGroup(Command[tuple[Started, ...]]):
+    """Start each of a group's agents that is not running."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class ResumeGroup(Command[Group]):
+    """Let agents that were paused for answering each other go on."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class StartAgent(Command[Started]):
+    """Start an agent, resuming its session, and keep it running."""
+
+    agent: str
+    """Its id, or a name that only one agent has."""
+
+
+@dataclass(frozen=True)
+class StopAgent(Command[Agent]):
+    """Stop an agent and cancel its tasks. Its session, work and messages are kept."""
+
+    agent: str
+    """Its id, or a name that only one agent has."""
+
+
+@dataclass(frozen=True)
+class RestartAgent(Command[Started]):
+    """Give an agent a new process with the present settings, in the same session."""
+
+    agent: str
+    """Its id, or a name that only one agent has."""
+
+
+@dataclass(frozen=True)
+class InterruptAgent(Command[Agent]):
+    """End an agent's turn, and keep it running."""
+
+    agent: str
+    """Its id, or a name that only one agent has."""
+
+
+@dataclass(frozen=True)
+class GetAgent(Command[AgentDetail]):
+    """Show one agent: what it does or waits for, its progress and its recent transitions."""
+
+    agent: str
+    """Its id, or a name that only one agent has."""
+    group: str | None = None
+    """Look in this group only."""
+
+
+@dataclass(frozen=True)
+class ReadScreen(Command[str]):
+    """Show an agent's terminal, or its last screen if it is not running. The text is untrusted."""
+
+    agent: str
+    """Its id, or a name that only one agent has."""
+    history: int = 200
+    """How many lines that scrolled away to include."""
+
+
+@dataclass(frozen=True)
+class ReportProgress(Command[None]):
+    """Say how your work stands. People see it in the status and on the dashboard."""
+
+    agent: str
+    summary: str
+    """One or two sentences. Each field takes up to 1,000 characters."""
+    stage: str | None = None
+    """A word or two, such as `testing`."""
+    next_step: str | None = None
+    blocker: str | None = None
+    """What you need in order to go on. It flags you for attention."""
+    outcome: Outcome | None = None
+    """Only when the work is over."""
+
+
+@dataclass(frozen=True)
+class SendMessage(Command[Sent]):
+    """Send text to one, several or all of a group's agents."""
+
+    group: str
+    text: str
+    """Up to 1 MiB of UTF-8."""
+    to: tuple[str, ...] | None = None
+    """Ids or names. By default, every agent but the sender."""
+    intent: Intent = "request"
+    """A `request` wants something done. `inform` and `response` need no reply."""
+    content_type: ContentType = "text/markdown"
+    conversation: str | None = None
+    """By default, that of the message replied to, or else a new one."""
+    reply_to: int | None = None
+    """The number of the message that this answers."""
+    key: str | None = None
+    """Sending with the same key again returns the first message and delivers nothing."""
+    sender: str | None = None
+    """The agent whose capability made the call. No surface lets a caller set it."""
+
+
+@dataclass(frozen=True)
+class ListMessages(Command[tuple[Message, ...]]):
+    """Show a group's newest messages, oldest first, with the outcome for each recipient."""
+
+    group: str
+    before: int | None = None
+    """Only messages numbered below this, for the page before."""
+    limit: int = 20
+    """At most 200. A page also ends once it holds 4 MiB of text."""
+    dead: bool = False
+    """Only messages that could not be delivered."""
+
+
+@dataclass(frozen=True)
+class GetMessage(Command[Message]):
+    """Show one message, with the outcome for each recipient."""
+
+    group: str
+    number: int
+
+
+@dataclass(frozen=True)
+class ResendMessage(Command[Sent]):
+    """Try a dead letter again, for the recipients that it did not reach."""
+
+    group: str
+    number: int
+
+
+@dataclass(frozen=True)
+class ClearMessages(Command[int]):
+    """Delete a group's messages, except those still on their way. Answers with how many."""
+
+    group: str

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crewline.runner.values import Agent, Cause, Task
+from crewline.runner.values import Agent, Cause, Recipient, Task
 
 
 @dataclass(frozen=True)
@@ -56,3 +56,37 @@ class SessionLost(Event):
     """The native session could not be resumed, so a new one began in the same workspace."""
 
     agent: Agent
+
+
+@dataclass(frozen=True)
+class MessageSent(Event):
+    number: int
+    sender: str
+    to: tuple[str, ...]
+    summary: str
+
+
+@dataclass(frozen=True)
+class DeliveryEnded(Event):
+    """A message reached one recipient, or became a dead letter."""
+
+    number: int
+    recipient: Recipient
+
+
+@dataclass(frozen=True)
+class MessagesCleared(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class GroupPaused(Event):
+    """Agents went on answering each other, so their messages are held until a person speaks."""
+
+    agents: tuple[str, ...]
+    hops: int
+
+
+@dataclass(frozen=True)
+class GroupChanged(Event):
+    """It was made, edited, resumed or removed."""

@@ -1,11 +1,14 @@
 """The runner as its callers see it, and what it asks of them."""
 
 from collections.abc import AsyncIterator
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from crewline.runner.commands import Command, Result
 from crewline.runner.events import Event
 from crewline.runner.values import Remote
+
+if TYPE_CHECKING:
+    from crewline.runner.settings import RunnerSettings
 
 
 class Host(Protocol):
@@ -27,6 +30,15 @@ class Runner(Protocol):
 
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         """Every event numbered above `after`, in order, then new ones as they are committed."""
+
+    async def last_event(self) -> int:
+        """The number to pass to `events` for news only."""
+
+    async def configure(self, settings: "RunnerSettings", *, rehearse: bool = False) -> None:
+        """Take new settings, all or nothing. Running agents keep theirs until they restart.
+
+        With `rehearse` nothing changes, and a change to a running agent's prompt is refused too.
+        """
 
     def attach(self, host: Host) -> None:
         """Tasks on a checkout wait until this has been called."""

@@ -1,35 +1,133 @@
 """The runner's part of `config.yaml`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+GROUP_ID = r"^[a-z0-9_][a-z0-9_-]{0,63}$"
+AGENT_ID = r"^[a-z0-9_][a-z0-9_.-]{0,127}$"
+
+Id = Annotated[str, Field(pattern=GROUP_ID)]
+Name = Annotated[str, Field(min_length=1, max_length=80)]
+Kind = Literal["claude-code", "codex", "copilot", "opencode", "pi", "plain"]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
+class CommandOutput(Section):
+    command: list[str] = Field(min_length=1)
+    """Run outside the sandbox at each launch. What it prints is the value."""
+
+
+class Fallback(Section):
+    model: str
+    effort: str | None = None
+
+
 class IntegrationSettings(Section):
+    kind: Kind | None = None
+    """Which CLI this is. By default, the one that the integration is named after."""
     command: list[str] | None = Field(default=None, min_length=1)
     """The program and its first arguments. By default, the CLI's usual name on PATH."""
-    env: dict[str, str] = {}
-    """Variables for the CLI. It inherits none from the service."""
+    folder: str | None = None
+    """The folder to work in, relative to the agent's workspace."""
+    env: dict[str, str | CommandOutput] = {}
+    """Variables for the CLI, as text or as `{command: [...]}`. It inherits none."""
     pass_env: list[str] = []
     """Names of the service's variables to forward."""
     read: list[str] = []
     """More folders that the sandbox may read."""
     model: str | None = None
     effort: str | None = None
+    fallback: list[Fallback] = []
+    """Models to turn to when the first is overloaded, where the CLI can."""
+    profile: str = "integration"
+    """Who shares the login and profile: `integration`, `agent`, or a path to keep them at."""
+    ready_text: str | None = None
+    """For `plain`: what the screen shows once the program takes input."""
+
+
+class Policy(Section):
+    workspace: Literal["write", "read"] = "write"
+    prompts: Literal["none", "review", "ask"] | None = None
+    """By default, `none` inside a sandbox and `ask` without one."""
+
+
+class RoleSettings(Section):
+    description: str = ""
+    short_name: Annotated[str, Field(min_length=1, max_length=24)] | None = None
+    icon: Annotated[str, Field(min_length=1, max_length=8)] | None = None
+    """An emoji."""
+    colour: Literal["red", "green", "yellow", "blue", "magenta", "cyan", "grey"] | None = None
+    instructions: list[str] = []
+    """Markdown files, relative to the home."""
+    policy: Policy = Policy()
+    integration: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    timeout_minutes: PositiveFloat | None = None
+    read: list[str] = []
+    """More folders that the sandbox may read."""
+    write: list[str] = []
+    """More folders that the sandbox may write."""
+    devices: list[str] = []
+    """Devices, such as a GPU, that the sandbox may use."""
+
+
+class AgentSettings(Section):
+    id: Annotated[str, Field(pattern=AGENT_ID)]
+    """Unique in the home. The agent's session and files go with it."""
+    name: Name | None = None
+    """By default, the id. It can change at any time."""
+    role: str | None = None
+    integration: str | None = None
+    """By default, the role's, or else `defaults.integration`."""
+    instructions: list[str] = []
+    """Markdown files, relative to the home."""
+    workspace: Literal["group", "own"] = "group"
+    """With `own`, it works in a clone of the group's folder."""
+
+
+class GroupSettings(Section):
+    title: Name | None = None
+    folder: str | None = None
+    """Where its agents work, relative to the home. By default, a folder that Crewline makes."""
+    instructions: list[str] = []
+    """Markdown files, relative to the home."""
+    agents: list[AgentSettings] = []
+    """The first is the lead."""
 
 
 class Defaults(Section):
     integration: str = "claude-code"
+    role: str | None = None
+    """For an agent that is given none, such as the lead of a new thread."""
     timeout_minutes: PositiveFloat = 60
     """How long a task may run. Time spent waiting for a person does not count."""
+
+
+class Limits(Section):
+    live_agents: PositiveInt = 50
+    """At the cap, the agent that has been idle longest hibernates to make room."""
+    idle_minutes: PositiveFloat = 30
+    """An agent hibernates after this long without work."""
+    stuck_minutes: PositiveFloat = 15
+    """A working agent that reports nothing for this long is shown as stuck."""
+    kept_messages: PositiveInt = 1000
+    """For each group. Messages that are still on their way are never dropped."""
+    hops: PositiveInt = 30
+    """Agents are paused after this many messages in one chain with no word from a person."""
 
 
 class RunnerSettings(Section):
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     """With `none`, agents run with your own rights and ask before each action."""
+    instructions: list[str] = []
+    """Markdown files for every agent, relative to the home."""
     defaults: Defaults = Defaults()
-    integrations: dict[str, IntegrationSettings] = {}
+    limits: Limits = Limits()
+    integrations: dict[Id, IntegrationSettings] = {}
+    roles: dict[Id, RoleSettings] = {}
+    groups: dict[Id, GroupSettings] = {}

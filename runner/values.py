@@ -1,7 +1,12 @@
 """The plain data that commands, events and answers are made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
+
+Intent = Literal["request", "inform", "response"]
+ContentType = Literal["text/markdown", "text/plain"]
+Outcome = Literal["succeeded", "failed"]
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,27 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """What an agent last said of its own work. Untrusted."""
+
+    summary: str
+    stage: str | None
+    next_step: str | None
+    blocker: str | None
+    outcome: Outcome | None
+    at: float
+
+
+@dataclass(frozen=True)
+class Role:
+    id: str
+    short_name: str
+    description: str = ""
+    icon: str | None = None
+    colour: str | None = None
+
+
+@dataclass(frozen=True)
 class Agent:
     id: str
     group: str
@@ -104,6 +130,37 @@ class Agent:
     generation: int
     """How many runs it has had."""
     session: str | None
+    role: Role | None = None
+    running: bool = False
+    """Whether it has a live pane."""
+    exit_status: int | None = None
+    """Of its last run, if that ended by itself."""
+    progress: Progress | None = None
+    usage: Usage = field(default_factory=Usage)
+    attention: str | None = None
+    """Why a person should look, if one should. Untrusted."""
+
+
+@dataclass(frozen=True)
+class Transition:
+    at: float
+    activity: Activity
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class AgentDetail:
+    agent: Agent
+    waiting_messages: int
+    transitions: tuple[Transition, ...]
+    """The last few, oldest first."""
+
+
+@dataclass(frozen=True)
+class Started:
+    agent: str
+    outcome: Literal["started", "already_running", "waiting", "failed"]
+    detail: str | None = None
 
 
 @dataclass(frozen=True)
@@ -116,3 +173,60 @@ class Group:
     """Oldest first."""
     last_task: Task | None
     """The one that ended last."""
+    paused: bool = False
+    """Its agents' messages are held, because they went on answering each other."""
+
+
+class Delivery(StrEnum):
+    HELD = "held"
+    QUEUED = "queued"
+    PASTED = "pasted"
+    RECEIVED = "received"
+    DONE = "done"
+    CANCELLED = "cancelled"
+    DEAD = "dead"
+
+
+@dataclass(frozen=True)
+class Recipient:
+    agent: str
+    state: Delivery
+    detail: str | None = None
+    """Why it has not arrived."""
+
+
+@dataclass(frozen=True)
+class Message:
+    group: str
+    number: int
+    """Rises within the group, and is never used again."""
+    sender: str
+    """An agent's id, or a person's name."""
+    from_agent: bool
+    text: str
+    intent: Intent
+    content_type: ContentType
+    conversation: str
+    reply_to: int | None
+    created_at: float
+    recipients: tuple[Recipient, ...]
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A message is stored. Its text is left out, as the sender has it."""
+
+    group: str
+    number: int
+    conversation: str
+    recipients: tuple[Recipient, ...]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """An agent, as its run's capability names it."""
+
+    group: str
+    agent: str
+    run: int
+    generation: int
