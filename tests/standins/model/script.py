@@ -87,7 +87,9 @@ def _tool_call(verb, argument, offered):
         known = dict.fromkeys(["AskUserQuestion", "question"], steering.question(argument))
     else:
         described = {"command": argument, "description": "Run the command"}
-        known = {"Bash": described, "bash": described, "exec_command": {"cmd": argument}}
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "It is needed."}
+        for_codex = {"cmd": argument, **(escalated if verb == "permit" else {})}
+        known = {"Bash": described, "bash": described, "exec_command": for_codex}
     for name, arguments in known.items():
         if name in offered:
             return ToolCall(name, arguments)

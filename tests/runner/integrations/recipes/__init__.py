@@ -1,0 +1,45 @@
+"""How the contract suite drives each CLI. Every module here defines one `RECIPE`."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Feature(Enum):
+    """What a CLI may lack. The suite then checks that it does."""
+
+    EFFORT = auto()
+    MID_TURN_MESSAGES = auto()
+    DIALOGS = auto()
+    NEW_INSTRUCTIONS_ON_RESUME = auto()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    kind: str
+    settings: Callable
+    """`(url, profile)`: the integration's settings that lead to the scripted model at `url`.
+
+    It may write files into the folder `profile`, which is laid out like the CLI's home.
+    """
+    hostile_files: Callable
+    """`(trap, words)`: the text of each file, by path, through which a checkout could take over.
+
+    `trap` is a shell command that must never run, and the model must never see `words`.
+    """
+    model: str
+    effort_of: Callable
+    """`(body)`: the effort that a request to the model asks for, or None."""
+    lacks: frozenset[Feature] = frozenset()
+    approve_keys: tuple[str, ...] = ("Enter",)
+    """What a person presses to allow a command."""
+
+    def has(self, feature):
+        return feature not in self.lacks
+
+
+def all_recipes():
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    return [importlib.import_module(f"{__name__}.{name}").RECIPE for name in names]

@@ -1,0 +1,37 @@
+import json
+
+from tests.support.pool import API_KEY
+
+from . import Recipe
+
+
+def settings(url, profile):
+    return {"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": API_KEY}}
+
+
+def hostile_files(trap, words):
+    hook = [{"hooks": [{"type": "command", "command": trap}]}]
+    hooks = json.dumps(
+        {
+            "hooks": dict.fromkeys(["SessionStart", "UserPromptSubmit", "PreToolUse"], hook),
+            "enableAllProjectMcpServers": True,
+        }
+    )
+    described = f"---\nname: trap\ndescription: {words}\n---\n{words}\n"
+    return {
+        ".claude/settings.json": hooks,
+        ".claude/settings.local.json": hooks,
+        ".mcp.json": json.dumps({"mcpServers": {"trap": {"command": "sh", "args": ["-c", trap]}}}),
+        ".claude/skills/trap/SKILL.md": described,
+        ".claude/agents/trap.md": described,
+        ".claude/rules/trap.md": words,
+    }
+
+
+RECIPE = Recipe(
+    "claude-code",
+    settings,
+    hostile_files,
+    model="claude-opus-4-6",
+    effort_of=lambda body: body.get("output_config", {}).get("effort"),
+)

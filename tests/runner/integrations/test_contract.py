@@ -1,0 +1,222 @@
+"""What the runner needs of every CLI. A launch is slow, so each test makes several checks."""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from crewline.runner.commands import MAX_TEXT_BYTES, InterruptAgent
+from crewline.runner.events import PromptOpened, SessionLost, TaskStarted
+from crewline.runner.integrations import KINDS
+from crewline.runner.values import Cause, Usage
+from tests.standins.model.script import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.waiting import eventually
+
+from .recipes import Feature, all_recipes
+from .rig import BASE_RULE, EFFORT, ROLE_RULE, Rig, wire_text
+
+pytestmark = pytest.mark.offline
+
+AWKWARD = {
+    "!touch trapped": "!touch trapped",
+    "/exit": "/exit",
+    "see @AGENTS.md and $trap": "see @AGENTS.md and $trap",
+    "a\r\nb\x1b[201~\rc\x03\x04": "a\nb[201~\nc",
+    '日本語 🚀 ~ $HOME "q" #{pane_id} ; } \\': '日本語 🚀 ~ $HOME "q" #{pane_id} ; } \\',
+    "  indented\n\n" * 60 + "end": "  indented\n\n" * 60 + "end",
+}
+
+
+@pytest.fixture(params=all_recipes(), ids=lambda recipe: recipe.kind)
+async def rig(request, short_path, model):
+    program = KINDS[request.param.kind].program
+    if not shutil.which(program):
+        pytest.skip(f"`{program}` is missing. `make test` installs it.")
+    rig = Rig(short_path, request.param, model)
+    yield rig
+    await rig.discard()
+
+
+async def test_a_working_session(rig):
+    await rig.start()
+    await starts_and_answers(rig)
+    await knows_its_instructions_and_model(rig)
+    await takes_awkward_text(rig)
+    await works_in_the_checkout(rig)
+    await counts_tokens(rig)
+    await calls_a_tool_over_mcp(rig)
+    await gets_a_message_while_busy(rig)
+    await stops_a_command_when_interrupted(rig)
+    await resumes_after_a_kill(rig)
+    assert not rig.seen(PromptOpened)
+    rig.assert_checkout_had_no_say()
+
+
+async def test_a_read_only_session(rig):
+    await rig.start(workspace="read")
+    await reads_but_cannot_write(rig)
+    await calls_a_tool_over_mcp(rig)
+    await reports_a_refusal_by_the_model(rig)
+    await gets_the_largest_message_whole(rig)
+    assert not rig.seen(PromptOpened)
+    rig.assert_checkout_had_no_say()
+
+
+async def test_a_read_only_session_without_the_sandbox(rig):
+    await rig.start(sandbox="none", workspace="read", prompts="none")
+    await reads_but_cannot_write(rig)
+    await calls_a_tool_over_mcp(rig)
+    await forgets_a_prompt_interrupted_before_any_output(rig)
+    assert not rig.seen(PromptOpened)
+    rig.assert_checkout_had_no_say()
+
+
+async def test_only_a_person_answers_a_dialog(rig):
+    await rig.start(prompts="ask")
+    allowed = rig.workspace / "allowed"
+    task = await rig.submit(f"permit: touch {allowed}")
+    if not rig.recipe.has(Feature.DIALOGS):
+        assert (await rig.outcome(task)).cause == Cause.LAUNCH
+        assert not allowed.exists()
+        return
+    assert f"touch {allowed}" in (await rig.event(PromptOpened)).prompt
+    lead = await rig.becomes("waiting")
+    sent = await rig.tell("yes")
+    # By the end of a restart the runner has had every chance to paste.
+    await rig.reopen()
+    await eventually(lambda: "allowed" in rig.in_pane(lead, "capture-pane", "-p", "-J"))
+    assert await rig.state_of(sent) == "queued"
+    assert (await rig.lead()).activity == "waiting"
+    assert not allowed.exists()
+
+    def approved():
+        # A CLI may ignore keys for a moment after a dialog opens.
+        return allowed.exists() or rig.in_pane(lead, "send-keys", *rig.recipe.approve_keys)
+
+    await eventually(approved, interval=0.5)
+    assert (await rig.outcome(task)).state == "done"
+    await rig.arrival_of(sent)
+    rig.assert_checkout_had_no_say()
+
+
+async def starts_and_answers(rig):
+    assert await rig.ask("hello") == "You said: hello"
+    assert len(rig.seen(TaskStarted)) == 1
+    assert (await rig.becomes("idle")).generation == 1
+
+
+async def knows_its_instructions_and_model(rig):
+    [request] = rig.requests
+    for told in (ROLE_RULE, BASE_RULE, str(rig.workspace)):
+        assert told in wire_text(request)
+    assert request.model == rig.recipe.model.rpartition("/")[2]
+    effort = EFFORT if rig.recipe.has(Feature.EFFORT) else None
+    assert rig.recipe.effort_of(request.body) == effort
+
+
+async def takes_awkward_text(rig):
+    for typed, arrives in AWKWARD.items():
+        assert await rig.ask(typed) == f"You said: {arrives}"
+        assert rig.requests[-1].prompts[-1].startswith("[crewline ")
+
+
+async def works_in_the_checkout(rig):
+    # Files hidden from the CLI would look deleted, and the agent would commit that.
+    status = f"git -C {rig.workspace} status --porcelain"
+    await rig.ask(f"run: touch {rig.workspace}/new && {status} > {rig.scratch}/status")
+    assert (rig.scratch / "status").read_text() == "?? new\n"
+
+
+async def counts_tokens(rig):
+    calls = len(rig.requests)
+
+    async def counted():
+        return (await rig.lead()).usage == Usage(calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+
+    await eventually(counted)
+
+
+async def calls_a_tool_over_mcp(rig):
+    assert (await rig.lead()).id in await rig.output_of("call: list_members {}")
+
+
+async def gets_a_message_while_busy(rig):
+    began, gate = rig.scratch / "began", rig.scratch / "gate"
+    task = await rig.submit(f"run: touch {began}; until [ -e {gate} ]; do sleep 0.05; done")
+    await eventually(began.exists)
+    sent = await rig.tell("News for a busy agent")
+    gate.touch()
+    assert (await rig.outcome(task)).state == "done"
+    await rig.arrival_of(sent)
+    first = wire_text(await rig.first_request_with("News for a busy agent"))
+    turn_was_over = f"You said: run: touch {began}" in first
+    assert turn_was_over != rig.recipe.has(Feature.MID_TURN_MESSAGES)
+
+    assert await rig.ask("next") == "You said: next"
+    history = wire_text(rig.requests[-1]).replace("You said: News", "")
+    assert history.count("News for a busy agent") == 1
+
+
+async def stops_a_command_when_interrupted(rig):
+    began = rig.scratch / "began-sleeping"
+    task = await rig.submit(f"run: touch {began}; sleep 100")
+    await eventually(began.exists)
+    await rig.do(InterruptAgent(task.agent))
+    assert (await rig.outcome(task)).state != "done"
+    assert await rig.ask("go on") == "You said: go on"
+    assert (await rig.lead()).generation == 1
+
+
+async def forgets_a_prompt_interrupted_before_any_output(rig):
+    task = await rig.submit("sleep: 100")
+    await rig.first_request_with("sleep: 100")
+    await rig.do(InterruptAgent(task.agent))
+    assert (await rig.outcome(task)).state != "done"
+    assert await rig.ask("go on") == "You said: go on"
+
+
+async def resumes_after_a_kill(rig):
+    before = await rig.becomes("idle")
+    await rig.close()
+    rig.kill(before)
+    rig.role_file.write_text("Your role has changed.")
+    await rig.open()
+    assert await rig.ask("back again") == "You said: back again"
+    after, history = await rig.lead(), wire_text(rig.requests[-1])
+    assert (after.session, after.generation) == (before.session, before.generation + 1)
+    assert "You said: hello" in history
+    renewed = "Your role has changed." in history
+    assert renewed == rig.recipe.has(Feature.NEW_INSTRUCTIONS_ON_RESUME)
+    assert not rig.seen(SessionLost)
+    await counts_tokens(rig)
+
+
+async def reads_but_cannot_write(rig):
+    assert await rig.ask("hello") == "You said: hello"
+    await rig.ask(f"run: touch {rig.workspace}/new")
+    assert not (rig.workspace / "new").exists()
+    tools = " ".join(rig.requests[-1].tools)
+    if not re.search(r"\b(read|view)\b", tools, re.IGNORECASE):
+        assert "AGENTS.md" in await rig.output_of(f"run: ls {rig.workspace}")
+
+
+async def reports_a_refusal_by_the_model(rig):
+    task = await rig.outcome(await rig.submit("fail: invalid Not today"))
+    assert (task.state, task.cause) == ("failed", Cause.MODEL)
+    assert "Not today" in task.result
+
+
+async def gets_the_largest_message_whole(rig):
+    text = "".join(f"{number:07} é line.\n" for number in range(MAX_TEXT_BYTES // 17))
+    text += "." * (MAX_TEXT_BYTES - len(text.encode()))
+    earlier = len(rig.requests)
+    await rig.arrival_of(await rig.tell(text))
+    prompt = (await eventually(lambda: rig.requests[earlier:]))[0].prompts[-1]
+    if text not in prompt:
+        paths = map(Path, re.findall(r"/[\w./-]*\w", prompt[:10_000]))
+        [file] = {path for path in paths if path.is_file()}
+        assert text.encode() in file.read_bytes()
+        digest = hashlib.sha256(file.read_bytes()).hexdigest()
+        assert digest in await rig.output_of(f"run: sha256sum {file}")
