@@ -2,12 +2,15 @@
 
 from crewline.runner.sandbox.confinement import PROXY_SOCKET, Confinement, Launch
 from crewline.runner.sandbox.diagnosis import Problem, sandbox_problem
+from crewline.runner.sandbox.environment import CERTIFICATE_VARIABLES
 from crewline.runner.sandbox.files import read_file
 from crewline.runner.sandbox.launcher import Sandbox
+from crewline.runner.sandbox.processes import run_to_end
 from crewline.runner.sandbox.proxy import serve_forward, serve_proxy
 from crewline.runner.sandbox.toolchains import PYTHON
 
 __all__ = [
+    "CERTIFICATE_VARIABLES",
     "PROXY_SOCKET",
     "PYTHON",
     "Confinement",
@@ -15,6 +18,7 @@ __all__ = [
     "Problem",
     "Sandbox",
     "read_file",
+    "run_to_end",
     "sandbox_problem",
     "serve_forward",
     "serve_proxy",

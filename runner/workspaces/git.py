@@ -1,0 +1,139 @@
+"""git on the service's own folders, which no agent has touched."""
+
+import asyncio
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from crewline.runner.errors import UserError
+from crewline.runner.sandbox import CERTIFICATE_VARIABLES, Launch, run_to_end
+from crewline.runner.values import Remote
+
+TIME_LIMIT_MINUTES = 30
+
+_SETTINGS = {
+    # Workspaces borrow objects that a mirror's own refs may no longer reach.
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "checkout.workers": "0",  # one for each core
+}
+_NETWORK_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_NETWORK_SETTINGS = r"^http\.(.*\.)?(proxy.*|ssl(ca.*|cert.*|key.*|backend|version))$"
+
+
+class GitError(UserError):
+    """git failed. The message is its own, without credentials."""
+
+
+def environment(settings: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Variables that put `settings` in the place of the user's and the system's configuration."""
+    pairs = {**_SETTINGS, **(settings or {})}
+    env = {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ATTR_NOSYSTEM": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_ALLOW_PROTOCOL": "https:http:file",
+        "GIT_CONFIG_COUNT": str(len(pairs)),
+        "LC_ALL": "C",
+    }
+    for number, (key, value) in enumerate(pairs.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
+def output(result: subprocess.CompletedProcess[bytes], secret: str | None = None) -> str:
+    """What git printed, or a `GitError` with its complaint."""
+    if result.returncode == 0:
+        return result.stdout.decode(errors="replace").removesuffix("\n")
+    complaint = result.stderr.decode(errors="replace")
+    if secret:
+        complaint = complaint.replace(secret.split()[-1], "***")
+    complaint = re.sub(r"://[^/\s]*@", "://", complaint)
+    raise GitError(" ".join(complaint.split())[-600:] or f"exit status {result.returncode}")
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    lock: int | None = None
+    """Passed on to git, so that one which outlives a killed service still holds it."""
+
+    async def __call__(self, *arguments: str, stdin: str = "") -> str:
+        return output(await self._run(arguments, environment(), stdin))
+
+    async def fetch(self, remote: Remote, *refspecs: str, network: Mapping[str, str]) -> None:
+        settings = {
+            **network,
+            # git would send the header on to wherever a redirect leads.
+            "http.followRedirects": "false",
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": "60",
+        }
+        if remote.authorization:
+            settings["http.extraHeader"] = f"Authorization: {remote.authorization}"
+        names = (*_NETWORK_VARIABLES, *map(str.upper, _NETWORK_VARIABLES), *CERTIFICATE_VARIABLES)
+        env = {name: os.environ[name] for name in names if name in os.environ}
+        # --prune drops refs only. A deleted branch `a` would stand in the way of a new `a/b`.
+        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
+        arguments = ("fetch", *options, "--", remote.url, *refspecs)
+        output(await self._run(arguments, env | environment(settings)), remote.authorization)
+
+    async def network_settings(self) -> dict[str, str]:
+        """The proxy and certificate settings from the user's git configuration."""
+        query = ("config", "--null", "--type=path", "--get-regexp", _NETWORK_SETTINGS)
+        found = os.fsdecode((await self._run(query, os.environ)).stdout).split("\0")[:-1]
+        return {key: value for key, _, value in (entry.partition("\n") for entry in found)}
+
+    async def _run(
+        self, arguments: tuple[str, ...], env: Mapping[str, str], stdin: str = ""
+    ) -> subprocess.CompletedProcess[bytes]:
+        if not (program := shutil.which("git")):
+            raise UserError("git is not on PATH. Install it.")
+        launch = Launch(
+            (program, "-C", str(self.folder), *arguments),
+            {name: value for name, value in env.items() if name.isascii() and name.isidentifier()}
+            | {"PATH": os.environ.get("PATH", os.defpath)},
+        )
+        try:
+            return await run_to_end(
+                launch,
+                stdin=stdin.encode(),
+                timeout=TIME_LIMIT_MINUTES * 60,
+                inherit=() if self.lock is None else (self.lock,),
+            )
+        except TimeoutError:
+            raise GitError(f"git took more than {TIME_LIMIT_MINUTES} minutes") from None
+
+
+@asynccontextmanager
+async def locked(folder: Path) -> AsyncIterator[int]:
+    """Wait until no git of an earlier service works on `folder`, and yield the lock."""
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with folder.with_name(f".{folder.name}.lock").open("w") as file:
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                await asyncio.sleep(0.05)
+        yield file.fileno()
+
+
+@asynccontextmanager
+async def drafted(folder: Path) -> AsyncIterator[Path]:
+    """An empty folder that gets the name `folder` only once it is complete. Needs the lock."""
+    draft = folder.with_name(f".{folder.name}.draft")
+    if draft.exists():
+        await asyncio.to_thread(shutil.rmtree, draft)
+    draft.mkdir()
+    yield draft
+    draft.rename(folder)
