@@ -34,8 +34,8 @@ def with_advice(error: GitHubError) -> str:
     cause = str(error).rstrip(".")
     if isinstance(error, Refused):
         return (
-            f"{cause}. Check that the App still exists, and that `github` in `config.yaml` names"
-            " its id and key. To make a new App, remove that section."
+            f"{cause}. Run `crewline doctor` to check the App's key and permissions. If the App was"
+            " deleted, remove the `github` section from `config.yaml` to make a new one."
         )
     return f"{cause}. Check this machine's connection to GitHub, then try again."
 

@@ -92,7 +92,7 @@ class Dialogue:
         elif progress.current == "login":
             if progress.agent.problem:
                 raise UserError(progress.agent.problem)
-            pasted = not typer.confirm("\nLog in with a subscription (n: paste a key)?", True)
+            pasted = not _confirm("Log in with a subscription (n: paste a key)?", True)
             auth(progress.agent.integration, stdin=pasted)
         else:
             self._ring()
@@ -120,7 +120,7 @@ class Dialogue:
                 self._connect_app(fields)
             except UserError as error:
                 _say(str(error))
-                if not typer.confirm("\nTry again with the same App?", True):
+                if not _confirm("Try again with the same App?", True):
                     return
             else:
                 return
@@ -137,7 +137,7 @@ class Dialogue:
     def _name_operator(self) -> None:
         account = self._call("POST", "/operator/find", login=_ask("Your GitHub username"))
         _say(f"  {account['name'] or account['login']}, {account['url']}, id {account['id']}")
-        if typer.confirm("\nIs that you?"):
+        if _confirm("Is that you?", False):
             self._call("POST", "/operator", login=account["login"], id=str(account["id"]))
 
     def _choose_control(self, names: list[str]) -> None:
@@ -219,7 +219,19 @@ def _say(text: str, *, bold: bool = False) -> None:
     typer.secho(f"\n{inert(text)}", bold=bold or None)
 
 
+def _confirm(question: str, default: bool) -> bool:
+    _drop_typed_ahead()
+    return typer.confirm(f"\n{question}", default)
+
+
+def _drop_typed_ahead() -> None:
+    """The Enter that follows a paste must not answer the next question."""
+    if sys.stdin.isatty():
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def _ask(question: str, default: str = "") -> str:
+    _drop_typed_ahead()
     return str(typer.prompt(f"\n{question}", default, show_default=bool(default))).strip()
 
 

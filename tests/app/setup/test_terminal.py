@@ -10,6 +10,7 @@ def terminal(visitor, short_path):
     crewline = visitor.crewline
     pane = Pane(short_path / "tmux", [EXECUTABLE, "setup"], cwd=crewline.folder, env=crewline.env)
     yield pane
+    print(pane.screen())  # shown if the test fails
     pane.close()
 
 
@@ -17,7 +18,7 @@ async def answer(terminal, question, text):
     def is_asked():
         return question in terminal.screen().rstrip().rpartition("\n")[2]
 
-    await eventually(is_asked, timeout=30, interval=0.05)
+    await eventually(is_asked, interval=0.05)
     terminal.send(text) if text else terminal.press("Enter")
 
 
