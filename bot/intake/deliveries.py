@@ -26,11 +26,11 @@ class Delivery:
 
 class Deliveries:
     SCHEMA = Schema(
-        "deliveries",
+        "webhook_deliveries",
         [
             """
-            CREATE TABLE deliveries (guid TEXT PRIMARY KEY, at REAL NOT NULL);
-            CREATE INDEX deliveries_at ON deliveries (at);
+            CREATE TABLE webhook_deliveries (guid TEXT PRIMARY KEY, at REAL NOT NULL);
+            CREATE INDEX webhook_deliveries_at ON webhook_deliveries (at);
             """
         ],
     )
@@ -54,7 +54,9 @@ class Deliveries:
         """Deliveries about threads that are not yet marked as read, oldest first."""
         if not await self._hook_exists():
             return []
-        known = {row["guid"]: row["at"] for row in await self._db.all("SELECT * FROM deliveries")}
+        known = {
+            row["guid"]: row["at"] for row in await self._db.all("SELECT * FROM webhook_deliveries")
+        }
         since = max(since, max(known.values(), default=0) - _OVERLAP)
         unread: dict[str, Delivery] = {}
         async with aclosing(self._log()) as entries:
@@ -81,9 +83,11 @@ class Deliveries:
 
     async def mark_read(self, tx: Transaction, deliveries: list[Delivery]) -> None:
         rows = [(delivery.guid, delivery.at) for delivery in deliveries]
-        await tx.run_many("REPLACE INTO deliveries VALUES (?, ?)", rows)
+        await tx.run_many("REPLACE INTO webhook_deliveries VALUES (?, ?)", rows)
         await tx.run(
-            "DELETE FROM deliveries WHERE at < (SELECT max(at) FROM deliveries) - ?", (_OVERLAP,)
+            "DELETE FROM webhook_deliveries"
+            " WHERE at < (SELECT max(at) FROM webhook_deliveries) - ?",
+            (_OVERLAP,),
         )
 
     def _log(self) -> AsyncGenerator[Json, None]:
