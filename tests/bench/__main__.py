@@ -1,0 +1,46 @@
+import argparse
+import asyncio
+import importlib
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from . import GROUPS, machine
+from .table import markdown
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.bench")
+    parser.add_argument("groups", nargs="*", help=f"default: {' '.join(GROUPS)}")
+    parser.add_argument("--methods", action="store_true", help="describe them, and run nothing")
+    options = parser.parse_args()
+    if unknown := [name for name in options.groups if name not in GROUPS]:
+        parser.error(f"there is no group `{unknown[0]}`. Choose from: {', '.join(GROUPS)}")
+    groups = {name: importlib.import_module(f"{__package__}.{name}") for name in GROUPS}
+    chosen = {name: groups[name] for name in options.groups or GROUPS}
+    if options.methods:
+        print("\n".join(f"## {name}\n\n{group.__doc__}" for name, group in chosen.items()))
+        return
+    hardware = machine.describe()
+    try:
+        rows = asyncio.run(measure(chosen))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit("Interrupted.")
+    print(f"\n{markdown(rows)}\n\n{hardware}")
+
+
+async def measure(groups):
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
+    rows = []
+    for name, group in groups.items():
+        began = time.monotonic()
+        print(f"{name}…", end=" ", file=sys.stderr, flush=True)
+        with tempfile.TemporaryDirectory(prefix="crewline-bench-") as folder:
+            rows += [row async for row in group.measure(Path(folder).resolve())]
+        print(f"{time.monotonic() - began:.0f} s", file=sys.stderr)
+    return rows
+
+
+main()
