@@ -72,7 +72,7 @@ class Home:
 
     @property
     def database(self) -> Path:
-        return self.state / "crewline.db"
+        return Places(self.root, self.state, self.runtime).database
 
     @property
     def pid_file(self) -> Path:

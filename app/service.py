@@ -87,7 +87,7 @@ class Service:
 
         home = self.home
         local_paths = (home.state, home.root, home.runtime)
-        opening = open_bot(self.config.github, db, self.runner, home.keys, local_paths)
+        opening = open_bot(self.config.github, db, self.runner, home.keys, local_paths, home.root)
         self.bot = await scope.enter_async_context(opening)
 
 

@@ -25,12 +25,15 @@ def start(
     _mention_ignored(home)
     if running(home):
         raise AlreadyRunning(home)
+    is_new = not home.database.exists()
     home.create()
 
     def greet(url: str) -> None:
         lines = [f"Crewline is running for {home.root}."]
         if not quiet:
             lines += ["", invitation(home, url), ""]
+            if is_new and _tunnel_command(url):
+                lines.append("With no tunnel, `crewline setup` takes the same steps in a terminal.")
         if detach:
             lines.append(f"It logs to {home.log_file}. `crewline stop` stops it.")
         elif sys.stdout.isatty():

@@ -72,8 +72,6 @@ class _Checks:
         clock = self._github.clock
         if clock.problem:
             return failed("Clock", clock.problem, "sudo timedatectl set-ntp true")
-        if not clock.known:
-            return passed("Clock", "Not compared: GitHub's answer had no Date.")
         return passed("Clock", f"Within {abs(clock.offset) + 1:.0f} s of GitHub's.")
 
     async def _repositories(self, installation: Json) -> list[Json]:

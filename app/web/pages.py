@@ -4,6 +4,8 @@ from quart import Blueprint, redirect, render_template
 from quart.typing import ResponseReturnValue
 
 from crewline.app.service import Service
+from crewline.bot.settings import OperatorSettings
+from crewline.runner.logins import Logins
 
 
 def blueprint(service: Service) -> Blueprint:
@@ -15,8 +17,7 @@ def blueprint(service: Service) -> Blueprint:
 
     @routes.get("/")
     async def front() -> ResponseReturnValue:
-        github = service.config.github
-        if github is None or not github.control_repository:
+        if not _is_set_up(service):
             return redirect("/setup")
         lines = [
             "Comment `/crew` and a request on an issue, and an agent answers there.",
@@ -28,3 +29,15 @@ def blueprint(service: Service) -> Blueprint:
         )
 
     return routes
+
+
+def _is_set_up(service: Service) -> bool:
+    """Judged without asking GitHub. The test mention is a courtesy, and not required."""
+    config, github = service.config, service.config.github
+    return bool(
+        service.bot
+        and github
+        and github.control_repository
+        and github.operators != OperatorSettings()
+        and Logins(config, service.home.places).logged_in(config.defaults.integration)
+    )

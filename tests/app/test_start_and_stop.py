@@ -45,7 +45,7 @@ def test_a_signal_stops_it_cleanly_though_a_connection_is_open(crewline, github,
     crewline.connect(github)
     process = crewline.start_in_foreground()
     with crewline.client() as client:
-        assert "Crewline is running" in client.get("/").text
+        assert client.get("/api/groups").status_code == 200
         process.send_signal(number)
         assert process.wait(15) == 0
     assert "Traceback" not in process.stdout.read()

@@ -12,7 +12,7 @@ from crewline.app import sign_in
 from crewline.app.lock import running
 from crewline.app.web.webhook import MAX_BODY_BYTES
 from crewline.bot.intake import MAX_WEBHOOK_BYTES
-from tests.app.installation import Installation
+from tests.app.installation import API_KEY, Installation
 from tests.standins.github import GitHubStandIn
 
 PUBLIC = "crew.example.com"
@@ -59,6 +59,12 @@ def test_the_token_is_needed_even_on_loopback(crewline, visitor, path):
     assert visitor.get(path, params={"token": crewline.home.token()}).status_code == 401
     for wrong in (b"Bearer", b"Bearer wrong", b"Bearer caf\xe9"):
         assert visitor.get(path, headers={"Authorization": wrong}).status_code == 401
+
+
+def test_the_front_page_leads_to_set_up_until_nothing_is_missing(crewline, owner):
+    assert owner.get("/").headers["Location"] == "/setup"
+    crewline.run("auth", "claude-code", "--stdin", stdin=API_KEY)
+    assert "Crewline is running" in owner.get("/").text
 
 
 def test_health_is_open(visitor):
