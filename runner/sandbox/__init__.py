@@ -1,6 +1,6 @@
 """Runs programs where they see their own files, the toolchains, and nothing else of the user's."""
 
-from crewline.runner.sandbox.confinement import PROXY_SOCKET, Confinement, Launch
+from crewline.runner.sandbox.confinement import PROXY_PORT, PROXY_SOCKET, Confinement, Launch
 from crewline.runner.sandbox.diagnosis import Problem, sandbox_problem
 from crewline.runner.sandbox.environment import CERTIFICATE_VARIABLES
 from crewline.runner.sandbox.files import read_file
@@ -11,6 +11,7 @@ from crewline.runner.sandbox.toolchains import PYTHON
 
 __all__ = [
     "CERTIFICATE_VARIABLES",
+    "PROXY_PORT",
     "PROXY_SOCKET",
     "PYTHON",
     "Confinement",

@@ -10,6 +10,8 @@ from crewline.runner.errors import UserError
 
 PROXY_SOCKET = "proxy"
 """The proxy's name in `Confinement.sockets`."""
+PROXY_PORT = 18118
+"""Its loopback port inside. The same in every sandbox, since it is also in the agents' MCP URL."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from crewline.runner.errors import UserError
-from crewline.runner.sandbox.confinement import PROXY_SOCKET, Confinement, Launch
+from crewline.runner.sandbox.confinement import PROXY_PORT, PROXY_SOCKET, Confinement, Launch
 from crewline.runner.sandbox.environment import (
     CERTIFICATE_VARIABLES,
     base_environment,
@@ -22,7 +21,6 @@ from crewline.runner.sandbox.processes import run_to_end
 from crewline.runner.sandbox.system import show_system
 from crewline.runner.sandbox.toolchains import PYTHON, Toolchains
 
-_PROXY_PORT = 18118
 _SCRATCH_HOME = "/tmp/home"
 _NO_HOME = "/var/empty"
 
@@ -68,9 +66,12 @@ class Sandbox:
         env = {**self._env, "HOME": str(confinement.home or _SCRATCH_HOME)}
         ports = dict(confinement.ports)
         if confinement.sockets:
-            proxy_port = next(port for port in count(_PROXY_PORT) if port not in ports)
-            ports[proxy_port] = PROXY_SOCKET
-            env |= proxy_environment(proxy_port)
+            if PROXY_PORT in ports:
+                raise UserError(
+                    f"Port {PROXY_PORT} is the sandbox's own. Serve the model on another."
+                )
+            ports[PROXY_PORT] = PROXY_SOCKET
+            env |= proxy_environment(PROXY_PORT)
         env |= confinement.env
 
         program = _find(argv[0], env["PATH"], confinement.workdir)

@@ -23,6 +23,7 @@ CONNECT_SECONDS = 10.0
 _CHUNK_BYTES = 256 * 1024
 
 _REQUEST_LINE = re.compile(r"([A-Z-]+) ([!-~]+) (HTTP/1\.[01])")
+_MCP_REQUEST = re.compile(r"[A-Z]+ /mcp[ ?]")
 _NOT_FORWARDED = ("host:", "connection:", "keep-alive:", "proxy-")
 
 Resolver = Callable[[str, int], Awaitable[Sequence[str]]]
@@ -56,15 +57,29 @@ async def _resolve(host: str, port: int) -> Sequence[str]:
 
 
 async def serve_proxy(
-    socket: Path, endpoints: Collection[tuple[str, int]], *, resolve: Resolver = _resolve
+    socket: Path,
+    endpoints: Collection[tuple[str, int]],
+    *,
+    mcp_port: int | None = None,
+    resolve: Resolver = _resolve,
 ) -> asyncio.Server:
-    """Pass requests for `endpoints`, wherever those are, and for any public host."""
+    """Pass requests for `endpoints`, wherever those are, and for any public host.
+
+    A connection that begins by asking the proxy itself for `/mcp` is handed whole to `mcp_port` on
+    loopback, which saves each sandbox a second relay.
+    """
     configured = {(host.lower(), port) for host, port in endpoints}
 
     async def handle(reader: StreamReader, writer: StreamWriter) -> None:
         try:
-            request = _parse(await _read_head(reader))
-            upstream = await _connect(request, (request.host, request.port) in configured, resolve)
+            head = await _read_head(reader)
+            if mcp_port and _MCP_REQUEST.match(head):
+                request = _Request("127.0.0.1", mcp_port, head.encode("latin-1"))
+                upstream = await asyncio.open_connection(request.host, request.port)
+            else:
+                request = _parse(head)
+                allowed = (request.host, request.port) in configured
+                upstream = await _connect(request, allowed, resolve)
         except _Refusal as refusal:
             log.debug("The proxy answered %d: %s", refusal.status, refusal)
             await _refuse((reader, writer), refusal)
