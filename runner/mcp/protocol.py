@@ -1,0 +1,114 @@
+"""The tools on the official SDK: Streamable HTTP, with no sessions and plain JSON replies."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from crewline.runner.errors import UserError
+from crewline.runner.mcp.forms import Form
+from crewline.runner.mcp.gateway import Execute
+from crewline.runner.mcp.guard import CALLER, MAX_BODY_BYTES, Operator, Principal
+from crewline.runner.mcp.tools import TOOLS
+from crewline.runner.values import Caller
+
+log = logging.getLogger(__name__)
+# At INFO the SDK writes a line for every request.
+logging.getLogger("mcp").setLevel(logging.WARNING)
+
+_VERSION = version("crewline")
+# Both listing and calling look here, so nobody can call a tool that they are not shown.
+_FORMS = {
+    kind: {tool.name: Form(tool, kind) for tool in TOOLS if kind in tool.callers}
+    for kind in (Caller, Operator)
+}
+
+
+class Protocol:
+    def __init__(self, execute: Execute, on_tools_listed: Callable[[Caller], None]) -> None:
+        self._execute = execute
+        self._on_tools_listed = on_tools_listed
+        server: Server[Any] = Server(
+            "crewline",
+            version=_VERSION,
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+            # No tool maps an argument to a header. Without this, each call lists them all to see.
+            get_tool_input_schema=lambda _name: None,
+        )
+        server.middleware.clear()  # Tracing, which nothing collects.
+        self._manager = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES
+        )
+        self.answer = self._manager.handle_request
+        self._closing = asyncio.Event()
+
+    async def open(self) -> None:
+        opened = asyncio.Event()
+
+        # The manager must be left by the task that entered it.
+        async def hold() -> None:
+            async with self._manager.run():
+                opened.set()
+                await self._closing.wait()
+
+        self._holding = asyncio.create_task(hold())
+        await opened.wait()
+
+    async def close(self) -> None:
+        self._closing.set()
+        await self._holding
+
+    async def _list(
+        self, context: ServerRequestContext[Any], _params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        caller = _caller(context)
+        if isinstance(caller, Caller):
+            self._on_tools_listed(caller)
+        return types.ListToolsResult(tools=list(map(_describe, _FORMS[type(caller)].values())))
+
+    async def _call(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        caller = _caller(context)
+        forms = _FORMS[type(caller)]
+        if not (form := forms.get(params.name)):
+            unknown = f"You have no tool `{params.name[:80]}`. Yours are: {', '.join(forms)}."
+            raise MCPError(types.INVALID_PARAMS, unknown)
+        try:
+            command, call = form.read(params.arguments or {}, caller)
+            answer = form.tool.show(await self._execute(command), call)
+        except UserError as error:
+            return _failure(str(error))
+        except Exception:
+            log.exception("The tool %s failed.", params.name)
+            return _failure("Crewline met an internal error. Its log has the details.")
+        text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+        return types.CallToolResult(
+            content=[types.TextContent(text=text)], structured_content=answer
+        )
+
+
+def _caller(context: ServerRequestContext[Any]) -> Principal:
+    assert context.request is not None
+    caller: Principal = context.request.scope[CALLER]
+    return caller
+
+
+def _describe(form: Form) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=form.tool.read_only, destructive_hint=False, open_world_hint=False
+    )
+    return types.Tool(
+        name=form.tool.name, description=form.help, input_schema=form.schema, annotations=hints
+    )
+
+
+def _failure(message: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
