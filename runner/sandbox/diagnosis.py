@@ -63,7 +63,7 @@ def sandbox_problem() -> Problem | None:
 
 def explain(output: str, bwrap: Path, sysctl: Callable[[str], str | None]) -> Problem:
     """Tell from a failed start and the kernel's settings what is in the way."""
-    if "default-signal" in output:
+    if "-signal" in output:
         return Problem(
             "/usr/bin/env lacks --default-signal.", "Install GNU coreutils 8.31 or later."
         )

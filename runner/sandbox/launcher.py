@@ -27,17 +27,18 @@ _NO_HOME = "/var/empty"
 _ISOLATION = "--unshare-all --cap-drop ALL --die-with-parent"
 _SCRATCH = f"--proc /proc --dev /dev --tmpfs /tmp --dir /var/tmp --dir {_SCRATCH_HOME}"
 
-# Ctrl-C reaches every process of a pane. bubblewrap and the relays inherit "ignore" from here, and
+# Ctrl-C reaches every process of a pane. bubblewrap inherits "ignore" from here, and
 # `env` undoes that for the program alone, which a shell is not allowed to do.
 _IGNORE_KEYS = ("/bin/sh", "-c", "trap '' INT QUIT; exec \"$@\"", "sh")
 _RESTORE_KEYS = 'exec /usr/bin/env --default-signal=INT,QUIT /bin/sh -c \'exec "$@"\' sh "$@"'
 
 # socat logs "listening on" once it does. It connects anew for each client and tries for five
 # seconds, so a restart of the service goes unnoticed. The socket is named from its own folder,
-# whose path may hold characters that socat reads as syntax.
+# whose path may hold characters that socat reads as syntax. It sets its own handler for Ctrl-C
+# even when told to ignore that, so the signal is blocked.
 _RELAY = """\
 relay() {{
-  (trap '' PIPE; cd {folder} && {socat} -d -d -t 3600 \
+  (trap '' PIPE; cd {folder} && /usr/bin/env --block-signal=INT,QUIT {socat} -d -d -t 3600 \
 "TCP4-LISTEN:$1,bind=127.0.0.1,fork,reuseaddr,nodelay,backlog=128" \
 "UNIX-CONNECT:$2,retry=50,interval=0.1" </dev/null 2>&1 >/dev/null &) | {{
     while read -r line; do case $line in *'listening on'*) exit 0;; esac; log="$log $line"; done
