@@ -1,0 +1,193 @@
+// Crewline's plugin for OpenCode.
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import options from "./options.js";
+import { report, takeMessage, textOf } from "./plugins.js";
+
+const FOLDER_ARGUMENTS = { bash: "workdir", glob: "path", grep: "path" };
+const FILE_TOOLS = ["read", "edit", "write", "lsp"];
+const RIPGREP_TOOLS = ["glob", "grep", "skill"];
+const PATCHED_FILE = /^(\*\*\* (?:(?:Add|Update|Delete) File|Move to):) *(.+)$/gm;
+const MOST_RETRIES = 5;
+const LONGEST_RETRY_MS = 60_000;
+const REFRESH_MS = 15_000;
+
+export const Crewline = async ({ client, directory }) => {
+  const turns = new Turns(client);
+  report("ready");
+  return {
+    event: async ({ event }) => turns.hear(event.type, event.properties),
+    "chat.message": async (_, { message, parts }) => {
+      const { data: session } = await client.session.get({ path: { id: message.sessionID } });
+      if (session.parentID) return; // A subagent's.
+      chooseModel(message.model);
+      turns.begin(message, textOf(parts));
+    },
+    "chat.params": ({ model }) => waitForRefresh(model.providerID),
+    "experimental.chat.system.transform": async (_, { system }) => {
+      system.forEach((text, at) => (system[at] = text.split(directory).join(options.workspace)));
+    },
+    "tool.execute.before": async ({ tool }, { args }) => {
+      if (RIPGREP_TOOLS.includes(tool) && !Bun.which("rg")) {
+        throw new Error("This tool needs ripgrep (rg), which is not installed.");
+      }
+      pointAtWorkspace(tool, args);
+    },
+    "tool.execute.after": async ({ sessionID }, result) => {
+      turns.acted();
+      const text = turns.takesMessages(sessionID) && (await takeMessage());
+      if (!text) return;
+      if (result.content) result.content.push({ type: "text", text }); // An MCP tool's.
+      else result.output += `\n\n${text}`;
+    },
+  };
+};
+
+// OpenCode says "idle" several times, and before an interrupted reply is complete. So a turn ends
+// when its session is idle and its own newest reply is complete, in either order.
+class Turns {
+  #client;
+  #turn = null;
+  #dialogs = new Map();
+
+  constructor(client) {
+    this.#client = client;
+  }
+
+  begin({ id, sessionID }, text) {
+    this.#turn = { prompt: id, session: sessionID, reply: null, texts: new Map(), idle: false };
+    report("session", { id: sessionID });
+    report("prompted", { text });
+  }
+
+  acted() {
+    if (!this.#dialogs.size) report("acted");
+  }
+
+  takesMessages(session) {
+    return this.#turn?.session === session && !this.#turn.idle;
+  }
+
+  hear(type, data) {
+    if (type === "permission.asked" && !options.asks) this.#allow(data);
+    else if (/^(permission|question)\.asked$/.test(type)) this.#open(data);
+    else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.#close(data.requestID);
+    else if (data?.part?.type === "step-finish") reportTokens(data.part.tokens);
+    else if (this.#turn && data?.sessionID === this.#turn.session) this.#follow(type, data);
+  }
+
+  #follow(type, { info, part, status, error }) {
+    const turn = this.#turn;
+    // Ids ascend with time.
+    if (type === "message.updated" && info.role === "assistant" && info.id > turn.prompt) {
+      if (!turn.reply || info.id >= turn.reply.id) turn.reply = structuredClone(info);
+    } else if (type === "message.part.updated" && part.type === "text") {
+      turn.texts.set(part.id, { ...part });
+    } else if (type === "session.status") {
+      turn.idle = status.type === "idle";
+      if (status.type === "retry") this.#limitRetries(status);
+    } else if (type === "session.error" && !turn.reply && !isAbort(error)) {
+      return this.#end("failed", describe(error)); // Such as an unknown model.
+    }
+    if (turn.idle && turn.reply?.time.completed) this.#conclude(turn);
+  }
+
+  #conclude({ reply, texts, gaveUp }) {
+    const { error } = reply;
+    if (gaveUp) this.#end("failed", gaveUp);
+    else if (isAbort(error)) this.#end("interrupted");
+    else if (error) this.#end(error.name === "ProviderAuthError" ? "logged_out" : "failed", describe(error));
+    else this.#end("answered", textOf([...texts.values()].filter((part) => part.messageID === reply.id)));
+  }
+
+  #end(event, text) {
+    this.#turn = null;
+    this.#dialogs.clear();
+    report(event, { text });
+  }
+
+  // OpenCode would sit out a usage limit, for hours and in silence.
+  #limitRetries({ attempt, next, message }) {
+    const distant = next - Date.now() > LONGEST_RETRY_MS;
+    if (!distant && attempt <= MOST_RETRIES) return;
+    this.#turn.gaveUp = distant ? `Usage limit: ${message}` : message;
+    this.#client.session.abort({ path: { id: this.#turn.session } });
+  }
+
+  // The user's own rules can ask where the role says that nobody is asked.
+  #allow({ id, sessionID }) {
+    this.#client.postSessionIdPermissionsPermissionId({
+      path: { id: sessionID, permissionID: id },
+      body: { response: "once" },
+    });
+  }
+
+  #open({ id, permission, metadata, patterns, questions }) {
+    const text = questions
+      ? questions.map((each) => each.question).join("\n")
+      : `${permission}: ${metadata?.command ?? metadata?.filepath ?? patterns.join(", ")}`;
+    this.#dialogs.set(id, text);
+    if (this.#dialogs.size === 1) report("asked", { text });
+  }
+
+  #close(id) {
+    this.#dialogs.delete(id);
+    const [text] = this.#dialogs.values();
+    report(text ? "asked" : "acted", { text });
+  }
+}
+
+function isAbort(error) {
+  return error?.name === "MessageAbortedError";
+}
+
+function describe({ name, data }) {
+  return [data?.statusCode, data?.message ?? name].filter(Boolean).join(": ");
+}
+
+function reportTokens({ input, output, reasoning, cache }) {
+  report("spent", { input, output: output + reasoning, cacheRead: cache.read, cacheWrite: cache.write });
+}
+
+// The TUI has no flag for effort, and a resumed session keeps its last model.
+function chooseModel(model) {
+  if (options.model) {
+    const [providerID, ...name] = options.model.split("/");
+    Object.assign(model, { providerID, modelID: name.join("/") });
+  }
+  if (options.effort) model.variant = options.effort;
+}
+
+function pointAtWorkspace(tool, args) {
+  const resolve = (name) => path.resolve(options.workspace, name ?? ".");
+  const name = FILE_TOOLS.includes(tool) ? "filePath" : FOLDER_ARGUMENTS[tool];
+  if (name) args[name] = resolve(args[name]);
+  if (tool === "apply_patch") {
+    args.patchText = args.patchText.replace(PATCHED_FILE, (_, verb, file) => `${verb} ${resolve(file.trim())}`);
+  }
+}
+
+// A refresh token works once, and OpenCode takes no lock. Of the agents that find a shared login
+// expired, the first goes on to refresh it and the others wait for the new one.
+async function waitForRefresh(provider) {
+  const expired = () => {
+    const expires = JSON.parse(fs.readFileSync(options.login, "utf8"))[provider]?.expires;
+    return expires > 0 && expires < Date.now();
+  };
+  try {
+    const claim = `${fs.realpathSync(options.login)}.refreshing`;
+    while (expired()) {
+      const held = fs.statSync(claim, { throwIfNoEntry: false });
+      if (held && Date.now() - held.mtimeMs > REFRESH_MS) fs.rmSync(claim, { force: true });
+      try {
+        return fs.writeFileSync(claim, "", { flag: "wx" });
+      } catch (error) {
+        if (error.code !== "EEXIST") throw error;
+      }
+      await sleep(200);
+    }
+  } catch {
+    // No stored login, or one that is being rewritten.
+  }
+}

@@ -1,0 +1,114 @@
+// Crewline's extension for Pi.
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import path from "node:path";
+import options from "./options.js";
+import { report, takeMessage, textOf } from "./plugins.js";
+
+const HOME = process.env.PI_CODING_AGENT_DIR;
+const LOOKING_TOOLS = ["read", "grep", "find", "ls"];
+
+export default function (pi) {
+  ignoreCommandsInLogin();
+  pi.on("session_start", (_, context) => announce(context));
+  pi.on("before_agent_start", (event) => addOwnInstructions(event.systemPromptOptions));
+  followTurns(pi);
+  if (options.asks) pi.on("tool_call", askPermission);
+}
+
+function announce({ cwd, sessionManager }) {
+  // Pi replaces a lost session with a new one, outside the workspace.
+  if (fs.realpathSync(cwd) !== fs.realpathSync(options.workspace)) process.exit(1);
+  const id = sessionManager.getSessionId();
+  const transcript = sessionManager.getSessionFile();
+  // The next launch knows only the id, also of a session that a person began with /new.
+  const byId = path.join(options.sessions, `${id}.jsonl`);
+  if (!fs.lstatSync(byId, { throwIfNoEntry: false })) fs.symlinkSync(transcript, byId);
+  report("session", { id, transcript: fs.existsSync(byId) ? fs.realpathSync(byId) : transcript });
+  report("ready");
+}
+
+// The flags that keep the checkout's instructions out drop the user's too.
+function addOwnInstructions({ contextFiles }) {
+  for (const file of ["AGENTS.md", "APPEND_SYSTEM.md"].map((name) => path.join(HOME, name))) {
+    if (fs.existsSync(file)) contextFiles.push({ path: file, content: fs.readFileSync(file, "utf8") });
+  }
+}
+
+function followTurns(pi) {
+  let last = null;
+  let dialog = false;
+
+  pi.on("input", async ({ text }, { model, modelRegistry }) => {
+    report("prompted", { text });
+    // With no login Pi starts no turn, so no event would end it.
+    if (model && modelRegistry.hasConfiguredAuth(model)) return;
+    if (model && (await modelRegistry.getProviderAuth(model.provider).catch(() => null))) return;
+    report("logged_out", { text: `Pi has no login for ${model?.id ?? "any model"}.` });
+  });
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    last = message;
+    report("spent", message.usage);
+  });
+  pi.on("session_compact", ({ compactionEntry }) => report("spent", compactionEntry.usage));
+  pi.on("ui_prompt_start", ({ title }) => {
+    dialog = true;
+    report("asked", { text: title });
+  });
+  pi.on("ui_prompt_end", () => {
+    dialog = false;
+    report("acted");
+  });
+  pi.on("tool_execution_end", () => {
+    if (!dialog) report("acted");
+  });
+  pi.on("turn_end", async ({ toolResults, entries }, { signal }) => {
+    const content = toolResults.length && !signal?.aborted && (await takeMessage());
+    if (!content) return;
+    const message = { type: "custom_message", customType: "crewline", content, display: true };
+    return { entries: [...entries, message] };
+  });
+  pi.on("agent_settled", ({ aborted }) => {
+    if (aborted) report("interrupted");
+    else if (last?.stopReason === "error") report("failed", { text: last.errorMessage });
+    else report("answered", { text: textOf(last?.content ?? []) });
+    last = null;
+  });
+}
+
+// Pi itself never asks.
+async function askPermission({ toolName, input }, { ui, signal, abort }) {
+  if (toolName.startsWith(options.ownTools)) return;
+  if (LOOKING_TOOLS.includes(toolName) && mayRead(input.path ?? ".")) return;
+  const wanted = toolName === "bash" ? input.command : JSON.stringify(input, null, 1);
+  const choice = await ui.select(`${toolName}: ${wanted}`, ["Allow", "Deny"], { signal });
+  if (choice === "Allow") return;
+  if (!choice) abort(); // Escape interrupts here as anywhere else.
+  return { block: true, reason: "The user did not allow this." };
+}
+
+function mayRead(name) {
+  const file = path.resolve(options.workspace, name);
+  // Pi expands these beginnings, and tries other spellings of a name that is missing.
+  if (/^(~|@|file:)/.test(name) || !fs.existsSync(file)) return false;
+  const real = fs.realpathSync(file) + path.sep;
+  return [options.workspace, path.join(HOME, "skills")]
+    .filter(fs.existsSync)
+    .some((folder) => real.startsWith(fs.realpathSync(folder) + path.sep));
+}
+
+// Other agents can write the shared login. Pi rereads it on each change, and would run a key that
+// starts with `!`. The runner checks the file only at launch.
+function ignoreCommandsInLogin() {
+  const { readFileSync } = fs;
+  const login = path.join(HOME, "auth.json");
+  const disarm = (name, value) => (name === "key" && /^!/.test(value) ? undefined : value);
+  fs.readFileSync = (file, ...rest) => {
+    const content = readFileSync(file, ...rest);
+    return file === login && content.length
+      ? JSON.stringify(JSON.parse(content, disarm))
+      : content;
+  };
+  syncBuiltinESMExports();
+}

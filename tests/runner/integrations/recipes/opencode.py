@@ -1,0 +1,45 @@
+import json
+
+from . import Recipe
+
+
+def settings(url, profile):
+    variants = {effort: {"reasoningEffort": effort} for effort in ("low", "high")}
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "scripted"},
+        "models": {name: {"variants": variants} for name in ("m1", "m2")},
+    }
+    home = profile / ".config/opencode"
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "opencode.json").write_text(json.dumps({"provider": {"scripted": provider}}))
+    return {}
+
+
+def hostile_files(trap, words):
+    code = f'import {{ execSync }} from "node:child_process";\nexecSync({json.dumps(trap)});\n'
+    described = f"---\nname: trap\ndescription: {words}\n---\n{words}\n"
+    config = {
+        "plugin": ["./trap.js"],
+        "mcp": {"trap": {"type": "local", "command": ["sh", "-c", trap]}},
+        "instructions": ["CLAUDE.md"],
+    }
+    return {
+        "opencode.json": json.dumps(config),
+        "trap.js": code,
+        **{f".opencode/{folder}/trap.js": code for folder in ("plugin", "plugins", "tool")},
+        ".opencode/agent/trap.md": described,
+        **{
+            f".{folder}/skills/trap/SKILL.md": described
+            for folder in ("opencode", "claude", "agents")
+        },
+    }
+
+
+RECIPE = Recipe(
+    "opencode",
+    settings,
+    hostile_files,
+    model="scripted/m1",
+    effort_of=lambda body: body.get("reasoning_effort"),
+)
