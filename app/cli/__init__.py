@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli import attach, auth, doctor, init, setup, shell, start, status, stop
+from crewline.app.cli import attach, auth, doctor, init, mcp, setup, shell, start, status, stop
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
@@ -21,6 +21,7 @@ VERBS = (
     setup.setup,
     init.init,
     auth.auth,
+    mcp.mcp_token,
     doctor.doctor,
     attach.attach,
     shell.shell,

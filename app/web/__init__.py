@@ -4,7 +4,7 @@ from quart import Quart
 
 from crewline.app import setup
 from crewline.app.service import Service
-from crewline.app.web import access, api, errors, pages, webhook
+from crewline.app.web import access, api, errors, mcp, pages, webhook
 
 
 def create_app(service: Service) -> Quart:
@@ -13,6 +13,7 @@ def create_app(service: Service) -> Quart:
     app.config["MAX_CONTENT_LENGTH"] = webhook.MAX_BODY_BYTES
     errors.install(app)
     access.install(app, service)
+    mcp.install(app, service)
     app.register_blueprint(webhook.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
     app.register_blueprint(api.blueprint(service), url_prefix="/api")

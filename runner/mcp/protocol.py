@@ -19,8 +19,6 @@ from crewline.runner.mcp.tools import TOOLS
 from crewline.runner.values import Caller
 
 log = logging.getLogger(__name__)
-# At INFO the SDK writes a line for every request.
-logging.getLogger("mcp").setLevel(logging.WARNING)
 
 _VERSION = version("crewline")
 # Both listing and calling look here, so nobody can call a tool that they are not shown.
