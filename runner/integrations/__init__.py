@@ -2,11 +2,13 @@
 
 from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.claude_code import ClaudeCode
+from crewline.runner.integrations.codex import Codex
 from crewline.runner.integrations.opencode import OpenCode
 from crewline.runner.integrations.pi import Pi
 
 KINDS: dict[str, Integration] = {
     "claude-code": ClaudeCode(),
+    "codex": Codex(),
     "opencode": OpenCode(),
     "pi": Pi(),
 }

@@ -88,6 +88,8 @@ class Integration:
     announces_ready: ClassVar[bool] = True
     input_box: ClassVar[str] = ""
     """Text that must be on the screen, after any `Ready`, before the CLI takes keys."""
+    start_notices: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Dialogs before `Ready` that no setting hides: a pattern for the screen, and a key."""
     paste_limit: ClassVar[int | None] = None
     """In bytes. A longer message is put in a file, and the paste names the file."""
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)

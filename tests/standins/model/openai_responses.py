@@ -1,8 +1,8 @@
-"""OpenAI's Responses format, as Codex speaks it to a model named `scripted`."""
+"""OpenAI's Responses format, as Codex speaks it."""
 
 import json
 
-from .script import INPUT_TOKENS, OUTPUT_TOKENS, Conversation, ToolCall, text_of
+from .script import CODE_TOOL, INPUT_TOKENS, OUTPUT_TOKENS, Conversation, ToolCall, text_of
 
 ROUTE = "/v1/responses"
 
@@ -10,19 +10,19 @@ ROUTE = "/v1/responses"
 def read(body):
     system = [body.get("instructions", "")]
     system += [
-        text_of(item["content"]) for item in body["input"] if item.get("role") == "developer"
+        text_of(item.get("content")) for item in body["input"] if item.get("role") == "developer"
     ]
     conversation = Conversation(body["model"], "\n".join(system), list(_names(body)))
     for item in body["input"]:
         if item.get("role") == "user":
             conversation.add_prompt(text_of(item["content"]))
-        elif item.get("type") == "function_call_output":
+        elif item.get("type") in ("function_call_output", "custom_tool_call_output"):
             conversation.add_result(text_of(item["output"]))
     return conversation
 
 
 def _names(body):
-    for tool in body.get("tools", []):
+    for tool in [tool for part in (body, *body["input"]) for tool in part.get("tools", [])]:
         if tool["type"] == "namespace":
             yield from (f"{tool['name']}.{member['name']}" for member in tool["tools"])
         else:
@@ -33,7 +33,10 @@ def events(move, model, serial):
     if isinstance(move, ToolCall):
         namespace, _, name = move.name.rpartition(".")
         item = {"type": "function_call", "call_id": f"call_{serial}", "name": name}
-        item["arguments"] = json.dumps(move.arguments)
+        if move.name == CODE_TOOL:
+            item |= {"type": "custom_tool_call", **move.arguments}
+        else:
+            item["arguments"] = json.dumps(move.arguments)
         if namespace:
             item["namespace"] = namespace
     else:

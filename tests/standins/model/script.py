@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from tests.standins.agent import steering
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
+CODE_TOOL = "functions.exec"  # Codex's current models call every other tool from JavaScript.
 
 _TOOL_VERBS = ("run", "permit", "call", "ask")
 _STATUSES = {"authentication_failed": 401, "rate_limit": 429, "server_error": 529}
@@ -93,4 +94,13 @@ def _tool_call(verb, argument, offered):
     for name, arguments in known.items():
         if name in offered:
             return ToolCall(name, arguments)
+    if CODE_TOOL in offered and verb == "call":
+        return _from_code(*steering.tool_call(argument))
+    if CODE_TOOL in offered and "exec_command" in known:
+        return _from_code("exec_command", known["exec_command"])
     return f"No tool for `{verb}: {argument}` is on offer."
+
+
+def _from_code(name, arguments):
+    tool = f"ALL_TOOLS.find(tool => tool.name.endsWith({json.dumps(name)})).name"
+    return ToolCall(CODE_TOOL, {"input": f"text(await tools[{tool}]({json.dumps(arguments)}))"})
