@@ -25,7 +25,7 @@ def blueprint(service: Service) -> Blueprint:
         from crewline.bot.intake import BadPayload, BadSignature
 
         try:
-            await service.bot.webhook(request.headers, body)
+            await service.bot.webhook(dict(request.headers), body)
         except BadSignature as error:
             raise Unauthorized(str(error)) from None
         except BadPayload as error:

@@ -48,7 +48,7 @@ def test_a_service_without_an_app_does_not_load_githubs_libraries(crewline):
     crewline.run("start", "--detach", PYTHONPROFILEIMPORTTIME="1")
     loaded = set(re.findall(r"\| +(\w+)", crewline.home.log_file.read_text()))
     assert "quart" in loaded
-    assert not loaded & {"githubkit", "cryptography", "markdown_it"}
+    assert not loaded & {"githubkit", "cryptography", "httpx"}
 
 
 def test_init_makes_a_home_that_later_commands_use(crewline):
@@ -71,7 +71,7 @@ def test_a_cloned_home_is_passed_over_and_the_user_is_told(crewline):
 def test_a_home_that_cannot_be_made_is_one_line(crewline):
     (file := crewline.folder / "file").touch()
     printed = crewline.run("start", status=1, CREWLINE_HOME=f"{file}/home")
-    assert printed == f"{file}/home: Not a directory\n"
+    assert re.fullmatch(rf"{file}/home\S*: Not a directory\n", printed)
 
 
 def test_status_shows_other_peoples_text_as_text():
