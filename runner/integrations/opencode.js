@@ -17,6 +17,7 @@ export const Crewline = async ({ client, directory }) => {
   const turns = new Turns(client);
   report("ready");
   return {
+    config: async (config) => withholdFreeModels(config),
     event: async ({ event }) => turns.hear(event.type, event.properties),
     "chat.message": async (_, { message, parts }) => {
       const { data: session } = await client.session.get({ path: { id: message.sessionID } });
@@ -150,6 +151,13 @@ function reportTokens({ input, output, reasoning, cache }) {
   report("spent", { input, output: output + reasoning, cacheRead: cache.read, cacheWrite: cache.write });
 }
 
+// Short of any other model, OpenCode sends the work to its makers' free ones, unasked.
+function withholdFreeModels(config) {
+  const chosen = config.model?.startsWith("opencode/") || config.provider?.opencode;
+  if (chosen || process.env.OPENCODE_API_KEY || storedLogin("opencode")) return;
+  config.disabled_providers = [...(config.disabled_providers ?? []), "opencode"];
+}
+
 // The TUI has no flag for effort, and a resumed session keeps its last model.
 function chooseModel(model) {
   if (options.model) {
@@ -171,23 +179,26 @@ function pointAtWorkspace(tool, args) {
 // A refresh token works once, and OpenCode takes no lock. Of the agents that find a shared login
 // expired, the first goes on to refresh it and the others wait for the new one.
 async function waitForRefresh(provider) {
-  const expired = () => {
-    const expires = JSON.parse(fs.readFileSync(options.login, "utf8"))[provider]?.expires;
-    return expires > 0 && expires < Date.now();
-  };
+  const expired = ({ expires } = {}) => expires > 0 && expires < Date.now();
+  while (expired(storedLogin(provider)) && !claimRefresh()) await sleep(200);
+}
+
+function claimRefresh() {
+  const claim = `${fs.realpathSync(options.login)}.refreshing`;
   try {
-    const claim = `${fs.realpathSync(options.login)}.refreshing`;
-    while (expired()) {
-      const held = fs.statSync(claim, { throwIfNoEntry: false });
-      if (held && Date.now() - held.mtimeMs > REFRESH_MS) fs.rmSync(claim, { force: true });
-      try {
-        return fs.writeFileSync(claim, "", { flag: "wx" });
-      } catch (error) {
-        if (error.code !== "EEXIST") throw error;
-      }
-      await sleep(200);
-    }
+    const held = fs.statSync(claim, { throwIfNoEntry: false });
+    if (held && Date.now() - held.mtimeMs > REFRESH_MS) fs.rmSync(claim);
+    fs.writeFileSync(claim, "", { flag: "wx" });
+    return true;
+  } catch (error) {
+    return !["EEXIST", "ENOENT"].includes(error.code);
+  }
+}
+
+function storedLogin(provider) {
+  try {
+    return JSON.parse(fs.readFileSync(options.login, "utf8"))[provider];
   } catch {
-    // No stored login, or one that is being rewritten.
+    return undefined;
   }
 }

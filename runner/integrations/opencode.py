@@ -14,6 +14,7 @@ _SETTINGS, _TUI = f"{_CONFIG}/opencode.json", f"{_CONFIG}/tui.json"
 _LOGIN = ".local/share/opencode/auth.json"
 _OURS = f"{_CONFIG}/crewline"
 _START = f"{_OURS}/start"
+_GOOGLE_KEY = "GOOGLE_GENERATIVE_AI_API_KEY"
 _HARMLESS_TOOLS = ("read", "glob", "grep", "list", "skill", "todowrite", f"{MCP_SERVER}_*")
 # These wait for someone at the keyboard.
 _WITHHELD_TOOLS = ("question", "plan_enter", "plan_exit")
@@ -42,11 +43,13 @@ _EMPTY_REPOSITORY = {
 
 class OpenCode(PluginIntegration):
     program = "opencode"
+    credentials = (*PluginIntegration.credentials, _GOOGLE_KEY)
     login_arguments = ("auth", "login")
     login_file = _LOGIN
     settings_files = (_SETTINGS, _TUI)
     skills_folder = f"{_CONFIG}/skills"
     input_box = "ctrl+p"
+    paste_limit = 100_000  # Its TUI freezes while it draws much longer messages.
     # It takes two presses, and two of Escape with no pause read as one.
     interrupt_keys = ("F12", "F12")
 
@@ -70,6 +73,10 @@ class OpenCode(PluginIntegration):
         providers = dig(spec.profile.get(_SETTINGS), "provider")
         endpoints = provider_urls(providers, "options", "baseURL")
         return Plan(argv, env, files, endpoints, start_in=spec.home / _START)
+
+    def credential_variable(self, secret: str) -> str:
+        variable = super().credential_variable(secret)
+        return _GOOGLE_KEY if variable == "GEMINI_API_KEY" else variable
 
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
         return bool(dig(profile.get(_SETTINGS), "provider"))

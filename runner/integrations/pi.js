@@ -9,7 +9,7 @@ const HOME = process.env.PI_CODING_AGENT_DIR;
 const LOOKING_TOOLS = ["read", "grep", "find", "ls"];
 
 export default function (pi) {
-  ignoreCommandsInLogin();
+  guardLogin();
   pi.on("session_start", (_, context) => announce(context));
   pi.on("before_agent_start", (event) => addOwnInstructions(event.systemPromptOptions));
   followTurns(pi);
@@ -98,17 +98,18 @@ function mayRead(name) {
     .some((folder) => real.startsWith(fs.realpathSync(folder) + path.sep));
 }
 
-// Other agents can write the shared login. Pi rereads it on each change, and would run a key that
-// starts with `!`. The runner checks the file only at launch.
-function ignoreCommandsInLogin() {
+// Other agents can write the shared login, and Pi rereads it on each change. The runner checks it
+// only at launch, so what `check_login` would refuse is left out here.
+function guardLogin() {
   const { readFileSync } = fs;
   const login = path.join(HOME, "auth.json");
-  const disarm = (name, value) => (name === "key" && /^!/.test(value) ? undefined : value);
+  const isSafe = ([, entry]) =>
+    !/^!/.test(entry?.key) &&
+    Object.keys(entry?.env ?? {}).every((name) => options.loginVariables.includes(name));
   fs.readFileSync = (file, ...rest) => {
     const content = readFileSync(file, ...rest);
-    return file === login && content.length
-      ? JSON.stringify(JSON.parse(content, disarm))
-      : content;
+    if (file !== login || !content.length) return content;
+    return JSON.stringify(Object.fromEntries(Object.entries(JSON.parse(content)).filter(isSafe)));
   };
   syncBuiltinESMExports();
 }

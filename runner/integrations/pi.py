@@ -50,7 +50,11 @@ class Pi(PluginIntegration):
         )
         # Offline, Pi neither looks for updates nor downloads `rg` and `fd`.
         env = {"PI_CODING_AGENT_DIR": str(spec.home / _HOME), "PI_OFFLINE": "1"}
-        options = {"sessions": str(spec.home / _SESSIONS), "ownTools": _OWN_TOOLS}
+        options = {
+            "sessions": str(spec.home / _SESSIONS),
+            "ownTools": _OWN_TOOLS,
+            "loginVariables": sorted(_LOGIN_VARIABLES),
+        }
         files: dict[str, str | Mapping[str, Any]] = {
             **plugin_files(_OURS, "pi.js", spec, **options),
             f"{_OURS}/instructions.md": spec.instructions,
