@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from crewline.app.config import Config, load_config
 from crewline.app.home import Home
+from crewline.runner.commands import Command, Result
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
 from crewline.runner.settings import RunnerSettings
@@ -39,6 +40,9 @@ class Service:
         done = asyncio.get_running_loop().create_future()
         self._reloads.put_nowait((load_config(self.home), done))
         await asyncio.shield(done)
+
+    async def execute(self, command: Command[Result]) -> Result:
+        return await self.runner.execute(command)
 
     def secrets(self) -> Iterator[str]:
         if hasattr(self, "runner"):

@@ -1,0 +1,1 @@
+"""The groups, agents and roles of `config.yaml`, and the commands that change them."""
