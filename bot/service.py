@@ -1,7 +1,6 @@
 """Puts the bot together: intake, commands and publishing, around one runner."""
 
 import asyncio
-import logging
 import secrets
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -19,8 +18,6 @@ from crewline.bot.publish import Publisher
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
-
-log = logging.getLogger(__name__)
 
 
 class Bot:
@@ -76,17 +73,11 @@ async def open_bot(
             settings, db, runner, github, repositories, intake.inbox, publisher, operators, threads
         )
         runner.attach(ThreadHost(parts, home))
-        tasks = [asyncio.create_task(part.run()) for part in (intake, publisher, Dispatcher(parts))]
-        for task in tasks:
-            task.add_done_callback(_report_end)
-        try:
+        # If one of them crashes, the block ends too: half a bot would lose comments in silence.
+        async with asyncio.TaskGroup() as group:
+            tasks = [
+                group.create_task(part.run()) for part in (intake, publisher, Dispatcher(parts))
+            ]
             yield Bot(parts, intake)
-        finally:
             for task in tasks:
                 task.cancel()
-            await asyncio.wait(tasks)
-
-
-def _report_end(task: asyncio.Task[object]) -> None:
-    if not task.cancelled():
-        log.critical("A part of the bot has ended. Restart Crewline.", exc_info=task.exception())

@@ -58,15 +58,12 @@ async def test_a_dead_or_missing_pane_gets_no_paste_and_the_server_lives(socket)
     script.write_text("exec cat")
     await panes.open("a.lives", script)
     script = socket.with_name("dying")
-    script.write_text("echo last words; exit 3")
+    script.write_text("read line; exit 3")
     await panes.open("a.dies", script)
-
-    async def dead():
-        return (await panes.look("a.dies")).dead
-
-    await eventually(dead)
+    changed.clear()
+    await panes.press("a.dies", "Enter")
+    await eventually(lambda: changed == ["a.dies"])
     assert (await panes.look("a.dies")).exit_status == 3
-    await eventually(lambda: "a.dies" in changed)
     assert not await panes.paste("a.dies", ["text"], "mark")
     assert not await panes.paste("a", ["text"], "mark")
     assert await panes.look("a") is None

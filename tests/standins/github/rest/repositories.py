@@ -18,6 +18,12 @@ def get_profile(call, login):
     return shapes.profile(call.hub, found(call.hub.users.get(login.lower())))
 
 
+@rest("GET", "/user/{id}")
+def get_profile_by_id(call, id):
+    user = next((user for user in call.hub.users.values() if str(user.id) == id), None)
+    return shapes.profile(call.hub, found(user))
+
+
 @rest("GET", "/orgs/{organization}/teams/{slug}/memberships/{login}")
 def get_team_membership(call, organization, slug, login):
     team = found(call.hub.teams.get(f"{organization}/{slug}".lower()))
