@@ -40,6 +40,10 @@ class Journal:
         )
         tx.on_commit(self._announce)
 
+    async def last(self) -> int:
+        [[number]] = await self._db.all("SELECT coalesce(max(number), 0) FROM events")
+        return int(number)
+
     async def follow(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         while True:
             grown = self._grown

@@ -1,89 +1,188 @@
-"""Each integration's program, environment and login."""
+"""An integration's program, environment and login, for all its agents or for one."""
 
+import json
 import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from crewline.runner.errors import NotFound, UserError
-from crewline.runner.files import replace_file
+from crewline.runner import profiles
+from crewline.runner.errors import UserError
+from crewline.runner.files import create_file, replace_file
 from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import Integration
 from crewline.runner.places import Places
-from crewline.runner.sandbox import Confinement, Launch, Sandbox
-from crewline.runner.settings import IntegrationSettings, RunnerSettings
+from crewline.runner.sandbox import Confinement, Launch, Sandbox, read_file
+from crewline.runner.sandbox.processes import run_to_end
+from crewline.runner.settings import CommandOutput, IntegrationSettings, RunnerSettings
 
-_SECRET = re.compile(r"[!-~]{16,4096}")
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
+COMMAND_SECONDS = 30
+_MAX_LOGIN_BYTES = 1024 * 1024
+_SECRET = re.compile(r"[!-~]{16,8192}")
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|ACCESS|REFRESH", re.IGNORECASE)
 _FOR_THE_BROWSER = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "HTTPS_PROXY", "https_proxy", "TERM")
 
 
-class Logins:
-    def __init__(self, settings: RunnerSettings, places: Places) -> None:
-        self._settings = settings
-        self._places = places
+@dataclass(frozen=True)
+class Account:
+    integration: str
+    settings: IntegrationSettings
+    kind_name: str
+    profile: Path
 
-    def names(self) -> list[str]:
-        return list(
-            dict.fromkeys([self._settings.defaults.integration, *self._settings.integrations])
-        )
+    @classmethod
+    def of(
+        cls, settings: RunnerSettings, places: Places, integration: str, agent: str | None = None
+    ) -> "Account":
+        """With `profile: agent` and no `agent`, this is a profile that no agent uses."""
+        own = settings.integration(integration)
+        if own.profile not in ("integration", "agent"):
+            named = own.profile.replace("{agent}", agent or "")
+            profile = places.home / Path(named).expanduser()
+        elif own.profile == "agent" and agent:
+            profile = places.profiles / f"{integration}@{agent}"
+        else:
+            profile = places.profiles / integration
+        return cls(integration, own, own.kind or integration, profile)
 
-    def settings(self, name: str) -> IntegrationSettings:
-        return self._settings.integrations.get(name) or IntegrationSettings()
+    @property
+    def per_agent(self) -> bool:
+        return self.settings.profile == "agent" or "{agent}" in self.settings.profile
 
-    def kind(self, name: str) -> Integration:
-        if name not in KINDS:
-            raise NotFound(f"There is no integration `{name}`. Choose from: {', '.join(KINDS)}.")
-        return KINDS[name]
+    @property
+    def kind(self) -> Integration:
+        return KINDS[self.kind_name]
 
-    def command(self, name: str) -> tuple[str, ...]:
-        program, *arguments = self.settings(name).command or [self.kind(name).program]
+    @property
+    def command(self) -> tuple[str, ...]:
+        program, *arguments = self.settings.command or [self.kind.program]
         return (str(Path(program).expanduser()) if program[:1] == "~" else program, *arguments)
 
-    def program(self, name: str) -> Path | None:
-        found = shutil.which(self.command(name)[0])
+    def program(self) -> Path | None:
+        found = shutil.which(self.command[0])
         return Path(found) if found else None
 
-    def environment(self, name: str) -> dict[str, str]:
-        """What the user listed, and the stored login unless that holds one already."""
-        settings, kind = self.settings(name), self.kind(name)
-        env = {key: os.environ[key] for key in settings.pass_env if key in os.environ}
-        env |= settings.env
-        stored = self._secret_file(name)
-        if stored.is_file() and not any(map(env.get, kind.credentials)):
-            secret = stored.read_text().strip()
-            env[kind.credential_variable(secret)] = secret
+    async def environment(self) -> dict[str, str]:
+        env = self._known_environment()
+        for name, value in self.settings.env.items():
+            if isinstance(value, CommandOutput):
+                env[name] = await _output_of(name, value.command)
         return env
 
-    def logged_in(self, name: str) -> bool:
-        return any(map(self.environment(name).get, self.kind(name).credentials))
+    def logged_in(self) -> bool:
+        kind, env = self.kind, self._known_environment()
+        return (
+            not (kind.credentials or kind.login_file)
+            or any(env.get(name) or self.settings.env.get(name) for name in kind.credentials)
+            or bool(self._stored_login())
+            or kind.needs_no_login(env, profiles.read_settings(self.profile, kind))
+        )
 
-    def login_command(self, name: str) -> Launch:
+    def shared_login(self) -> Path | None:
+        """The CLI's own login file, alone in a folder that the agents may write to refresh it."""
+        if login := self._stored_login():
+            self.kind.check_login(login)
+            return self._login_file
+        return None
+
+    def login_command(self) -> Launch:
         """The CLI's own login, in a home that is neither the user's nor an agent's."""
-        home = self._places.logins / name / "home"
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.kind.login_arguments and not self.kind.login_file:
+            raise UserError(f"`{self.integration}` has no login of its own to run.")
+        home = self._private_folder("home")
         env = {key: os.environ[key] for key in _FOR_THE_BROWSER if key in os.environ}
-        argv = (*self.command(name), *self.kind(name).login_arguments)
+        argv = (*self.command, *self.kind.login_arguments)
         return Sandbox(False, ()).launch(argv, Confinement(home, home, env=env))
 
-    def store(self, name: str, secret: str) -> None:
-        self.kind(name)
+    def keep_login(self) -> bool:
+        """Take over the file that `login_command` left. False if it left none."""
+        made = self._private_folder("home") / (self.kind.login_file or "")
+        if not made.is_file() or not profiles.parse_settings(made):
+            return False
+        self._private_folder("shared")
+        made.chmod(0o600)
+        made.replace(self._login_file)
+        self._secret_file.unlink(missing_ok=True)
+        return True
+
+    def store(self, secret: str) -> None:
+        if not self.kind.credentials:
+            raise UserError(f"`{self.integration}` takes no token or key. Give it one in `env`.")
         # A terminal breaks a long token into lines, and copying keeps the breaks.
         secret = re.sub(r"\s*\n\s*", "", secret.strip())
         if not _SECRET.fullmatch(secret):
-            raise UserError(
-                "That is no token or API key: expected one word of 16 characters or more."
-            )
-        self._secret_file(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        replace_file(self._secret_file(name), secret)
+            raise UserError("That is no token or API key: expected one word of 16 or more letters.")
+        self._private_folder("")
+        replace_file(self._secret_file, secret)
 
-    def secrets(self) -> frozenset[str]:
-        return frozenset(
-            value
-            for name in self.names()
-            for key, value in self.environment(name).items()
-            if _SECRET_NAME.search(key) and _SECRET.fullmatch(value)
-        )
+    def secrets(self, env: dict[str, str] | None = None) -> set[str]:
+        """Those in `env`, or else those that can be known without running a command."""
+        env = env or self._known_environment()
+        fetched = {n for n, value in self.settings.env.items() if isinstance(value, CommandOutput)}
+        found = {env[name] for name in fetched & env.keys()}
+        found.update(_secrets_in([env, self._stored_login()]))
+        return set(filter(_SECRET.fullmatch, found))
 
-    def _secret_file(self, name: str) -> Path:
-        return self._places.logins / name / "secret"
+    def _known_environment(self) -> dict[str, str]:
+        """What the user listed, and the stored secret unless that holds a login already."""
+        settings, kind = self.settings, self.kind
+        env = {name: os.environ[name] for name in settings.pass_env if name in os.environ}
+        env |= {name: value for name, value in settings.env.items() if isinstance(value, str)}
+        listed = any(env.get(name) or settings.env.get(name) for name in kind.credentials)
+        if kind.credentials and not listed and self._secret_file.is_file():
+            secret = self._secret_file.read_text().strip()
+            env[kind.credential_variable(secret)] = secret
+        return env
+
+    def _stored_login(self) -> Any:
+        file = self._login_file
+        with suppress(OSError, ValueError, RecursionError):
+            if self.kind.login_file:
+                return json.loads(read_file(file.parent, file.name, limit=_MAX_LOGIN_BYTES))
+        return None
+
+    def _private_folder(self, name: str) -> Path:
+        root = self.profile / profiles.LOGIN_FOLDER
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        create_file(root / ".gitignore", "*\n")  # A profile at a custom path may be committed.
+        (root / name).mkdir(mode=0o700, exist_ok=True)
+        return root / name
+
+    @property
+    def _secret_file(self) -> Path:
+        return self.profile / profiles.LOGIN_FOLDER / "secret"
+
+    @property
+    def _login_file(self) -> Path:
+        name = Path(self.kind.login_file or "none").name
+        return self.profile / profiles.LOGIN_FOLDER / "shared" / name
+
+
+def _secrets_in(data: Any, depth: int = 0) -> Iterator[str]:
+    if isinstance(data, list):
+        data = dict(enumerate(data))
+    if isinstance(data, dict) and depth < 6:
+        for name, value in data.items():
+            if not isinstance(value, str):
+                yield from _secrets_in(value, depth + 1)
+            elif _SECRET_NAME.search(str(name)):
+                yield value
+
+
+async def _output_of(name: str, command: list[str]) -> str:
+    what = f"The command for the variable {name}"
+    launch = Launch(tuple(command), {k: v for k, v in os.environ.items() if k.isidentifier()})
+    try:
+        ran = await run_to_end(launch, timeout=COMMAND_SECONDS)
+    except TimeoutError:
+        raise UserError(f"{what} did not end within {COMMAND_SECONDS} s.") from None
+    except OSError as error:
+        raise UserError(f"{what} cannot be run: {command[0]}: {error.strerror}.") from None
+    if ran.returncode:
+        complaint = ran.stderr.decode(errors="replace").strip()[-500:]
+        raise UserError(f"{what} ended with status {ran.returncode}. {complaint}".strip())
+    return ran.stdout.decode(errors="replace").strip()

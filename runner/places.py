@@ -33,5 +33,5 @@ class Places:
         return self.state / "agents"
 
     @property
-    def logins(self) -> Path:
-        return self.state / "logins"
+    def profiles(self) -> Path:
+        return self.state / "profiles"

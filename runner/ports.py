@@ -1,7 +1,7 @@
 """The runner as its callers see it, and what it asks of them."""
 
-from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import AsyncIterator, Callable, Collection
+from typing import TYPE_CHECKING, Any, Protocol
 
 from crewline.runner.commands import Command, Result
 from crewline.runner.events import Event
@@ -42,6 +42,9 @@ class Runner(Protocol):
 
     def attach(self, host: Host) -> None:
         """Tasks on a checkout wait until this has been called."""
+
+    def mcp_asgi(self, operator_token: Callable[[], str], hosts: Collection[str]) -> Any:
+        """The MCP endpoint as an ASGI application, which takes the operator's token too."""
 
     def secrets(self) -> frozenset[str]:
         """The credentials that agents hold, for masking in whatever is published."""

@@ -3,25 +3,29 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, cast, get_type_hints
 
 from crewline.runner import journal
 from crewline.runner.commands import Command, Result
-from crewline.runner.errors import NotFound
+from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import Event
 from crewline.runner.journal import Journal
-from crewline.runner.logins import Logins
-from crewline.runner.messages import deliveries
+from crewline.runner.logins import Account
+from crewline.runner.mcp import Gateway
+from crewline.runner.messages import timeline
+from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.places import Places
-from crewline.runner.pool import channels, roster
+from crewline.runner.pool import channels, roster, topology
+from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
-from crewline.runner.pool.groups import GroupCommands
+from crewline.runner.pool.group_commands import GroupCommands
 from crewline.runner.pool.launcher import Launcher
 from crewline.runner.pool.parts import AttachedHost, Parts
 from crewline.runner.pool.steps import Patience
+from crewline.runner.pool.worksites import Worksites
 from crewline.runner.ports import Host, Runner
 from crewline.runner.sandbox import Confinement, Launch, Sandbox
 from crewline.runner.settings import RunnerSettings
@@ -35,17 +39,29 @@ class LocalRunner:
     def __init__(
         self, settings: RunnerSettings, db: Database, places: Places, patience: Patience
     ) -> None:
+        self._places = places
         self._host = AttachedHost()
         self._journal = Journal(db)
-        self._logins = Logins(settings, places)
-        self.panes = Panes(places.tmux_socket, lambda agent: self.drivers.doubt_pane(agent))
-        sandbox = _sandbox(settings, places)
-        workspaces = Workspaces(places, sandbox, self._host.remote)
-        launcher = Launcher(places, self._logins, sandbox, workspaces, self.panes)
+        self._panes = Panes(places.tmux_socket, lambda agent: self._drivers.doubt_pane(agent))
+        self._gateway = Gateway(
+            places,
+            self.execute,
+            is_live=lambda caller: self._drivers.is_live(caller),
+            on_tools_listed=lambda caller: self._drivers.tools_listed(caller),
+        )
+        self._sandbox = sandbox = _sandbox(settings, places)
+        worksites = Worksites(places, Workspaces(places, sandbox, self._host.remote))
+        launcher = Launcher(places, sandbox, worksites, self._panes, self._gateway)
         tasks = ledger.Ledger(self._journal)
-        parts = Parts(db, self._journal, tasks, launcher, self._host, patience)
-        self.drivers = Drivers(parts)
-        self._handlers = _handlers(GroupCommands(settings, parts, self.drivers))
+        self._parts = parts = Parts(
+            settings, patience, db, self._journal, tasks, self._panes, launcher, self._host
+        )
+        self._drivers: Drivers = Drivers(parts)
+        self._handlers = _handlers(
+            GroupCommands(parts, self._drivers),
+            AgentCommands(parts, self._drivers),
+            MessageCommands(parts, self._drivers),
+        )
 
     async def execute(self, command: Command[Result]) -> Result:
         return cast(Result, await self._handlers[type(command)](command))
@@ -53,30 +69,57 @@ class LocalRunner:
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         return self._journal.follow(after)
 
+    async def last_event(self) -> int:
+        return await self._journal.last()
+
+    async def configure(self, settings: RunnerSettings, *, rehearse: bool = False) -> None:
+        if rehearse:
+            await topology.rehearse(self._parts, settings)
+            return
+        switched = settings.sandbox != self._parts.settings.sandbox
+        if switched and await roster.live_runs(self._parts.db):
+            raise UserError("`sandbox` cannot change while agents run. Stop them first.")
+        await topology.project(self._parts, self._drivers, settings)
+        self._sandbox.enabled = settings.sandbox != "none"
+
     def attach(self, host: Host) -> None:
         self._host.attach(host)
 
+    def mcp_asgi(self, operator_token: Callable[[], str], hosts: Collection[str]) -> Any:
+        return self._gateway.asgi(operator_token, hosts)
+
     def secrets(self) -> frozenset[str]:
-        return self._logins.secrets()
+        settings = self._parts.settings
+        accounts = (Account.of(settings, self._places, name) for name in settings.in_use())
+        return frozenset(self._parts.launcher.secrets().union(*(a.secrets() for a in accounts)))
+
+    async def adopt(self) -> None:
+        """Take up the runs that are alive and the work that is open."""
+        db = self._parts.db
+        await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
+        for agent in await roster.live_runs(db):
+            self._drivers.slots.occupy(agent)
+        await self.configure(self._parts.settings)
+        for agent in await roster.needing_a_driver(db):
+            self._drivers.wake(agent)
+
+    async def close(self) -> None:
+        await self._drivers.close()
+        await self._gateway.close()
+        await self._panes.close()
 
 
 @asynccontextmanager
 async def open_runner(
     settings: RunnerSettings, db: Database, places: Places, patience: Patience | None = None
 ) -> AsyncIterator[Runner]:
-    """Adopts the runs that are alive, and leaves them running at the end."""
-    await db.migrate(journal.SCHEMA, roster.SCHEMA, deliveries.SCHEMA, ledger.SCHEMA)
-    async with db.write() as tx:
-        # A login may have been mended while the service was down.
-        await roster.release_holds(tx)
+    """Agents run on after it is left."""
     runner = LocalRunner(settings, db, places, patience or Patience())
     try:
-        for agent in await roster.needing_a_driver(db):
-            runner.drivers.wake(agent)
+        await runner.adopt()
         yield runner
     finally:
-        await runner.drivers.close()
-        await runner.panes.close()
+        await runner.close()
 
 
 def end_all_runs(places: Places) -> None:

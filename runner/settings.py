@@ -1,8 +1,10 @@
 """The runner's part of `config.yaml`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+from crewline.runner.names import unknown
 
 GROUP_ID = r"^[a-z0-9_][a-z0-9_-]{0,63}$"
 AGENT_ID = r"^[a-z0-9_][a-z0-9_.-]{0,127}$"
@@ -131,3 +133,20 @@ class RunnerSettings(Section):
     integrations: dict[Id, IntegrationSettings] = {}
     roles: dict[Id, RoleSettings] = {}
     groups: dict[Id, GroupSettings] = {}
+
+    def integration(self, name: str) -> IntegrationSettings:
+        """One that is named after its kind needs no entry."""
+        if name in self.integrations:
+            return self.integrations[name]
+        if name in get_args(Kind):
+            return IntegrationSettings()
+        raise unknown("integration", name, [*self.integrations, *get_args(Kind)])
+
+    def in_use(self) -> list[str]:
+        """The integrations that are configured or named."""
+        agents = [agent for group in self.groups.values() for agent in group.agents]
+        named = [role.integration for role in self.roles.values()]
+        named += [agent.integration for agent in agents]
+        return list(
+            dict.fromkeys([self.defaults.integration, *self.integrations, *filter(None, named)])
+        )

@@ -55,24 +55,30 @@ def sandbox(config: Config) -> Finding:
 
 
 def logins(home: Home, config: Config) -> Iterator[Finding]:
-    from crewline.runner.logins import Logins
+    from crewline.runner.assignments import users_of
+    from crewline.runner.logins import Account
+    from crewline.runner.profiles import read_settings
 
-    try:
-        known = Logins(config, home.places)
-    except UserError as error:
-        yield failed("Agents", str(error), "Correct that, and run `crewline doctor` again.")
-        return
-    for name in dict.fromkeys([config.defaults.integration, *config.integrations]):
-        if name not in known.names():
-            fix = f"In {home.config_file}, choose from: {', '.join(known.names())}."
-            yield failed(name, "There is no such integration.", fix)
-        elif (program := known.program(name)) is None:
+    for name in config.in_use():
+        shared = Account.of(config, home.places, name)
+        if (program := shared.program()) is None:
             fix = f"Install it, or set `integrations.{name}.command` in {home.config_file}."
             yield failed(name, "Its program was not found.", fix)
-        elif not known.logged_in(name):
-            yield failed(name, "Not logged in.", f"crewline auth {name}")
-        else:
-            yield passed(name, f"Has a login, and runs {program}")
+            continue
+        for agent in users_of(config, name) if shared.per_agent else [None]:
+            title, option = (f"{name} for {agent}", f" --agent {agent}") if agent else (name, "")
+            try:
+                account = Account.of(config, home.places, name, agent)
+                read_settings(account.profile, account.kind)
+                account.shared_login()
+                logged_in = account.logged_in()
+            except UserError as error:
+                yield failed(title, str(error), "Correct that, and run `crewline doctor` again.")
+                continue
+            if logged_in:
+                yield passed(title, f"Has what it needs, and runs {program}")
+            else:
+                yield failed(title, "Not logged in.", f"crewline auth {name}{option}")
 
 
 def file_modes(home: Home, config: Config) -> Finding:

@@ -11,9 +11,9 @@ from crewline.app.setup.progress import Account
 from crewline.app.setup.registration import Registration
 from crewline.app.setup.survey import unfit_for_control
 from crewline.bot.github import Refused, Repository
+from crewline.runner import logins
 from crewline.runner.commands import LoginChanged
 from crewline.runner.errors import UserError
-from crewline.runner.logins import Logins
 
 if TYPE_CHECKING:
     from crewline.bot.service import Bot
@@ -81,7 +81,7 @@ class Guide:
     async def log_in(self, secret: str) -> None:
         service = self._service
         integration = service.config.defaults.integration
-        Logins(service.config, service.home.places).store(integration, secret)
+        logins.Account.of(service.config, service.home.places, integration).store(secret)
         await service.runner.execute(LoginChanged(integration))
 
     async def ring(self) -> None:

@@ -11,7 +11,7 @@ from crewline.app.setup.progress import AgentFacts, AppFacts, Progress
 from crewline.bot.commands.replies import TEST_TITLE
 from crewline.bot.github import App, GitHubError, Refused, Repository
 from crewline.bot.settings import GitHubSettings, OperatorSettings
-from crewline.runner.logins import Logins
+from crewline.runner.logins import Account
 from crewline.runner.sandbox import sandbox_problem
 
 if TYPE_CHECKING:
@@ -51,18 +51,16 @@ def unfit_for_control(name: str, repository: Repository | None) -> str | None:
 
 
 def _agent(service: Service) -> AgentFacts:
-    logins = Logins(service.config, service.home.places)
     name = service.config.defaults.integration
+    account = Account.of(service.config, service.home.places, name)
     command = shlex.join(["crewline", "auth", name])
     if service.home != Home.default():
         command = f"CREWLINE_HOME={shlex.quote(str(service.home.root))} {command}"
     missing = (
-        f"`{logins.command(name)[0]}` is not on the service's PATH. Install {name} and start"
+        f"`{account.command[0]}` is not on the service's PATH. Install {name} and start"
         f" Crewline again, or name the program in `integrations.{name}.command` in `config.yaml`."
     )
-    return AgentFacts(
-        name, command, logins.logged_in(name), None if logins.program(name) else missing
-    )
+    return AgentFacts(name, command, account.logged_in(), None if account.program() else missing)
 
 
 async def _ask_github(progress: Progress, settings: GitHubSettings, bot: "Bot") -> None:

@@ -5,7 +5,7 @@ from quart.typing import ResponseReturnValue
 
 from crewline.app.service import Service
 from crewline.bot.settings import OperatorSettings
-from crewline.runner.logins import Logins
+from crewline.runner.logins import Account
 
 
 def blueprint(service: Service) -> Blueprint:
@@ -39,5 +39,5 @@ def _is_set_up(service: Service) -> bool:
         and github
         and github.control_repository
         and github.operators != OperatorSettings()
-        and Logins(config, service.home.places).logged_in(config.defaults.integration)
+        and Account.of(config, service.home.places, config.defaults.integration).logged_in()
     )

@@ -5,10 +5,12 @@ from crewline.runner.integrations.claude_code import ClaudeCode
 from crewline.runner.integrations.codex import Codex
 from crewline.runner.integrations.opencode import OpenCode
 from crewline.runner.integrations.pi import Pi
+from crewline.runner.integrations.plain import Plain
 
 KINDS: dict[str, Integration] = {
     "claude-code": ClaudeCode(),
     "codex": Codex(),
     "opencode": OpenCode(),
     "pi": Pi(),
+    "plain": Plain(),
 }

@@ -3,10 +3,17 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from crewline.runner.integrations.base import Integration, LaunchSpec, Plan
+from crewline.runner.errors import UserError
+from crewline.runner.integrations.base import (
+    MCP_SERVER,
+    TOKEN_VARIABLE,
+    Integration,
+    LaunchSpec,
+    Plan,
+)
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
@@ -16,10 +23,12 @@ from crewline.runner.integrations.signals import (
     Ready,
     SessionNamed,
     Signal,
+    Spent,
+    count_at,
     dig,
     text_at,
 )
-from crewline.runner.values import Cause
+from crewline.runner.values import Cause, Usage
 
 _EVENTS = (
     "SessionStart",
@@ -30,10 +39,13 @@ _EVENTS = (
     "Stop",
     "StopFailure",
 )
+_SETTINGS, _STATE, _MCP = ".claude/settings.json", ".claude/.claude.json", ".claude/mcp.json"
 _MODES = {"none": "bypassPermissions", "review": "auto", "ask": "manual"}
 _CAUSES = {"authentication_failed": Cause.LOGIN, "rate_limit": Cause.USAGE_LIMIT}
 # These wait for someone at the keyboard, start turns that no task owns, or leave the workspace.
 _WITHHELD_TOOLS = "AskUserQuestion,EnterPlanMode,ScheduleWakeup,CronCreate,EnterWorktree"
+_WRITING_TOOLS = ",Edit,Write,NotebookEdit"
+_TOKENS = ("input", "output", "cache_read_input", "cache_creation_input")
 _QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -53,6 +65,9 @@ class ClaudeCode(Integration):
     program = "claude"
     credentials = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     login_arguments = ("setup-token",)
+    settings_files = (_SETTINGS, _STATE, _MCP)
+    skills_folder = ".claude/skills"
+    mid_turn_event = "PostToolUse"
     input_box = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 
     def credential_variable(self, secret: str) -> str:
@@ -60,25 +75,32 @@ class ClaudeCode(Integration):
 
     def plan(self, spec: LaunchSpec) -> Plan:
         config = spec.home / ".claude"
+        by_policy = spec.read_only and not spec.sandboxed
+        if any(choice.effort not in (None, spec.effort) for choice in spec.fallback):
+            raise UserError("Claude Code keeps one effort for all its models. Drop the fallback's.")
+        fallback = ",".join(choice.model for choice in spec.fallback)
         argv = [
             *spec.command,
             # The checkout's hooks, MCP servers and skills stay out.
             *("--setting-sources", "user", "--strict-mcp-config"),
-            *("--disallowedTools", _WITHHELD_TOOLS),
+            *("--mcp-config", str(spec.home / _MCP)),
+            *("--disallowedTools", _WITHHELD_TOOLS + (_WRITING_TOOLS if spec.read_only else "")),
             *("--append-system-prompt-file", str(config / "instructions.md")),
             *("--system-prompt-snapshot", "off"),
-            *("--permission-mode", _MODES[spec.prompts]),
+            *("--permission-mode", "dontAsk" if by_policy else _MODES[spec.prompts]),
             *("--resume" if spec.resume else "--session-id", spec.session),
             *(("--model", spec.model) if spec.model else ()),
             *(("--effort", spec.effort) if spec.effort else ()),
+            *(("--fallback-model", fallback) if fallback else ()),
         ]
         env = {**_QUIET, "CLAUDE_CONFIG_DIR": str(config)}
         if spec.sandboxed:
             env["IS_SANDBOX"] = "1"  # Without it, root may not bypass permissions.
-        files = {
+        files: dict[str, Any] = {
             ".claude/instructions.md": spec.instructions,
-            ".claude/settings.json": json.dumps(_settings(spec)),
-            ".claude/.claude.json": json.dumps(_answers_to_dialogs(spec)),
+            _SETTINGS: _settings(spec),
+            _STATE: _answers_to_dialogs(spec),
+            _MCP: {"mcpServers": {MCP_SERVER: _mcp_server(spec.mcp_url)} if spec.mcp_url else {}},
         }
         endpoint = spec.env.get("ANTHROPIC_BASE_URL")
         return Plan(tuple(argv), env, files, endpoints=[endpoint] if endpoint else [])
@@ -109,6 +131,18 @@ class ClaudeCode(Integration):
                 "[Request interrupted by user"
             ):
                 yield Failed(Cause.INTERRUPTED, turn=text_at(record, "promptId"))
+            case {"type": "assistant", "message": {"usage": dict(usage)}}:
+                # Each block of one reply is a record of its own, with the same figures.
+                counts = (count_at(usage, f"{name}_tokens") for name in _TOKENS)
+                yield Spent(Usage(*counts), call=text_at(record, "message", "id"))
+
+    def mid_turn_reply(self, text: str) -> str:
+        output = {"hookEventName": self.mid_turn_event, "additionalContext": text}
+        return json.dumps({"hookSpecificOutput": output})
+
+    def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
+        clouds = (f"CLAUDE_CODE_USE_{cloud}" for cloud in ("BEDROCK", "VERTEX", "FOUNDRY"))
+        return any(map(env.get, clouds)) or bool(dig(profile, _SETTINGS, "apiKeyHelper"))
 
     def pieces(self, text: str) -> Sequence[str]:
         pieces = [piece for piece in _UNWRAPPED_PIECE.findall(text) if piece]
@@ -122,8 +156,16 @@ def _settings(spec: LaunchSpec) -> dict[str, Any]:
             for event in _EVENTS
         },
         "skipDangerousModePermissionPrompt": True,
-        "sandbox": {"enabled": not spec.sandboxed},
+        "disableAllHooks": False,
+        "permissions": {"allow": [f"mcp__{MCP_SERVER}"]},
+        # That sandbox would let commands run unasked, and write in the workspace.
+        "sandbox": {"enabled": not spec.sandboxed, "autoAllowBashIfSandboxed": False},
     }
+
+
+def _mcp_server(url: str) -> dict[str, Any]:
+    headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
+    return {"type": "http", "url": url, "headers": headers, "alwaysLoad": True}
 
 
 def _answers_to_dialogs(spec: LaunchSpec) -> dict[str, Any]:

@@ -63,7 +63,14 @@ class Spent:
     call: str | None = None
 
 
-Signal = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed | Spent
+@dataclass(frozen=True)
+class Took:
+    """A hook handed the message with this tag to the model, in the middle of a turn."""
+
+    tag: str
+
+
+Signal = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed | Spent | Took
 
 
 def dig(data: Any, *path: str) -> Any:

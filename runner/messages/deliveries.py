@@ -1,76 +1,40 @@
-"""Messages, and each recipient's queue of them."""
+"""Each recipient's queue."""
 
-import time
 from collections.abc import Sequence
 from enum import StrEnum
 
 from crewline.runner.messages.envelope import new_tag
-from crewline.runner.storage import Schema, Transaction
-
-SCHEMA = Schema(
-    "messages",
-    [
-        """
-        CREATE TABLE messages (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            group_id TEXT NOT NULL REFERENCES groups ON DELETE CASCADE,
-            sender TEXT NOT NULL,
-            created_at REAL NOT NULL,
-            text TEXT NOT NULL
-        );
-        CREATE TABLE deliveries (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            message INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
-            agent TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
-            state TEXT NOT NULL DEFAULT 'queued',
-            tag TEXT NOT NULL,
-            misses INTEGER NOT NULL DEFAULT 0,
-            reminders INTEGER NOT NULL DEFAULT 0,
-            reminder TEXT
-        );
-        CREATE INDEX deliveries_of_message ON deliveries (message);
-        CREATE INDEX open_deliveries ON deliveries (agent, id)
-            WHERE state IN ('queued', 'pasted', 'received');
-        """
-    ],
-)
+from crewline.runner.storage import Transaction
+from crewline.runner.values import Delivery
 
 OPEN = "state IN ('queued', 'pasted', 'received')"
 
 
-class Delivery(StrEnum):
-    QUEUED = "queued"
-    PASTED = "pasted"
-    RECEIVED = "received"
-    DONE = "done"
-    CANCELLED = "cancelled"
-    DEAD = "dead"
-
-
 class Reminder(StrEnum):
-    """The skill that explains why a task is handed over again."""
+    """The skill that explains why a message is handed over again."""
 
     CARRY_ON = "carry-on"
     REPORT_BACK = "report-back"
 
 
 async def enqueue(
-    tx: Transaction, group: str, sender: str, text: str, recipients: Sequence[str]
-) -> int:
-    [[message]] = await tx.all(
-        "INSERT INTO messages (group_id, sender, created_at, text) VALUES (?, ?, ?, ?)"
-        " RETURNING id",
-        (group, sender, time.time(), text),
-    )
+    tx: Transaction, message: int, number: int, recipients: Sequence[str], state: Delivery
+) -> None:
     await tx.run_many(
-        "INSERT INTO deliveries (message, agent, tag) VALUES (?, ?, ?)",
-        [(message, agent, new_tag(message)) for agent in recipients],
+        "INSERT INTO deliveries (message, agent, state, tag) VALUES (?, ?, ?, ?)",
+        [(message, agent, state, new_tag(number)) for agent in recipients],
     )
-    return int(message)
 
 
-async def advance(tx: Transaction, delivery: int, state: Delivery) -> None:
-    await tx.run(f"UPDATE deliveries SET state = ? WHERE id = ? AND {OPEN}", (state, delivery))
+async def advance(
+    tx: Transaction, delivery: int, state: Delivery, detail: str | None = None
+) -> bool:
+    """False if it had ended before."""
+    changed = await tx.one(
+        f"UPDATE deliveries SET state = ?, detail = ? WHERE id = ? AND {OPEN} RETURNING 1",
+        (state, detail, delivery),
+    )
+    return changed is not None
 
 
 async def close_all(tx: Transaction, message: int, state: Delivery) -> None:
@@ -80,7 +44,7 @@ async def close_all(tx: Transaction, message: int, state: Delivery) -> None:
 async def requeue(
     tx: Transaction,
     delivery: int,
-    message: int,
+    number: int,
     reminder: Reminder | None,
     *,
     misses: int,
@@ -90,5 +54,5 @@ async def requeue(
     await tx.run(
         "UPDATE deliveries SET state = 'queued', tag = ?, reminder = ?, misses = ?, reminders = ?"
         f" WHERE id = ? AND {OPEN}",
-        (new_tag(message), reminder, misses, reminders, delivery),
+        (new_tag(number), reminder, misses, reminders, delivery),
     )

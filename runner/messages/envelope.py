@@ -6,6 +6,7 @@ import secrets
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.errors import TooLarge, UserError
 
+SUMMARY_LENGTH = 100
 _LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
 # ESC, and CSI among the C1 controls, could end the bracketed paste.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -41,3 +42,8 @@ def seal(tag: str, heading: str, context: str, text: str) -> str:
         f"[end {tag}]",
     )
     return pasteable("\n".join(filter(None, lines)))
+
+
+def one_line(text: str) -> str:
+    line = " ".join(pasteable(text[: SUMMARY_LENGTH * 10]).split())
+    return line if len(line) <= SUMMARY_LENGTH else line[: SUMMARY_LENGTH - 1] + "…"

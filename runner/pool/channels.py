@@ -19,9 +19,11 @@ def relayed_ports(endpoints: Sequence[str]) -> dict[int, str]:
     return {port: f"port-{port}" for host, port in map(_address, endpoints) if host in _LOOPBACK}
 
 
-async def open_network(folder: Path, endpoints: Sequence[str], opened: ExitStack) -> None:
+async def open_network(
+    folder: Path, endpoints: Sequence[str], opened: ExitStack, mcp_port: int | None = None
+) -> None:
     addresses = {_address(url) for url in endpoints}
-    opened.callback((await serve_proxy(folder / PROXY_SOCKET, addresses)).close)
+    opened.callback((await serve_proxy(folder / PROXY_SOCKET, addresses, mcp_port=mcp_port)).close)
     hosts = {port: host for host, port in addresses if host in _LOOPBACK}
     for port, name in relayed_ports(endpoints).items():
         opened.callback((await serve_forward(folder / name, hosts[port], port)).close)

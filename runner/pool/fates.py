@@ -13,7 +13,7 @@ MOST_CARRY_ONS = 2
 
 @dataclass(frozen=True)
 class Done:
-    result: str
+    result: str = ""
 
 
 @dataclass(frozen=True)
@@ -23,29 +23,30 @@ class Fail:
 
 
 @dataclass(frozen=True)
-class Hold:
-    cause: Cause
-    detail: str
-
-
-@dataclass(frozen=True)
 class Again:
     """Paste it once more. With no reminder, the agent never saw it."""
 
     reminder: Reminder | None
 
 
-Fate = Done | Fail | Hold | Again
+@dataclass(frozen=True)
+class Keep:
+    """It waits, at no cost to its tries, until the agent can work again."""
+
+
+Fate = Done | Fail | Again | Keep
 
 
 def after_turn(work: Work, end: Answered | Failed, *, service_was_down: bool) -> Fate:
     match end:
+        case Answered() | Failed(Cause.INTERRUPTED) if not work.task:
+            return Done()
         case Answered(text, jobs_running):
             if (jobs_running or not text.strip()) and work.reminder is not Reminder.REPORT_BACK:
                 return Again(Reminder.REPORT_BACK)
             return Done(text) if text.strip() else Fail(Cause.NO_RESULT)
-        case Failed(Cause.LOGIN, detail):
-            return Hold(Cause.LOGIN, detail)
+        case Failed(Cause.LOGIN):
+            return Keep()
         # The service is the agent's only way to its model.
         case Failed(Cause.MODEL) if service_was_down and work.reminders < MOST_CARRY_ONS:
             return Again(Reminder.CARRY_ON)
@@ -59,6 +60,7 @@ def after_run(work: Work, *, seen: bool, crash: str | None) -> Fate:
         if work.misses < MOST_MISSES:
             return Again(None)
         return Fail(Cause.CRASH, crash) if crash else Fail(Cause.NOT_RECEIVED)
-    if crash is None and work.reminders < MOST_CARRY_ONS:
+    # Whoever waits for a task hears of a crash at once. Nobody waits for a message.
+    if not (crash and work.task) and work.reminders < MOST_CARRY_ONS:
         return Again(Reminder.CARRY_ON)
     return Fail(Cause.CRASH, crash or "The agent's terminal was lost again and again.")

@@ -25,6 +25,20 @@ class Folders:
         return self.root / "launch.sh"
 
     @property
+    def inbox(self) -> Path:
+        """Messages that were too long to paste. The agent can only read it."""
+        return self.root / "inbox"
+
+    @property
+    def last_screen(self) -> Path:
+        return self.root / "last-screen.txt"
+
+    @property
+    def secrets(self) -> Path:
+        """What the run was given, so that it is still masked after a restart of the service."""
+        return self.run / "secrets.json"
+
+    @property
     def run(self) -> Path:
         """Made anew for each run."""
         return self.root / "run"

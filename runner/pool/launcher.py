@@ -1,124 +1,179 @@
 """Sets a run up on disk and starts it in a pane."""
 
 import asyncio
+import json
 import shutil
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from crewline.runner import profiles
+from crewline.runner.assignments import assign
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import hook
-from crewline.runner.integrations.base import LaunchSpec, Plan
-from crewline.runner.logins import Logins
+from crewline.runner.integrations.base import TOKEN_VARIABLE
+from crewline.runner.logins import Account
+from crewline.runner.mcp import Gateway, mcp_url
 from crewline.runner.places import Places
-from crewline.runner.pool import channels
+from crewline.runner.pool import blueprints, channels
+from crewline.runner.pool.blueprints import Blueprint
+from crewline.runner.pool.caches import Caches
 from crewline.runner.pool.folders import Folders, spool_name
 from crewline.runner.pool.records import Member, Run, Session
-from crewline.runner.sandbox import PYTHON, Confinement, Sandbox
-from crewline.runner.skills import skill_text
+from crewline.runner.pool.worksites import Worksites
+from crewline.runner.sandbox import Confinement, Sandbox
+from crewline.runner.settings import RunnerSettings
 from crewline.runner.terminals.panes import Panes
-from crewline.runner.values import Checkout
-from crewline.runner.workspaces import Workspaces
+from crewline.runner.values import Caller, Checkout
+
+# The agent may have left links in its home, so this runs inside the sandbox.
+_SEED_HOME = 'seed=$1; shift; rm -rf -- "$@" && cp -RPf "$seed"/. .'
 
 
-@dataclass(frozen=True)
-class Blueprint:
-    spec: LaunchSpec
-    plan: Plan
-    read: tuple[Path, ...]
-
-
-@dataclass(frozen=True)
 class Launcher:
-    places: Places
-    logins: Logins
-    sandbox: Sandbox
-    workspaces: Workspaces
-    panes: Panes
+    def __init__(
+        self, places: Places, sandbox: Sandbox, worksites: Worksites, panes: Panes, gateway: Gateway
+    ) -> None:
+        self.places = places
+        self.worksites = worksites
+        self._sandbox = sandbox
+        self._panes = panes
+        self._gateway = gateway
+        self._caches = Caches(places.state / "caches")
+        self._secrets: dict[str, list[str]] = {}
 
     def folders(self, agent: str) -> Folders:
         return Folders(self.places.agents / agent)
 
-    def blueprint(
-        self, member: Member, session: Session, checkout: Checkout | None, instructions: str
-    ) -> Blueprint:
-        name, folders = member.integration, self.folders(member.id)
-        settings = self.logins.settings(name)
-        spec = LaunchSpec(
-            command=self.logins.command(name),
-            workdir=self.workspaces.path(member.group),
-            home=folders.home,
-            env=self.logins.environment(name),
-            instructions=f"{skill_text('worker', self.places.home)}\n\n{instructions}".strip(),
-            session=session.id,
-            resume=session.prompted,
-            hook=(str(PYTHON), "-IS", str(folders.kit / "hook.py")),
-            sandboxed=self.sandbox.enabled,
-            prompts="none" if self.sandbox.enabled else "ask",
-            model=settings.model,
-            effort=settings.effort,
-        )
-        borrowed = self.workspaces.borrowed(checkout) if checkout else ()
-        read = (*borrowed, *(Path(folder).expanduser() for folder in settings.read))
-        plan = self.logins.kind(name).plan(spec)
-        channels.relayed_ports(plan.endpoints)  # Refuses a bad URL before there is a run.
-        return Blueprint(spec, plan, read)
+    def channels(self, run: Run) -> Path:
+        return self.places.runtime / "runs" / str(run.id)
 
-    async def connect(self, run: Run, on_ring: Callable[[], None]) -> ExitStack:
+    def secrets(self) -> set[str]:
+        """What each agent's latest run was given."""
+        return {secret for held in self._secrets.values() for secret in held}
+
+    async def blueprint(
+        self,
+        settings: RunnerSettings,
+        member: Member,
+        account: Account,
+        session: Session,
+        workspace: tuple[Checkout | None, str],
+    ) -> Blueprint:
+        checkout, checkout_instructions = workspace
+        assignment = assign(settings, member.group, member.id, member.integration)
+        own = blueprints.own_instructions(
+            settings, self.places, member.group, member.id, assignment
+        )
+        site = await self.worksites.site(member, assignment, checkout)
+        folders, sandboxed = self.folders(member.id), self._sandbox.enabled
+        spec = await blueprints.launch_spec(
+            *(account, assignment, site, folders, session),
+            instructions=f"{own}\n\n{checkout_instructions or site.instructions}".strip(),
+            sandboxed=sandboxed,
+            mcp_url=mcp_url(await self._gateway.listen(), sandboxed=sandboxed),
+            cache=await self._caches.ready(account, self._sandbox) or folders.kit,
+        )
+        plan = account.kind.plan(spec)
+        channels.relayed_ports(plan.endpoints)  # Refuses a bad URL before there is a run.
+        digest = blueprints.prompt_digest(own, assignment)
+        return Blueprint(account, assignment, site, spec, plan, digest)
+
+    async def connect(self, agent: str, run: Run, on_ring: Callable[[], None]) -> ExitStack:
         """Open the run's channels, for a new run or one that outlived the service."""
-        folder = self._channels(run)
+        folder = self.channels(run)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            self._secrets[agent] = json.loads(self.folders(agent).secrets.read_text())
         with ExitStack() as opened:
             channels.open_bell(folder, on_ring, opened)
-            if self.sandbox.enabled:
-                await channels.open_network(folder, run.endpoints, opened)
+            mcp_port = await self._gateway.listen()
+            if self._sandbox.enabled:
+                await channels.open_network(folder, run.endpoints, opened, mcp_port)
             return opened.pop_all()
 
-    async def start(self, agent: str, run: Run, blueprint: Blueprint) -> None:
-        spec, plan, folders = blueprint.spec, blueprint.plan, self.folders(agent)
-        await asyncio.to_thread(_lay_out, folders, plan)
-        sockets = self._channels(run)
-        hooks = {
+    async def start(self, member: Member, run: Run, blueprint: Blueprint) -> None:
+        spec, plan, account = blueprint.spec, blueprint.plan, blueprint.account
+        folders, sockets = self.folders(member.id), self.channels(run)
+        caller = Caller(member.group, member.id, run.id, run.generation)
+        env = {
+            **spec.env,
+            **plan.env,
+            TOKEN_VARIABLE: self._gateway.capability(caller),
+            "CREWLINE_MCP_URL": spec.mcp_url or "",
+            "CREWLINE_INSTRUCTIONS": str(folders.kit / "instructions.md"),
             "CREWLINE_SPOOL": str(folders.spool / spool_name(run.id)),
             "CREWLINE_BELL": str(sockets / channels.BELL),
         }
-        confinement = Confinement(
-            workdir=spec.workdir,
-            home=spec.home,
-            write=(folders.spool,),
-            read=(folders.kit, *blueprint.read),
-            env={**plan.env, **spec.env, **hooks},
-            sockets=sockets,
-            ports=channels.relayed_ports(run.endpoints),
+        login = account.shared_login()
+        secrets = sorted(account.secrets(dict(spec.env)))
+        await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)
+        self._secrets[member.id] = [*secrets, env[TOKEN_VARIABLE]]
+        launch = self._sandbox.launch(
+            plan.argv, _confinement(blueprint, folders, sockets, login, env)
         )
-        launch = self.sandbox.launch(plan.argv, confinement)
-        if plan.files:
-            await self._seed_home(folders)
+        if any(folders.seed.iterdir()):
+            await self._seed_home(folders, account)
         replace_file(folders.script, f'/bin/rm -f -- "$0"\n{launch.script()}')
-        await self.panes.open(agent, folders.script)
+        await self._panes.open(member.id, folders.script)
+        if account.kind.has_hooks:
+            self._gateway.warm()
 
     def clear(self, run: Run) -> None:
-        shutil.rmtree(self._channels(run), ignore_errors=True)
+        shutil.rmtree(self.channels(run), ignore_errors=True)
 
-    async def _seed_home(self, folders: Folders) -> None:
-        # The agent may have left links in its home, so the copying happens inside the sandbox.
-        copy = ("/bin/cp", "-Rf", f"{folders.seed}/.", str(folders.home))
-        copied = await self.sandbox.run(copy, Confinement(folders.home, read=(folders.kit,)))
+    async def _seed_home(self, folders: Folders, account: Account) -> None:
+        kind = account.kind
+        stale = filter(None, (kind.skills_folder, kind.login_file, *kind.settings_files))
+        copy = ("/bin/sh", "-c", _SEED_HOME, "sh", str(folders.seed), *stale)
+        copied = await self._sandbox.run(copy, Confinement(folders.home, read=(folders.kit,)))
         if copied.returncode:
             raise UserError(copied.stderr.decode(errors="replace").strip())
 
-    def _channels(self, run: Run) -> Path:
-        return self.places.runtime / "runs" / str(run.id)
+
+def _confinement(
+    blueprint: Blueprint, folders: Folders, sockets: Path, login: Path | None, env: dict[str, str]
+) -> Confinement:
+    spec, plan, site, role = (
+        blueprint.spec,
+        blueprint.plan,
+        blueprint.site,
+        blueprint.assignment.role,
+    )
+    read = _paths([*blueprint.account.settings.read, *role.read])
+    return Confinement(
+        workdir=site.folder,
+        workdir_writable=not spec.read_only,
+        start_in=plan.start_in or spec.workdir,
+        home=spec.home,
+        write=(folders.spool, *_paths(role.write), *([login.parent] if login else [])),
+        read=(folders.kit, folders.inbox, spec.cache, *site.read, *read),
+        masked=plan.masked,
+        devices=_paths(role.devices),
+        env=env,
+        sockets=sockets,
+        ports=channels.relayed_ports(plan.endpoints),
+    )
 
 
-def _lay_out(folders: Folders, plan: Plan) -> None:
+def _paths(names: list[str]) -> tuple[Path, ...]:
+    return tuple(Path(name).expanduser() for name in names)
+
+
+def _lay_out(
+    folders: Folders, blueprint: Blueprint, login: Path | None, secrets: list[str]
+) -> None:
+    plan, account = blueprint.plan, blueprint.account
     shutil.rmtree(folders.run, ignore_errors=True)
-    for folder in (folders.home, folders.spool, folders.seed):
+    for folder in (folders.home, folders.inbox, folders.spool, folders.seed):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.copy(hook.__file__, folders.kit / "hook.py")
-    for name, content in plan.files.items():
-        file = folders.seed / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(content, encoding="utf-8")
+    (folders.kit / "instructions.md").write_text(blueprint.spec.instructions, encoding="utf-8")
+    if secrets:
+        replace_file(folders.secrets, json.dumps(secrets))
+    profiles.write_seed(folders.seed, account.profile, blueprint.spec.profile, plan)
+    if plan.start_in:
+        (folders.seed / plan.start_in.relative_to(folders.home)).mkdir(parents=True, exist_ok=True)
+    if login and account.kind.login_file:
+        profiles.made_room_for(folders.seed / account.kind.login_file).symlink_to(login)

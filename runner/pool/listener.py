@@ -1,11 +1,14 @@
 """Reads what a CLI has reported since the offsets that its run holds."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from crewline.runner.integrations import hook
 from crewline.runner.integrations.base import Integration
-from crewline.runner.integrations.signals import SessionNamed, Signal, dig, text_at
+from crewline.runner.integrations.signals import SessionNamed, Signal, Took, dig, text_at
 from crewline.runner.pool.folders import Folders, read_records, spool_name
 from crewline.runner.pool.records import Run
 
@@ -17,7 +20,7 @@ def read_hooks(run: Run, folders: Folders, kind: Integration) -> tuple[Run, list
     signals = [
         _confined(signal, folders.home)
         for record in records
-        for signal in kind.from_hook(text_at(record, "event"), dig(record, "data"))
+        for signal in _signals(kind, text_at(record, "event"), dig(record, "data"))
     ]
     return replace(run, spool_offset=offset), [signal for signal in signals if signal]
 
@@ -29,6 +32,10 @@ def read_transcript(run: Run, folders: Folders, kind: Integration) -> tuple[Run,
     records, offset = read_records(folders.home, session.transcript, session.transcript_offset)
     signals = [signal for record in records for signal in kind.from_transcript(record)]
     return replace(run, session=replace(session, transcript_offset=offset)), signals
+
+
+def _signals(kind: Integration, event: str, data: Any) -> Iterable[Signal]:
+    return [Took(str(data))] if event == hook.TOOK else kind.from_hook(event, data)
 
 
 def _confined(signal: Signal, home: Path) -> Signal | None:

@@ -7,8 +7,10 @@ from crewline.runner.journal import Journal
 from crewline.runner.pool.launcher import Launcher
 from crewline.runner.pool.steps import Patience
 from crewline.runner.ports import Host
+from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
 from crewline.runner.tasks.ledger import Ledger
+from crewline.runner.terminals.panes import Panes
 from crewline.runner.values import Remote
 
 
@@ -31,11 +33,14 @@ class AttachedHost:
         return await self._host.context(task_key, after)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Parts:
+    settings: RunnerSettings
+    """Read it anew for each use, as `Runner.configure` replaces it."""
+    patience: Patience
     db: Database
     journal: Journal
     ledger: Ledger
+    panes: Panes
     launcher: Launcher
     host: Host
-    patience: Patience

@@ -2,31 +2,42 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from crewline.runner.events import PromptOpened, SessionLost
-from crewline.runner.integrations.signals import Asked, Signal
+from crewline.runner.events import AgentChanged, DeliveryEnded, PromptOpened, SessionLost
+from crewline.runner.integrations.signals import Answered, Asked, Failed, Signal, Spent, Took
 from crewline.runner.messages import deliveries
-from crewline.runner.messages.deliveries import Delivery
-from crewline.runner.pool import fates, roster
-from crewline.runner.pool.fates import Again, Done, Fail, Fate, Hold
+from crewline.runner.pool import fates, roster, views
+from crewline.runner.pool.fates import Again, Done, Fail, Fate, Keep
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Wanted, Work
-from crewline.runner.pool.steps import activity_of
-from crewline.runner.pool.turns import Finished, Received, hear
+from crewline.runner.pool.steps import MOST_CRASHES, activity_of
+from crewline.runner.pool.turns import Finished, Outcome, Received, hear
 from crewline.runner.storage import Transaction
-from crewline.runner.values import Activity, Cause, TaskState
+from crewline.runner.values import Activity, Agent, Cause, Delivery, Recipient, TaskState
+
+
+@dataclass(frozen=True)
+class Ending:
+    exit_status: int | None = None
+    crash: str | None = None
+    """What went wrong, if the run was not ended on purpose and did not end cleanly."""
+    seen: bool = False
+    """Whether the agent saw the message that it had in hand."""
+    try_new_session: bool = False
 
 
 class Recorder:
     def __init__(self, parts: Parts, agent: str) -> None:
+        self._parts = parts
         self._db, self._journal, self._ledger = parts.db, parts.journal, parts.ledger
         self._agent = agent
 
     async def began(self, member: Member, draft: Run) -> Run:
         async with self._db.write() as tx:
-            await roster.show_activity(tx, self._journal, member, Activity.STARTING, None)
-            return await roster.begin_run(tx, self._agent, draft)
+            run = await roster.begin_run(tx, self._agent, draft)
+            await self._show(tx, member, Activity.STARTING)
+        return run
 
     async def heard(
         self, run: Run, signals: Sequence[Signal] = (), *, service_was_down: bool = False
@@ -36,23 +47,16 @@ class Recorder:
             member = await roster.member(tx, self._agent)
             for signal in signals:
                 run, outcome = hear(run, signal, time.time())
-                match outcome:
-                    case Received(delivery) if work := await self._open(tx, delivery):
-                        run = await self._received(tx, run, work)
-                    case Finished(delivery, end) if work := await self._open(tx, delivery):
-                        fate = fates.after_turn(work, end, service_was_down=service_was_down)
-                        await self.settle(tx, work, fate)
-                    case Asked(prompt):
-                        await self._journal.append(
-                            tx, PromptOpened(member.group, member.view(), prompt)
-                        )
+                if outcome:
+                    run = await self._follow_up(tx, run, outcome, service_was_down)
             await roster.save_run(tx, run)
             if run.session.prompted and run.session != member.session:
                 await roster.save_session(tx, self._agent, run.session)
             elif run.ready and member.session and not (run.resumed or run.session.prompted):
                 await roster.save_session(tx, self._agent, None)
-                await self._journal.append(tx, SessionLost(member.group, member.view()))
-            await roster.show_activity(tx, self._journal, member, *activity_of(run))
+                await self._journal.append(tx, SessionLost(member.group, await self._view(tx)))
+            activity = activity_of(run, time.time(), self._parts.settings.limits)
+            await self._show(tx, member, *activity)
         return run
 
     async def pasted(self, run: Run) -> None:
@@ -61,58 +65,97 @@ class Recorder:
             await deliveries.advance(tx, run.paste.delivery, Delivery.PASTED)
             await roster.save_run(tx, run)
 
-    async def ended(
-        self, run: Run, exit_status: int | None, crash: str | None, *, seen: bool
-    ) -> None:
+    async def delivered(self, work: Work) -> None:
+        """For a program that gives no receipt."""
         async with self._db.write() as tx:
-            await roster.end_run(tx, run, exit_status)
-            if run.paste and (work := await self._open(tx, run.paste.delivery)):
-                await self.settle(tx, work, fates.after_run(work, seen=seen, crash=crash))
-            if crash:
-                member = await roster.member(tx, self._agent)
-                await roster.show_activity(tx, self._journal, member, Activity.CRASHED, crash)
+            await roster.note_reading(tx, self._agent, work.hops)
+            await self._settle(tx, work, Done())
 
-    async def rests(self, member: Member) -> None:
+    async def decided(self, work: Work, fate: Fate) -> None:
+        async with self._db.write() as tx:
+            await self._settle(tx, work, fate)
+
+    async def needs_login(self, detail: str) -> None:
+        async with self._db.write() as tx:
+            await self._hold_for_login(tx, detail)
+
+    async def gives_up(self, cause: Cause, detail: str) -> None:
+        async with self._db.write() as tx:
+            await self._give_up(tx, cause, detail)
+
+    async def hibernates(self) -> None:
+        async with self._db.write() as tx:
+            await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)
+
+    async def ended(self, run: Run, ending: Ending) -> None:
+        crash = ending.crash
+        async with self._db.write() as tx:
+            member = await roster.member(tx, self._agent)
+            in_a_row = time.time() - run.started_at < self._parts.patience.stable
+            crashes = (member.crashes if in_a_row else 0) + bool(crash)
+            await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)
+            if run.paste and (work := await self._open(tx, run.paste.delivery)):
+                await self._settle(tx, work, fates.after_run(work, seen=ending.seen, crash=crash))
+            if crash is None:
+                if ending.exit_status == 0:
+                    await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)
+            elif not run.ready and not ending.try_new_session:
+                await self._give_up(tx, Cause.LAUNCH, crash)
+            elif crashes >= MOST_CRASHES:
+                await self._give_up(
+                    tx, Cause.CRASH, f"Left stopped after {crashes} crashes. {crash}"
+                )
+            else:
+                await self._show(tx, member, Activity.CRASHED, crash)
+
+    async def rests(self, member: Member, waiting_for: str | None = None) -> None:
         """Name the state of an agent that has no run."""
         state: tuple[Activity, str | None]
         if member.wanted is Wanted.STOPPED:
             state = Activity.STOPPED, None
         elif member.hold:
-            state = Activity.WAITING, f"needs `crewline auth {member.integration}`"
+            state = Activity.WAITING, f"needs a login: run `crewline auth {member.integration}`"
+        elif waiting_for:
+            state = Activity.WAITING, waiting_for
         elif member.activity is Activity.CRASHED:
             return
         else:
-            state = Activity.HIBERNATING if member.session else Activity.STOPPED, None
+            state = Activity.HIBERNATING, None
         if state != (member.activity, member.reason):
             async with self._db.write() as tx:
-                await roster.show_activity(tx, self._journal, member, *state)
+                await self._show(tx, member, *state)
 
-    async def decided(self, work: Work, fate: Fate) -> None:
-        async with self._db.write() as tx:
-            await self.settle(tx, work, fate)
-
-    async def settle(self, tx: Transaction, work: Work, fate: Fate) -> None:
-        match fate:
-            case Done(result):
-                await self._ledger.end(tx, work.task, TaskState.DONE, result)
-            case Fail(cause, detail):
-                await self._ledger.end(tx, work.task, TaskState.FAILED, detail, cause)
-                if cause is Cause.USAGE_LIMIT:
-                    # Left running, the CLI would take the task up again at the reset, unseen.
-                    await roster.retire_run(tx, self._agent)
-            case Hold(cause, detail):
-                await _requeue(tx, work)
-                await roster.retire_run(tx, self._agent)
-                await roster.hold(tx, self._agent, cause)
-                await self._ledger.hold(tx, self._agent, cause, detail)
-            case Again(None):
-                await _requeue(tx, replace(work, misses=work.misses + 1))
-            case Again(reminder):
-                await _requeue(tx, replace(work, reminder=reminder, reminders=work.reminders + 1))
+    async def _follow_up(
+        self, tx: Transaction, run: Run, outcome: Outcome, service_was_down: bool
+    ) -> Run:
+        match outcome:
+            case Received(None):
+                await roster.note_reading(tx, self._agent, 0)  # A person has spoken.
+            case Received(int(delivery)) if work := await self._open(tx, delivery):
+                return await self._received(tx, run, work)
+            case Took(tag):
+                besides = run.paste.delivery if run.paste else 0
+                if (work := await roster.next_work(tx, self._agent, besides)) and work.tag == tag:
+                    await roster.note_reading(tx, self._agent, work.hops)
+                    await self._settle(tx, work, Done())
+            case Asked(prompt):
+                agent = await self._view(tx)
+                await self._journal.append(tx, PromptOpened(agent.group, agent, prompt))
+            case Spent(usage):
+                await roster.add_usage(tx, self._agent, usage)
+            case Finished(in_hand, end):
+                if in_hand and (work := await self._open(tx, in_hand)):
+                    fate = fates.after_turn(work, end, service_was_down=service_was_down)
+                    await self._settle(tx, work, fate)
+                await self._turn_ended(tx, end)
+        return run
 
     async def _received(self, tx: Transaction, run: Run, work: Work) -> Run:
         assert run.paste
         await deliveries.advance(tx, work.delivery, Delivery.RECEIVED)
+        await roster.note_reading(tx, self._agent, work.hops)
+        if not (work.task and work.time_limit):
+            return run
         await self._ledger.start(tx, work.task)
         return replace(
             run,
@@ -120,13 +163,69 @@ class Recorder:
             session=replace(run.session, last_task_key=work.key or run.session.last_task_key),
         )
 
+    async def _turn_ended(self, tx: Transaction, end: Answered | Failed) -> None:
+        trouble = None
+        if isinstance(end, Failed) and end.cause is Cause.LOGIN:
+            await self._hold_for_login(tx, end.detail)
+        elif isinstance(end, Failed) and end.cause is not Cause.INTERRUPTED:
+            trouble = f"its last turn failed: {end.detail[:500] or end.cause}"
+            if end.cause is Cause.USAGE_LIMIT:
+                # Left running, the CLI would take the work up again at the reset, unseen.
+                await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)
+                await roster.retire_run(tx, self._agent)
+        await roster.note_turn(tx, self._agent, trouble)
+
+    async def _settle(self, tx: Transaction, work: Work, fate: Fate) -> None:
+        match fate:
+            case Done(result) if work.task:
+                await self._ledger.end(tx, work.task, TaskState.DONE, result)
+            case Fail(cause, detail) if work.task:
+                await self._ledger.end(tx, work.task, TaskState.FAILED, detail, cause)
+            case Done():
+                await self._end_delivery(tx, work, Delivery.DONE)
+            case Fail(cause, detail):
+                why = f"{cause.replace('_', ' ')}: {detail[:500]}".removesuffix(": ")
+                await self._end_delivery(tx, work, Delivery.DEAD, why)
+            case Keep():
+                await _requeue(tx, work)
+            case Again(None):
+                await _requeue(tx, replace(work, misses=work.misses + 1))
+            case Again(reminder):
+                await _requeue(tx, replace(work, reminder=reminder, reminders=work.reminders + 1))
+
+    async def _end_delivery(
+        self, tx: Transaction, work: Work, state: Delivery, detail: str | None = None
+    ) -> None:
+        if await deliveries.advance(tx, work.delivery, state, detail):
+            ended = DeliveryEnded(work.group, work.number, Recipient(self._agent, state, detail))
+            await self._journal.append(tx, ended)
+
+    async def _hold_for_login(self, tx: Transaction, detail: str) -> None:
+        await roster.hold(tx, self._agent, Cause.LOGIN)
+        await self._ledger.hold(tx, self._agent, Cause.LOGIN, detail)
+
+    async def _give_up(self, tx: Transaction, cause: Cause, detail: str) -> None:
+        """Its tasks fail, as people wait for them. Its messages wait for the next start."""
+        await roster.stand_down(tx, self._agent, Wanted.GIVEN_UP)
+        await self._ledger.end_all_of(tx, self._agent, TaskState.FAILED, detail, cause)
+        await self._show(tx, await roster.member(tx, self._agent), Activity.CRASHED, detail)
+
+    async def _show(
+        self, tx: Transaction, before: Member, activity: Activity, reason: str | None = None
+    ) -> None:
+        if (activity, reason) != (before.activity, before.reason):
+            row = await roster.set_activity(tx, self._agent, activity, reason)
+            await self._journal.append(tx, AgentChanged(before.group, views.agent_from(row)))
+
+    async def _view(self, tx: Transaction) -> Agent:
+        return await views.agent(tx, self._agent)
+
     async def _open(self, tx: Transaction, delivery: int) -> Work | None:
         """The delivery's work, unless it has been cancelled meanwhile."""
-        work = await roster.next_work(tx, self._agent)
-        return work if work and work.delivery == delivery else None
+        return await roster.next_work(tx, self._agent, only=delivery)
 
 
 async def _requeue(tx: Transaction, work: Work) -> None:
     await deliveries.requeue(
-        tx, work.delivery, work.message, work.reminder, misses=work.misses, reminders=work.reminders
+        tx, work.delivery, work.number, work.reminder, misses=work.misses, reminders=work.reminders
     )

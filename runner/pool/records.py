@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from crewline.runner.messages.deliveries import Reminder
-from crewline.runner.values import Activity, Agent, Cause, Checkout
+from crewline.runner.values import Activity, Cause, Checkout, ContentType, Intent
 
 
 class Wanted(StrEnum):
     STOPPED = "stopped"
+    GIVEN_UP = "given_up"
+    """It could not be kept running, and waits for a person."""
     ON_DEMAND = "on_demand"
     """It runs when it has a message."""
+    RUNNING = "running"
 
 
 @dataclass(frozen=True)
@@ -18,19 +21,20 @@ class Session:
     """The CLI's own conversation."""
 
     id: str
+    kind: str
     transcript: str | None = None
     """Relative to the agent's home."""
     transcript_offset: int = 0
     prompted: bool = False
     """A CLI cannot resume a session that never had a prompt."""
     last_task_key: str | None = None
+    last_call: str | None = None
 
 
 @dataclass(frozen=True)
 class Member:
     id: str
     group: str
-    name: str
     integration: str
     wanted: Wanted
     hold: Cause | None
@@ -41,21 +45,10 @@ class Member:
     generation: int
     retired: int
     """Runs up to this generation must end."""
+    crashes: int
+    """In a row."""
     session: Session | None
     """The last one that had a prompt."""
-
-    def view(self) -> Agent:
-        return Agent(
-            id=self.id,
-            group=self.group,
-            name=self.name,
-            integration=self.integration,
-            activity=self.activity,
-            reason=self.reason,
-            since=self.since,
-            generation=self.generation,
-            session=self.session.id if self.session else None,
-        )
 
 
 @dataclass(frozen=True)
@@ -78,12 +71,15 @@ class Run:
     heard_at: float
     session: Session
     resumed: bool
+    prompt_digest: str = ""
     endpoints: tuple[str, ...] = ()
+    input_box: str = ""
     spool_offset: int = 0
     announced: bool = False
-    """The CLI has said that it is ready."""
+    """The CLI has said that it is ready, or is one that never does."""
     ready: bool = False
     busy: bool = False
+    jobs_running: bool = False
     turn: str | None = None
     dialog: str | None = None
     dialog_at: float = 0
@@ -93,21 +89,42 @@ class Run:
 
 @dataclass(frozen=True)
 class Work:
-    """An open delivery, with its message and its task."""
+    """An open delivery, with its message, and its task if it has one."""
 
     delivery: int
-    message: int
     tag: str
-    sender: str
-    text: str
     misses: int
     reminders: int
     reminder: Reminder | None
-    task: int
+    group: str
+    number: int
+    sender: str
+    sender_name: str | None
+    hops: int
+    intent: Intent
+    content_type: ContentType
+    conversation: str
+    reply_to: int | None
+    text: str
+    task: int | None
     key: str | None
     checkout: Checkout | None
-    time_limit: float
+    time_limit: float | None
     workspace_note: str | None
     """None until the workspace has been prepared for this task."""
     workspace_current: bool
     """The workspace was last prepared for the same checkout."""
+
+    @property
+    def unprepared(self) -> bool:
+        return self.checkout is not None and self.workspace_note is None
+
+    @property
+    def heading(self) -> str:
+        if self.task:
+            return f"Task from {self.sender}."
+        # A name is free text, so it is quoted, and the id follows it.
+        who = f"{self.sender_name!r} ({self.sender})" if self.hops else "the operator"
+        facts = [f"intent {self.intent}", self.content_type, f"conversation {self.conversation}"]
+        facts += [f"reply to {self.reply_to}"] if self.reply_to else []
+        return f"Message {self.number} from {who}; {'; '.join(facts)}."

@@ -1,17 +1,19 @@
 """The tables of groups, agents and runs."""
 
+import sys
 import time
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+from typing import Any
 
 from pydantic import TypeAdapter
 
-from crewline.runner.errors import NotFound
-from crewline.runner.events import AgentChanged
-from crewline.runner.journal import Journal
+from crewline.runner.errors import UserError
 from crewline.runner.messages.deliveries import Reminder
+from crewline.runner.names import unknown
 from crewline.runner.pool.records import Member, Run, Session, Wanted, Work
 from crewline.runner.storage import Reader, Row, Schema, Transaction
-from crewline.runner.values import Activity, Cause, Checkout
+from crewline.runner.values import Activity, Cause, Checkout, Usage
 
 SCHEMA = Schema(
     "pool",
@@ -20,33 +22,67 @@ SCHEMA = Schema(
         CREATE TABLE groups (
             id TEXT PRIMARY KEY,
             title TEXT NOT NULL,
+            declared INTEGER NOT NULL DEFAULT 0,
+            position INTEGER NOT NULL DEFAULT 0,
+            removed INTEGER NOT NULL DEFAULT 0,
+            paused INTEGER NOT NULL DEFAULT 0,
+            last_number INTEGER NOT NULL DEFAULT 0,
             checkout TEXT,
             checkout_instructions TEXT NOT NULL DEFAULT ''
         );
         CREATE TABLE agents (
             id TEXT PRIMARY KEY,
-            group_id TEXT NOT NULL REFERENCES groups ON DELETE CASCADE,
+            group_id TEXT NOT NULL REFERENCES groups,
             position INTEGER NOT NULL,
             name TEXT NOT NULL,
             integration TEXT NOT NULL,
+            role TEXT,
+            removed INTEGER NOT NULL DEFAULT 0,
+
             wanted TEXT NOT NULL DEFAULT 'stopped',
             hold TEXT,
+            generation INTEGER NOT NULL DEFAULT 0,
+            retired INTEGER NOT NULL DEFAULT 0,
+            running INTEGER NOT NULL DEFAULT 0,
+            outdated INTEGER NOT NULL DEFAULT 0,
+            crashes INTEGER NOT NULL DEFAULT 0,
+            exit_status INTEGER,
+            session TEXT,
+            hops INTEGER NOT NULL DEFAULT 0,
+
             activity TEXT NOT NULL DEFAULT 'stopped',
             reason TEXT,
             since REAL NOT NULL,
-            generation INTEGER NOT NULL DEFAULT 0,
-            retired INTEGER NOT NULL DEFAULT 0,
-            session TEXT
+            transitions INTEGER NOT NULL DEFAULT 0,
+            trouble TEXT,
+            progress TEXT,
+            input INTEGER NOT NULL DEFAULT 0,
+            output INTEGER NOT NULL DEFAULT 0,
+            cache_read INTEGER NOT NULL DEFAULT 0,
+            cache_write INTEGER NOT NULL DEFAULT 0
         );
         CREATE INDEX agents_of_group ON agents (group_id, position);
+        CREATE TABLE transitions (
+            agent TEXT NOT NULL REFERENCES agents,
+            number INTEGER NOT NULL,
+            at REAL NOT NULL,
+            activity TEXT NOT NULL,
+            reason TEXT,
+            PRIMARY KEY (agent, number)
+        ) WITHOUT ROWID;
+        CREATE TRIGGER keep_recent_transitions AFTER UPDATE OF transitions ON agents BEGIN
+            INSERT INTO transitions
+                VALUES (new.id, new.transitions, new.since, new.activity, new.reason);
+            DELETE FROM transitions WHERE agent = new.id AND number <= new.transitions - 20;
+        END;
         CREATE TABLE runs (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
-            agent TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+            agent TEXT NOT NULL REFERENCES agents,
             state TEXT,
             ended_at REAL,
             exit_status INTEGER
         );
-        CREATE INDEX runs_of_agent ON runs (agent, ended_at);
+        CREATE UNIQUE INDEX live_runs ON runs (agent) WHERE ended_at IS NULL;
         """
     ],
 )
@@ -56,44 +92,92 @@ _SESSION = TypeAdapter(Session)
 _CHECKOUT = TypeAdapter(Checkout)
 
 
+async def group_row(db: Reader, group: str) -> Row:
+    if row := await db.one("SELECT * FROM groups WHERE id = ? AND NOT removed", (group,)):
+        return row
+    raise unknown("group", group, await group_ids(db))
+
+
+async def group_ids(db: Reader) -> list[str]:
+    rows = await db.all(
+        "SELECT id FROM groups WHERE NOT removed ORDER BY declared DESC, position, rowid"
+    )
+    return [row["id"] for row in rows]
+
+
+async def addresses(db: Reader, group: str) -> list[Row]:
+    """Just enough of each of a group's agents to address it. The lead comes first."""
+    rows = await db.all(
+        "SELECT a.id, name, wanted, hold, hops, integration, paused FROM agents a JOIN groups g"
+        " ON g.id = group_id WHERE group_id = ? AND NOT a.removed ORDER BY a.position",
+        (group,),
+    )
+    if not rows:
+        await group_row(db, group)
+        raise UserError(f"The group `{group}` has no agents.")
+    return rows
+
+
+def pick(agents: Sequence[Row], name: str) -> Row:
+    """The agent with this id, or else the only one with this name."""
+    found = [row for row in agents if row["id"] == name] or [
+        row for row in agents if row["name"].casefold() == name.casefold()
+    ]
+    if not found:
+        raise unknown("agent", name, (row[key] for key in ("id", "name") for row in agents))
+    if len(found) > 1:
+        ids = ", ".join(row["id"] for row in found)
+        raise UserError(f"Several agents are named `{name}`. Use an id: {ids}.")
+    return found[0]
+
+
+async def find(db: Reader, name: str, group: str | None = None) -> str:
+    """The id of the agent that a person means."""
+    if group is not None:
+        return str(pick(await addresses(db, group), name)["id"])
+    if await db.one("SELECT 1 FROM agents WHERE id = ? AND NOT removed", (name,)):
+        return name
+    return str(pick(await db.all("SELECT id, name FROM agents WHERE NOT removed"), name)["id"])
+
+
 async def member(db: Reader, agent: str) -> Member:
-    row = await db.one("SELECT * FROM agents WHERE id = ?", (agent,))
-    if row is None:
-        raise NotFound(f"There is no agent `{agent}`.")
-    return _member(row)
-
-
-async def members(db: Reader, group: str) -> list[Member]:
-    rows = await db.all("SELECT * FROM agents WHERE group_id = ? ORDER BY position", (group,))
-    return list(map(_member, rows))
+    [row] = await db.all("SELECT * FROM agents WHERE id = ?", (agent,))
+    return member_from(row)
 
 
 async def needing_a_driver(db: Reader) -> list[str]:
     rows = await db.all(
-        "SELECT agent FROM runs WHERE ended_at IS NULL UNION SELECT agent FROM deliveries"
-        " WHERE state IN ('queued', 'pasted', 'received')"
+        "SELECT agent FROM runs WHERE ended_at IS NULL"
+        " UNION SELECT id FROM agents WHERE wanted = 'running'"
+        " UNION SELECT agent FROM deliveries WHERE state IN ('queued', 'pasted', 'received')"
     )
     return [row["agent"] for row in rows]
 
 
-async def next_work(db: Reader, agent: str) -> Work | None:
+async def next_work(
+    db: Reader, agent: str, besides: int = 0, only: int | None = None
+) -> Work | None:
+    """The agent's oldest open delivery, or `only` that one if it is still open."""
     row = await db.one(
         """
-        SELECT d.id AS delivery, d.message, d.tag, m.sender, m.text, d.misses, d.reminders,
-            d.reminder, t.id AS task, t.key, t.checkout, t.time_limit, t.workspace_note,
-            t.checkout IS NULL OR t.checkout IS g.checkout AS workspace_current
+        SELECT d.id AS delivery, d.tag, d.misses, d.reminders, d.reminder, m.group_id AS "group",
+            m.number, m.sender, s.name AS sender_name, m.hops, m.intent, m.content_type,
+            m.conversation, m.reply_to, m.text, t.id AS task, t.key, t.checkout, t.time_limit,
+            t.workspace_note, t.checkout IS g.checkout AS workspace_current
         FROM deliveries d
         JOIN messages m ON m.id = d.message
         JOIN groups g ON g.id = m.group_id
-        JOIN tasks t ON t.message = m.id
-        WHERE d.agent = ? AND d.state IN ('queued', 'pasted', 'received')
+        LEFT JOIN agents s ON s.id = m.sender
+        LEFT JOIN tasks t ON t.message = m.id
+        WHERE d.agent = ? AND d.state IN ('queued', 'pasted', 'received') AND d.id != ?
+            AND d.id BETWEEN ? AND ?
         ORDER BY d.id LIMIT 1
         """,
-        (agent,),
+        (agent, besides, only or 0, only or sys.maxsize),
     )
     if row is None:
         return None
-    parsed = {
+    parsed: dict[str, Any] = {
         "reminder": row["reminder"] and Reminder(row["reminder"]),
         "checkout": row["checkout"] and _CHECKOUT.validate_json(row["checkout"]),
     }
@@ -102,22 +186,33 @@ async def next_work(db: Reader, agent: str) -> Work | None:
 
 async def workspace_of(db: Reader, group: str) -> tuple[Checkout | None, str]:
     """What the group's workspace was last prepared for, and that checkout's instructions."""
-    [[checkout, instructions]] = await db.all(
-        "SELECT checkout, checkout_instructions FROM groups WHERE id = ?", (group,)
-    )
-    return checkout and _CHECKOUT.validate_json(checkout), instructions
+    row = await group_row(db, group)
+    checkout = row["checkout"] and _CHECKOUT.validate_json(row["checkout"])
+    return checkout, row["checkout_instructions"]
 
 
 async def workspace_prepared(tx: Transaction, task: int, instructions: str) -> None:
     await tx.run(
         "UPDATE groups SET checkout = t.checkout, checkout_instructions = ? FROM tasks t"
-        " WHERE t.id = ? AND groups.id = t.group_id AND t.checkout IS NOT NULL",
+        " WHERE t.id = ? AND groups.id = t.group_id",
         (instructions, task),
     )
 
 
 async def want(tx: Transaction, agent: str, wanted: Wanted) -> None:
-    await tx.run("UPDATE agents SET wanted = ?, hold = NULL WHERE id = ?", (wanted, agent))
+    """A person's wish, which also gives a held or crashing agent a new chance."""
+    await tx.run(
+        "UPDATE agents SET wanted = ?, hold = NULL, crashes = 0 WHERE id = ?", (wanted, agent)
+    )
+    if wanted is Wanted.STOPPED:
+        await retire_run(tx, agent)
+
+
+async def stand_down(tx: Transaction, agent: str, wanted: Wanted) -> None:
+    """The driver's own retreat, which never undoes a person's stop."""
+    await tx.run(
+        "UPDATE agents SET wanted = ? WHERE id = ? AND wanted != 'stopped'", (wanted, agent)
+    )
 
 
 async def retire_run(tx: Transaction, agent: str) -> None:
@@ -126,7 +221,7 @@ async def retire_run(tx: Transaction, agent: str) -> None:
 
 
 async def hold(tx: Transaction, agent: str, cause: Cause) -> None:
-    await tx.run("UPDATE agents SET hold = ? WHERE id = ?", (cause, agent))
+    await tx.run("UPDATE agents SET hold = ?, retired = generation WHERE id = ?", (cause, agent))
 
 
 async def release_holds(tx: Transaction, integration: str | None = None) -> list[str]:
@@ -138,26 +233,44 @@ async def release_holds(tx: Transaction, integration: str | None = None) -> list
     return [row["id"] for row in rows]
 
 
-async def show_activity(
-    tx: Transaction, journal: Journal, before: Member, activity: Activity, reason: str | None
-) -> None:
-    if (activity, reason) == (before.activity, before.reason):
-        return
+async def set_activity(tx: Transaction, agent: str, activity: Activity, reason: str | None) -> Row:
     [row] = await tx.all(
-        "UPDATE agents SET activity = ?, reason = ?, since = ? WHERE id = ? RETURNING *",
-        (activity, reason, time.time(), before.id),
+        "UPDATE agents SET activity = ?, reason = ?, since = ?, transitions = transitions + 1"
+        " WHERE id = ? RETURNING *",
+        (activity, reason, time.time(), agent),
     )
-    await journal.append(tx, AgentChanged(before.group, _member(row).view()))
+    return row
 
 
-async def live_run(db: Reader, agent: str) -> Run | None:
-    row = await db.one("SELECT state FROM runs WHERE agent = ? AND ended_at IS NULL", (agent,))
-    return _RUN.validate_json(row["state"]) if row else None
+async def note_reading(tx: Transaction, agent: str, hops: int) -> None:
+    """What the agent sends next is one hop further than what it read last."""
+    await tx.run("UPDATE agents SET hops = ? WHERE id = ?", (hops, agent))
+
+
+async def note_turn(tx: Transaction, agent: str, trouble: str | None) -> None:
+    await tx.run("UPDATE agents SET trouble = ?, crashes = 0 WHERE id = ?", (trouble, agent))
+
+
+async def add_usage(tx: Transaction, agent: str, usage: Usage) -> None:
+    await tx.run(
+        "UPDATE agents SET input = input + ?, output = output + ?, cache_read = cache_read + ?,"
+        " cache_write = cache_write + ? WHERE id = ?",
+        (*astuple(usage), agent),
+    )
+
+
+async def live_runs(db: Reader, agent: str | None = None) -> dict[str, Run]:
+    which, values = (" AND agent = ?", (agent,)) if agent else ("", ())
+    rows = await db.all(f"SELECT agent, state FROM runs WHERE ended_at IS NULL{which}", values)
+    return {agent: _RUN.validate_json(state) for agent, state in rows}
 
 
 async def begin_run(tx: Transaction, agent: str, draft: Run) -> Run:
     [[number]] = await tx.all("INSERT INTO runs (agent) VALUES (?) RETURNING id", (agent,))
-    await tx.run("UPDATE agents SET generation = ? WHERE id = ?", (draft.generation, agent))
+    await tx.run(
+        "UPDATE agents SET generation = ?, running = 1, outdated = 0, trouble = NULL WHERE id = ?",
+        (draft.generation, agent),
+    )
     run = replace(draft, id=number)
     await save_run(tx, run)
     return run
@@ -167,10 +280,16 @@ async def save_run(tx: Transaction, run: Run) -> None:
     await tx.run("UPDATE runs SET state = ? WHERE id = ?", (_RUN.dump_json(run), run.id))
 
 
-async def end_run(tx: Transaction, run: Run, exit_status: int | None) -> None:
+async def end_run(
+    tx: Transaction, agent: str, run: Run, exit_status: int | None, crashes: int
+) -> None:
     await tx.run(
         "UPDATE runs SET ended_at = ?, exit_status = ? WHERE id = ?",
         (time.time(), exit_status, run.id),
+    )
+    await tx.run(
+        "UPDATE agents SET running = 0, exit_status = ?, crashes = ? WHERE id = ?",
+        (exit_status, crashes, agent),
     )
 
 
@@ -179,11 +298,10 @@ async def save_session(tx: Transaction, agent: str, session: Session | None) -> 
     await tx.run("UPDATE agents SET session = ? WHERE id = ?", (stored, agent))
 
 
-def _member(row: Row) -> Member:
+def member_from(row: Row) -> Member:
     return Member(
         id=row["id"],
         group=row["group_id"],
-        name=row["name"],
         integration=row["integration"],
         wanted=Wanted(row["wanted"]),
         hold=row["hold"] and Cause(row["hold"]),
@@ -192,5 +310,6 @@ def _member(row: Row) -> Member:
         since=row["since"],
         generation=row["generation"],
         retired=row["retired"],
+        crashes=row["crashes"],
         session=row["session"] and _SESSION.validate_json(row["session"]),
     )

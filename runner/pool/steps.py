@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from math import inf
 
 from crewline.runner.pool.records import Member, Run, Wanted, Work
+from crewline.runner.settings import Limits
 from crewline.runner.values import Activity
+
+MOST_CRASHES = 3
 
 
 @dataclass(frozen=True)
@@ -18,13 +22,19 @@ class Patience:
     interrupt: float = 2
     transcript: float = 1
     """Between looks at the transcript during a turn, for the ends that fire no hook."""
-    idle: float = 30 * 60
+    typing: float = 10
+    """After a person's last key in the pane."""
+    restart: float = 1
+    """After a crash, for each crash in a row."""
+    stable: float = 60
+    """A run that crashes sooner than this continues a row of crashes."""
 
 
 class Step(Enum):
     REST = auto()
     PREPARE_WORKSPACE = auto()
     LAUNCH = auto()
+    PASS_NOTICES = auto()
     FIND_INPUT_BOX = auto()
     GIVE_UP_START = auto()
     GATHER_CONTEXT = auto()
@@ -32,6 +42,7 @@ class Step(Enum):
     PRESS_ENTER = auto()
     INTERRUPT = auto()
     TIME_OUT = auto()
+    HIBERNATE = auto()
     END_RUN = auto()
 
 
@@ -39,64 +50,100 @@ class Step(Enum):
 class Wait:
     """Until something happens, or `until` at the latest."""
 
-    until: float
+    until: float = inf
 
 
-def next_step(
-    member: Member,
-    run: Run | None,
-    work: Work | None,
-    *,
-    has_context: bool,
-    now: float,
-    patience: Patience,
-) -> Step | Wait:
-    def step_at(moment: float, step: Step) -> Step | Wait:
-        return step if now >= moment else Wait(moment)
+@dataclass(frozen=True)
+class Situation:
+    member: Member
+    run: Run | None
+    work: Work | None
+    now: float
+    patience: Patience
+    limits: Limits
+    has_context: bool = True
+    resumable: bool = True
+    """Ending its run would lose nothing."""
+    must_yield: bool = False
+    interrupt_wanted: bool = False
 
-    halted = member.wanted is Wanted.STOPPED or member.hold is not None
+    def at(self, moment: float, step: Step) -> Step | Wait:
+        return step if self.now >= moment else Wait(moment)
+
+
+def next_step(given: Situation) -> Step | Wait:
+    member, run = given.member, given.run
+    halted = member.wanted in (Wanted.STOPPED, Wanted.GIVEN_UP) or member.hold is not None
     if run is None:
-        if halted or work is None:
-            return Step.REST
-        return Step.PREPARE_WORKSPACE if work.workspace_note is None else Step.LAUNCH
+        return Step.REST if halted else _without_a_run(given)
     if halted or run.generation <= member.retired:
         return Step.END_RUN
     if not run.ready:
-        if run.announced and now < run.started_at + patience.start:
-            return Step.FIND_INPUT_BOX
-        if work and not has_context:
-            return Step.GATHER_CONTEXT
-        return step_at(run.started_at + patience.start, Step.GIVE_UP_START)
-    if run.interrupted_at is not None:
-        if now >= run.interrupted_at + patience.interrupt:
-            return Step.END_RUN
-        return Wait(now + patience.transcript / 20)
+        return _while_starting(given, run)
+    if run.paste or run.busy or run.dialog or run.interrupted_at is not None:
+        return _during_a_turn(given, run)
+    return _while_idle(given, run)
 
-    paste = run.paste
+
+def _without_a_run(given: Situation) -> Step | Wait:
+    member, work = given.member, given.work
+    if work is None:
+        if member.wanted is Wanted.ON_DEMAND:
+            return Step.REST
+        return given.at(member.since + member.crashes * given.patience.restart, Step.LAUNCH)
+    return Step.PREPARE_WORKSPACE if work.unprepared else Step.LAUNCH
+
+
+def _while_starting(given: Situation, run: Run) -> Step | Wait:
+    give_up = run.started_at + given.patience.start
+    if not given.has_context:
+        return Step.GATHER_CONTEXT
+    if given.now < give_up:
+        return Step.FIND_INPUT_BOX if run.announced else Step.PASS_NOTICES
+    return Step.GIVE_UP_START
+
+
+def _during_a_turn(given: Situation, run: Run) -> Step | Wait:
+    paste, work, now, patience = run.paste, given.work, given.now, given.patience
+    if run.interrupted_at is not None:
+        overdue = now >= run.interrupted_at + patience.interrupt
+        return Step.END_RUN if overdue else Wait(now + patience.transcript / 20)
     if paste and not paste.received:
         give_up = paste.at + patience.receipt
         again = paste.at + patience.enter * (2**paste.enters - 1)
         # Enter in an open dialog approves it, and any turn may open one.
         if run.busy or run.dialog or max(again, now) >= give_up:
-            return step_at(give_up, Step.END_RUN)
-        return step_at(again, Step.PRESS_ENTER)
-    if paste and (work is None or work.delivery != paste.delivery):
+            return given.at(give_up, Step.END_RUN)
+        return given.at(again, Step.PRESS_ENTER)
+    if given.interrupt_wanted or (paste and (work is None or work.delivery != paste.delivery)):
         return Step.INTERRUPT
     if paste and paste.deadline and not run.dialog and now >= paste.deadline:
         return Step.TIME_OUT
-    if run.busy or run.dialog:
-        return Wait(now + patience.transcript)
-
-    if work is None:
-        return step_at(run.heard_at + patience.idle, Step.END_RUN)
-    if work.workspace_note is None and not work.workspace_current:
-        return Step.PREPARE_WORKSPACE
-    return Step.PASTE if has_context else Step.GATHER_CONTEXT
+    return Wait(now + patience.transcript)
 
 
-def activity_of(run: Run) -> tuple[Activity, str | None]:
+def _while_idle(given: Situation, run: Run) -> Step | Wait:
+    if work := given.work:
+        if work.unprepared and not work.workspace_current:
+            return Step.PREPARE_WORKSPACE
+        return Step.PASTE if given.has_context else Step.GATHER_CONTEXT
+    if not given.resumable:
+        return Wait()
+    if given.must_yield:
+        return Step.HIBERNATE
+    # A transcript's last records, with the tokens spent, come just after the hook.
+    if given.now < (settled := run.heard_at + given.patience.transcript):
+        return Wait(settled)
+    return given.at(run.heard_at + given.limits.idle_minutes * 60, Step.HIBERNATE)
+
+
+def activity_of(run: Run, now: float, limits: Limits) -> tuple[Activity, str | None]:
     if not run.ready:
         return Activity.STARTING, None
     if run.dialog:
         return Activity.WAITING, run.dialog[:200]
-    return Activity.WORKING if run.busy else Activity.IDLE, None
+    if not run.busy:
+        return Activity.IDLE, None
+    if now - run.heard_at >= limits.stuck_minutes * 60:
+        return Activity.STUCK, f"no sign of life for {limits.stuck_minutes:g} minutes"
+    return Activity.WORKING, None

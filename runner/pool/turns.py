@@ -11,22 +11,25 @@ from crewline.runner.integrations.signals import (
     Ready,
     SessionNamed,
     Signal,
+    Spent,
+    Took,
 )
 from crewline.runner.pool.records import Run, Session
 
 
 @dataclass(frozen=True)
 class Received:
-    delivery: int
+    delivery: int | None
+    """None for a prompt that is not ours."""
 
 
 @dataclass(frozen=True)
 class Finished:
-    delivery: int
+    delivery: int | None
     end: Answered | Failed
 
 
-Outcome = Received | Asked | Finished
+Outcome = Received | Took | Asked | Spent | Finished
 
 
 def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
@@ -39,26 +42,34 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             return replace(run, announced=True), None
         case SessionNamed(session, transcript):
             # A person can start another session at the keyboard.
-            known = run.session if session == run.session.id else Session(session)
+            known = run.session if session == run.session.id else Session(session, run.session.kind)
             named = replace(known, transcript=transcript or known.transcript)
             return replace(run, session=named), None
         case Prompted(prompt, turn):
-            session = replace(run.session, prompted=True)
-            run = replace(_close_dialog(run, now), busy=True, turn=turn, session=session)
+            used = replace(run.session, prompted=True)
+            run = replace(_close_dialog(run, now), busy=True, turn=turn, session=used)
             if run.paste and not run.paste.received and run.paste.tag in prompt:
                 paste = replace(run.paste, received=True)
                 return replace(run, paste=paste), Received(paste.delivery)
-            return run, None
+            return run, Received(None)
+        case Took():
+            return run, signal
+        case Spent(_, call):
+            repeated = call is not None and call == run.session.last_call
+            run = replace(run, session=replace(run.session, last_call=call))
+            return run, None if repeated else signal
         case Acted():
             return _close_dialog(run, now), None
         case Asked(prompt):
             opened_at = run.dialog_at if run.dialog else now
-            return replace(run, dialog=prompt or "?", dialog_at=opened_at), signal
+            asking = replace(run, dialog=prompt or "?", dialog_at=opened_at)
+            return asking, None if prompt == run.dialog else signal
         case Answered() | Failed():
-            run = replace(run, busy=False, dialog=None, interrupted_at=None)
+            jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
+            run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
-            return run, None
+            return run, Finished(None, signal)
 
 
 def _close_dialog(run: Run, now: float) -> Run:

@@ -22,6 +22,8 @@ class Confinement:
     home: Path | None = None
     """Writable. By default, an empty one that ends with the program."""
     workdir_writable: bool = True
+    start_in: Path | None = None
+    """By default, `workdir`."""
     write: tuple[Path, ...] = ()
     read: tuple[Path, ...] = ()
     masked: tuple[Path, ...] = ()

@@ -58,10 +58,11 @@ class Sandbox:
 
     def launch(self, argv: Sequence[str], confinement: Confinement) -> Launch:
         """The command line and environment that run `argv`. `UserError` if something is missing."""
+        start = confinement.start_in or confinement.workdir
         if not self.enabled:
             env = {**self._env, "HOME": str(confinement.home or _NO_HOME), **confinement.env}
-            program = _find(argv[0], env["PATH"], confinement.workdir)
-            enter = ("/bin/sh", "-c", 'cd "$0" && exec "$@"', str(confinement.workdir))
+            program = _find(argv[0], env["PATH"], start)
+            enter = ("/bin/sh", "-c", 'cd "$0" && exec "$@"', str(start))
             return Launch((*enter, str(program), *argv[1:]), env)
 
         env = {**self._env, "HOME": str(confinement.home or _SCRATCH_HOME)}
@@ -75,7 +76,7 @@ class Sandbox:
             env |= proxy_environment(PROXY_PORT)
         env |= confinement.env
 
-        program = _find(argv[0], env["PATH"], confinement.workdir)
+        program = _find(argv[0], env["PATH"], start)
         mounts = self._mounts(program, confinement, env)
         relays = self._relays(confinement.sockets, ports) if confinement.sockets else []
         return Launch(
@@ -85,7 +86,7 @@ class Sandbox:
                 *_ISOLATION.split(),
                 *_SCRATCH.split(),
                 *mounts.arguments(),
-                *("--chdir", str(confinement.workdir), "--"),
+                *("--chdir", str(start), "--"),
                 *("/bin/sh", "-c", "\n".join([*relays, _RESTORE_KEYS]), "sh"),
                 str(program),
                 *argv[1:],

@@ -8,9 +8,9 @@ from crewline.runner.commands import SubmitTask
 from crewline.runner.events import TaskEnded, TaskHeld, TaskQueued, TaskStarted
 from crewline.runner.journal import Journal
 from crewline.runner.messages import deliveries
-from crewline.runner.messages.deliveries import Delivery
+from crewline.runner.messages.envelope import one_line
 from crewline.runner.storage import Reader, Row, Schema, Transaction
-from crewline.runner.values import Cause, Task, TaskState
+from crewline.runner.values import Cause, Delivery, Task, TaskState
 
 SCHEMA = Schema(
     "tasks",
@@ -19,7 +19,7 @@ SCHEMA = Schema(
         CREATE TABLE tasks (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             message INTEGER UNIQUE REFERENCES messages ON DELETE SET NULL,
-            group_id TEXT NOT NULL REFERENCES groups ON DELETE CASCADE,
+            group_id TEXT NOT NULL REFERENCES groups,
             agent TEXT NOT NULL,
             key TEXT UNIQUE,
             summary TEXT NOT NULL,
@@ -35,11 +35,11 @@ SCHEMA = Schema(
             result TEXT
         );
         CREATE INDEX tasks_of_group ON tasks (group_id, ended_at);
+        CREATE INDEX open_tasks_of_agent ON tasks (agent) WHERE ended_at IS NULL;
         """
     ],
 )
 
-SUMMARY_LENGTH = 100
 _LAST_DELIVERY_STATE = {
     TaskState.DONE: Delivery.DONE,
     TaskState.CANCELLED: Delivery.CANCELLED,
@@ -52,12 +52,11 @@ class Ledger:
         self._journal = journal
 
     async def admit(
-        self, tx: Transaction, request: SubmitTask, agent: str, time_limit: float
+        self, tx: Transaction, request: SubmitTask, message: int, agent: str, time_limit: float
     ) -> Task:
         group, requester = request.group, request.requester
-        message = await deliveries.enqueue(tx, group, requester, request.text, [agent])
         checkout = request.checkout and json.dumps(asdict(request.checkout))
-        summary = _one_line(request.summary or request.text)
+        summary = one_line(request.summary or request.text)
         [row] = await tx.all(
             "INSERT INTO tasks (message, group_id, agent, key, summary, requester, checkout,"
             " time_limit, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
@@ -118,6 +117,20 @@ class Ledger:
         await self._journal.append(tx, TaskEnded(ended.group, ended))
         return ended
 
+    async def end_all_of(
+        self,
+        tx: Transaction,
+        agent: str,
+        state: TaskState,
+        result: str | None = None,
+        cause: Cause | None = None,
+    ) -> list[Task]:
+        rows = await tx.all(
+            "SELECT id FROM tasks WHERE agent = ? AND ended_at IS NULL ORDER BY id", (agent,)
+        )
+        ended = [await self.end(tx, task, state, result, cause) for [task] in rows]
+        return list(filter(None, ended))
+
 
 async def with_key(db: Reader, key: str) -> Task | None:
     row = await db.one("SELECT * FROM tasks WHERE key = ?", (key,))
@@ -142,11 +155,6 @@ async def last_task(db: Reader, group: str) -> Task | None:
 
 async def note_workspace(tx: Transaction, task: int, note: str) -> None:
     await tx.run("UPDATE tasks SET workspace_note = ? WHERE id = ?", (note, task))
-
-
-def _one_line(text: str) -> str:
-    line = " ".join(text[: SUMMARY_LENGTH * 10].split())
-    return line if len(line) <= SUMMARY_LENGTH else line[: SUMMARY_LENGTH - 1] + "…"
 
 
 def _task(row: Row) -> Task:

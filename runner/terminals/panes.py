@@ -1,6 +1,10 @@
 """What the runner does with an agent's pane."""
 
+import os
+import sys
+import termios
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +22,8 @@ class Pane:
 
 
 _FORMAT = "#{window_id}|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}"
+_CLIENT = "#{client_control_mode}|#{client_readonly}|#{client_created}|#{client_activity}|#S"
+_LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _WINDOW_NEWS = ("%unlinked-window-renamed", "%unlinked-window-close", "%window-close")
 
 
@@ -27,6 +33,7 @@ class Panes:
     def __init__(self, socket: Path, on_change: Callable[[str], None]) -> None:
         self._on_change = on_change
         self._agents_by_window: dict[str, str] = {}
+        self._maybe_watched = True
         self._tmux = ControlClient(socket, self._hear, self._lose_all)
 
     async def close(self) -> None:
@@ -76,6 +83,37 @@ class Panes:
         )
         return answer == []
 
+    async def last_key(self, agent: str) -> float | None:
+        """When someone attached last pressed a key; 0 if they only watch, None if nobody does."""
+        if not self._maybe_watched:
+            return None
+        self._maybe_watched = False
+        clients = [line.split("|") for line in await self._tmux.run(f"list-clients -F '{_CLIENT}'")]
+        people = [client[1:] for client in clients if client[0] == "0"]
+        self._maybe_watched |= bool(people)
+        return max(
+            (
+                # tmux counts whole seconds, and attaching as activity.
+                int(active) + 1 if active != created and read_only == "0" else 0
+                for read_only, created, active, session in people
+                if session == session_name(agent)
+            ),
+            default=None,
+        )
+
+    async def takes_whole(self, agent: str, data: bytes) -> bool:
+        """False if the terminal reads by lines, and would cut one of these short."""
+        if len(data) <= _LONGEST_LINE or max(map(len, data.split(b"\n"))) <= _LONGEST_LINE:
+            return True
+        device = await self._run_if_there(f"list-panes -t {_target(agent)} -F '#{{pane_tty}}'")
+        with suppress(OSError, termios.error), ExitStack() as opened:
+            terminal = os.open(
+                device[0] if device else "", os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK
+            )
+            opened.callback(os.close, terminal)
+            return not termios.tcgetattr(terminal)[3] & termios.ICANON
+        return False
+
     async def _look(self, agent: str) -> Pane | None:
         lines = await self._run_if_there(f"list-panes -t {_target(agent)} -F '{_FORMAT}'")
         if not lines:
@@ -94,17 +132,20 @@ class Panes:
             raise
 
     def _hear(self, news: list[str]) -> None:
+        if news[0] == "%client-session-changed":
+            self._maybe_watched = True
         if news[0] in _WINDOW_NEWS and (agent := self._agents_by_window.get(news[1])):
             if news[0].endswith("close"):
                 del self._agents_by_window[news[1]]
             self._on_change(agent)
 
     def _lose_all(self) -> None:
+        self._maybe_watched = True
         agents, self._agents_by_window = self._agents_by_window, {}
         for agent in agents.values():
             self._on_change(agent)
 
 
 def _target(agent: str) -> str:
-    # By name, as a person may have opened more windows in the session.
+    # The first, as a person may have opened more windows in the session.
     return quote(f"={session_name(agent)}:^.0")

@@ -1,11 +1,12 @@
 """Who does the work: the stand-in agent, or the user's own CLI with the login that they have."""
 
+import asyncio
 import shlex
 
 from crewline.app.config import load_config
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
-from crewline.runner.logins import Logins
+from crewline.runner.logins import Account
 from crewline.runner.places import Places
 from crewline.runner.sandbox import sandbox_problem
 from tests.standins.agent.install import install
@@ -22,11 +23,11 @@ def use_own(deployment, name, say):
     """The login travels in the service's environment, so the demo's folder keeps no copy."""
     usual = Home.find()
     config = load_config(usual)
-    logins = Logins(config, Places(usual.root, usual.state, usual.runtime))
-    program, *arguments = logins.command(name)
-    if not (found := logins.program(name)):
+    account = Account.of(config, Places(usual.root, usual.state, usual.runtime), name)
+    program, *arguments = account.command
+    if not (found := account.program()):
         raise UserError(f"AGENT is `{name}`, but `{program}` is not installed, or not on PATH.")
-    if not logins.logged_in(name):
+    if not account.logged_in():
         command = shlex.join([str(deployment.executable), "auth", name])
         raise UserError(
             f"`{name}` has no login in {usual.root}. Run this once, then start the demo again:\n\n"
@@ -39,9 +40,10 @@ def use_own(deployment, name, say):
             f"No sandbox can start here. {problem.cause}\n\n{problem.fix}\n\n"
             f"To let `{name}` run with your own rights instead, set CREWLINE__SANDBOX=none."
         )
-    variables = logins.environment(name)
-    settings = logins.settings(name).model_dump(exclude_defaults=True, exclude={"env"})
+    variables = asyncio.run(account.environment())
+    settings = account.settings.model_dump(exclude_defaults=True, exclude={"env"})
     settings |= {"command": [str(found.absolute()), *arguments], "pass_env": list(variables)}
+    settings["profile"] = str(account.profile)
     deployment.env |= variables
     deployment.config |= {
         "sandbox": config.sandbox,

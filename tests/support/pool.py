@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 
 import psutil
 
-from crewline.runner.commands import GetGroup, OpenGroup, SubmitTask
+from crewline.runner.commands import GetAgent, GetGroup, GetMessage, OpenGroup, SubmitTask
 from crewline.runner.events import TaskEnded
 from crewline.runner.places import Places
 from crewline.runner.pool.steps import Patience
@@ -95,6 +95,26 @@ class Pool:
             return lead.activity == activity and lead
 
         return await eventually(reached, timeout=30)
+
+    async def agent(self, name):
+        return (await self.do(GetAgent(name))).agent
+
+    async def agent_becomes(self, name, activity):
+        async def reached():
+            agent = await self.agent(name)
+            return agent.activity == activity and agent
+
+        return await eventually(reached, timeout=30)
+
+    async def delivered(self, sent, state="done"):
+        async def reached():
+            message = await self.do(GetMessage(sent.group, sent.number))
+            return all(each.state == state for each in message.recipients) and message
+
+        return await eventually(reached, timeout=30)
+
+    async def reconfigure(self, **options):
+        await self.runner.configure(RunnerSettings(**self.settings), **options)
 
     def tmux(self, *arguments, check=True):
         command = ["tmux", "-u", "-S", self.places.tmux_socket, *arguments]

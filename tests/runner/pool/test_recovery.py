@@ -79,7 +79,7 @@ async def test_a_task_goes_on_after_a_reboot(pool):
     end_all_runs(pool.places)
     shutil.rmtree(pool.places.runtime / "runs")
     await pool.open()
-    assert (await pool.outcome(task)).state == "done"
+    assert (await pool.outcome(task)).result.startswith("You said")
     assert "cut short" in prompts(pool)[1]
 
 
@@ -150,7 +150,7 @@ async def test_a_cli_that_cannot_start_fails_the_task_with_the_cause(unopened, c
 
 
 async def test_an_idle_agent_hibernates_and_wakes(unopened):
-    unopened.patience["idle"] = 0.2
+    unopened.settings["limits"] = {"idle_minutes": 0.005}
     pool = await unopened.open()
     await pool.ask("first")
     asleep = await pool.becomes("hibernating")

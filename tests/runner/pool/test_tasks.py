@@ -16,7 +16,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import NotFound, TooLarge, UserError
 from crewline.runner.events import PromptOpened, TaskEnded, TaskHeld, TaskQueued, TaskStarted
-from crewline.runner.logins import Logins
+from crewline.runner.logins import Account
 from crewline.runner.settings import RunnerSettings
 from tests.support.pool import API_KEY
 from tests.support.waiting import eventually
@@ -144,7 +144,7 @@ async def test_a_task_waits_for_a_login(unopened):
     assert (await pool.event(TaskHeld)).cause == "login"
     assert "crewline auth claude-code" in (await pool.becomes("waiting")).reason
     await pool.reopen()
-    Logins(RunnerSettings(), pool.places).store("claude-code", API_KEY)
+    Account.of(RunnerSettings(), pool.places, "claude-code").store(API_KEY)
     await pool.do(LoginChanged("claude-code"))
     assert (await pool.outcome(task)).result.endswith(str(len(API_KEY)))
     assert len(pool.seen(TaskHeld)) == 1
@@ -167,4 +167,4 @@ async def test_agents_get_only_listed_variables(unopened, monkeypatch):
     assert "inherited-and-billed" not in answer + pool.tmux("show-environment", "-g")
     arguments = json.dumps([process.cmdline() for process in pool.processes(await pool.lead())])
     assert API_KEY not in arguments
-    assert pool.runner.secrets() == {API_KEY}
+    assert API_KEY in pool.runner.secrets()

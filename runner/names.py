@@ -1,0 +1,20 @@
+"""The error for a name that is not known."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from crewline.runner.errors import NotFound
+
+_MOST_LISTED = 8
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> NotFound:
+    name, choices = name[:130], list(dict.fromkeys(known))
+    by_spelling = {choice.lower(): choice for choice in choices}
+    if close := get_close_matches(name.lower(), by_spelling, n=1):
+        hint = f" Did you mean `{by_spelling[close[0]]}`?"
+    elif 0 < len(choices) <= _MOST_LISTED:
+        hint = f" Choose from: {', '.join(choices)}."
+    else:
+        hint = ""
+    return NotFound(f"There is no {kind} `{name}`.{hint}")

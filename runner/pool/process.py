@@ -1,0 +1,180 @@
+"""An agent's run, from launch or adoption to its end, and all that it reports meanwhile."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from crewline.runner.errors import UserError
+from crewline.runner.files import replace_file
+from crewline.runner.integrations import KINDS
+from crewline.runner.integrations.base import Integration
+from crewline.runner.integrations.signals import Signal
+from crewline.runner.logins import Account
+from crewline.runner.pool import roster
+from crewline.runner.pool.folders import file_holds
+from crewline.runner.pool.listener import read_hooks, read_transcript
+from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.recorder import Ending, Recorder
+from crewline.runner.pool.records import Member, Paste, Run, Session, Work
+from crewline.runner.values import Cause
+
+SCREEN_HISTORY = 200
+_CRASH_LINES = 15
+
+
+class Process:
+    """`run` is what the database holds, or ahead of it only in what is safe to lose."""
+
+    def __init__(self, parts: Parts, agent: str, on_ring: Callable[[], None]) -> None:
+        self.run: Run | None = None
+        self.pane_in_doubt = False
+        self.record = Recorder(parts, agent)
+        self._parts = parts
+        self._agent = agent
+        self._on_ring = on_ring
+        self._folders = parts.launcher.folders(agent)
+        self._channels = ExitStack()
+        self._needs_new_session = False
+        self._next_look = 0.0
+
+    @property
+    def kind(self) -> Integration:
+        assert self.run
+        return KINDS[self.run.session.kind]
+
+    def disconnect(self) -> None:
+        self._channels.close()
+
+    async def adopt(self) -> None:
+        """Take up a run that went on without us."""
+        self.disconnect()
+        parts = self._parts
+        self.run = run = (await roster.live_runs(parts.db, self._agent)).get(self._agent)
+        if run is None:
+            return
+        self._channels = await parts.launcher.connect(self._agent, run, self._on_ring)
+        self.pane_in_doubt = True
+        pane = await parts.panes.look(self._agent)
+        work = await roster.next_work(parts.db, self._agent)
+        if pane and work and not run.paste and pane.pasted == work.tag:
+            await self.note_paste(work)
+        await self._listen(service_was_down=True)
+
+    async def launch(self, member: Member) -> None:
+        parts, launcher = self._parts, self._parts.launcher
+        try:
+            account = Account.of(parts.settings, launcher.places, member.integration, member.id)
+            if not account.logged_in():
+                return await self.record.needs_login("It has no login yet.")
+            session = self._session_for(member, account)
+            workspace = await roster.workspace_of(parts.db, member.group)
+            blueprint = await launcher.blueprint(
+                parts.settings, member, account, session, workspace
+            )
+        except UserError as error:
+            return await self.record.gives_up(Cause.LAUNCH, str(error))
+        now = time.time()
+        draft = Run(
+            *(0, member.generation + 1, now, now, session, session.prompted),
+            prompt_digest=blueprint.prompt_digest,
+            endpoints=tuple(blueprint.plan.endpoints),
+            input_box=account.settings.ready_text or account.kind.input_box,
+            announced=not account.kind.announces_ready,
+        )
+        self.run = run = await self.record.began(member, draft)
+        try:
+            self._channels = await launcher.connect(self._agent, run, self._on_ring)
+            await launcher.start(member, run, blueprint)
+        except UserError as error:
+            await self._close(run, Ending(crash=str(error)))
+
+    async def observe(self) -> None:
+        """Catch up with the CLI and its pane."""
+        before = self.run
+        if before is None:
+            return
+        due = (before.busy or not before.ready) and time.monotonic() >= self._next_look
+        pane, doubted = None, self.pane_in_doubt or due
+        if doubted:
+            self.pane_in_doubt = False
+            self._next_look = time.monotonic() + self._parts.patience.transcript / 2
+            pane = await self._parts.panes.look(self._agent)
+        if doubted and pane is None:
+            await self.end()
+        elif pane and pane.dead:
+            status = pane.exit_status
+            await self._listen()
+            clean = status == 0 and self.run and self.run.ready and not self.run.paste
+            await self.end(status, None if clean else f"The CLI exited with status {status}.")
+        else:
+            await self._listen()
+
+    async def change(self, run: Run, signals: Sequence[Signal] = ()) -> None:
+        self.run = await self.record.heard(run, signals)
+
+    async def note_paste(self, work: Work) -> None:
+        assert self.run
+        if self.kind.has_hooks:
+            self.run = replace(self.run, paste=Paste(work.delivery, work.tag, time.time()))
+            await self.record.pasted(self.run)
+        else:
+            await self.record.delivered(work)
+
+    def has_seen_paste(self) -> bool:
+        assert self.run
+        paste, session = self.run.paste, self.run.session
+        if paste is None or session.transcript is None:
+            return bool(paste and paste.received)
+        return paste.received or file_holds(
+            self._folders.home, session.transcript, paste.tag, session.transcript_offset
+        )
+
+    async def end(self, exit_status: int | None = None, crash: str | None = None) -> None:
+        panes = self._parts.panes
+        if screen := await panes.screen(self._agent, SCREEN_HISTORY):
+            replace_file(self._folders.last_screen, screen)
+        await panes.end(self._agent)
+        run = await self._listen()
+        seen = self.has_seen_paste()
+        if seen and not run.session.prompted:
+            run = await self.record.heard(replace(run, session=replace(run.session, prompted=True)))
+        if crash:
+            shown = [line for line in screen.splitlines() if line and "Pane is dead" not in line]
+            crash = "\n".join([crash, *shown[-_CRASH_LINES:]])
+        # A CLI that refuses its old session gets one try with a new one.
+        self._needs_new_session = bool(exit_status) and run.resumed and not run.ready
+        await self._close(run, Ending(exit_status, crash, seen, self._needs_new_session))
+
+    async def _close(self, run: Run, ending: Ending) -> None:
+        await self.record.ended(run, ending)
+        self.run = None
+        self.disconnect()
+        self._parts.launcher.clear(run)
+
+    async def _listen(self, *, service_was_down: bool = False) -> Run:
+        assert self.run
+        for read in (read_hooks, read_transcript) if self.kind.has_hooks else ():
+            # Until its receipt, the transcript is kept unread for `has_seen_paste`.
+            while read is read_hooks or not self.run.paste or self.run.paste.received:
+                run, signals = read(self.run, self._folders, self.kind)
+                if run == self.run:
+                    break
+                if signals:
+                    run = await self.record.heard(run, signals, service_was_down=service_was_down)
+                self.run = run
+                await asyncio.sleep(0)  # An agent that floods its files holds up only itself.
+        return self.run
+
+    def _session_for(self, member: Member, account: Account) -> Session:
+        last = member.session
+        if (
+            last
+            and last.kind == account.kind_name
+            and not self._needs_new_session
+            and (last.transcript is None or file_holds(self._folders.home, last.transcript, "{"))
+        ):
+            return last
+        return Session(str(uuid.uuid4()), account.kind_name)

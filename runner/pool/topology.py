@@ -1,0 +1,140 @@
+"""Makes the tables of groups and agents follow `config.yaml`.
+
+What the file drops is only marked as removed, so a slip of the editor loses no session.
+"""
+
+import time
+
+from crewline.runner.assignments import assign
+from crewline.runner.errors import UserError
+from crewline.runner.events import GroupChanged
+from crewline.runner.pool import blueprints, roster, views
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.records import Wanted
+from crewline.runner.settings import RunnerSettings
+from crewline.runner.storage import Reader, Transaction
+from crewline.runner.values import TaskState
+
+
+async def rehearse(parts: Parts, settings: RunnerSettings) -> None:
+    await _check_ids(parts.db, settings)
+    already = await _outdated(parts, parts.db, parts.settings)
+    if changed := [a for a in await _outdated(parts, parts.db, settings) if a not in already]:
+        raise UserError(
+            f"That would change what {', '.join(f'`{agent}`' for agent in changed)} was started"
+            f" with. Stop {'it' if len(changed) == 1 else 'them'} first."
+        )
+
+
+async def project(parts: Parts, drivers: Drivers, settings: RunnerSettings) -> None:
+    async with parts.db.write() as tx:
+        await _check_ids(tx, settings)
+        before = await _fingerprints(tx)
+        await tx.run("UPDATE groups SET removed = 1 WHERE declared")
+        await tx.run(
+            "UPDATE agents SET removed = 1 WHERE group_id IN (SELECT id FROM groups WHERE declared)"
+        )
+        await _declare(tx, settings)
+        for [agent] in await tx.all("SELECT id FROM agents WHERE removed AND wanted != 'stopped'"):
+            await roster.want(tx, agent, Wanted.STOPPED)
+            await parts.ledger.end_all_of(tx, agent, TaskState.CANCELLED)
+            drivers.reconsider_on_commit(tx, agent)
+        await tx.run(
+            "UPDATE deliveries SET state = 'dead', detail = 'the agent was removed' WHERE state IN"
+            " ('queued', 'pasted', 'received') AND agent IN (SELECT id FROM agents WHERE removed)"
+        )
+        await tx.run("UPDATE agents SET outdated = 0 WHERE outdated")
+        outdated = [(agent,) for agent in await _outdated(parts, tx, settings)]
+        await tx.run_many("UPDATE agents SET outdated = 1 WHERE id = ?", outdated)
+        # A login may have been mended, here or while the service was down.
+        drivers.wake_on_commit(tx, await roster.release_holds(tx))
+        changed = {group for group, _ in before ^ await _fingerprints(tx)}
+        await parts.journal.append(tx, *map(GroupChanged, sorted(changed)))
+        tx.on_commit(lambda: setattr(parts, "settings", settings))
+        tx.on_commit(drivers.slots.wake_waiting)
+
+
+async def add_lead(tx: Transaction, settings: RunnerSettings, group: str) -> None:
+    """For a group that `config.yaml` does not declare."""
+    from coolname import generate_slug  # Its word lists take a while to load.
+
+    assignment = assign(settings, group, "")
+    while True:
+        agent = f"{assignment.integration}.{generate_slug(2)}"
+        if not await tx.one("SELECT 1 FROM agents WHERE id = ?", (agent,)):
+            return await _put_agents(tx, settings, group, [(agent, agent)])
+
+
+async def _declare(tx: Transaction, settings: RunnerSettings) -> None:
+    for position, (group, declared) in enumerate(settings.groups.items()):
+        await tx.run(
+            "INSERT INTO groups (id, title, declared, position) VALUES (:id, :title, 1, :position)"
+            " ON CONFLICT DO UPDATE SET title = :title, position = :position, removed = 0",
+            {"id": group, "title": declared.title or group, "position": position},
+        )
+        agents = [(agent.id, agent.name or agent.id) for agent in declared.agents]
+        await _put_agents(tx, settings, group, agents)
+    role = assign(settings, "", "").role_view()
+    await tx.run(
+        "UPDATE agents SET role = ? WHERE group_id IN (SELECT id FROM groups WHERE NOT declared)",
+        (role and views.ROLE.dump_json(role),),
+    )
+
+
+async def _put_agents(
+    tx: Transaction, settings: RunnerSettings, group: str, agents: list[tuple[str, str]]
+) -> None:
+    rows = []
+    for position, (agent, name) in enumerate(agents):
+        assignment = assign(settings, group, agent)
+        role = (view := assignment.role_view()) and views.ROLE.dump_json(view)
+        rows.append((agent, group, position, name, assignment.integration, role, time.time()))
+    await tx.run_many(
+        "INSERT INTO agents (id, group_id, position, name, integration, role, since)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET removed = 0,"
+        " (group_id, position, name, integration, role) = (excluded.group_id, excluded.position,"
+        " excluded.name, excluded.integration, excluded.role)",
+        rows,
+    )
+
+
+async def _check_ids(db: Reader, settings: RunnerSettings) -> None:
+    agents = {agent.id for group in settings.groups.values() for agent in group.agents}
+    for group, agent in await db.all(
+        "SELECT g.id, a.id FROM groups g JOIN agents a ON a.group_id = g.id WHERE NOT declared"
+    ):
+        if group in settings.groups or agent in agents:
+            taken = group if group in settings.groups else agent
+            raise UserError(f"The id `{taken}` is taken by a thread's group. Choose another.")
+
+
+async def _outdated(parts: Parts, db: Reader, settings: RunnerSettings) -> list[str]:
+    """The running agents that these settings would start differently."""
+    runs, places = await roster.live_runs(db), parts.launcher.places
+    declared = {agent.id: name for name, group in settings.groups.items() for agent in group.agents}
+    outdated = []
+    for agent, group, integration, was_declared in await db.all(
+        "SELECT a.id, g.id, integration, declared FROM agents a JOIN groups g ON g.id = group_id"
+        " WHERE running"
+    ):
+        if agent not in runs or (was_declared and agent not in declared):
+            continue
+        group = declared.get(agent, group)
+        try:
+            assignment = assign(settings, group, agent, integration)
+            own = blueprints.own_instructions(settings, places, group, agent, assignment)
+        except UserError:
+            outdated.append(agent)
+            continue
+        if blueprints.prompt_digest(own, assignment) != runs[agent].prompt_digest:
+            outdated.append(agent)
+    return outdated
+
+
+async def _fingerprints(db: Reader) -> set[tuple[str, tuple[object, ...]]]:
+    rows = await db.all(
+        "SELECT g.id, title, g.position, g.removed, a.id, a.position, name, integration, role,"
+        " a.removed, outdated FROM groups g LEFT JOIN agents a ON group_id = g.id WHERE declared"
+    )
+    return {(row[0], tuple(row)) for row in rows}

@@ -1,0 +1,90 @@
+"""Groups and agents as the surfaces show them."""
+
+from pydantic import TypeAdapter
+
+from crewline.runner.pool import roster
+from crewline.runner.storage import Reader, Row
+from crewline.runner.tasks import ledger
+from crewline.runner.values import (
+    Activity,
+    Agent,
+    AgentDetail,
+    Group,
+    Progress,
+    Role,
+    Transition,
+    Usage,
+)
+
+ROLE = TypeAdapter(Role)
+PROGRESS = TypeAdapter(Progress)
+
+
+async def group(db: Reader, group_id: str) -> Group:
+    row = await roster.group_row(db, group_id)
+    agents = await db.all(
+        "SELECT * FROM agents WHERE group_id = ? AND NOT removed ORDER BY position", (group_id,)
+    )
+    return Group(
+        id=group_id,
+        title=row["title"],
+        agents=tuple(map(agent_from, agents)),
+        open_tasks=await ledger.open_tasks(db, group_id),
+        last_task=await ledger.last_task(db, group_id),
+        paused=bool(row["paused"]),
+    )
+
+
+async def agent(db: Reader, agent_id: str) -> Agent:
+    [row] = await db.all("SELECT * FROM agents WHERE id = ?", (agent_id,))
+    return agent_from(row)
+
+
+async def agent_detail(db: Reader, agent_id: str) -> AgentDetail:
+    [[waiting]] = await db.all(
+        "SELECT count(*) FROM deliveries WHERE agent = ?"
+        " AND state IN ('queued', 'pasted', 'received') AND state = 'queued'",
+        (agent_id,),
+    )
+    rows = await db.all(
+        "SELECT at, activity, reason FROM transitions WHERE agent = ? ORDER BY number", (agent_id,)
+    )
+    transitions = tuple(Transition(at, Activity(activity), why) for at, activity, why in rows)
+    return AgentDetail(await agent(db, agent_id), waiting, transitions)
+
+
+def agent_from(row: Row) -> Agent:
+    session = roster.member_from(row).session
+    progress = row["progress"] and PROGRESS.validate_json(row["progress"])
+    return Agent(
+        id=row["id"],
+        group=row["group_id"],
+        name=row["name"],
+        integration=row["integration"],
+        activity=Activity(row["activity"]),
+        reason=row["reason"],
+        since=row["since"],
+        generation=row["generation"],
+        session=session.id if session else None,
+        role=row["role"] and ROLE.validate_json(row["role"]),
+        running=bool(row["running"]),
+        exit_status=row["exit_status"],
+        progress=progress,
+        usage=Usage(row["input"], row["output"], row["cache_read"], row["cache_write"]),
+        attention=_attention(row, progress),
+    )
+
+
+def _attention(row: Row, progress: Progress | None) -> str | None:
+    activity = Activity(row["activity"])
+    if activity in (Activity.STUCK, Activity.CRASHED) or row["hold"]:
+        return str(row["reason"] or activity)
+    if activity is Activity.WAITING and row["running"]:
+        return f"asks at its terminal: {row['reason']}"
+    if row["trouble"]:
+        return str(row["trouble"])
+    if progress and progress.blocker:
+        return f"blocked: {progress.blocker}"
+    if row["running"] and row["outdated"]:
+        return "its settings have changed: stop and start it to apply them"
+    return None
