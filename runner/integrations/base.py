@@ -47,6 +47,8 @@ class LaunchSpec:
     """What the user's profile has for each of `Integration.settings_files`, parsed."""
     cache: Path = Path("/nonexistent")
     """What `Integration.warm_up` left. Shared by the integration's agents, so read-only."""
+    inbox: Path = Path("/nonexistent")
+    """Holds the messages that are over `Integration.paste_limit`. Reading them needs no leave."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,14 @@ class Integration:
     credentials: ClassVar[tuple[str, ...]] = ()
     """The variables of which any one is a login."""
     login_arguments: ClassVar[tuple[str, ...]] = ()
+    login_advice: ClassVar[str] = ""
+    """How to get a token, for a CLI whose own login is not used."""
     login_file: ClassVar[str | None] = None
     """Where in its home the CLI stores a login. All who share the login get a link to one file."""
     settings_files: ClassVar[tuple[str, ...]] = ()
     """The JSON and TOML files in its home that both the user's profile and Crewline fill."""
+    instruction_files: ClassVar[tuple[str, ...]] = ()
+    """The user's own, which the plan's would displace. `LaunchSpec.profile` has their text."""
     skills_folder: ClassVar[str | None] = None
 
     has_hooks: ClassVar[bool] = True

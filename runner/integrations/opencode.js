@@ -96,10 +96,12 @@ class Turns {
 
   #conclude({ reply, texts, gaveUp }) {
     const { error } = reply;
+    const said = [...texts.values()].filter((part) => part.messageID === reply.id);
     if (gaveUp) this.#end("failed", gaveUp);
     else if (isAbort(error)) this.#end("interrupted");
-    else if (error) this.#end(error.name === "ProviderAuthError" ? "logged_out" : "failed", describe(error));
-    else this.#end("answered", textOf([...texts.values()].filter((part) => part.messageID === reply.id)));
+    else if (error?.name === "ProviderAuthError") this.#end("logged_out", describe(error));
+    else if (error) this.#end("failed", describe(error));
+    else this.#end("answered", textOf(said));
   }
 
   #end(event, text) {
@@ -148,7 +150,8 @@ function describe({ name, data }) {
 }
 
 function reportTokens({ input, output, reasoning, cache }) {
-  report("spent", { input, output: output + reasoning, cacheRead: cache.read, cacheWrite: cache.write });
+  const { read: cacheRead, write: cacheWrite } = cache;
+  report("spent", { input, output: output + reasoning, cacheRead, cacheWrite });
 }
 
 // Short of any other model, OpenCode sends the work to its makers' free ones, unasked.
@@ -172,7 +175,8 @@ function pointAtWorkspace(tool, args) {
   const name = FILE_TOOLS.includes(tool) ? "filePath" : FOLDER_ARGUMENTS[tool];
   if (name) args[name] = resolve(args[name]);
   if (tool === "apply_patch") {
-    args.patchText = args.patchText.replace(PATCHED_FILE, (_, verb, file) => `${verb} ${resolve(file.trim())}`);
+    const rewrite = (_, verb, file) => `${verb} ${resolve(file.trim())}`;
+    args.patchText = args.patchText.replace(PATCHED_FILE, rewrite);
   }
 }
 

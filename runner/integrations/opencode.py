@@ -6,12 +6,18 @@ from typing import Any
 
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan
-from crewline.runner.integrations.plugins import PluginIntegration, plugin_files, provider_urls
+from crewline.runner.integrations.plugins import (
+    PluginIntegration,
+    empty_repository,
+    plugin_files,
+    provider_urls,
+)
 from crewline.runner.integrations.signals import dig
 
 _CONFIG = ".config/opencode"
 _SETTINGS, _TUI = f"{_CONFIG}/opencode.json", f"{_CONFIG}/tui.json"
 _LOGIN = ".local/share/opencode/auth.json"
+_SKILLS = f"{_CONFIG}/skills"
 _OURS = f"{_CONFIG}/crewline"
 _START = f"{_OURS}/start"
 _GOOGLE_KEY = "GOOGLE_GENERATIVE_AI_API_KEY"
@@ -34,11 +40,7 @@ _NO_DOWNLOADS = {
 # Whatever its switches say, OpenCode runs the plugins of its start folder and of those above, up
 # to a repository's root. So it starts in an empty repository, and the plugin points its tools at
 # the workspace.
-_EMPTY_REPOSITORY = {
-    f"{_START}/.git/HEAD": "ref: refs/heads/main\n",
-    f"{_START}/.git/objects/.keep": "",
-    f"{_START}/.git/refs/.keep": "",
-}
+_EMPTY_REPOSITORY = empty_repository(_START)
 
 
 class OpenCode(PluginIntegration):
@@ -47,7 +49,7 @@ class OpenCode(PluginIntegration):
     login_arguments = ("auth", "login")
     login_file = _LOGIN
     settings_files = (_SETTINGS, _TUI)
-    skills_folder = f"{_CONFIG}/skills"
+    skills_folder = _SKILLS
     input_box = "ctrl+p"
     paste_limit = 100_000  # Its TUI freezes while it draws much longer messages.
     # It takes two presses, and two of Escape with no pause read as one.
@@ -105,7 +107,7 @@ def _default_permissions(spec: LaunchSpec) -> dict[str, Any]:
         **dict.fromkeys((*_HARMLESS_TOOLS, "task"), "allow"),
         "read": {"*": "allow", "*.env": "ask", "*.env.*": "ask", "*.env.example": "allow"},
         "external_directory": {
-            f"{folder}/*": "allow" for folder in (spec.workdir, spec.home / _CONFIG / "skills")
+            f"{folder}/*": "allow" for folder in (spec.workdir, spec.inbox, spec.home / _SKILLS)
         },
     }
 

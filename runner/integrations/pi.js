@@ -5,13 +5,12 @@ import path from "node:path";
 import options from "./options.js";
 import { report, takeMessage, textOf } from "./plugins.js";
 
-const HOME = process.env.PI_CODING_AGENT_DIR;
 const LOOKING_TOOLS = ["read", "grep", "find", "ls"];
 
 export default function (pi) {
   guardLogin();
   pi.on("session_start", (_, context) => announce(context));
-  pi.on("before_agent_start", (event) => addOwnInstructions(event.systemPromptOptions));
+  pi.on("input", (_, { sessionManager }) => linkById(sessionManager));
   followTurns(pi);
   if (options.asks) pi.on("tool_call", askPermission);
 }
@@ -19,20 +18,19 @@ export default function (pi) {
 function announce({ cwd, sessionManager }) {
   // Pi replaces a lost session with a new one, outside the workspace.
   if (fs.realpathSync(cwd) !== fs.realpathSync(options.workspace)) process.exit(1);
-  const id = sessionManager.getSessionId();
-  const transcript = sessionManager.getSessionFile();
-  // The next launch knows only the id, also of a session that a person began with /new.
-  const byId = path.join(options.sessions, `${id}.jsonl`);
-  if (!fs.lstatSync(byId, { throwIfNoEntry: false })) fs.symlinkSync(transcript, byId);
-  report("session", { id, transcript: fs.existsSync(byId) ? fs.realpathSync(byId) : transcript });
+  const file = sessionManager.getSessionFile();
+  const transcript = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
+    ? fs.readlinkSync(file) // The runner follows no links.
+    : file;
+  report("session", { id: sessionManager.getSessionId(), transcript });
   report("ready");
 }
 
-// The flags that keep the checkout's instructions out drop the user's too.
-function addOwnInstructions({ contextFiles }) {
-  for (const file of ["AGENTS.md", "APPEND_SYSTEM.md"].map((name) => path.join(HOME, name))) {
-    if (fs.existsSync(file)) contextFiles.push({ path: file, content: fs.readFileSync(file, "utf8") });
-  }
+// The next launch knows only the id, also of a session that a person began with /new.
+function linkById(session) {
+  const link = path.join(options.sessions, `${session.getSessionId()}.jsonl`);
+  if (fs.lstatSync(link, { throwIfNoEntry: false })) return;
+  fs.symlinkSync(session.getSessionFile(), link);
 }
 
 function followTurns(pi) {
@@ -93,7 +91,7 @@ function mayRead(name) {
   // Pi expands these beginnings, and tries other spellings of a name that is missing.
   if (/^(~|@|file:)/.test(name) || !fs.existsSync(file)) return false;
   const real = fs.realpathSync(file) + path.sep;
-  return [options.workspace, path.join(HOME, "skills")]
+  return options.readable
     .filter(fs.existsSync)
     .some((folder) => real.startsWith(fs.realpathSync(folder) + path.sep));
 }
@@ -102,13 +100,12 @@ function mayRead(name) {
 // only at launch, so what `check_login` would refuse is left out here.
 function guardLogin() {
   const { readFileSync } = fs;
-  const login = path.join(HOME, "auth.json");
   const isSafe = ([, entry]) =>
     !/^!/.test(entry?.key) &&
     Object.keys(entry?.env ?? {}).every((name) => options.loginVariables.includes(name));
   fs.readFileSync = (file, ...rest) => {
     const content = readFileSync(file, ...rest);
-    if (file !== login || !content.length) return content;
+    if (file !== options.login || !content.length) return content;
     return JSON.stringify(Object.fromEntries(Object.entries(JSON.parse(content)).filter(isSafe)));
   };
   syncBuiltinESMExports();

@@ -11,6 +11,7 @@ from crewline.runner.integrations.signals import dig, text_at
 
 _HOME = ".pi/agent"
 _SETTINGS, _MODELS, _MCP = (f"{_HOME}/{name}.json" for name in ("settings", "models", "mcp"))
+_LOGIN, _SKILLS = f"{_HOME}/auth.json", f"{_HOME}/skills"
 _OURS = f"{_HOME}/crewline"
 _SESSIONS = f"{_OURS}/sessions"
 _OWN_TOOLS = f"mcp__{MCP_SERVER}__"
@@ -27,9 +28,10 @@ class Pi(PluginIntegration):
     credentials = (*PluginIntegration.credentials, "ANTHROPIC_OAUTH_TOKEN", "RADIUS_API_KEY")
     # Only the TUI, with /login, lets the user choose a provider.
     login_arguments = ("--no-session", "--no-approve", "--offline")
-    login_file = f"{_HOME}/auth.json"
+    login_file = _LOGIN
     settings_files = (_SETTINGS, _MODELS, _MCP)
-    skills_folder = f"{_HOME}/skills"
+    instruction_files = (f"{_HOME}/AGENTS.md", f"{_HOME}/APPEND_SYSTEM.md")
+    skills_folder = _SKILLS
 
     def plan(self, spec: LaunchSpec) -> Plan:
         if spec.effort not in (None, *_EFFORTS):
@@ -52,12 +54,15 @@ class Pi(PluginIntegration):
         env = {"PI_CODING_AGENT_DIR": str(spec.home / _HOME), "PI_OFFLINE": "1"}
         options = {
             "sessions": str(spec.home / _SESSIONS),
+            "readable": [str(spec.workdir), str(spec.inbox), str(spec.home / _SKILLS)],
+            "login": str(spec.home / _LOGIN),
             "ownTools": _OWN_TOOLS,
             "loginVariables": sorted(_LOGIN_VARIABLES),
         }
+        users = filter(None, map(spec.profile.get, self.instruction_files))
         files: dict[str, str | Mapping[str, Any]] = {
             **plugin_files(_OURS, "pi.js", spec, **options),
-            f"{_OURS}/instructions.md": spec.instructions,
+            f"{_OURS}/instructions.md": "\n\n".join([*users, spec.instructions]),
             # Two interrupts in a row would open a dialog.
             _SETTINGS: {"doubleEscapeAction": "none", "enableAnalytics": False},
             _MCP: {"mcpServers": _mcp_servers(spec)},

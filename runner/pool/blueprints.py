@@ -87,4 +87,5 @@ async def launch_spec(
         mcp_url=mcp_url,
         profile=profiles.read_settings(account.profile, account.kind),
         cache=cache,
+        inbox=folders.inbox,
     )
