@@ -15,11 +15,12 @@ def install(app: Quart, service: Service) -> None:
 
     async def route(scope: Any, receive: Any, send: Any) -> None:
         if scope.get("path", "").rstrip("/") != PATH:
-            return await everything_else(scope, receive, send)
+            await everything_else(scope, receive, send)
+            return
         await service.ready.wait()
         server = service.config.server
         hosts = [name for name in (server.host, urlsplit(server.public_url or "").netloc) if name]
         endpoint = service.runner.mcp_asgi(lambda: operator_token(service.home), hosts)
-        return await endpoint(scope, receive, send)
+        await endpoint(scope, receive, send)
 
     app.asgi_app = route  # type: ignore[method-assign]
