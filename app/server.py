@@ -88,7 +88,7 @@ async def _run(service: Service, listener: socket.socket, on_ready: Callable[[],
         on_ready()
         await stop.wait()
 
-    app, config = lingering(create_app(service)), _HttpConfig(listener)
+    app, config = lingering(create_app(service, stop)), _HttpConfig(listener)
     http = asyncio.create_task(hypercorn.asyncio.serve(app, config, shutdown_trigger=stop.wait))
     tasks = [asyncio.create_task(service.run()), asyncio.create_task(greet()), http]
     signalled = asyncio.create_task(stop.wait())

@@ -4,28 +4,51 @@ Every verb's module is loaded for `--help`, so each one imports what is slow (th
 runner, the server) inside the function that needs it.
 """
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
-from crewline.app.cli import attach, auth, doctor, init, mcp, setup, shell, start, status, stop
+from crewline.app.cli import (
+    attach,
+    auth,
+    completion,
+    doctor,
+    events,
+    init,
+    logs,
+    mcp,
+    schema,
+    setup,
+    shell,
+    start,
+    status,
+    stop,
+)
+from crewline.app.cli.verbs import verb_of
+from crewline.app.operations import OPERATIONS, Operation
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
-VERBS = (
-    start.start,
-    stop.stop,
-    status.status,
+DAILY_VERBS = (start.start, stop.stop, status.status, attach.attach, logs.logs, events.events)
+SET_UP_VERBS = (
     start.link,
     setup.setup,
     init.init,
     auth.auth,
     mcp.mcp_token,
     doctor.doctor,
-    attach.attach,
     shell.shell,
+    schema.schema,
+    schema.schema,
+    completion.completion,
 )
+NOUNS = {
+    "group": "List, add, change and remove groups.",
+    "agent": "Show, add, change and remove agents.",
+    "role": "List, add, change and remove roles.",
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -48,7 +71,8 @@ def _options(
     """
 
 
-def build() -> typer.Typer:
+def build(only: str | None = None) -> typer.Typer:
+    """If `only` is a verb, the others are left out, which saves their time."""
     # Plain help: rich would double the time that it takes.
     cli = typer.Typer(
         callback=_options,
@@ -58,14 +82,27 @@ def build() -> typer.Typer:
         add_completion=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for verb in VERBS:
-        cli.command()(verb)
-    return cli
+    nouns: dict[str, typer.Typer] = {}
+    for entry in (*DAILY_VERBS, *OPERATIONS, *SET_UP_VERBS):
+        name = entry.verb if isinstance(entry, Operation) else entry.__name__.replace("_", "-")
+        first, _, second = name.partition(" ")
+        if only not in (None, first):
+            continue
+        if second and first not in nouns:
+            nouns[first] = typer.Typer(help=NOUNS[first], no_args_is_help=True)
+            cli.add_typer(nouns[first], name=first)
+        verb = verb_of(entry) if isinstance(entry, Operation) else entry
+        # Given in full, the summary is wrapped in the list of verbs, and not cut.
+        summary = " ".join((verb.__doc__ or "").partition("\n\n")[0].split()).partition(". ")[0]
+        nouns.get(first, cli).command(second or first, short_help=summary.rstrip(".") + ".")(verb)
+    return cli if cli.registered_commands or nouns else build()
 
 
 def main() -> None:
+    if completion.VARIABLE in os.environ:
+        completion.enable()
     try:
-        build()(prog_name="crewline")
+        build(only=next(iter(sys.argv[1:]), None))(prog_name="crewline")
     except UserError as error:
         sys.exit(inert(str(error)))
     except OSError as error:

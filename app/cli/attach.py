@@ -1,47 +1,54 @@
 """`crewline attach`."""
 
 import os
-from difflib import get_close_matches
+import shutil
+import sys
 from typing import Annotated
 
 import typer
 
-from crewline.app.cli.client import ask
+from crewline.app.cli import names
+from crewline.app.cli.client import execute
 from crewline.app.home import Home
 from crewline.app.lock import running
+from crewline.runner.commands import GetAgent
 from crewline.runner.errors import NotFound, UserError
+from crewline.runner.terminals import session_name
 
 
 def attach(
-    agent: Annotated[str, typer.Argument(help="An agent's id, as `crewline status` shows it.")],
+    agent: Annotated[
+        str, typer.Argument(help="An agent's id or name.", autocompletion=names.completer("agent"))
+    ],
 ) -> None:
     """Watch an agent's terminal, or type in it. Ctrl+B, then D, leaves."""
-    import shutil
     import subprocess
-
-    from crewline.runner.terminals import session_name
 
     home = Home.find()
     if not shutil.which("tmux"):
         raise UserError("tmux is not on PATH. `crewline doctor` says how to install it.")
-    tmux = ["tmux", "-S", str(home.places.tmux_socket)]
-    target = ["-t", f"={session_name(agent)}"]
+    # Agents outlive the service, so an id works without it.
+    found = execute(home, GetAgent, agent=agent)["agent"] if running(home) else None
+    socket = str(home.places.tmux_socket)
+    tmux = ["tmux", "-S", socket]
+    target = ["-t", f"={session_name(found['id'] if found else agent)}"]
     if subprocess.run([*tmux, "has-session", *target], capture_output=True).returncode:
-        raise _no_terminal(home, agent)
+        if found:
+            raise UserError(
+                f"`{agent}` is {found['activity']}, so it has no terminal."
+                f" `crewline start {found['id']}` starts one."
+            )
+        raise NotFound(
+            f"`{agent}` has no terminal, and Crewline is not running for {home.root}."
+            " Without the service, an agent is found by its id only."
+        )
+    if not sys.stdin.isatty():
+        raise UserError("Attaching needs a terminal. `crewline logs <agent>` prints the screen.")
     # This is a server of its own, so attaching from inside the user's tmux is no mistake.
-    os.environ.pop("TMUX", None)
+    if os.environ.pop("TMUX", None):
+        # The outer tmux takes the first Ctrl+B, so the usual keys would detach that one.
+        target += [";", "display-message", "-d", "5000", _NESTED]
     os.execvp("tmux", [*tmux, "attach-session", *target])
 
 
-def _no_terminal(home: Home, wanted: str) -> UserError:
-    if not running(home):
-        return NotFound(f"`{wanted}` has no terminal, and Crewline is not running for {home.root}.")
-    groups = ask(home, "GET", "/api/groups")
-    activities = {agent["id"]: agent["activity"] for group in groups for agent in group["agents"]}
-    if wanted in activities:
-        return UserError(
-            f"`{wanted}` is {activities[wanted]}, so it has no terminal. Its next task starts one."
-        )
-    close = get_close_matches(wanted, activities, n=1)
-    hint = f"Did you mean `{close[0]}`?" if close else "`crewline status` lists them."
-    return NotFound(f"There is no agent `{wanted}`. {hint}")
+_NESTED = "Inside another tmux: press Ctrl-b twice, then d, to leave."

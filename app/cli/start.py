@@ -1,5 +1,6 @@
 """`crewline start` and `crewline link`."""
 
+import json
 import os
 import sys
 from typing import Annotated
@@ -8,20 +9,44 @@ from urllib.parse import urlsplit
 import typer
 
 from crewline.app import sign_in
+from crewline.app.cli import names
 from crewline.app.cli.client import require_service
+from crewline.app.cli.verbs import AsJson, perform
 from crewline.app.home import Home
 from crewline.app.lock import AlreadyRunning, running
 from crewline.app.terminal import inert
+from crewline.runner.commands import StartAgent, StartGroup
 
 
 def start(
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[GROUP|AGENT]",
+            help="Start this group or agent, and not the service.",
+            autocompletion=names.completer("group", "agent"),
+        ),
+    ] = None,
     detach: Annotated[
         bool, typer.Option("--detach", "-d", help="Run in the background, and log to a file.")
     ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print no sign-in link.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Run the service, and print a link to set it up or sign in."""
+    """Run the service, or start a group or an agent."""
     home = Home.find()
+    if name is None:
+        return _start_service(home, detach, quiet, as_json)
+    if detach or quiet:
+        raise typer.BadParameter("--detach and --quiet are for the service, which takes no name.")
+    if_both = "Use `crewline group start` or `crewline agent start`."
+    group, agent = names.resolve(home, name, if_both)
+    if agent:
+        return perform(StartAgent, as_json, agent=agent)
+    return perform(StartGroup, as_json, group=group)
+
+
+def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool) -> None:
     _mention_ignored(home)
     if running(home):
         raise AlreadyRunning(home)
@@ -29,6 +54,10 @@ def start(
     home.create()
 
     def greet(url: str) -> None:
+        if as_json:
+            link = None if quiet else sign_in.new_link(home, url)
+            print(json.dumps({"home": str(home.root), "url": url, "link": link}), flush=True)
+            return
         lines = [f"Crewline is running for {home.root}."]
         if not quiet:
             lines += ["", invitation(home, url), ""]

@@ -2,66 +2,83 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator
+from typing import Annotated
 
 import typer
 
-from crewline.app.cli.client import ask, require_service
+from crewline.app.cli import board, names, views
+from crewline.app.cli.client import Json, execute, require_service
+from crewline.app.cli.layout import columns, paragraph, show
+from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
 from crewline.app.lock import running
-from crewline.app.terminal import one_line
+from crewline.app.topology.commands import GetConfigState
+from crewline.runner.commands import GetAgent, GetGroup, ListGroups
+
+_NO_GROUPS = (
+    "No groups yet. An issue gets one with its first `/crew` comment, and"
+    " `crewline group add <id>` makes a standing one."
+)
 
 
 def status(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[GROUP|AGENT]",
+            help="Show only this one, with nothing cut short.",
+            autocompletion=names.completer("group", "agent"),
+        ),
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", "-w", help="Keep it up to date, until Ctrl+C.")
+    ] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Show the groups, their agents and their tasks."""
+    """Show who works, who waits and why."""
     home = Home.find()
     if as_json and not running(home):
         print(json.dumps({"running": False, "home": str(home.root)}, indent=2))
-    service = require_service(home)
-    groups = ask(home, "GET", "/api/groups")
-    if as_json:
-        report = {"running": True, "home": str(home.root), **service._asdict(), "groups": groups}
-        print(json.dumps(report, indent=2))
-        return
-    print(f"Crewline is running at {service.url} (pid {service.pid}).")
-    if not groups:
-        print("No groups yet. An issue gets one with its first `/crew` comment.")
-    for group in groups:
-        print("", *describe(group, time.time()), sep="\n")
+    require_service(home)
+    fetch, draw = _subject(home, name)
+    if watch:
+        from crewline.app.cli.watch import keep_showing
+
+        keep_showing(home, fetch, draw, as_json)
+    elif as_json:
+        print(json.dumps(fetch(), indent=2))
+    else:
+        show(draw(fetch(), columns(), time.time()))
 
 
-def describe(group: dict[str, Any], now: float) -> Iterator[str]:
-    yield f"{group['id']}  {one_line(group['title'])}"
-    rows = [
-        (agent["id"], agent["activity"], _span(now - agent["since"]), agent["reason"] or "")
-        for agent in group["agents"]
-    ]
-    for task in group["open_tasks"]:
-        age = _span(now - (task["started_at"] or task["created_at"]))
-        rows.append((f"task {task['id']}", task["state"], age, _about(task)))
-    if task := group["last_task"]:
-        age = _span(now - (task["ended_at"] or task["created_at"])) + " ago"
-        rows.append((f"task {task['id']}", task["state"], age, _about(task)))
-    yield from _columns(rows)
+def _subject(
+    home: Home, name: str | None
+) -> tuple[Callable[[], Json], Callable[[Json, int, float], Iterator[str]]]:
+    if name is None:
+        return lambda: _report(home), _everything
+    group, agent = names.resolve(home, name, "Use `crewline group show` or `crewline agent show`.")
+    if agent:
+        return lambda: execute(home, GetAgent, agent=agent), board.whole_agent
+    return lambda: execute(home, GetGroup, group=group), board.whole_group
 
 
-def _about(task: dict[str, Any]) -> str:
-    cause = f"[{task['cause'].replace('_', ' ')}] " if task["cause"] else ""
-    return f"{cause}{task['requester']}: {task['summary']}"
+def _report(home: Home) -> Json:
+    return {
+        "running": True,
+        "home": str(home.root),
+        **require_service(home)._asdict(),
+        "config": execute(home, GetConfigState),
+        "groups": execute(home, ListGroups),
+    }
 
 
-def _span(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds >= size:
-            return f"{seconds // size:.0f}{unit}"
-    return f"{max(seconds, 0):.0f}s"
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+def _everything(report: Json, width: int, now: float) -> Iterator[str]:
+    yield from paragraph(f"Crewline is running at {report['url']} (pid {report['pid']}).", width)
+    yield ""
+    if report["config"]["problem"]:
+        yield from views.config_state(report["config"], width)
+        yield ""
+    if not report["groups"]:
+        yield from paragraph(_NO_GROUPS, width)
+    yield from board.overview(report["groups"], width, now)

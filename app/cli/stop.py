@@ -1,5 +1,6 @@
 """`crewline stop`."""
 
+import json
 import os
 import signal
 import time
@@ -8,33 +9,56 @@ from typing import Annotated
 
 import typer
 
+from crewline.app.cli import names
+from crewline.app.cli.verbs import AsJson, perform
 from crewline.app.home import Home
 from crewline.app.lock import Running, running
+from crewline.runner.commands import StopAgent, StopGroup
 from crewline.runner.errors import UserError
 
 STOP_SECONDS = 30
 
 
 def stop(
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[GROUP|AGENT]",
+            help="Stop this group or agent and cancel its tasks. Its work is kept.",
+            autocompletion=names.completer("group", "agent"),
+        ),
+    ] = None,
     agents: Annotated[
         bool, typer.Option("--agents", help="End the agents too. Their work is kept.")
     ] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Stop the service, and leave its agents running."""
+    """Stop the service but not its agents, or a group or an agent."""
     home = Home.find()
+    if name is None:
+        return _stop_service(home, agents, as_json)
+    if agents:
+        raise typer.BadParameter("--agents is for the service, which takes no name.")
+    group, agent = names.resolve(home, name, "Use `crewline group stop` or `crewline agent stop`.")
+    if agent:
+        return perform(StopAgent, as_json, agent=agent)
+    return perform(StopGroup, as_json, group=group)
+
+
+def _stop_service(home: Home, agents: bool, as_json: bool) -> None:
     if service := running(home):
         _end(home, service)
-        print("Crewline has stopped.")
-    else:
-        print(f"Crewline is not running for {home.root}.")
+    lines = ["Crewline has stopped." if service else f"Crewline is not running for {home.root}."]
     if agents:
         from crewline.runner.service import end_all_runs
 
         if home.runtime.exists():
             end_all_runs(home.places)
-        print("No agent is running now.")
+        lines.append("No agent is running now.")
     elif service:
-        print("Any agents keep running: `crewline stop --agents` ends them.")
+        lines.append("Any agents keep running: `crewline stop --agents` ends them.")
+    report = {"was_running": service is not None, "agents_ended": agents}
+    print(json.dumps(report) if as_json else "\n".join(lines))
 
 
 def _end(home: Home, service: Running) -> None:

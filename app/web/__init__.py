@@ -1,13 +1,17 @@
 """Everything that the service answers over HTTP."""
 
+import asyncio
+
 from quart import Quart
 
 from crewline.app import setup
+from crewline.app.operations import API
 from crewline.app.service import Service
-from crewline.app.web import access, api, errors, mcp, pages, webhook
+from crewline.app.web import access, api, errors, events, mcp, pages, webhook
 
 
-def create_app(service: Service) -> Quart:
+def create_app(service: Service, stopping: asyncio.Event) -> Quart:
+    """Event streams end once `stopping` is set."""
     # Quart cannot work out an instance path inside a namespace package.
     app = Quart(__name__, static_folder=None, instance_path=str(service.home.state))
     app.config["MAX_CONTENT_LENGTH"] = webhook.MAX_BODY_BYTES
@@ -16,6 +20,7 @@ def create_app(service: Service) -> Quart:
     mcp.install(app, service)
     app.register_blueprint(webhook.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
-    app.register_blueprint(api.blueprint(service), url_prefix="/api")
+    app.register_blueprint(api.blueprint(service), url_prefix=API)
+    app.register_blueprint(events.blueprint(service, stopping), url_prefix=API)
     app.register_blueprint(setup.blueprint(service), url_prefix="/setup")
     return app

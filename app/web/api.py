@@ -1,25 +1,43 @@
-"""The runner's commands as REST, under `/api`."""
+"""Every operation as REST, under `/api`."""
 
-from quart import Blueprint, Response, jsonify
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import cache
 
+from pydantic_core import to_json
+from quart import Blueprint, Response, request
+
+from crewline.app.operations import OPERATIONS, PLACEHOLDER, Operation
 from crewline.app.service import Service
-from crewline.runner.commands import GetGroup, ListGroups, LoginChanged
+from crewline.app.web import openapi
+from crewline.app.web.endpoints import endpoint_of
 
 
 def blueprint(service: Service) -> Blueprint:
     routes = Blueprint("api", __name__)
+    for operation in OPERATIONS:
+        # An agent's name may hold a slash.
+        rule = PLACEHOLDER.sub(r"<\1>", operation.path).replace("<agent>", "<path:agent>")
+        name, view = operation.command.__name__, _view(service, operation)
+        routes.add_url_rule(rule, name, view, methods=[operation.method])
 
-    @routes.get("/groups")
-    async def groups() -> Response:
-        return jsonify(await service.runner.execute(ListGroups()))
+    document = cache(openapi.document)
 
-    @routes.get("/groups/<group>")
-    async def group(group: str) -> Response:
-        return jsonify(await service.runner.execute(GetGroup(group)))
-
-    @routes.post("/logins/<integration>/changed")
-    async def login_changed(integration: str) -> Response:
-        await service.runner.execute(LoginChanged(integration))
-        return jsonify({})
+    @routes.get("/openapi.json")
+    async def described() -> Response:
+        return _json(document())
 
     return routes
+
+
+def _view(service: Service, operation: Operation) -> Callable[..., Awaitable[Response]]:
+    async def view(**path: str) -> Response:
+        command = await endpoint_of(operation).read(request, path)
+        # A client that hangs up cancels its request, which must not leave a command half done.
+        return _json(await asyncio.shield(service.execute(command)))
+
+    return view
+
+
+def _json(answer: object) -> Response:
+    return Response(to_json(answer), content_type="application/json")

@@ -1,0 +1,143 @@
+"""How each answer is printed. `app/operations.py` names these functions."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from crewline.app.cli import board
+from crewline.app.cli.client import Json
+from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
+from crewline.app.terminal import inert
+
+Lines = Iterable[str]
+
+_PREVIEW_LINES = 4
+
+FAILED: dict[str, Callable[[Any], bool]] = {
+    "start": lambda answer: answer["outcome"] == "failed",
+    "starts": lambda answer: any(each["outcome"] == "failed" for each in answer),
+    "sent": lambda answer: any(each["state"] == "dead" for each in answer["recipients"]),
+    "config_state": lambda answer: answer["problem"] is not None,
+}
+"""The answers that make the exit status 1, by view."""
+
+
+def group(answer: Json, width: int) -> Lines:
+    return board.whole_group(answer, width, time.time())
+
+
+def group_list(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        return ["No groups yet. `crewline group add <id>` makes one."]
+    rows = [(each["id"], each["title"], _census(each)) for each in answer]
+    return table(rows, width, ("GROUP", "TITLE", "AGENTS"))
+
+
+def stopped_group(answer: list[Json], width: int) -> Lines:
+    yield "Stopped. The agents' sessions and work are kept."
+    yield from board.tasks(answer, width, time.time(), _PREVIEW_LINES)
+
+
+def agent(answer: Json, width: int) -> Lines:
+    yield fit(f"{board.label(answer)} is {answer['activity']}.", width)
+    if answer["reason"]:
+        yield from paragraph(answer["reason"], width, INDENT)
+
+
+def agent_detail(answer: Json, width: int) -> Lines:
+    return board.whole_agent(answer, width, time.time())
+
+
+def start(answer: Json, width: int) -> Lines:
+    return starts([answer], width)
+
+
+def starts(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        yield "The group has no agents."
+    rows = [(each["agent"], board.state_cell(words(each["outcome"]))) for each in answer]
+    for each, line in zip(answer, table(rows, width), strict=True):
+        yield line
+        if each["detail"]:
+            yield from paragraph(each["detail"], width, INDENT * 2)
+
+
+def screen(answer: str, width: int) -> Lines:
+    return [inert(answer)]
+
+
+def task(answer: Json | None, width: int) -> Lines:
+    if answer is None:
+        return ["No task is open."]
+    return paragraph(f"Task {answer['id']} for {answer['agent']} is {answer['state']}.", width)
+
+
+def sent(answer: Json, width: int) -> Lines:
+    yield f"Message {answer['number']} in {answer['group']}:"
+    yield from _recipients(answer, width)
+
+
+def messages(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        yield "No messages."
+    for each in answer:
+        yield _heading(each, width)
+        yield from paragraph(each["text"], width, INDENT * 2, _PREVIEW_LINES)
+        yield from _recipients(each, width)
+
+
+def message(answer: Json, width: int) -> Lines:
+    yield _heading(answer, width)
+    yield fit(f"conversation {answer['conversation']}, {answer['content_type']}", width)
+    yield from _recipients(answer, width)
+    yield ""
+    yield inert(answer["text"])
+
+
+def cleared(answer: int, width: int) -> Lines:
+    return [f"Deleted {count(answer, 'message')}."]
+
+
+def role(answer: Json, width: int) -> Lines:
+    return roles([answer], width)
+
+
+def roles(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        return ["No roles yet. `crewline role add <id>` makes one."]
+    rows = [(each["id"], board.role_cell(each), each["description"]) for each in answer]
+    return table(rows, width, ("ROLE", "SHOWN AS", "DESCRIPTION"))
+
+
+def config_state(answer: Json, width: int) -> Lines:
+    if answer["problem"] is None:
+        return [inert(f"{answer['file']} is in use as it is saved.")]
+    return [
+        paint("config.yaml is not in use as it is saved", "yellow", bold=True),
+        *paragraph(answer["problem"], width, INDENT),
+    ]
+
+
+def _census(group: Json) -> str:
+    activities = Counter(agent["activity"] for agent in group["agents"])
+    census = ", ".join(f"{number} {activity}" for activity, number in activities.items())
+    return (census or "none") + (" (paused)" if group["paused"] else "")
+
+
+def _heading(message: Json, width: int) -> str:
+    reply = f", answers #{message['reply_to']}" if message["reply_to"] else ""
+    about = f"{message['intent']}{reply}, {ago(message['created_at'])}"
+    return paint(fit(f"#{message['number']} from {message['sender']} ({about})", width), bold=True)
+
+
+def _recipients(message: Json, width: int) -> Iterator[str]:
+    recipients = message["recipients"]
+    rows = [
+        (f"to {each['agent']}", Cell(each["state"], "red" if each["state"] == "dead" else "grey"))
+        for each in recipients
+    ]
+    for each, line in zip(recipients, table(rows, width, indent=INDENT), strict=True):
+        yield line
+        if each["detail"]:
+            yield from paragraph(each["detail"], width, INDENT * 3)

@@ -1,0 +1,108 @@
+"""What a person can ask for. Each line makes a REST route, its OpenAPI entry and a CLI verb.
+
+Arguments, schemas and help come from the command's dataclass. The CLI loads this for every verb,
+so it imports nothing slow.
+"""
+
+import inspect
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from crewline.app.parameters import Parameter, parameters_of
+from crewline.app.topology import commands as edit
+from crewline.runner import commands as run
+from crewline.runner.commands import Command
+
+API = "/api"
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    command: type[Command[Any]]
+    route: str
+    """The method, and the path below `API`. Other fields go in the query (GET, DELETE) or body."""
+    verb: str
+    view: str = ""
+    """The function of `app/cli/views.py` that prints the answer."""
+    says: str = ""
+    """Or else a sentence, which can name the command's fields."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that no caller can set."""
+
+    @property
+    def method(self) -> str:
+        return self.route.split()[0]
+
+    @property
+    def path(self) -> str:
+        return self.route.split()[1]
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.command) or ""
+
+    @property
+    def answer(self) -> Any:
+        return get_args(vars(self.command)["__orig_bases__"][-1])[0]
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [each for each in parameters_of(self.command) if each.name not in self.fixed]
+
+    def place_of(self, name: str) -> str:
+        if f"{{{name}}}" in self.path:
+            return "path"
+        return "query" if self.method in ("GET", "DELETE") else "body"
+
+
+_GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
+_MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
+_BY_A_PERSON = {"sender": None}
+_ON_NO_CHECKOUT = {"requester": "operator", "checkout": None}
+
+OPERATIONS = (
+    Operation(run.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),
+    Operation(run.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
+    Operation(run.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
+    Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
+    Operation(run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_ON_NO_CHECKOUT),
+    Operation(run.CancelTask, f"POST {_TASKS}/cancel", "cancel", "task"),
+    Operation(run.InterruptAgent, f"POST {_AGENT}/interrupt", "interrupt", "agent"),
+    Operation(run.RestartAgent, f"POST {_AGENT}/restart", "restart", "start"),
+    Operation(run.ResumeGroup, f"POST {_GROUP}/resume", "resume", "group"),
+    Operation(run.ListGroups, "GET /groups", "group list", "group_list"),
+    Operation(run.GetGroup, f"GET {_GROUP}", "group show", "group"),
+    Operation(run.StartGroup, f"POST {_GROUP}/start", "group start", "starts"),
+    Operation(run.StopGroup, f"POST {_GROUP}/stop", "group stop", "stopped_group"),
+    Operation(run.ClearMessages, f"DELETE {_MESSAGES}", "group clear", "cleared"),
+    Operation(edit.CreateGroup, "POST /groups", "group add", "group"),
+    Operation(edit.EditGroup, f"PATCH {_GROUP}", "group edit", "group"),
+    Operation(edit.MoveGroup, f"POST {_GROUP}/move", "group move", says="Moved {group}."),
+    Operation(edit.RemoveGroup, f"DELETE {_GROUP}", "group remove", says="Removed {group}."),
+    Operation(run.GetAgent, f"GET {_AGENT}", "agent show", "agent_detail"),
+    Operation(run.StartAgent, f"POST {_AGENT}/start", "agent start", "start"),
+    Operation(run.StopAgent, f"POST {_AGENT}/stop", "agent stop", "agent"),
+    Operation(run.ReadScreen, f"GET {_AGENT}/screen", "agent screen", "screen"),
+    Operation(run.ReportProgress, f"POST {_AGENT}/progress", "agent report", says="Noted."),
+    Operation(edit.CreateAgent, f"POST {_GROUP}/agents", "agent add", "agent"),
+    Operation(edit.EditAgent, f"PATCH {_AGENT}", "agent edit", "agent"),
+    Operation(edit.MoveAgent, f"POST {_AGENT}/move", "agent move", "group"),
+    Operation(edit.RemoveAgent, f"DELETE {_AGENT}", "agent remove", says="Removed {agent}."),
+    Operation(edit.ListRoles, "GET /roles", "role list", "roles"),
+    Operation(edit.CreateRole, "POST /roles", "role add", "role"),
+    Operation(edit.EditRole, f"PATCH {_ROLE}", "role edit", "role"),
+    Operation(edit.MoveRole, f"POST {_ROLE}/move", "role move", says="Moved {role}."),
+    Operation(edit.RemoveRole, f"DELETE {_ROLE}", "role remove", says="Removed {role}."),
+    Operation(edit.GetConfigState, "GET /config", "config", "config_state"),
+    Operation(
+        run.LoginChanged,
+        "POST /logins/{integration}/changed",
+        "login-changed",
+        says="Tasks that were waiting for the login of {integration} go on now.",
+    ),
+)
+
+BY_COMMAND = {operation.command: operation for operation in OPERATIONS}

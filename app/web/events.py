@@ -1,0 +1,96 @@
+"""`/api/events`: the runner's events as server-sent events."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from functools import cache
+
+from pydantic_core import to_json
+from quart import Blueprint, Response, request
+
+from crewline.app.parameters import parameters_of
+from crewline.app.service import Service
+from crewline.app.web.forms import Form
+from crewline.runner.commands import GetGroup
+from crewline.runner.errors import UserError
+from crewline.runner.events import Event
+
+HEARTBEAT_SECONDS = 15.0
+RESUME_HEADER = "Last-Event-ID"
+
+
+@dataclass(frozen=True)
+class Subscription:
+    """Follow the events, as server-sent events. The data of each is an `Event`."""
+
+    after: int | None = None
+    """Begin after the event with this id. By default, with the next one to happen."""
+    group: str | None = None
+    """Only this group's events."""
+    follow: bool = True
+    """With `false`, end after the events that have already happened."""
+
+
+@cache
+def form() -> Form:
+    return Form("Subscription", "query", parameters_of(Subscription))
+
+
+def blueprint(service: Service, stopping: asyncio.Event) -> Blueprint:
+    routes = Blueprint("events", __name__)
+
+    @routes.get("/events")
+    async def events() -> Response:
+        wanted = Subscription(**form().read_query(request))
+        after, last = wanted.after, await service.runner.last_event()
+        # A browser that reconnects repeats the first URL, so the header is the newer of the two.
+        if resumed := request.headers.get(RESUME_HEADER):
+            after = form().read_text({"after": resumed})["after"]
+        if after is None:
+            after = last
+        elif after > last:
+            raise UserError(f"There is no event {after} to go on from. The last one is {last}.")
+        # A reader that resumes may yet have to learn that its group was removed.
+        if wanted.group is not None and not resumed:
+            await service.execute(GetGroup(wanted.group))
+        until = None if wanted.follow else last
+        frames = stream(service.runner.events(after), after, until, wanted.group, stopping)
+        response = Response(frames, content_type="text/event-stream")
+        response.headers["X-Accel-Buffering"] = "no"
+        response.timeout = None
+        return response
+
+    return routes
+
+
+async def stream(
+    events: AsyncIterator[tuple[int, Event]],
+    position: int,
+    until: int | None,
+    group: str | None,
+    stopping: asyncio.Event,
+) -> AsyncIterator[bytes]:
+    clock = asyncio.get_running_loop().time
+    stopped = asyncio.ensure_future(stopping.wait())
+    coming = asyncio.ensure_future(anext(events))
+    due = clock()
+    try:
+        while not stopped.done():
+            if clock() >= due:
+                # With an id, so that a reader that has had no event yet can resume too.
+                yield b": alive\nid: %d\n\n" % position
+                due = clock() + HEARTBEAT_SECONDS
+            if until is not None and position >= until:
+                return
+            await asyncio.wait(
+                [coming, stopped], timeout=due - clock(), return_when=asyncio.FIRST_COMPLETED
+            )
+            if coming.done():
+                position, event = coming.result()
+                coming = asyncio.ensure_future(anext(events))
+                if group in (None, event.group):
+                    data = to_json({"id": position, "kind": type(event).__name__, **vars(event)})
+                    yield b"id: %d\ndata: %s\n\n" % (position, data)
+    finally:
+        stopped.cancel()
+        coming.cancel()
