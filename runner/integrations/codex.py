@@ -31,7 +31,7 @@ from crewline.runner.integrations.signals import (
 from crewline.runner.values import Cause, Usage
 
 _CONFIG = ".codex/config.toml"
-_INSTRUCTIONS = ".codex/AGENTS.md"
+_INSTRUCTIONS = ".codex/AGENTS.override.md"
 _KEY = "OPENAI_API_KEY"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt")
 # These wait for someone at the keyboard, or start threads that no task owns.
@@ -71,6 +71,7 @@ class Codex(Integration):
     login_arguments = ("login", "--device-auth")
     login_file = ".codex/auth.json"
     settings_files = (_CONFIG,)
+    instruction_files = (_INSTRUCTIONS, ".codex/AGENTS.md")
     skills_folder = ".codex/skills"
     start_notices = (
         # Only an untrusted folder has its config and hooks ignored, and no setting hides this.
@@ -183,8 +184,9 @@ def _config(spec: LaunchSpec) -> dict[str, Any]:
 
 
 def _instructions(spec: LaunchSpec) -> str:
-    skills = spec.home / Codex.skills_folder
-    return f"{spec.instructions}\n\nYour skills, if you have any, are {skills}/*/SKILL.md.\n"
+    users = next(filter(None, map(spec.profile.get, Codex.instruction_files)), "")
+    skills = f"Your skills, if you have any, are {spec.home / Codex.skills_folder}/*/SKILL.md."
+    return "\n\n".join(filter(None, (users, spec.instructions, skills)))
 
 
 def _running(command: str) -> dict[str, Any]:

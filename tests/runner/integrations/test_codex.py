@@ -63,3 +63,8 @@ def test_a_users_own_provider_is_reachable_and_needs_no_login():
 def test_a_reviewer_cannot_lift_read_only(read_only, approval):
     argv = plan(sandboxed=False, prompts="review", read_only=read_only).argv
     assert argv[argv.index("--ask-for-approval") + 1] == approval
+
+
+def test_the_users_own_instructions_are_kept():
+    made = plan(instructions="Ours.", profile={".codex/AGENTS.md": "Theirs."})
+    assert made.files[".codex/AGENTS.override.md"].startswith("Theirs.\n\nOurs.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from crewline.runner.commands import MAX_TEXT_BYTES, InterruptAgent
+from crewline.runner.commands import MAX_TEXT_BYTES, InterruptAgent, StartAgent
 from crewline.runner.events import PromptOpened, SessionLost, TaskStarted
 from crewline.runner.integrations import KINDS
 from crewline.runner.values import Cause, Usage
@@ -84,18 +84,17 @@ async def test_only_a_person_answers_a_dialog(rig):
     assert f"touch {allowed}" in (await rig.event(PromptOpened)).prompt
     lead = await rig.becomes("waiting")
     sent = await rig.tell("yes")
-    # By the end of a restart the runner has had every chance to paste.
     await rig.reopen()
-    await eventually(lambda: "allowed" in rig.in_pane(lead, "capture-pane", "-p", "-J"))
+    await rig.do(StartAgent(lead.id))  # It answers once the driver has done all that it can.
     assert await rig.state_of(sent) == "queued"
     assert (await rig.lead()).activity == "waiting"
     assert not allowed.exists()
 
     def approved():
-        # A CLI may ignore keys for a moment after a dialog opens.
+        # Codex draws a dialog only after a second without keys.
         return allowed.exists() or rig.in_pane(lead, "send-keys", *rig.recipe.approve_keys)
 
-    await eventually(approved, interval=0.5)
+    await eventually(approved, interval=1.5)
     assert (await rig.outcome(task)).state == "done"
     await rig.arrival_of(sent)
     rig.assert_checkout_had_no_say()

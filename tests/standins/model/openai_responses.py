@@ -22,6 +22,8 @@ def read(body):
 
 
 def _names(body):
+    if "format" in body.get("text", {}):
+        return  # Codex wants a title, though it offers its tools
     for tool in [tool for part in (body, *body["input"]) for tool in part.get("tools", [])]:
         if tool["type"] == "namespace":
             yield from (f"{tool['name']}.{member['name']}" for member in tool["tools"])

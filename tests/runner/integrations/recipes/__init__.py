@@ -22,7 +22,7 @@ class Recipe:
     settings: Callable
     """`(url, profile)`: the integration's settings that lead to the scripted model at `url`.
 
-    It may write files into the folder `profile`, which is laid out like the CLI's home.
+    It may write files into the folder `profile`, which is laid out like an agent's home.
     """
     hostile_files: Callable
     """`(trap, words)`: the text of each file, by path, through which a checkout could take over.

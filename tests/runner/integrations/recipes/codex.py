@@ -4,7 +4,8 @@ from . import Recipe
 
 
 def settings(url, profile):
-    (profile / "config.toml").write_text(f'openai_base_url = "{url}/v1"\n')
+    (profile / ".codex").mkdir()
+    (profile / ".codex/config.toml").write_text(f'openai_base_url = "{url}/v1"\n')
     return {"env": {"OPENAI_API_KEY": "sk-scripted-scripted"}}
 
 
