@@ -34,7 +34,9 @@ def auth(
 
     home = Home.find().create()
     account = _account(home, integration, agent)
-    if not stdin:
+    if not stdin and account.kind.login_advice:
+        print(account.kind.login_advice)
+    elif not stdin:
         login = account.login_command()
         if not sys.stdin.isatty():
             raise UserError("Logging in needs a terminal. To pipe in a token or key, add --stdin.")

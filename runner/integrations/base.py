@@ -71,6 +71,17 @@ class Plan:
     """Paths in the workspace that the sandbox shows as empty."""
 
 
+@dataclass(frozen=True)
+class UsersOwn:
+    """Where the CLI keeps the user's own things, below their home. Skills are in `skills_folder`."""
+
+    instructions: str
+    servers_from: str
+    servers_key: str
+    servers_into: str
+    """The one of `settings_files` that takes MCP servers."""
+
+
 class Integration:
     """Pure: it turns a spec into a plan and the CLI's reports into signals, and does no I/O."""
 
@@ -88,6 +99,7 @@ class Integration:
     instruction_files: ClassVar[tuple[str, ...]] = ()
     """The user's own, which the plan's would displace. `LaunchSpec.profile` has their text."""
     skills_folder: ClassVar[str | None] = None
+    users_own: ClassVar[UsersOwn | None] = None
 
     has_hooks: ClassVar[bool] = True
     """Without them, the paste is the end of a delivery."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crewline.runner.errors import UserError
-from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan
+from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan, UsersOwn
 from crewline.runner.integrations.plugins import (
     PluginIntegration,
     empty_repository,
@@ -50,6 +50,7 @@ class OpenCode(PluginIntegration):
     login_file = _LOGIN
     settings_files = (_SETTINGS, _TUI)
     skills_folder = _SKILLS
+    users_own = UsersOwn(f"{_CONFIG}/AGENTS.md", _SETTINGS, "mcp", _SETTINGS)
     input_box = "ctrl+p"
     paste_limit = 100_000  # Its TUI freezes while it draws much longer messages.
     # It takes two presses, and two of Escape with no pause read as one.

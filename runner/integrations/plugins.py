@@ -1,4 +1,4 @@
-"""What Pi and OpenCode share: any provider's models, and a plugin of ours in place of hooks."""
+"""What Copilot, OpenCode and Pi share: a plugin of ours in place of hooks."""
 
 import json
 import re
@@ -75,11 +75,13 @@ class PluginIntegration(Integration):
             case "asked":
                 yield Asked(text)
             case "answered":
-                yield Answered(text)
+                yield Answered(text, jobs_running=dig(data, "jobs") is True)
             case "interrupted":
                 yield Failed(Cause.INTERRUPTED)
             case "logged_out":
                 yield Failed(Cause.LOGIN, text)
+            case "limited":
+                yield Failed(Cause.USAGE_LIMIT, text)
             case "failed":
                 yield Failed(_cause_of(text), text)
             case "spent":
@@ -99,6 +101,15 @@ def plugin_files(folder: str, script: str, spec: LaunchSpec, **options: Any) -> 
         f"{folder}/plugins.js": _source("plugins.js"),
         f"{folder}/options.js": f"export default {json.dumps(options)};\n",
         f"{folder}/package.json": json.dumps({"type": "module"}),
+    }
+
+
+def empty_repository(folder: str) -> dict[str, str]:
+    """A CLI that starts in it looks no further up for a project's settings."""
+    return {
+        f"{folder}/.git/HEAD": "ref: refs/heads/main\n",
+        f"{folder}/.git/objects/.keep": "",
+        f"{folder}/.git/refs/.keep": "",
     }
 
 

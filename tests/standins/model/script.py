@@ -14,7 +14,10 @@ CODE_TOOL = "functions.exec"  # Codex's current models call every other tool fro
 
 _TOOL_VERBS = ("run", "permit", "call", "ask")
 _STATUSES = {"authentication_failed": 401, "rate_limit": 429, "server_error": 529}
-_ADDED_BY_CLI = re.compile(r"<(system-reminder|current_datetime)>.*?</\1>", re.DOTALL)
+_ADDED_BY_CLI = re.compile(
+    r'<(system-reminder|current_datetime)>.*?</\1>|Tool "\w+" succeeded. Additional guidance.*',
+    re.DOTALL,
+)
 
 
 @dataclass
