@@ -12,15 +12,20 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
+from crewline.app.config_checks import Fault, cross_faults, file_faults
 from crewline.app.config_yaml import Document, Location, YamlProblem, read_yaml
 from crewline.app.home import Home
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.errors import UserError
-from crewline.runner.settings import RunnerSettings, Section
+from crewline.runner.settings import AGENT_ID, GROUP_ID, RunnerSettings, Section
 
 MAX_CONFIG_BYTES = 256 * 1024
 MAX_REPORTED = 10
 OVERRIDE_PREFIX = "CREWLINE__"
+_ID_RULES = {
+    GROUP_ID: "use up to 64 lower-case letters, digits, `_` and `-`, and no `-` first",
+    AGENT_ID: "use up to 128 lower-case letters, digits, `_`, `-` and `.`, and no `-` or `.` first",
+}
 
 
 class ServerSettings(Section):
@@ -44,15 +49,27 @@ class ServerSettings(Section):
 
 class Config(RunnerSettings):
     server: ServerSettings = ServerSettings()
+    """Where the service listens. A new `host` or `port` takes a restart."""
     github: GitHubSettings | None = None
+    """The GitHub App. Without one, Crewline is a local pool of agents."""
 
 
 class ConfigError(UserError):
     """One line for each fault: where it is, and its cause."""
 
+    def __init__(self, message: str, causes: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.causes = causes or (message,)
+        """Without their places."""
+
 
 def load_config(home: Home) -> Config:
-    return parse_config(read_config_text(home.config_file), home.config_file)
+    return check_config(read_config_text(home.config_file), home)
+
+
+def check_config(text: str, home: Home) -> Config:
+    """As `parse_config`, and the files and folders that it names must be usable too."""
+    return parse_config(text, home.config_file, home=home)
 
 
 def read_config_text(file: Path) -> str:
@@ -75,9 +92,11 @@ def read_config_text(file: Path) -> str:
         raise ConfigError(f"{file}:{line}: not valid UTF-8: save the file as UTF-8") from None
 
 
-def parse_config(text: str, file: Path, environ: Mapping[str, str] = os.environ) -> Config:
+def parse_config(
+    text: str, file: Path, environ: Mapping[str, str] = os.environ, home: Home | None = None
+) -> Config:
     try:
-        return _parse(text, file, environ)
+        return _parse(text, file, environ, home)
     except ConfigError as error:
         # They come with text copied from a page, look like spaces, and break some later line.
         if found := re.search(r"^[^#'\"\n]*\xa0", text, re.MULTILINE):
@@ -87,7 +106,7 @@ def parse_config(text: str, file: Path, environ: Mapping[str, str] = os.environ)
         raise
 
 
-def _parse(text: str, file: Path, environ: Mapping[str, str]) -> Config:
+def _parse(text: str, file: Path, environ: Mapping[str, str], home: Home | None) -> Config:
     try:
         document = read_yaml(text)
     except YamlProblem as problem:
@@ -100,16 +119,20 @@ def _parse(text: str, file: Path, environ: Mapping[str, str]) -> Config:
     data = _without_blanks(document.data or {}, Config)
     variables = _apply_overrides(data, environ)
     try:
-        return Config.model_validate(data)
+        config = Config.model_validate(data)
     except ValidationError as error:
-        faults = sorted(error.errors(), key=lambda fault: document.line(fault["loc"]))
-        lines = [
-            f"{_source(fault['loc'], file, document, variables)}: {_cause(fault)}"
-            for fault in faults[:MAX_REPORTED]
-        ]
-        if len(faults) > MAX_REPORTED:
-            lines.append(f"and {len(faults) - MAX_REPORTED} more")
-        raise ConfigError("\n".join(lines)) from None
+        faults = list(dict.fromkeys(map(_fault, error.errors())))
+    else:
+        faults = list(cross_faults(config, document))
+        faults += file_faults(config, home) if home else []
+        if not faults:
+            return config
+    faults.sort(key=lambda fault: document.line(fault.at))
+    shown = faults[:MAX_REPORTED]
+    lines = [f"{_source(at, file, document, variables)}: {cause}" for at, cause in shown]
+    if len(faults) > MAX_REPORTED:
+        lines.append(f"and {len(faults) - MAX_REPORTED} more")
+    raise ConfigError("\n".join(lines), tuple(cause for _, cause in shown))
 
 
 def fields_of(kind: Any) -> dict[str, Any]:
@@ -134,6 +157,8 @@ def kind_inside(kind: Any, key: str | int) -> Any:
 
 def _without_blanks(data: Any, kind: Any) -> Any:
     """A setting or section that is left empty keeps its default. Unknown keys stay, to be named."""
+    if isinstance(data, list):
+        return [_without_blanks(item, kind_inside(kind, 0)) for item in data]
     if not isinstance(data, dict):
         return data
     kept = {}
@@ -188,6 +213,15 @@ def _source(at: Location, file: Path, document: Document, variables: dict[Locati
     return f"{file}:{document.line(at)}"
 
 
+def _fault(error: ErrorDetails) -> Fault:
+    at = error["loc"]
+    # pydantic names each form that a variable's value may have, and how it failed.
+    if len(at) > 4 and (at[0], at[2]) == ("integrations", "env"):
+        name = ".".join(map(str, at[:4]))
+        return Fault(at[:4], f"`{name}` should be text, or `{{command: [...]}}`")
+    return Fault(at, _cause(error))
+
+
 def _cause(fault: ErrorDetails) -> str:
     name = ".".join(map(str, fault["loc"]))
     match fault["type"]:
@@ -205,6 +239,8 @@ def _cause(fault: ErrorDetails) -> str:
             return f"`{name}` should be a number"
         case "string_type":
             return f"`{name}` should be text"
+        case "string_pattern_mismatch" if rule := _ID_RULES.get(fault["ctx"]["pattern"]):
+            return f"`{name.removesuffix('.[key]')}` is not a valid id: {rule}"
     # The value is never quoted: it may be a key that was pasted in the wrong place.
     message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return f"`{name}` {message}" if message.startswith("should") else f"`{name}`: {message}"

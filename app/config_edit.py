@@ -1,56 +1,43 @@
 """Changing a user's `config.yaml` without losing their comments."""
 
-import io
+import copy
 import stat
 from collections.abc import Callable
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.util import load_yaml_guess_indent
-
-from crewline.app.config import parse_config, read_config_text
+from crewline.app.config import MAX_CONFIG_BYTES, check_config, parse_config, read_config_text
+from crewline.app.config_patch import patched
+from crewline.app.config_yaml import read_yaml
 from crewline.app.home import Home
+from crewline.runner.errors import TooLarge
 from crewline.runner.files import replace_file
 
+Change = Callable[[dict[str, Any]], None]
+"""Alters the file's data in place. A top section that is left empty arrives as an empty mapping."""
 
-def edit_config(home: Home, change: Callable[[dict[str, Any]], None]) -> None:
-    """Apply `change` to the file's data. If either version is not valid, nothing is written.
 
-    A section that the file leaves empty arrives as an empty mapping.
-    """
-    file = home.config_file.resolve()
-    before = read_config_text(file)
+def edit_config(home: Home, change: Change) -> None:
+    """If the file is not valid, before or after, nothing is written."""
+    before = read_config_text(home.config_file)
     parse_config(before, home.config_file)
-    after = _edited(before.replace("\r\n", "\n"), change)
-    if "\r\n" in before:
-        after = after.replace("\n", "\r\n")
-    parse_config(after, home.config_file)
-    replace_file(file, after, stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644)
+    after = edited(before, change)
+    check_config(after, home)
+    write_config(home, after)
 
 
-def _edited(text: str, change: Callable[[dict[str, Any]], None]) -> str:
-    yaml = YAML()
-    yaml.preserve_quotes = True
-    yaml.width = 4096
-    _, indent, dash = load_yaml_guess_indent(text)
-    yaml.indent(
-        mapping=2, sequence=indent if dash is not None else 4, offset=2 if dash is None else dash
-    )
-    data = yaml.load(text)
-    output = io.StringIO()
-    if data is None:
-        # With no value to attach them to, ruamel would drop the comments.
-        data = CommentedMap()
-        comments = "\n".join(line for line in text.splitlines() if line.strip()[:1] in ("#", ""))
-        output.write(comments.rstrip() + "\n\n" if comments.strip() else "")
-    empty = [key for key, value in data.items() if value is None]
-    for key in empty:
-        data[key] = CommentedMap()
-    change(data)
-    for key in empty:
-        if data.get(key) == {}:
-            data[key] = None
-    if data:
-        yaml.dump(data, output)
-    return output.getvalue()
+def edited(text: str, change: Change) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    data = read_yaml(text, integers=True).data or {}
+    old: dict[str, Any] = {key: {} if value is None else value for key, value in data.items()}
+    new = copy.deepcopy(old)
+    change(new)
+    text = patched(text, old, new).replace("\n", newline)
+    if len(text.encode()) > MAX_CONFIG_BYTES:
+        raise TooLarge(f"config.yaml would be larger than {MAX_CONFIG_BYTES // 1024} KiB.")
+    return text
+
+
+def write_config(home: Home, text: str) -> None:
+    file = home.config_file.resolve()
+    replace_file(file, text, stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644)

@@ -4,6 +4,7 @@ Every scalar stays the text that was typed, and the settings' models convert it.
 would turn the model `4.10` into 4.1, and the effort `off` into False.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,13 +34,14 @@ class Document:
         return self.lines.get(location, 1)
 
 
-def read_yaml(text: str) -> Document:
+def read_yaml(text: str, *, integers: bool = False) -> Document:
+    """With `integers`, plain digits become numbers, where that loses nothing."""
     document = Document()
     try:
         loader = yaml.SafeLoader(text)
         if root := loader.get_single_node():
             document.lines[()] = _line(root)
-            document.data = _Builder(document.lines).build(root, ())
+            document.data = _Builder(document.lines, integers).build(root, ())
     except yaml.reader.ReaderError as error:
         cause = f"the control character U+{error.character:04X} is not allowed"
         raise YamlProblem(text.count("\n", 0, error.position) + 1, cause) from None
@@ -66,8 +68,9 @@ def _line(node: yaml.Node) -> int:
 
 
 class _Builder:
-    def __init__(self, lines: dict[Location, int]) -> None:
+    def __init__(self, lines: dict[Location, int], integers: bool) -> None:
         self._lines = lines
+        self._integers = integers
         self._open: set[yaml.Node] = set()
         self._count = 0
 
@@ -78,7 +81,7 @@ class _Builder:
         if not node.tag.startswith(_STANDARD) or "python/" in node.tag:
             raise YamlProblem(_line(node), "tags are not supported: quote text that starts with !")
         if isinstance(node, yaml.ScalarNode):
-            return None if node.tag == _STANDARD + "null" else node.value
+            return self._scalar(node, at)
         if node in self._open:
             raise YamlProblem(_line(node), "an alias refers to a value that contains it")
         self._open.add(node)
@@ -86,6 +89,19 @@ class _Builder:
         value = self._mapping(node, at) if is_mapping else self._sequence(node, at)
         self._open.remove(node)
         return value
+
+    def _scalar(self, node: yaml.ScalarNode, at: Location) -> str | int | None:
+        # In `command: [ls, ~]` and `env: {MODE: null}` these are words, not the lack of a value.
+        is_word = node.value and at[:1] == ("integrations",) and {"command", "env"} & {*at[2:-1]}
+        if node.tag == _STANDARD + "null" and not is_word:
+            return None
+        if self._integers and not node.style and re.fullmatch(r"[1-9][0-9]{0,17}", node.value):
+            return int(node.value)
+        try:
+            # JSON, which is YAML too, escapes an emoji as two halves.
+            return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            raise YamlProblem(_line(node), "an escape is only half of a character") from None
 
     def _sequence(self, node: yaml.Node, at: Location) -> list[Any]:
         self._lines.update({(*at, index): _line(item) for index, item in enumerate(node.value)})

@@ -14,8 +14,10 @@ from crewline.runner.files import create_file, replace_file
 from crewline.runner.places import Places
 
 FOLDER = ".crewline"
+SCHEMA_FILE = "config.schema.json"
 
-STARTER_CONFIG = """\
+STARTER_CONFIG = f"""\
+# yaml-language-server: $schema={SCHEMA_FILE}
 # Crewline's settings. Set-up adds the `github` section, and keeps your comments.
 # The lines below show the defaults. Every setting is in docs/configuration.md.
 
@@ -60,6 +62,10 @@ class Home:
     @property
     def config_file(self) -> Path:
         return self.root / "config.yaml"
+
+    @property
+    def schema_file(self) -> Path:
+        return self.root / SCHEMA_FILE
 
     @property
     def state(self) -> Path:
@@ -122,7 +128,11 @@ class Home:
             folder.mkdir(mode=0o700, exist_ok=True)
             folder.chmod(0o700)
         create_file(self.state / ".gitignore", "*\n")
-        create_file(self.config_file, STARTER_CONFIG, 0o644)
+        if not os.path.lexists(self.config_file):
+            from crewline.app.config_schema import schema_text
+
+            create_file(self.schema_file, schema_text(), 0o644)
+            create_file(self.config_file, STARTER_CONFIG, 0o644)
         create_file(self.token_file, secrets.token_urlsafe(32) + "\n")
         return self
 

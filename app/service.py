@@ -2,47 +2,61 @@
 
 import asyncio
 import importlib
+import logging
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
-from crewline.app.config import Config, load_config
+from crewline.app.config import Config, ConfigError, check_config, parse_config, read_config_text
+from crewline.app.config_checks import instruction_files
+from crewline.app.config_schema import renew_schema
+from crewline.app.config_watch import Watch
 from crewline.app.home import Home
+from crewline.app.topology import commands, editor
 from crewline.runner.commands import Command, Result
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
-from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
 
 if TYPE_CHECKING:
     from crewline.bot.service import Bot
 
+log = logging.getLogger(__name__)
+
 
 class Service:
     runner: Runner
-    """There once `ready` is set. Read it anew for each use: a reload may replace it."""
+    """There once `ready` has been set."""
 
     def __init__(self, home: Home, config: Config) -> None:
         self.home = home
         self.config = config
+        self.config_problem: str | None = None
+        """Why `config.yaml` as it is saved is not in use, or is only partly so."""
         self.bot: Bot | None = None
         self.ready = asyncio.Event()
         """Clear while the parts are being opened. Requests wait for it."""
-        self._reloads: asyncio.Queue[tuple[Config, asyncio.Future[None]]] = asyncio.Queue()
+        self._address = config.server.host, config.server.port
+        self._watch = Watch([home.config_file, *self._instruction_files(config)])
+        self._changing = asyncio.Lock()
+        self._bot_openings: asyncio.Queue[asyncio.Future[None]] = asyncio.Queue()
+
+    async def execute(self, command: Command[Result]) -> Result:
+        """Those in `topology.commands` are about `config.yaml`. The rest are the runner's."""
+        if type(command).__module__ != commands.__name__:
+            return await self.runner.execute(command)
+        # A caller that goes away must not leave the file changed and the runner not.
+        return cast(Result, await asyncio.shield(self._on_config(command)))
 
     async def reload(self) -> None:
-        """Reread the config and reopen the bot; the runner too, if its settings changed.
+        """Reread the config, and reopen the bot if its settings changed or it is missing.
 
         A bad file raises `UserError` and changes nothing. So does a bot that cannot open, such as
         one without its key, except that the service then goes on without a bot.
         """
-        done = asyncio.get_running_loop().create_future()
-        self._reloads.put_nowait((load_config(self.home), done))
-        await asyncio.shield(done)
-
-    async def execute(self, command: Command[Result]) -> Result:
-        return await self.runner.execute(command)
+        await asyncio.shield(self._reload())
 
     def secrets(self) -> Iterator[str]:
         if hasattr(self, "runner"):
@@ -52,29 +66,99 @@ class Service:
 
     async def run(self) -> NoReturn:
         """Hold the parts open. They are entered in this task, so a crash in one is raised here."""
-        async with (
-            Database.open(self.home.database) as db,
-            AsyncExitStack() as runner_scope,
-            AsyncExitStack() as bot_scope,
-        ):
-            await self._open_runner(db, runner_scope)
+        async with Database.open(self.home.database) as db, AsyncExitStack() as scope:
+            await self._open_runner(db, scope)
+            bot_scope = await scope.enter_async_context(AsyncExitStack())
             await self._open_bot(db, bot_scope)
+            scope.callback(asyncio.create_task(self._follow_edits()).cancel)
             while True:
                 self.ready.set()
-                config, done = await self._reloads.get()
+                done = await self._bot_openings.get()
                 self.ready.clear()
                 self.bot = None
                 await bot_scope.aclose()
-                previous, self.config = self.config, config
-                if _runner_part(config) != _runner_part(previous):
-                    await runner_scope.aclose()
-                    await self._open_runner(db, runner_scope)
                 try:
                     await self._open_bot(db, bot_scope)
                 except UserError as error:
                     done.set_exception(error)
                 else:
                     done.set_result(None)
+
+    async def _on_config(self, command: Command[Any]) -> Any:
+        match command:
+            case commands.GetConfigState():
+                return commands.ConfigState(str(self.home.config_file), self.config_problem)
+            case commands.ListRoles():
+                return tuple(editor.roles(self.config).values())
+        async with self._changing:
+            config, answer = await editor.edit(command, self._saved(), self.home, self.runner)
+            # The command has done its part, whatever becomes of the bot.
+            with suppress(UserError):
+                await self._adopt(config)
+            return answer
+
+    async def _follow_edits(self) -> NoReturn:
+        await asyncio.to_thread(renew_schema, self.home)
+        while True:
+            await self._watch.changed()
+            try:
+                await self.reload()
+            except UserError:
+                pass
+            except Exception:
+                log.exception("config.yaml could not be applied.")
+                self.config_problem = "It met an internal error. The log has the details."
+
+    async def _reload(self) -> None:
+        async with self._changing:
+            try:
+                config = await asyncio.to_thread(self._read)
+                await self.runner.configure(config)
+            except UserError as error:
+                self._report(f"{error}\nThe settings from before stay in use.")
+                raise
+            await self._adopt(config)
+
+    def _read(self) -> Config:
+        self._watch.follow([self.home.config_file])
+        text = self._saved()
+        # Also those that are missing, since making one mends the config.
+        self._watch.add(self._instruction_files(parse_config(text, self.home.config_file)))
+        return check_config(text, self.home)
+
+    def _saved(self) -> str:
+        file = self.home.config_file
+        text = read_config_text(file)
+        # More likely a save that is half done than a wish to lose every group.
+        if not text.strip() and parse_config(text, file) != self.config:
+            raise ConfigError(
+                f"{file}: is empty or missing. For the defaults, leave a comment in it."
+            )
+        return text
+
+    def _instruction_files(self, config: Config) -> list[Path]:
+        return [self.home.root / name for _, name in instruction_files(config)]
+
+    async def _adopt(self, config: Config) -> None:
+        """Follow the runner, which has `config` already."""
+        previous, self.config = self.config, config
+        if config.github != previous.github or (config.github and self.bot is None):
+            done = asyncio.get_running_loop().create_future()
+            self._bot_openings.put_nowait(done)
+            try:
+                await done
+            except UserError as error:
+                self._report(f"The `github` section is not in use: {error}")
+                raise
+        moved = (config.server.host, config.server.port) != self._address
+        self._report("A new `server.host` or `server.port` takes a restart." if moved else None)
+
+    def _report(self, problem: str | None) -> None:
+        if problem is None and self.config_problem:
+            log.info("config.yaml is in use again.")
+        elif problem != self.config_problem:
+            log.warning("%s", problem)
+        self.config_problem = problem
 
     async def _open_runner(self, db: Database, scope: AsyncExitStack) -> None:
         await _preload("crewline.runner.service")
@@ -89,16 +173,12 @@ class Service:
         await _preload("crewline.bot.service")
         from crewline.bot.service import open_bot
 
-        home = self.home
+        home, settings = self.home, self.config.github
         local_paths = (home.state, home.root, home.runtime)
-        opening = open_bot(self.config.github, db, self.runner, home.keys, local_paths, home.root)
+        opening = open_bot(settings, db, self.runner, home.keys, local_paths, home=home.root)
         self.bot = await scope.enter_async_context(opening)
 
 
 async def _preload(module: str) -> ModuleType:
     # In a thread, so that HTTP is answered meanwhile.
     return await asyncio.to_thread(importlib.import_module, module)
-
-
-def _runner_part(config: Config) -> list[object]:
-    return [getattr(config, name) for name in RunnerSettings.model_fields]

@@ -52,7 +52,9 @@ class PollingSettings(Section):
 
 class WriteSettings(Section):
     per_minute: PositiveInt = 80
+    """The most comments, edits and reactions in a minute. GitHub allows 80."""
     per_hour: PositiveInt = 500
+    """The most in an hour. GitHub allows 500."""
     burst: PositiveInt = 20
     """How many writes may go out with no pause between them."""
 
@@ -61,6 +63,7 @@ class GitHubServer(Section):
     """Where GitHub is, which is all that is known before the App exists."""
 
     url: BaseUrl = "https://github.com"
+    """Where GitHub is. Change it for GitHub Enterprise."""
     api_url: BaseUrl | None = None
     """The REST API, if it is not where `url` implies."""
 
@@ -84,6 +87,7 @@ class GitHubServer(Section):
 
 class GitHubSettings(GitHubServer):
     app_id: PositiveInt
+    """The App ID on the App's settings page."""
     private_key: Path = Path("app.pem")
     """The App's key. A relative path is under `state/keys/`."""
     webhook_secret_file: Path = Path("webhook-secret")
@@ -91,8 +95,11 @@ class GitHubSettings(GitHubServer):
     control_repository: RepositoryName | None = None
     """A private repository, as `owner/name`, for what must not appear in a public thread."""
     operators: OperatorSettings = OperatorSettings()
+    """Who may command the bot."""
     polling: PollingSettings = PollingSettings()
+    """How often to ask GitHub for news."""
     writes: WriteSettings = WriteSettings()
+    """How fast to write to GitHub."""
     tasks_per_thread_hour: PositiveInt = 30
     """A backstop against loops."""
 

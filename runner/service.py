@@ -1,5 +1,6 @@
 """Puts the runner together."""
 
+import asyncio
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from crewline.runner import journal
 from crewline.runner.commands import Command, Result
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import Event
+from crewline.runner.handover.commands import HandOverCommands
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
@@ -24,6 +26,7 @@ from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.group_commands import GroupCommands
 from crewline.runner.pool.launcher import Launcher
 from crewline.runner.pool.parts import AttachedHost, Parts
+from crewline.runner.pool.sentry import keep_guard
 from crewline.runner.pool.steps import Patience
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.ports import Host, Runner
@@ -50,17 +53,20 @@ class LocalRunner:
             on_tools_listed=lambda caller: self._drivers.tools_listed(caller),
         )
         self._sandbox = sandbox = _sandbox(settings, places)
-        worksites = Worksites(places, Workspaces(places, sandbox, self._host.remote))
+        worksites = Worksites(places, Workspaces(places, sandbox, self._host.remote), sandbox)
         launcher = Launcher(places, sandbox, worksites, self._panes, self._gateway)
         tasks = ledger.Ledger(self._journal)
         self._parts = parts = Parts(
             settings, patience, db, self._journal, tasks, self._panes, launcher, self._host
         )
         self._drivers: Drivers = Drivers(parts)
+        messages = MessageCommands(parts, self._drivers)
+        self._sentry: asyncio.Task[None] | None = None
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
             AgentCommands(parts, self._drivers),
-            MessageCommands(parts, self._drivers),
+            messages,
+            HandOverCommands(parts, messages),
         )
 
     async def execute(self, command: Command[Result]) -> Result:
@@ -102,8 +108,12 @@ class LocalRunner:
         await self.configure(self._parts.settings)
         for agent in await roster.needing_a_driver(db):
             self._drivers.wake(agent)
+        self._sentry = asyncio.create_task(keep_guard(self._parts, self._drivers))
 
     async def close(self) -> None:
+        if self._sentry:
+            self._sentry.cancel()
+            await asyncio.wait([self._sentry])
         await self._drivers.close()
         await self._gateway.close()
         await self._panes.close()
@@ -125,7 +135,8 @@ async def open_runner(
 def end_all_runs(places: Places) -> None:
     """Their sessions are kept, and resume at the next start."""
     if tmux := shutil.which("tmux"):
-        ending = (tmux, "-S", places.tmux_socket, "kill-server")
+        # Each session is gone before the command returns, which is not so with kill-server alone.
+        ending = (tmux, "-S", places.tmux_socket, "kill-session", "-a", ";", "kill-session")
         subprocess.run(ending, capture_output=True, check=False, timeout=10)
 
 

@@ -25,7 +25,9 @@ class CommandOutput(Section):
 
 class Fallback(Section):
     model: str
+    """As the CLI names it."""
     effort: str | None = None
+    """How hard that model reasons."""
 
 
 class IntegrationSettings(Section):
@@ -42,7 +44,9 @@ class IntegrationSettings(Section):
     read: list[str] = []
     """More folders that the sandbox may read."""
     model: str | None = None
+    """As the CLI names it. By default, the CLI's own choice."""
     effort: str | None = None
+    """How hard the model reasons, in the CLI's words, such as `high`."""
     fallback: list[Fallback] = []
     """Models to turn to when the first is overloaded, where the CLI can."""
     profile: str = "integration"
@@ -53,23 +57,32 @@ class IntegrationSettings(Section):
 
 class Policy(Section):
     workspace: Literal["write", "read"] = "write"
+    """With `read`, the agent cannot change its workspace."""
     prompts: Literal["none", "review", "ask"] | None = None
     """By default, `none` inside a sandbox and `ask` without one."""
 
 
 class RoleSettings(Section):
     description: str = ""
+    """What the role is for. It is in the agent's prompt, and its group sees it."""
     short_name: Annotated[str, Field(min_length=1, max_length=24)] | None = None
+    """What the role is shown as. By default, its id."""
     icon: Annotated[str, Field(min_length=1, max_length=8)] | None = None
     """An emoji."""
     colour: Literal["red", "green", "yellow", "blue", "magenta", "cyan", "grey"] | None = None
+    """`red`, `green`, `yellow`, `blue`, `magenta`, `cyan` or `grey`."""
     instructions: list[str] = []
     """Markdown files, relative to the home."""
     policy: Policy = Policy()
+    """What its agents may do."""
     integration: str | None = None
+    """The CLI for its agents, unless they name their own."""
     model: str | None = None
+    """By default, the integration's. Not for an agent on a CLI other than the role's."""
     effort: str | None = None
+    """By default, the integration's."""
     timeout_minutes: PositiveFloat | None = None
+    """By default, `defaults.timeout_minutes`."""
     read: list[str] = []
     """More folders that the sandbox may read."""
     write: list[str] = []
@@ -84,6 +97,7 @@ class AgentSettings(Section):
     name: Name | None = None
     """By default, the id. It can change at any time."""
     role: str | None = None
+    """By default, `defaults.role`."""
     integration: str | None = None
     """By default, the role's, or else `defaults.integration`."""
     instructions: list[str] = []
@@ -94,6 +108,7 @@ class AgentSettings(Section):
 
 class GroupSettings(Section):
     title: Name | None = None
+    """What the group is shown as. By default, its id."""
     folder: str | None = None
     """Where its agents work, relative to the home. By default, a folder that Crewline makes."""
     instructions: list[str] = []
@@ -104,6 +119,7 @@ class GroupSettings(Section):
 
 class Defaults(Section):
     integration: str = "claude-code"
+    """For an agent that is given none, by itself or by its role."""
     role: str | None = None
     """For an agent that is given none, such as the lead of a new thread."""
     timeout_minutes: PositiveFloat = 60
@@ -129,10 +145,15 @@ class RunnerSettings(Section):
     instructions: list[str] = []
     """Markdown files for every agent, relative to the home."""
     defaults: Defaults = Defaults()
+    """For whatever an agent and its role leave open."""
     limits: Limits = Limits()
+    """Bounds on agents and their messages."""
     integrations: dict[Id, IntegrationSettings] = {}
+    """How to launch each CLI, by name."""
     roles: dict[Id, RoleSettings] = {}
+    """Instructions, policy and model for a kind of agent, by id."""
     groups: dict[Id, GroupSettings] = {}
+    """Standing groups of agents, by id."""
 
     def integration(self, name: str) -> IntegrationSettings:
         """One that is named after its kind needs no entry."""

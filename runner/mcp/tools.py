@@ -10,6 +10,7 @@ from crewline.runner.commands import (
     Command,
     GetAgent,
     GetGroup,
+    HandOver,
     ListGroups,
     ReportProgress,
     SendMessage,
@@ -94,4 +95,5 @@ TOOLS = (
         own_id="sender",
         omit=("to",),
     ),
+    Tool("hand_over", HandOver, views.sent, callers=(Caller,), own_id="sender"),
 )

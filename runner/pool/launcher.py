@@ -5,6 +5,7 @@ import json
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from crewline.runner import profiles
@@ -142,16 +143,20 @@ def _confinement(
         blueprint.assignment.role,
     )
     read = _paths([*blueprint.account.settings.read, *role.read])
-    return Confinement(
-        workdir=site.folder,
-        workdir_writable=not spec.read_only,
+    at_site = site.confinement(env, writable=not spec.read_only)
+    return replace(
+        at_site,
         start_in=plan.start_in or spec.workdir,
         home=spec.home,
-        write=(folders.spool, *_paths(role.write), *([login.parent] if login else [])),
-        read=(folders.kit, folders.inbox, spec.cache, *site.read, *read),
+        write=(
+            folders.spool,
+            *at_site.write,
+            *_paths(role.write),
+            *([login.parent] if login else []),
+        ),
+        read=(folders.kit, folders.inbox, spec.cache, *at_site.read, *read),
         masked=plan.masked,
         devices=_paths(role.devices),
-        env=env,
         sockets=sockets,
         ports=channels.relayed_ports(plan.endpoints),
     )

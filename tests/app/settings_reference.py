@@ -1,4 +1,4 @@
-"""Writes the table that ends docs/configuration.md. Run it after changing a setting."""
+"""Writes docs/config.schema.json and the table of settings. Run it after changing one."""
 
 import json
 from pathlib import Path
@@ -7,8 +7,10 @@ from typing import get_origin
 from pydantic_core import to_jsonable_python
 
 from crewline.app.config import Config, fields_of, kind_inside
+from crewline.app.config_schema import schema_text
 
 PAGE = Path(__file__).parents[2] / "docs/configuration.md"
+SCHEMA = PAGE.with_name("config.schema.json")
 MARKER = "<!-- Generated from the models by `python -m tests.app.settings_reference`. -->\n"
 
 
@@ -23,6 +25,9 @@ def _rows(model, prefix):
         kind, path = kind_inside(model, name), prefix + name
         if get_origin(kind) is dict and fields_of(kind_inside(kind, "")):
             kind, path = kind_inside(kind, ""), path + ".<name>"
+        if get_origin(kind) is list and fields_of(kind_inside(kind, 0)):
+            yield f"| `{path}` |  | {field.description} |"
+            kind, path = kind_inside(kind, 0), path + "[]"
         if fields_of(kind):
             yield from _rows(kind, path + ".")
         else:
@@ -34,10 +39,11 @@ def _default(field):
     if field.is_required():
         return "required"
     value = to_jsonable_python(field.get_default(call_default_factory=True))
-    if value in (None, [], {}):
+    if value in (None, [], {}, ""):
         return ""
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
 
 if __name__ == "__main__":
     PAGE.write_text(current_page())
+    SCHEMA.write_text(schema_text())

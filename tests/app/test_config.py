@@ -78,8 +78,8 @@ def test_the_starter_file_shows_the_real_defaults(home):
 
 
 def test_anchors_and_merges_work(home):
-    config = load(home, "integrations:\n  a: &a {model: m, effort: e}\n  b: {<<: *a, effort: f}\n")
-    assert (config.integrations["b"].model, config.integrations["b"].effort) == ("m", "f")
+    config = load(home, "roles:\n  a: &a {model: m, effort: e}\n  b: {<<: *a, effort: f}\n")
+    assert (config.roles["b"].model, config.roles["b"].effort) == ("m", "f")
 
 
 @pytest.mark.parametrize(

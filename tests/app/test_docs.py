@@ -20,7 +20,7 @@ def test_the_steps_for_an_existing_app_are_true():
     page = PAGE.read_text()
     for needed in [*EVENTS, *(f"{name}: {level}" for name, level in PERMISSIONS.items())]:
         assert f"`{needed}`" in page
-    example = textwrap.dedent(re.search(r"```yaml\n(.*?) *```", page, re.DOTALL)[1])
+    example = textwrap.dedent(re.search(r"```yaml\n( *github:.*?) *```", page, re.DOTALL)[1])
     assert parse_config(example, PAGE, {}).github.operators.users
 
 

@@ -41,7 +41,7 @@ def test_a_clone_in_the_place_of_a_registered_home_is_not_trusted(project):
 def test_state_is_private_and_ignores_itself(project):
     subprocess.run(["git", "init", "-q", ".."], check=True)
     listed = subprocess.check_output(["git", "-C", "..", "ls-files", "-o", "--exclude-standard"])
-    assert listed.split() == [b".crewline/config.yaml"]
+    assert listed.split() == [b".crewline/config.schema.json", b".crewline/config.yaml"]
     assert project.state.stat().st_mode & 0o777 == 0o700
     assert project.token_file.stat().st_mode & 0o777 == 0o600
 

@@ -41,7 +41,7 @@ async def test_a_reload_applies_the_runners_settings(service):
     await runner.execute(OpenGroup("kept", "Kept"))
     edit_config(service.home, lambda data: data.update(sandbox="none"))
     await service.reload()
-    assert service.runner is not runner
+    assert (service.runner, service.config.sandbox) == (runner, "none")
     assert (await service.runner.execute(GetGroup("kept"))).title == "Kept"
 
 

@@ -1,0 +1,162 @@
+"""What no single setting's type can check: names across the file, and the files that it names."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import NamedTuple, get_args
+
+from crewline.app.config_yaml import Document, Location
+from crewline.app.home import Home
+from crewline.runner.assignments import assign
+from crewline.runner.errors import UserError
+from crewline.runner.group_folder import group_folder
+from crewline.runner.names import unknown
+from crewline.runner.places import Places
+from crewline.runner.settings import (
+    AgentSettings,
+    Defaults,
+    IntegrationSettings,
+    Kind,
+    RoleSettings,
+    RunnerSettings,
+)
+
+_KINDS = get_args(Kind)
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_VARIABLE_RULE = "use letters, digits and `_`, and no digit first"
+
+
+class Fault(NamedTuple):
+    at: Location
+    cause: str
+
+
+def cross_faults(config: RunnerSettings, document: Document) -> Iterator[Fault]:
+    for name, integration in config.integrations.items():
+        yield from _integration_faults(name, integration)
+    yield from _reference_faults(config, ("defaults",), config.defaults)
+    for name, role in config.roles.items():
+        yield from _reference_faults(config, ("roles", name), role)
+    for at, agent in _agents(config):
+        yield from _reference_faults(config, at, agent)
+    yield from _duplicates(config, document)
+
+
+def file_faults(config: RunnerSettings, home: Home) -> list[Fault]:
+    places = Places(home.root, home.state, home.runtime)
+    return [*_folder_faults(config, places), *_instruction_faults(config, places)]
+
+
+def instruction_files(config: RunnerSettings) -> Iterator[tuple[Location, str]]:
+    owners: list[tuple[Location, list[str]]] = [((), config.instructions)]
+    owners += [(("roles", name), role.instructions) for name, role in config.roles.items()]
+    owners += [(("groups", name), group.instructions) for name, group in config.groups.items()]
+    owners += [(at, agent.instructions) for at, agent in _agents(config)]
+    for at, names in owners:
+        yield from (((*at, "instructions", index), name) for index, name in enumerate(names))
+
+
+def _agents(config: RunnerSettings) -> Iterator[tuple[Location, AgentSettings]]:
+    for name, group in config.groups.items():
+        yield from ((("groups", name, "agents", n), agent) for n, agent in enumerate(group.agents))
+
+
+def _integration_faults(name: str, integration: IntegrationSettings) -> Iterator[Fault]:
+    at, kind = ("integrations", name), integration.kind or name
+    if kind not in _KINDS:
+        yield Fault(at, f"{unknown('CLI', name, _KINDS)} Any other name needs a `kind`.")
+    if kind == "plain" and not integration.command:
+        yield Fault(at, f"`{name}` is `plain`, so it needs a `command`, such as [cat].")
+    for variable in integration.env:
+        if not _VARIABLE.fullmatch(variable):
+            # What follows `=` may be a secret.
+            cause = f"`{variable.partition('=')[0]}` is not set as `NAME: value`"
+            yield Fault((*at, "env", variable), f"{cause}. In a variable's name, {_VARIABLE_RULE}.")
+    for index, variable in enumerate(integration.pass_env):
+        if not _VARIABLE.fullmatch(variable):
+            cause = f"`pass_env` takes only names of variables: {_VARIABLE_RULE}."
+            yield Fault((*at, "pass_env", index), f"{cause} Values go under `env`.")
+    if posixpath.normpath(integration.folder or ".").split("/")[0] in ("", "..", "~"):
+        cause = "This `folder` leaves the workspace. Name one inside it, such as `src`,"
+        yield Fault((*at, "folder"), f"{cause} or set the group's `folder`.")
+
+
+def _reference_faults(
+    config: RunnerSettings, at: Location, user: Defaults | RoleSettings | AgentSettings
+) -> Iterator[Fault]:
+    role = None if isinstance(user, RoleSettings) else user.role
+    if role is not None and role not in config.roles:
+        hint = "" if config.roles else " Define it under `roles`."
+        yield Fault((*at, "role"), f"{unknown('role', role, config.roles)}{hint}")
+    name, at = user.integration, (*at, "integration")
+    if name is None or name in config.integrations:
+        return
+    if name == "plain":
+        yield Fault(at, "`plain` needs a command: set `integrations.plain.command`.")
+    elif name not in _KINDS:
+        yield Fault(at, str(unknown("integration", name, [*config.integrations, *_KINDS])))
+
+
+def _duplicates(config: RunnerSettings, document: Document) -> Iterator[Fault]:
+    ids: dict[str, Location] = {}
+    names: dict[tuple[str | int, str], str] = {}
+    for at, agent in _agents(config):
+        if (first := ids.setdefault(agent.id, at)) != at:
+            place = f"in the group `{first[1]}` (line {document.line(first)})"
+            yield Fault((*at, "id"), f"The id `{agent.id}` is taken {place}. Choose another.")
+        names[at[1], agent.id] = agent.id
+    for at, agent in _agents(config):
+        if agent.name is None:
+            continue
+        if not agent.name.strip() or not agent.name.replace("\u200d", "").isprintable():
+            yield Fault((*at, "name"), "A name must be visible text on one line.")
+        elif (owner := names.setdefault((at[1], agent.name.casefold()), agent.id)) != agent.id:
+            cause = f"`{agent.name}` already names `{owner}` in the group `{at[1]}`."
+            yield Fault((*at, "name"), f"{cause} Choose another name.")
+
+
+def _folder_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:
+    for name, group in config.groups.items():
+        if group.folder is not None:
+            try:
+                group_folder(places, group.folder)
+            except UserError as error:
+                yield Fault(("groups", name, "folder"), str(error))
+
+
+def _instruction_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:
+    if not (files := list(instruction_files(config))):
+        return
+    from crewline.runner.instructions import compose, read_instruction
+
+    causes = {}
+    for name in {name for _, name in files}:
+        try:
+            read_instruction(places, name)
+        except UserError as error:
+            causes[name] = f"{error}{_similar_file(places, name)}"
+    yield from (Fault(at, causes[name]) for at, name in files if name in causes)
+    if causes:
+        return
+    # An agent that the file does not declare, such as a thread's lead, may get any role.
+    prompts: dict[tuple[str, ...], Location] = {tuple(config.instructions): ("instructions",)}
+    for name, role in config.roles.items():
+        prompts.setdefault((*config.instructions, *role.instructions), ("roles", name))
+    for at, agent in _agents(config):
+        # An unknown role or integration is a fault of its own.
+        with suppress(UserError):
+            prompts.setdefault(assign(config, str(at[1]), agent.id).instructions, at)
+    for names, at in prompts.items():
+        try:
+            compose(places, (), names)
+        except UserError as error:
+            yield Fault(at, f"{error} Shorten or drop one.")
+
+
+def _similar_file(places: Places, name: str) -> str:
+    files = [*places.home.glob("*.md"), *places.home.glob("instructions/**/*.md")]
+    names = [str(file.relative_to(places.home)) for file in files]
+    close = get_close_matches(name, names, n=1)
+    return f" Did you mean `{close[0]}`?" if close and close[0] != name else ""

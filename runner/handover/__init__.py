@@ -1,0 +1,1 @@
+"""Branches and files that one agent gives to another."""
