@@ -65,7 +65,9 @@ async def open_bot(
         await repositories.load()
         intake = Intake(settings, keys, db, github, repositories)
         await intake.start()
-        publisher = Publisher(settings, db, github, repositories, runner, local_paths)
+        publisher = Publisher(
+            settings, db, github, repositories, runner, local_paths, more_secrets=intake.secrets
+        )
         threads = Threads(settings, db, github, runner)
         await threads.load()
         operators = Operators(settings.operators, github)

@@ -19,14 +19,18 @@ _CAUSES = {
 
 
 def read_instruction(places: Places, name: str) -> str:
-    where = f"The instruction file `{name}`"
     if PurePosixPath(name).parts[:1] == ("state",):
-        raise UserError(f"{where} lies in `state/`, which is private.")
+        raise UserError(f"The instruction file `{name}` lies in `state/`, which is private.")
+    return read_instruction_in(places.home, name)
+
+
+def read_instruction_in(folder: Path, name: str) -> str:
+    where = f"The instruction file `{name}`"
     try:
-        content = read_file(places.home, name, limit=MAX_FILE_BYTES + 1)
+        content = read_file(folder, name, limit=MAX_FILE_BYTES + 1)
     except OSError as error:
         cause = _CAUSES.get(error.errno or 0, f"cannot be read: {error.strerror}")
-        raise UserError(f"{where} {cause} (looked in {Path(places.home)}).") from None
+        raise UserError(f"{where} {cause} (looked in {folder}).") from None
     if len(content) > MAX_FILE_BYTES:
         raise TooLarge(f"{where} is larger than {MAX_FILE_BYTES // 1024} KiB.")
     try:

@@ -16,6 +16,8 @@ from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.integrations.base import Integration, Plan
 
 LOGIN_FOLDER = ".login"
+INSTRUCTIONS = "instructions.md"
+"""At the top of a profile, for every agent that uses it, whatever its CLI."""
 MAX_FILES = 5000
 MAX_BYTES = 64 * 1024 * 1024
 

@@ -2,9 +2,10 @@
 
 from crewline.bot.publish import wording
 from crewline.bot.publish.filter import OutputFilter
-from crewline.runner.values import Activity, Cause, Group, Task, TaskState
+from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState
 
 _QUEUE_SHOWN = 5
+_STAGE = 30
 _SUMMARY = 80
 _EXCERPT = 140
 
@@ -25,6 +26,8 @@ def render(group: Group, output: OutputFilter, now: float, *, private: bool) -> 
     facts = [f"**Agent:** `{agent.id}`" for agent in group.agents]
     if current:
         facts.append(f"**Task:** {output.inline(current.summary, _SUMMARY)}")
+    if current and lead.progress and lead.progress.at >= (current.started_at or now):
+        facts += _progress(lead.progress, output)
     if private and lead.reason and lead.activity in wording.BUSY:
         facts.append(f"**Why:** {output.inline(lead.reason, _EXCERPT)}")
     sections = [state, "\n".join(f"- {fact}" for fact in facts)]
@@ -33,6 +36,16 @@ def render(group: Group, output: OutputFilter, now: float, *, private: bool) -> 
     if group.last_task:
         sections.append(_last_result(group.last_task, lead.integration, output))
     return "\n\n".join(sections)
+
+
+def _progress(progress: Progress, output: OutputFilter) -> list[str]:
+    stage = f" ({output.inline(progress.stage, _STAGE)})" if progress.stage else ""
+    told = {
+        f"**Progress{stage}:**": progress.summary,
+        "**Next:**": progress.next_step,
+        "**Blocked:**": progress.blocker,
+    }
+    return [f"{label} {output.inline(text, _EXCERPT)}" for label, text in told.items() if text]
 
 
 def _queue(tasks: tuple[Task, ...], output: OutputFilter) -> str:

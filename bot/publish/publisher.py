@@ -18,7 +18,16 @@ from crewline.bot.publish.subjects import Subject
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.commands import GetGroup, ListGroups
 from crewline.runner.errors import NotFound
-from crewline.runner.events import Event, PromptOpened, SessionLost, TaskEnded, TaskHeld
+from crewline.runner.events import (
+    DeliveryEnded,
+    Event,
+    GroupPaused,
+    MessageSent,
+    PromptOpened,
+    SessionLost,
+    TaskEnded,
+    TaskHeld,
+)
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Transaction
 from crewline.runner.values import Group, TaskState
@@ -44,9 +53,12 @@ class Publisher:
         runner: Runner,
         local_paths: Sequence[Path],
         clock: Callable[[], float] = time.time,
+        more_secrets: Callable[[], frozenset[str]] = frozenset,
     ) -> None:
         self.outbox = Outbox(settings, db, github, repositories, clock)
-        self.filter = OutputFilter(lambda: github.secrets() | runner.secrets(), local_paths)
+        self.filter = OutputFilter(
+            lambda: github.secrets() | runner.secrets() | more_secrets(), local_paths
+        )
         self._settings = settings
         self._db = db
         self._repositories = repositories
@@ -81,7 +93,7 @@ class Publisher:
     async def _follow(self) -> None:
         stored = await expectations.cursor(self._db)
         async for number, event in self._runner.events(stored):
-            if event.group in self._groups:
+            if event.group in self._groups and not isinstance(event, MessageSent | DeliveryEnded):
                 async with self._drawing:
                     await self._publish(number, event)
                 stored = number
@@ -94,7 +106,7 @@ class Publisher:
         group = await self._group(event.group)
         expected = await expectations.closest(self._db, event.group, _task_key(event, group))
         reply = None
-        if isinstance(event, TaskEnded | TaskHeld | PromptOpened | SessionLost):
+        if isinstance(event, TaskEnded | TaskHeld | PromptOpened | SessionLost | GroupPaused):
             # Filtering a long answer takes a while, and webhooks must not wait for it.
             reply = await asyncio.to_thread(reply_to, number, event, group, expected, self.filter)
         async with self._db.write() as tx:

@@ -6,7 +6,14 @@ from typing import Literal
 from crewline.bot.publish import wording
 from crewline.bot.publish.expectations import Expectation
 from crewline.bot.publish.filter import OutputFilter
-from crewline.runner.events import Event, PromptOpened, SessionLost, TaskEnded, TaskHeld
+from crewline.runner.events import (
+    Event,
+    GroupPaused,
+    PromptOpened,
+    SessionLost,
+    TaskEnded,
+    TaskHeld,
+)
 from crewline.runner.values import Cause, Group, TaskState
 
 _MAX_DETAIL = 4000
@@ -44,6 +51,8 @@ def reply_to(
             return Reply(f"held:{task.key}:{cause}", told)
         case PromptOpened(agent=agent):
             return Reply(f"prompt:{number}", wording.prompt_opened(agent.id, detail(event.prompt)))
+        case GroupPaused(hops=hops):
+            return Reply(f"paused:{number}", wording.paused(hops))
         case SessionLost():
             return Reply(f"session:{number}", wording.session_lost())
     return None

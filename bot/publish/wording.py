@@ -119,6 +119,14 @@ def session_lost() -> Notice:
     )
 
 
+def paused(hops: int) -> Notice:
+    return Notice(
+        f"The agents here have answered each other {hops} times with no word from a person, so I"
+        " have paused their messages.",
+        "Your next request lets them go on. To end it, comment `/crew stop`.",
+    )
+
+
 def notice(login: str, told: Notice, detail: str) -> str:
     return _paragraphs(f"@{login} {told.headline}", detail, told.next_step)
 

@@ -13,6 +13,7 @@ from crewline.runner.integrations.base import (
     Integration,
     LaunchSpec,
     Plan,
+    UsersOwn,
 )
 from crewline.runner.integrations.signals import (
     Acted,
@@ -67,6 +68,7 @@ class ClaudeCode(Integration):
     login_arguments = ("setup-token",)
     settings_files = (_SETTINGS, _STATE, _MCP)
     skills_folder = ".claude/skills"
+    users_own = UsersOwn(".claude/CLAUDE.md", ".claude.json", "mcpServers", _MCP)
     mid_turn_event = "PostToolUse"
     input_box = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 

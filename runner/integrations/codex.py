@@ -13,6 +13,7 @@ from crewline.runner.integrations.base import (
     Integration,
     LaunchSpec,
     Plan,
+    UsersOwn,
 )
 from crewline.runner.integrations.signals import (
     Acted,
@@ -73,6 +74,7 @@ class Codex(Integration):
     settings_files = (_CONFIG,)
     instruction_files = (_INSTRUCTIONS, ".codex/AGENTS.md")
     skills_folder = ".codex/skills"
+    users_own = UsersOwn(".codex/AGENTS.md", _CONFIG, "mcp_servers", _CONFIG)
     start_notices = (
         # Only an untrusted folder has its config and hooks ignored, and no setting hides this.
         (r"^\u203a 1\. Open (restricted|existing task)$", "Enter"),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crewline.runner.errors import UserError
-from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan
+from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan, UsersOwn
 from crewline.runner.integrations.plugins import PluginIntegration, plugin_files, provider_urls
 from crewline.runner.integrations.signals import dig, text_at
 
@@ -32,6 +32,7 @@ class Pi(PluginIntegration):
     settings_files = (_SETTINGS, _MODELS, _MCP)
     instruction_files = (f"{_HOME}/AGENTS.md", f"{_HOME}/APPEND_SYSTEM.md")
     skills_folder = _SKILLS
+    users_own = UsersOwn(f"{_HOME}/AGENTS.md", _MCP, "mcpServers", _MCP)
 
     def plan(self, spec: LaunchSpec) -> Plan:
         if spec.effort not in (None, *_EFFORTS):

@@ -7,7 +7,7 @@ from pathlib import Path
 from crewline.runner import profiles
 from crewline.runner.assignments import Assignment
 from crewline.runner.errors import UserError
-from crewline.runner.instructions import compose
+from crewline.runner.instructions import compose, read_instruction_in
 from crewline.runner.integrations.base import LaunchSpec, ModelChoice, Plan
 from crewline.runner.logins import Account
 from crewline.runner.places import Places
@@ -32,10 +32,13 @@ class Blueprint:
 def own_instructions(
     settings: RunnerSettings, places: Places, group: str, agent: str, assignment: Assignment
 ) -> str:
-    """The built-in text, then the user's: global, group, role, agent."""
+    """The built-in text, then the user's: profile, global, group, role, agent."""
     built_in = [skill_text("worker", places.home)]
     if group in settings.groups:
         built_in.append(skill_text("teamwork", places.home))
+    profile = Account.of(settings, places, assignment.integration, agent).profile
+    if (profile / profiles.INSTRUCTIONS).exists():
+        built_in.append(read_instruction_in(profile, profiles.INSTRUCTIONS))
     role = f" Your role is `{assignment.role_id}`." if assignment.role_id else ""
     identity = f"You are the agent `{agent}` in the group `{group}`.{role}"
     built_in.append(f"{identity} {assignment.role.description}".strip())

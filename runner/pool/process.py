@@ -11,14 +11,15 @@ from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import Integration
-from crewline.runner.integrations.signals import Signal
+from crewline.runner.integrations.signals import Failed, Signal
 from crewline.runner.logins import Account
 from crewline.runner.pool import roster
-from crewline.runner.pool.folders import file_holds
+from crewline.runner.pool.folders import file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_transcript
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.recorder import Ending, Recorder
 from crewline.runner.pool.records import Member, Paste, Run, Session, Work
+from crewline.runner.terminals.panes import Pane
 from crewline.runner.values import Cause
 
 SCREEN_HISTORY = 200
@@ -59,9 +60,9 @@ class Process:
         self.pane_in_doubt = True
         pane = await parts.panes.look(self._agent)
         work = await roster.next_work(parts.db, self._agent)
-        if pane and work and not run.paste and pane.pasted == work.tag:
+        if work and not run.paste and self._was_pasted(run, work, pane):
             await self.note_paste(work)
-        await self._listen(service_was_down=True)
+        await self._listen(service_was_down=True, pane_gone=pane is None)
 
     async def launch(self, member: Member) -> None:
         parts, launcher = self._parts, self._parts.launcher
@@ -106,7 +107,7 @@ class Process:
             await self.end()
         elif pane and pane.dead:
             status = pane.exit_status
-            await self._listen()
+            await self._listen(pane_gone=True)
             clean = status == 0 and self.run and self.run.ready and not self.run.paste
             await self.end(status, None if clean else f"The CLI exited with status {status}.")
         else:
@@ -137,7 +138,7 @@ class Process:
         if screen := await panes.screen(self._agent, SCREEN_HISTORY):
             replace_file(self._folders.last_screen, screen)
         await panes.end(self._agent)
-        run = await self._listen()
+        run = await self._listen(pane_gone=True)
         seen = self.has_seen_paste()
         if seen and not run.session.prompted:
             run = await self.record.heard(replace(run, session=replace(run.session, prompted=True)))
@@ -154,7 +155,7 @@ class Process:
         self.disconnect()
         self._parts.launcher.clear(run)
 
-    async def _listen(self, *, service_was_down: bool = False) -> Run:
+    async def _listen(self, *, service_was_down: bool = False, pane_gone: bool = False) -> Run:
         assert self.run
         for read in (read_hooks, read_transcript) if self.kind.has_hooks else ():
             # Until its receipt, the transcript is kept unread for `has_seen_paste`.
@@ -162,11 +163,19 @@ class Process:
                 run, signals = read(self.run, self._folders, self.kind)
                 if run == self.run:
                     break
+                # A CLI that loses its terminal reports an interrupt, which no person meant.
+                signals = [each for each in signals if not (pane_gone and _is_interrupt(each))]
                 if signals:
                     run = await self.record.heard(run, signals, service_was_down=service_was_down)
                 self.run = run
                 await asyncio.sleep(0)  # An agent that floods its files holds up only itself.
         return self.run
+
+    def _was_pasted(self, run: Run, work: Work, pane: Pane | None) -> bool:
+        """For a paste whose commit the service did not live to make."""
+        if pane:
+            return pane.pasted == work.tag
+        return file_holds(self._folders.spool, spool_name(run.id), work.tag, run.spool_offset)
 
     def _session_for(self, member: Member, account: Account) -> Session:
         last = member.session
@@ -178,3 +187,7 @@ class Process:
         ):
             return last
         return Session(str(uuid.uuid4()), account.kind_name)
+
+
+def _is_interrupt(signal: Signal) -> bool:
+    return isinstance(signal, Failed) and signal.cause is Cause.INTERRUPTED

@@ -3,8 +3,15 @@ from dataclasses import replace
 import pytest
 
 from crewline.bot.publish import publisher, wording
-from crewline.runner.events import PromptOpened, SessionLost, TaskEnded, TaskHeld, TaskStarted
-from crewline.runner.values import Activity, Cause, TaskState
+from crewline.runner.events import (
+    GroupPaused,
+    PromptOpened,
+    SessionLost,
+    TaskEnded,
+    TaskHeld,
+    TaskStarted,
+)
+from crewline.runner.values import Activity, Cause, Progress, TaskState
 
 
 def end(bot, task, state, **outcome):
@@ -86,3 +93,15 @@ async def test_elapsed_time_is_refreshed_while_a_task_runs(bot, github, issue, m
     assert "**Up next**\n- next" in await github.until(lambda: issue.dashboard)
     bot.advance(310)
     await github.until(lambda: "**Working** · 5 min" in issue.dashboard)
+
+
+async def test_progress_shows_on_the_dashboard_and_a_pause_is_told(bot, github, issue, monkeypatch):
+    monkeypatch.setattr("crewline.bot.publish.outbox.PROGRESS_DELAY", 0)
+    _, task = await bot.ask(issue)
+    running = replace(task, state=TaskState.RUNNING, started_at=bot.now())
+    progress = Progress("Asking @writer", "testing", None, "No data", None, bot.now())
+    agents = (replace(bot.agent, progress=progress),)
+    bot.runner.emit(GroupPaused("g", ("a", "b"), 30), open_tasks=(running,), agents=agents)
+    assert "answered each other 30 times" in await issue.next_reply()
+    shown = await github.until(lambda: issue.dashboard)
+    assert "**Progress (testing):** Asking @\u200bwriter\n- **Blocked:** No data" in shown
