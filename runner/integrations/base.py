@@ -73,7 +73,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class UsersOwn:
-    """Where the CLI keeps the user's own things, below their home. Skills are in `skills_folder`."""
+    """Where the CLI keeps the user's own things, below their home. See also `skills_folder`."""
 
     instructions: str
     servers_from: str
@@ -106,6 +106,8 @@ class Integration:
     announces_ready: ClassVar[bool] = True
     input_box: ClassVar[str] = ""
     """Text that must be on the screen, after any `Ready`, before the CLI takes keys."""
+    awaits_tools: ClassVar[bool] = False
+    """It is `Ready` before it has our MCP tools, and a turn that began then would lack them."""
     start_notices: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Dialogs before `Ready` that no setting hides: a pattern for the screen, and a key."""
     paste_limit: ClassVar[int | None] = None
