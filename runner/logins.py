@@ -117,7 +117,6 @@ class Account:
         if not _SECRET.fullmatch(secret):
             raise UserError("That is no token or API key: expected one word of 16 or more letters.")
         self.kind.credential_variable(secret)  # Refuses one that the CLI cannot use.
-        self.kind.credential_variable(secret)  # Refuses one that it cannot place.
         self._private_folder("")
         replace_file(self._secret_file, secret)
 
