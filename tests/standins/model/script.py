@@ -86,7 +86,7 @@ def _tool_call(verb, argument, offered):
     if verb == "call":
         name, arguments = steering.tool_call(argument)
         # Each CLI joins the server's name to the tool's in its own way.
-        known = {tool: arguments for tool in offered if re.search(rf"[-_.]{name}$", tool)}
+        known = {tool: arguments for tool in offered if re.search(rf"(^|[-_.]){name}$", tool)}
     elif verb == "ask":
         known = dict.fromkeys(["AskUserQuestion", "question"], steering.question(argument))
     else:
