@@ -13,7 +13,11 @@ def settings(url, profile):
     home = profile / ".config/opencode"
     home.mkdir(parents=True, exist_ok=True)
     (home / "opencode.json").write_text(json.dumps({"provider": {"scripted": provider}}))
-    return {}
+    # Reading the built-in catalogue of models is over half the work of a launch.
+    catalogue = profile.with_name("catalogue") / "empty.json"
+    catalogue.parent.mkdir(exist_ok=True)
+    catalogue.write_text("{}")
+    return {"env": {"OPENCODE_MODELS_PATH": str(catalogue)}, "read": [str(catalogue.parent)]}
 
 
 def hostile_files(trap, words):
