@@ -70,6 +70,8 @@ class ClaudeCode(Integration):
     skills_folder = ".claude/skills"
     users_own = UsersOwn(".claude/CLAUDE.md", ".claude.json", "mcpServers", _MCP)
     mid_turn_event = "PostToolUse"
+    awaits_tools = True
+    paste_limit = 128 * 1024  # Much more would not fit the model's context.
     input_box = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 
     def credential_variable(self, secret: str) -> str:

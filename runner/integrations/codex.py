@@ -80,7 +80,7 @@ class Codex(Integration):
         (r"^\u203a 1\. Open (restricted|existing task)$", "Enter"),
         (r"^\u203a 1\. Try new model\n +2\. Use existing model$", "2"),
     )
-    paste_limit = 512 * 1024
+    paste_limit = 128 * 1024  # Much more would not fit the model's context.
     mid_turn_event = "PostToolUse"
 
     def plan(self, spec: LaunchSpec) -> Plan:
@@ -192,7 +192,8 @@ def _instructions(spec: LaunchSpec) -> str:
 
 
 def _running(command: str) -> dict[str, Any]:
-    return {"hooks": [{"type": "command", "command": command}]}
+    # By default, Codex cuts a long message out of what a hook hands over.
+    return {"hooks": [{"type": "command", "command": command, "additionalContextLimit": 0}]}
 
 
 def _provider_for_key(spec: LaunchSpec) -> dict[str, Any]:

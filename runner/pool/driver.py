@@ -49,6 +49,7 @@ class Driver:
         self._context: tuple[tuple[str, str | None], str] | None = None
         self._interrupt_wanted = False
         self._tools_listed = False
+        self._listed_at = 0.0
 
     @property
     def run(self) -> Run | None:
@@ -156,7 +157,7 @@ class Driver:
     async def _survey(self) -> Situation:
         parts, process = self._parts, self._process
         if self._tools_listed and process.run:
-            self._tools_listed = False
+            self._tools_listed, self._listed_at = False, time.time()
             if signals := list(process.kind.from_hook(TOOLS_LISTED, None)):
                 await process.change(process.run, signals)
         await process.observe()
@@ -232,6 +233,12 @@ class Driver:
         return Wait(time.time() + _NOTICE_SECONDS)
 
     async def _find_input_box(self, run: Run) -> Step | Wait:
+        patience = self._parts.patience
+        until = run.started_at + patience.tools
+        if self._listed_at > run.started_at:
+            until = self._listed_at + patience.taking_tools
+        if self._process.kind.awaits_tools and time.time() < until:
+            return Wait(min(until, time.time() + patience.transcript))
         screen, now = await self._parts.panes.screen(self._agent), time.time()
         found = run.input_box in screen
         if not (run.input_box or self._process.kind.has_hooks):

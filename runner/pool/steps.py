@@ -16,6 +16,10 @@ class Patience:
     """In seconds."""
 
     start: float = 60
+    tools: float = 10
+    """For a ready CLI to ask for our MCP tools. Then it goes on without them."""
+    taking_tools: float = 0.15
+    """For it to take them in, of which it gives no sign."""
     receipt: float = 10
     enter: float = 0.5
     """Before Enter is pressed again. It doubles each time."""

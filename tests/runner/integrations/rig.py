@@ -15,7 +15,7 @@ EFFORT = "low"
 
 _GROUP = "g"
 _CHECKOUT = Checkout("repository", "main", "refs/heads/hostile")
-_PATIENCE = {"interrupt": 3}
+_PATIENCE = {"interrupt": 3, "taking_tools": 0.5}
 
 
 class Rig(Pool):

@@ -1,6 +1,7 @@
 """What the runner needs of every CLI. A launch is slow, so each test makes several checks."""
 
 import hashlib
+import json
 import re
 import shutil
 from pathlib import Path
@@ -56,8 +57,8 @@ async def test_a_working_session(rig):
 
 async def test_a_read_only_session(rig):
     await rig.start(workspace="read")
+    await calls_a_tool_over_mcp(rig)  # in the very first turn
     await reads_but_cannot_write(rig)
-    await calls_a_tool_over_mcp(rig)
     await reports_a_refusal_by_the_model(rig)
     await gets_the_largest_message_whole(rig)
     assert not rig.seen(PromptOpened)
@@ -138,18 +139,21 @@ async def counts_tokens(rig):
 
 
 async def calls_a_tool_over_mcp(rig):
-    assert (await rig.lead()).id in await rig.output_of("call: list_members {}")
+    members = await rig.output_of("call: list_members {}")
+    assert (await rig.lead()).id in members
 
 
 async def gets_a_message_while_busy(rig):
     began, gate = rig.scratch / "began", rig.scratch / "gate"
     task = await rig.submit(f"run: touch {began}; until [ -e {gate} ]; do sleep 0.05; done")
     await eventually(began.exists)
-    sent = await rig.tell("News for a busy agent")
+    # Nearly as long as a hook may hand over, and far more in bytes or tokens.
+    sent = await rig.tell(news := f"News for a busy agent {'語' * 7500}.")
     gate.touch()
     assert (await rig.outcome(task)).state == "done"
     await rig.arrival_of(sent)
     first = wire_text(await rig.first_request_with("News for a busy agent"))
+    assert json.dumps(news).strip('"') in first
     turn_was_over = f"You said: run: touch {began}" in first
     assert turn_was_over != rig.recipe.has(Feature.MID_TURN_MESSAGES)
 
@@ -193,7 +197,6 @@ async def resumes_after_a_kill(rig):
 
 
 async def reads_but_cannot_write(rig):
-    assert await rig.ask("hello") == "You said: hello"
     await rig.ask(f"run: touch {rig.workspace}/new")
     assert not (rig.workspace / "new").exists()
     tools = " ".join(rig.requests[-1].tools)

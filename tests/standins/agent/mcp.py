@@ -1,5 +1,6 @@
-"""The least of an MCP client: one tool call over streamable HTTP."""
+"""The least of an MCP client: one request over streamable HTTP."""
 
+import contextlib
 import json
 import os
 import urllib.request
@@ -7,19 +8,28 @@ import urllib.request
 PROTOCOL = "2025-11-25"
 
 
+def list_tools(server):
+    with contextlib.suppress(OSError):
+        _connect(server).send("tools/list")
+
+
 def call_tool(server, tool, arguments):
     """The text of the tool's result, or of the error."""
-    connection = _Connection(server)
-    client = {"name": "stand-in", "version": "1"}
     try:
-        connection.send("initialize", protocolVersion=PROTOCOL, capabilities={}, clientInfo=client)
-        connection.send("notifications/initialized")
-        reply = connection.send("tools/call", name=tool, arguments=arguments)
+        reply = _connect(server).send("tools/call", name=tool, arguments=arguments)
     except OSError as error:
         return f"Error: {error}"
     if "error" in reply:
         return f"Error: {reply['error']['message']}"
     return "\n".join(part["text"] for part in reply["result"]["content"] if part["type"] == "text")
+
+
+def _connect(server):
+    connection = _Connection(server)
+    client = {"name": "stand-in", "version": "1"}
+    connection.send("initialize", protocolVersion=PROTOCOL, capabilities={}, clientInfo=client)
+    connection.send("notifications/initialized")
+    return connection
 
 
 class _Connection:

@@ -47,6 +47,11 @@ class Session:
     async def start(self, source):
         async with self._hooks_in_order:
             await self.hooks.fire("SessionStart", source=source)
+        for server in self.mcp_servers.values():
+            if "url" in server:
+                from .mcp import list_tools  # urllib would slow the start
+
+                await asyncio.to_thread(list_tools, server)
 
     def press(self, key):
         match key.name:
