@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
@@ -116,7 +116,7 @@ def _parse(text: str, file: Path, environ: Mapping[str, str], home: Home | None)
             f"{file}:{document.line(())}: the file should hold `name: value` lines,"
             " with a space after each colon"
         )
-    data = _without_blanks(document.data or {}, Config)
+    data = _tidied(document.data or {}, Config)
     variables = _apply_overrides(data, environ)
     try:
         config = Config.model_validate(data)
@@ -155,10 +155,12 @@ def kind_inside(kind: Any, key: str | int) -> Any:
     return inner
 
 
-def _without_blanks(data: Any, kind: Any) -> Any:
-    """A setting or section that is left empty keeps its default. Unknown keys stay, to be named."""
+def _tidied(data: Any, kind: Any) -> Any:
+    """What is left empty keeps its default, and a choice has any case. Unknown keys stay."""
+    if isinstance(data, str) and get_origin(kind) is Literal:
+        return data.lower()
     if isinstance(data, list):
-        return [_without_blanks(item, kind_inside(kind, 0)) for item in data]
+        return [_tidied(item, kind_inside(kind, 0)) for item in data]
     if not isinstance(data, dict):
         return data
     kept = {}
@@ -168,7 +170,7 @@ def _without_blanks(data: Any, kind: Any) -> Any:
             continue
         if value is None:
             value = {} if fields_of(inner) else ""
-        kept[key] = _without_blanks(value, inner)
+        kept[key] = _tidied(value, inner)
     return kept
 
 

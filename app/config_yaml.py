@@ -57,6 +57,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> YamlProblem:
     line = mark.line + 1 if mark else 1
     if mark and text[mark.index : mark.index + 1] == "\t":
         return YamlProblem(line, "YAML does not allow a tab here: use spaces")
+    if mark and text.startswith("```", mark.index):
+        return YamlProblem(line, "this ``` is Markdown's, not YAML: remove the line")
     cause = f"not valid YAML: {error.problem}"
     if start and start.line + 1 != line:
         cause += f" ({error.context}, from line {start.line + 1})"

@@ -17,9 +17,9 @@ FOLDER = ".crewline"
 SCHEMA_FILE = "config.schema.json"
 
 STARTER_CONFIG = f"""\
-# yaml-language-server: $schema={SCHEMA_FILE}
 # Crewline's settings. Set-up adds the `github` section, and keeps your comments.
 # The lines below show the defaults. Every setting is in docs/configuration.md.
+# yaml-language-server: $schema={SCHEMA_FILE}
 
 # server:
 #   port: 7433

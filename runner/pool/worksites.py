@@ -80,8 +80,11 @@ class Worksites:
         if not guarded:
             git = git_folders(folder)
             return Site(folder, (git.common,) if git and git.own != git.common else ())
+        # The home is hidden, but its config.yaml may be a link that leads out of it.
+        config = (places.home / "config.yaml").resolve()
+        linked = () if config.is_relative_to(places.home) else (config,)
         try:
-            mounts = await guard(folder, (*self.private, (places.home / "config.yaml").resolve()))
+            mounts = await guard(folder, (*self.private, *linked))
         except OSError as error:
             raise UserError(f"{error.filename} cannot be made safe: {error.strerror}.") from None
         note = ""

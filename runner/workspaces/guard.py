@@ -96,7 +96,8 @@ async def _guard_git(mounts: Guard, git: GitFolders) -> None:
     for own in dict.fromkeys((git.own, git.common)):
         mounts.freeze(own / "config.worktree", stand_in="")
         # It names the folder that git takes its config and hooks from, in any repository.
-        mounts.freeze(own / "commondir", stand_in=".\n")
+        # Without the slash, libgit2 would no longer find the repository.
+        mounts.freeze(own / "commondir", stand_in="./\n")
     if git.own != git.common:
         mounts.freeze(git.own / "gitdir", stand_in="")
     mounts.freeze(git.common / "config", stand_in="")

@@ -77,6 +77,12 @@ def test_the_starter_file_shows_the_real_defaults(home):
     assert config.model_dump() == Config().model_dump()
 
 
+def test_a_choice_can_have_any_case(home):
+    config = load(home, "sandbox: None\nroles: {r: {colour: Blue, model: Big}}\n")
+    role = config.roles["r"]
+    assert (config.sandbox, role.colour, role.model) == ("none", "blue", "Big")
+
+
 def test_anchors_and_merges_work(home):
     config = load(home, "roles:\n  a: &a {model: m, effort: e}\n  b: {<<: *a, effort: f}\n")
     assert (config.roles["b"].model, config.roles["b"].effort) == ("m", "f")
@@ -105,6 +111,7 @@ def test_anchors_and_merges_work(home):
         (b"\xef\xbb\xbf# a\n# caf\xe9\n", 2, "not valid UTF-8"),
         ("# a\n# \x1b[2J\n", 2, "U+001B"),
         ("sandbox:\xa0none\nserver:\n", 1, "no-break space"),
+        ("```yaml\nsandbox: none\n```\n", 1, "remove the line"),
         ("a: 1\n---\nb: 2\n", 2, "another document"),
         ("sandbox: !!python/object/apply:os.getcwd []\n", 1, "tags are not supported"),
         ("server: &s\n  host: *s\n", 1, "contains it"),

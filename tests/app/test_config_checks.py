@@ -101,7 +101,9 @@ def test_the_schema_finds_mistakes(text):
 
 
 def test_a_new_home_points_at_a_schema_that_is_kept_current(home):
-    named = home.config_file.read_text().splitlines()[0].partition("$schema=")[2]
+    named = re.search(r"(?m)^# yaml-language-server: \$schema=(.*)", home.config_file.read_text())[
+        1
+    ]
     assert (home.root / Path(named)).read_text() == schema_text()
     home.schema_file.write_text("{}")
     renew_schema(home)

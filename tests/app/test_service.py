@@ -66,7 +66,7 @@ def test_a_crashed_background_task_ends_the_service(github, crewline, monkeypatc
         raise ZeroDivisionError
 
     monkeypatch.setattr(Intake, "run", crash)
-    monkeypatch.setattr("crewline.app.server.log_to_stderr", lambda secrets: None)
+    monkeypatch.setattr("crewline.app.server.start_logging", lambda file, secrets: None)
     crewline.connect(github, server={"port": 0})
     with pytest.raises(UserError, match=r"internal error \(ZeroDivisionError"):
         serve(crewline.home, lambda url: None)

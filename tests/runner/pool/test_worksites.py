@@ -16,6 +16,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import UserError
 from crewline.runner.handover.transfer import MAX_FILE_BYTES
+from crewline.runner.integrations.base import TOKEN_VARIABLE
 from crewline.runner.workspaces.git import environment
 from tests.support.pool import Pool
 from tests.support.waiting import eventually
@@ -25,6 +26,10 @@ SHELL = (
     "stty -echo; while read -r name; do case $name in step-*)"
     ' sh "$STEPS/$name" 2>&1; echo "$name=$?";; esac; done'
 )
+CALL_HAND_OVER = f"""curl -fsS "$CREWLINE_MCP_URL" -H "Authorization: Bearer ${TOKEN_VARIABLE}" \\
+-H 'Content-Type: application/json' -H 'Accept: application/json, text/event-stream' \\
+-d '{{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
+"params": {{"name": "hand_over", "arguments": {{"to": "cy", "file": "AGENTS.md"}}}}}}'"""
 
 
 def git(folder, *arguments):
@@ -97,6 +102,7 @@ async def test_an_agent_commits_in_the_checkout_but_cannot_change_what_git_runs(
     checkout = team.checkout
     git(checkout, "config", "core.hooksPath", ".husky/_")
     git(checkout, "config", "include.path", "../shared/gitconfig")
+    (team.places.home / "config.yaml").write_text("# Private.")
     await team.open()
     await team.sh("ann", "git switch -c work; echo 1 >one; git add one; git commit -m One")
     await team.sh("ann", 'test "$(grep -c "Use tabs" "$CREWLINE_INSTRUCTIONS")" = 1')
@@ -108,7 +114,9 @@ async def test_an_agent_commits_in_the_checkout_but_cannot_change_what_git_runs(
         *(f"mv {name} moved" for name in (".git", ".git/hooks", "shared", "tools", "tools/home")),
         "git config alias.x y",
         "ls tools/home/state/crewline.db",
+        "ls tools/home/config.yaml",
     )
+    assert (checkout / ".git/commondir").read_text() == "./\n", "libgit2 needs the slash"
     git(checkout, "worktree", "add", "../second", "main")
     git(checkout, "gc")
     git(checkout, "fsck")
@@ -127,6 +135,13 @@ async def test_the_guard_is_put_back_when_the_users_git_replaces_its_config(team
         await eventually(restarted)
         await team.cannot("ann", "echo >>.git/config")
         await team.reopen()
+
+
+async def test_settings_that_are_kept_in_the_checkout_are_read_only(team):
+    (team.checkout / "crew.yaml").touch()
+    (team.places.home / "config.yaml").symlink_to(team.checkout / "crew.yaml")
+    await team.open()
+    await team.cannot("ann", "echo >>crew.yaml", "rm crew.yaml")
 
 
 async def test_a_linked_worktree_works(team):
@@ -194,6 +209,14 @@ async def test_a_file_arrives_whole_and_replaces_nothing(team):
         places.append((await team.hand("bob", "ann", file="d/-$(x) y")).split("`")[1])
     assert [(team.checkout / place).read_bytes() for place in places] == [b"a\0b", b"new"]
     assert ".handover" not in git(team.checkout, "status", "--porcelain")
+
+
+async def test_an_agent_hands_over_through_its_tool(team):
+    await team.open()
+    await team.sh("bob", CALL_HAND_OVER)
+    [message] = await team.do(ListMessages("g"))
+    assert (message.sender, message.recipients[0].agent) == ("bob", "cy")
+    await team.sh("cy", "grep tabs .handover/bob-*/AGENTS.md")
 
 
 async def test_a_bad_handover_is_refused_and_sends_nothing(team):
