@@ -1,0 +1,73 @@
+"""From sending a message to the Enter in an agent's pane, and a burst of 500.
+
+The service has no GitHub App. Its ten agents are `plain`, each an echo program in its sandbox that
+notes when it reads the Enter, and the checksum of the text. The clock starts before the client
+connects, or before `crewline send` is started. MCP is a `tools/call` as a client of the
+`initialize` handshake makes it, with the SDK loaded. Each message follows the last by 10 ms.
+
+In the burst, ten senders each send 50 messages to an agent of their own, one as soon as the last
+is answered. It lasts from the first request to the last Enter, and fails unless each message was
+one prompt, whole and in order.
+
+The floor is one synced SQLite commit of the text, and its paste by a tmux control client.
+
+Nanasa, as quoted and not measured here: p50 552 ms and p99 580 ms, of which 500 ms is a pause
+before Enter; a burst at 16.5 a second, with prompts merged and out of order.
+"""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from . import floors
+from .bare_tmux import bare_tmux
+from .figures import Row, duration, timing_row
+from .team import SURFACES, TEXTS, team
+
+AGENTS = 10
+BURST = 500
+SAMPLES = {"small": 200, "64 KB": 100, "1 MiB": 20}
+CLI_SAMPLES = 10
+
+
+async def measure(folder):
+    with bare_tmux() as tmux:
+        tmux.start(["floor"])
+        pastes = {size: tmux.paste(["floor"], text, 20) for size, text in TEXTS.items()}
+    commits = {size: floors.synced_commit(folder, text, 20) for size, text in TEXTS.items()}
+    async with team(folder, AGENTS) as crew:
+        crew.start()
+        for size, text in TEXTS.items():
+            floor = f"commit {duration(commits[size])}, paste {duration(pastes[size])}"
+            for name, send in SURFACES.items():
+                count = CLI_SAMPLES if name == "CLI" else SAMPLES[size]
+                targets = {"p50": 0.2} if name == "CLI" else {"p50": 0.008, "p99": 0.025}
+                samples = await send_times(crew, send, text, count)
+                yield timing_row(f"Send by {name} → Enter, {size}", samples, floor=floor, **targets)
+        for name in ("REST", "MCP"):
+            rate = burst_rate(crew, SURFACES[name])
+            yield Row(
+                f"Burst of {BURST} over {AGENTS} agents by {name}",
+                f"{rate:.0f}/s, one prompt each, in order",
+                "≥ 300/s",
+                rate >= 300,
+                f"{1 / (commits['small'] + pastes['small']):.0f}/s, one after another",
+            )
+
+
+async def send_times(crew, send, text, count, *, to_all=False):
+    """After one message that is not counted, as it may have to load code."""
+    samples = []
+    for number in range(count + 1):
+        await asyncio.sleep(0.1 if to_all else 0.01)
+        to = None if to_all else crew.agents[number % len(crew.agents)]
+        began = send(crew, text, to)
+        expected = {agent: [text] for agent in ([to] if to else crew.agents)}
+        samples.append(crew.arrivals.all_read(expected) - began)
+    return samples[1:]
+
+
+def burst_rate(crew, send):
+    texts = {a: [f"step {n} for {a}" for n in range(BURST // AGENTS)] for a in crew.agents[:AGENTS]}
+    with ThreadPoolExecutor(AGENTS) as senders:
+        began = min(senders.map(lambda to: min(send(crew, text, to) for text in texts[to]), texts))
+    return BURST / (crew.arrivals.all_read(texts) - began)
