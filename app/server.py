@@ -14,7 +14,7 @@ import hypercorn.config
 from crewline.app.config import ServerSettings, load_config
 from crewline.app.home import Home
 from crewline.app.lock import announced, sole_service
-from crewline.app.logs import log_to_stderr
+from crewline.app.logs import start_logging
 from crewline.app.service import Service
 from crewline.app.web import create_app
 from crewline.app.web.linger import lingering
@@ -29,7 +29,7 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     """Run until SIGTERM or SIGINT. `on_ready` gets the URL once every part is open."""
     service = Service(home, load_config(home))
     token = home.token()
-    log_to_stderr(lambda: (token, *service.secrets()))
+    start_logging(home.log_file, lambda: (token, *service.secrets()))
     with sole_service(home), listen(service.config.server, home) as listener:
         url = url_of(listener)
         with announced(home, url):

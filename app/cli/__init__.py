@@ -4,6 +4,7 @@ Every verb's module is loaded for `--help`, so each one imports what is slow (th
 runner, the server) inside the function that needs it.
 """
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -99,6 +100,8 @@ def build(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    # Python would search all that was imported for garbage as it exits.
+    gc.freeze()
     if completion.VARIABLE in os.environ:
         completion.enable()
     try:

@@ -29,8 +29,7 @@ def attach(
         raise UserError("tmux is not on PATH. `crewline doctor` says how to install it.")
     # Agents outlive the service, so an id works without it.
     found = execute(home, GetAgent, agent=agent)["agent"] if running(home) else None
-    socket = str(home.places.tmux_socket)
-    tmux = ["tmux", "-S", socket]
+    tmux = ["tmux", "-S", str(home.places.tmux_socket)]
     target = ["-t", f"={session_name(found['id'] if found else agent)}"]
     if subprocess.run([*tmux, "has-session", *target], capture_output=True).returncode:
         if found:
@@ -44,11 +43,10 @@ def attach(
         )
     if not sys.stdin.isatty():
         raise UserError("Attaching needs a terminal. `crewline logs <agent>` prints the screen.")
-    # This is a server of its own, so attaching from inside the user's tmux is no mistake.
-    if os.environ.pop("TMUX", None):
-        # The outer tmux takes the first Ctrl+B, so the usual keys would detach that one.
-        target += [";", "display-message", "-d", "5000", _NESTED]
-    os.execvp("tmux", [*tmux, "attach-session", *target])
-
-
-_NESTED = "Inside another tmux: press Ctrl-b twice, then d, to leave."
+    # This is a server of its own, so attaching from inside the user's tmux is no mistake. But
+    # that one takes the first Ctrl+B, so the usual keys would detach the wrong one.
+    nested = os.environ.pop("TMUX", None)
+    hint = (
+        ["status-right", "Ctrl-b Ctrl-b d leaves it running "] if nested else ["-u", "status-right"]
+    )
+    os.execvp("tmux", [*tmux, "attach-session", *target, ";", "set-option", *hint])

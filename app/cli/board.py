@@ -119,7 +119,7 @@ def _attention(groups: Sequence[Json], width: int, most: int | None) -> Iterator
                 f"{group['id']} is paused, as its agents kept answering each other."
                 f"\nTo let them go on: crewline resume {group['id']}"
             )
-        notes += [f"{a['name']}: {a['attention']}" for a in group["agents"] if a["attention"]]
+        notes += [_plea(agent) for agent in group["agents"] if agent["attention"]]
     if notes:
         yield paint("Needs attention", "yellow", bold=True)
         for note in notes:
@@ -129,6 +129,12 @@ def _attention(groups: Sequence[Json], width: int, most: int | None) -> Iterator
         yield ""
 
 
+def _plea(agent: Json) -> str:
+    asks = agent["activity"] == "waiting" and agent["running"]
+    how = f"\nTo answer: crewline attach {agent['id']}" if asks else ""
+    return f"{agent['name']}: {agent['attention']}{how}"
+
+
 def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[str]:
     paused = "  paused" if group["paused"] else ""
     title = "" if group["title"] == group["id"] else group["title"]
@@ -136,7 +142,9 @@ def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[st
     yield paint(group["id"], bold=True) + f"  {title}".rstrip() + paint(paused, "yellow")
     if agents := group["agents"]:
         heads = ("AGENT", "ROLE", "CLI", "ACTIVITY", "FOR", "TOKENS")
-        head, *lines = table([_row(agent, now) for agent in agents], width, heads, INDENT)
+        rows = [_row(agent, now) for agent in agents]
+        # Rather than cut a name, which a person needs whole in order to type it.
+        head, *lines = table(rows, width, heads, INDENT, spare="CLI")
         yield head
         for agent, line in zip(agents, lines, strict=True):
             yield line
@@ -163,7 +171,8 @@ def _row(agent: Json, now: float) -> Sequence[str | Cell]:
 
 
 def _notes(agent: Json) -> Iterator[str]:
-    if agent["reason"]:
+    # What needs attention has been said above.
+    if agent["reason"] and agent["reason"] not in (agent["attention"] or ""):
         yield agent["reason"]
     if progress := agent["progress"]:
         yield _progress(progress)

@@ -12,14 +12,11 @@ from crewline.app.lock import running
 from crewline.runner.errors import UserError
 
 START_SECONDS = 60
-MAX_LOG_BYTES = 10 * 1024 * 1024
 
 
 def start_detached(home: Home) -> str:
     """Returns the service's URL once it answers."""
     log_file = home.log_file
-    if log_file.exists() and log_file.stat().st_size > MAX_LOG_BYTES:
-        log_file.replace(log_file.with_suffix(".log.1"))
     log_file.touch(mode=0o600)
     with log_file.open("ab") as log, log_file.open(errors="replace") as news:
         news.seek(0, os.SEEK_END)

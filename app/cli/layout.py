@@ -53,18 +53,31 @@ def fit(text: str, width: int) -> str:
 
 
 def table(
-    rows: Sequence[Sequence[str | Cell]], width: int, heads: Sequence[str] = (), indent: str = ""
+    rows: Sequence[Sequence[str | Cell]],
+    width: int,
+    heads: Sequence[str] = (),
+    indent: str = "",
+    spare: str | None = None,
 ) -> list[str]:
-    """A line for the heads and one for each row. Empty columns go, and the widest give way."""
+    """A line for the heads and one for each row, without the columns that are empty.
+
+    To fit, the column whose head is `spare` goes, and then the widest give way.
+    """
     grid = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in rows]
     kept = [place for place, column in enumerate(zip(*grid, strict=True)) if _filled(column)]
     if heads:
         grid.insert(0, [Cell(head, "grey") for head in heads])
-    grid = [[Cell(fit(row[at].text, width), row[at].colour) for at in kept] for row in grid]
-    sizes = [max(cells(cell.text) for cell in column) for column in zip(*grid, strict=True)]
-    for _ in range(sum(sizes) + 2 * (len(sizes) - 1) + len(indent) - width):
-        sizes[sizes.index(max(sizes))] -= 1
-    return [(indent + "  ".join(map(_padded, row, sizes))).rstrip() for row in grid]
+    sizes = {at: max(cells(fit(row[at].text, width)) for row in grid) for at in kept}
+
+    def excess() -> int:
+        return len(indent) + sum(sizes.values()) + 2 * (len(sizes) - 1) - width
+
+    if spare and excess() > 0:
+        sizes.pop(heads.index(spare), None)
+    while excess() > 0:
+        sizes[max(sizes, key=sizes.__getitem__)] -= 1
+    lines = ("  ".join(_padded(row[at], size) for at, size in sizes.items()) for row in grid)
+    return [(indent + line).rstrip() for line in lines]
 
 
 def paragraph(text: str, width: int, indent: str = "", most: int | None = None) -> list[str]:

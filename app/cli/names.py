@@ -1,14 +1,14 @@
 """What a name on the command line stands for, and completing one."""
 
-from collections.abc import Callable, Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from crewline.app.cli.client import Json, execute
 from crewline.app.home import Home
 from crewline.app.topology.commands import ListRoles
 from crewline.runner.commands import ListGroups
-from crewline.runner.errors import NotFound, UserError
+from crewline.runner.errors import UserError
+from crewline.runner.names import unknown
 
 
 class Target(NamedTuple):
@@ -25,7 +25,7 @@ def resolve(home: Home, name: str, if_both: str) -> Target:
     if is_group:
         return Target(name, None)
     if not agents:
-        raise _unknown("group or agent", name, [*_group_ids(groups), *_agent_names(groups)])
+        raise unknown("group or agent", name, [*_group_ids(groups), *_agent_names(groups)])
     agent = _only(agents, name)
     return Target(agent["group"], agent["id"])
 
@@ -55,13 +55,6 @@ def _only(agents: Sequence[Json], name: str) -> Json:
         ids = ", ".join(f"`{agent['id']}`" for agent in agents)
         raise UserError(f"Several agents are named `{name}`. Give an id: {ids}.")
     return agents[0]
-
-
-def _unknown(kind: str, name: str, known: Iterable[str]) -> NotFound:
-    spellings = {each.casefold(): each for each in known}
-    close = get_close_matches(name.casefold(), spellings, n=1)
-    hint = f"Did you mean `{spellings[close[0]]}`?" if close else "`crewline status` lists them."
-    return NotFound(f"There is no {kind} `{name[:128]}`. {hint}")
 
 
 def _group_ids(groups: Sequence[Json]) -> list[str]:

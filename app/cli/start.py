@@ -1,5 +1,6 @@
 """`crewline start` and `crewline link`."""
 
+import gc
 import json
 import os
 import sys
@@ -47,11 +48,13 @@ def start(
 
 
 def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool) -> None:
+    from crewline.app.logs import rotate
+
     _mention_ignored(home)
     if running(home):
         raise AlreadyRunning(home)
     is_new = not home.database.exists()
-    home.create()
+    rotate(home.create().log_file)
 
     def greet(url: str) -> None:
         if as_json:
@@ -74,8 +77,12 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool) -> None
 
         greet(start_detached(home))
     else:
+        # Imports make no garbage, and looking for it takes a tenth of the start.
+        gc.disable()
         from crewline.app.server import serve
 
+        gc.freeze()
+        gc.enable()
         serve(home, greet)
 
 

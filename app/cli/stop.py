@@ -33,7 +33,10 @@ def stop(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Stop the service but not its agents, or a group or an agent."""
+    """Stop the service, or a group or an agent.
+
+    Stopping the service leaves its agents running.
+    """
     home = Home.find()
     if name is None:
         return _stop_service(home, agents, as_json)

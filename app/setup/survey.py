@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 from crewline.app.home import Home
 from crewline.app.service import Service
 from crewline.app.setup.progress import AgentFacts, AppFacts, Progress
-from crewline.bot.commands.replies import TEST_TITLE
 from crewline.bot.github import App, GitHubError, Refused, Repository
 from crewline.bot.settings import GitHubSettings, OperatorSettings
 from crewline.runner.logins import Account
@@ -105,6 +104,9 @@ def _describe(operators: OperatorSettings) -> str | None:
 
 
 async def _test_issue(bot: "Bot", app: App, control: Repository) -> str | None:
+    # Not at the top: it brings a Markdown parser, which would slow every start.
+    from crewline.bot.commands.replies import TEST_TITLE
+
     page = await bot.github.page(
         f"{control.path}/issues",
         installation=control.installation,

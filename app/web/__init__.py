@@ -20,7 +20,7 @@ def create_app(service: Service, stopping: asyncio.Event) -> Quart:
     mcp.install(app, service)
     app.register_blueprint(webhook.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
-    app.register_blueprint(api.blueprint(service), url_prefix=API)
+    api.install(app, service)
     app.register_blueprint(events.blueprint(service, stopping), url_prefix=API)
     app.register_blueprint(setup.blueprint(service), url_prefix="/setup")
     return app

@@ -3,21 +3,34 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import cache
+from typing import Any
 
 from pydantic_core import to_json
-from quart import Blueprint, Response, request
+from quart import Blueprint, Quart, Response, request
 
-from crewline.app.operations import OPERATIONS, PLACEHOLDER, Operation
+from crewline.app.operations import API, OPERATIONS, PLACEHOLDER, Operation
 from crewline.app.service import Service
 from crewline.app.web import openapi
 from crewline.app.web.endpoints import endpoint_of
 
 
-def blueprint(service: Service) -> Blueprint:
+def install(app: Quart, service: Service) -> None:
+    app.register_blueprint(_blueprint(service), url_prefix=API)
+    inner = app.asgi_app
+
+    async def route_undecoded(scope: Any, receive: Any, send: Any) -> None:
+        # Decoded first, the slash in a name such as `team%2Fmessages` would choose the route.
+        if scope.get("raw_path", b"").startswith(f"{API}/".encode()):
+            scope = {**scope, "path": scope["raw_path"].decode("latin-1")}
+        await inner(scope, receive, send)
+
+    app.asgi_app = route_undecoded  # type: ignore[method-assign]
+
+
+def _blueprint(service: Service) -> Blueprint:
     routes = Blueprint("api", __name__)
     for operation in OPERATIONS:
-        # An agent's name may hold a slash.
-        rule = PLACEHOLDER.sub(r"<\1>", operation.path).replace("<agent>", "<path:agent>")
+        rule = PLACEHOLDER.sub(r"<\1>", operation.path)
         name, view = operation.command.__name__, _view(service, operation)
         routes.add_url_rule(rule, name, view, methods=[operation.method])
 

@@ -21,7 +21,7 @@ class Endpoint:
         self.takes_key = "key" in self.body.names
 
     async def read(self, request: Request, path: Mapping[str, str]) -> Command[Any]:
-        values = self.path.read_text(path) | self.query.read_query(request)
+        values = self.path.read_path(path) | self.query.read_query(request)
         values |= await self.body.read_body(request)
         if self.takes_key and (key := request.headers.get(KEY_HEADER)) is not None:
             if not key or not key.isascii():

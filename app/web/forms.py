@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import ErrorDetails
@@ -43,6 +44,13 @@ class Form:
             return vars(self.model.model_validate(values))
         except ValidationError as error:
             raise self._refusal(error) from None
+
+    def read_path(self, segments: Mapping[str, str]) -> dict[str, Any]:
+        try:
+            decoded = {name: unquote(each, errors="strict") for name, each in segments.items()}
+        except UnicodeDecodeError:
+            raise UserError("The path is not valid UTF-8.") from None
+        return self.read_text(decoded)
 
     def read_query(self, request: Request) -> dict[str, Any]:
         for name, values in request.args.lists():

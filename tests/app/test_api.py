@@ -68,7 +68,7 @@ def test_every_command_that_a_person_may_use_is_an_operation():
         for _, kind in inspect.getmembers(module, inspect.isclass)
         if commands.Command in kind.__mro__[1:]
     }
-    assert defined - set(BY_COMMAND) == {commands.OpenGroup}
+    assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver}
 
 
 async def test_every_operation_answers_as_it_is_documented(api):
@@ -104,11 +104,12 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("POST", "/groups/docs/stop")
     assert api("DELETE", "/groups/docs/messages") >= 1
 
-    dead = (
-        f"/groups/broken/messages/{api('POST', '/groups/broken/messages', {'text': 'x'})['number']}"
-    )
-    await eventually(lambda: api("GET", dead)["recipients"][0]["state"] == "dead", interval=0.1)
-    api("POST", f"{dead}/resend")
+    number = api("POST", "/groups/docs/messages", {"text": "late", "to": ["two"]})["number"]
+    api("DELETE", "/agents/two")
+    assert len(api("GET", "/groups/docs/messages", params={"dead": "true"})) == 1
+    api("POST", "/groups/docs/agents", {"id": "two"})
+    resent = api("POST", f"/groups/docs/messages/{number}/resend")
+    assert resent["recipients"][0]["state"] == "queued"
     api("POST", "/logins/echo/changed")
     api("DELETE", "/agents/one")
     assert len(api("GET", "/groups/docs")["agents"]) == 1
@@ -159,7 +160,9 @@ def test_a_bad_body_names_its_fault_and_changes_nothing(api, body, cause):
     [
         ("/groups/taem", 404, "Did you mean `team`?"),
         ("/agents/codr", 404, "Did you mean `coder`?"),
-        ("/groups/%ff%00", 404, "no group"),
+        ("/groups/%ff", 400, "UTF-8"),
+        ("/groups/%00", 404, "no group"),
+        ("/groups/team%2Fmessages", 404, "no group `team/messages`"),
         (f"{MESSAGES}/999", 404, "999"),
         (f"{MESSAGES}/one", 400, "`number`"),
         (f"{MESSAGES}/{10**30}", 400, "`number`"),

@@ -65,6 +65,11 @@ def test_any_text_stays_inert_and_within_the_width(text, width):
         assert cell_len(line) <= width
 
 
+def test_a_narrow_terminal_loses_a_column_before_it_cuts_a_name():
+    group = Group("g", "g", (agent("codex.adventurous-salamander", "idle"),), (), None)
+    assert drawn(group, 50)[-1] == "  codex.adventurous-salamander  idle      5m"
+
+
 def test_a_long_text_is_cut_with_a_mark():
     assert layout.paragraph("one two three four five", 12, "  ", most=2) == [
         "  one two",

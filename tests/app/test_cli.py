@@ -3,10 +3,9 @@ import re
 
 import pytest
 
-from crewline.app.cli.status import describe
 from crewline.app.config import load_config
 from crewline.app.home import Home
-from crewline.runner.logins import Logins
+from crewline.runner.logins import Account
 from tests.app.installation import API_KEY, EXECUTABLE
 from tests.support.pane import Pane
 from tests.support.waiting import eventually
@@ -27,9 +26,9 @@ def terminal(crewline, short_path):
 
 
 def stored(crewline):
-    logins = Logins(load_config(crewline.home), crewline.home.places)
-    files = [path for path in crewline.home.places.logins.rglob("*") if path.is_file()]
-    return logins.logged_in("claude-code") and any(API_KEY in path.read_text() for path in files)
+    account = Account.of(load_config(crewline.home), crewline.home.places, "claude-code")
+    files = [path for path in crewline.home.places.profiles.rglob("*") if path.is_file()]
+    return account.logged_in() and any(API_KEY in path.read_text() for path in files)
 
 
 def test_version(crewline):
@@ -72,24 +71,6 @@ def test_a_home_that_cannot_be_made_is_one_line(crewline):
     (file := crewline.folder / "file").touch()
     printed = crewline.run("start", status=1, CREWLINE_HOME=f"{file}/home")
     assert re.fullmatch(rf"{file}/home\S*: Not a directory\n", printed)
-
-
-def test_status_shows_other_peoples_text_as_text():
-    text = "a\x1b]0;x\x07\x9b2J\r\nb\u202e"
-    task = {"id": 3, "state": "failed", "cause": "time_limit", "requester": "ada", "summary": text}
-    group = {
-        "id": "g",
-        "title": text,
-        "agents": [{"id": "c.otter", "activity": "waiting", "since": 7000, "reason": text}],
-        "open_tasks": [],
-        "last_task": task | {"ended_at": 0.5},
-    }
-    shown = r"a\x1b]0;x\x07\x9b2J b\u202e"
-    assert list(describe(group, now=7300)) == [
-        f"g  {shown}",
-        f"  c.otter  waiting  5m      {shown}",
-        f"  task 3   failed   2h ago  [time limit] ada: {shown}",
-    ]
 
 
 def test_auth_refuses_what_it_cannot_use(crewline):
@@ -145,7 +126,7 @@ async def test_an_agent_can_be_seen_joined_left_running_and_ended(
 
     (group,) = json.loads(crewline.run("status", "--json"))["groups"]
     agent = group["agents"][0]["id"]
-    assert re.search(rf"{agent} +idle .*\n +task 1 +done .*tidy the docs", crewline.run("status"))
+    assert re.search(rf"{agent} .* idle .*\n +task 1 +done .*tidy the docs", crewline.run("status"))
     with crewline.client() as client:
         assert client.get(f"/api/groups/{group['id']}").json() == group
     assert f"Did you mean `{agent}`?" in crewline.run("attach", agent[:-1], status=1)

@@ -111,7 +111,7 @@ async def test_attach_takes_a_name_and_works_inside_tmux(crewline, terminal):
     crewline.run("send", "coder", "seen in the pane")
     pane = terminal("attach", "coder", TMUX="/outer,1,0")
     await eventually(lambda: "seen in the pane" in pane.screen())
-    await eventually(lambda: "Ctrl-b twice" in pane.screen())
+    await eventually(lambda: "Ctrl-b Ctrl-b d" in pane.screen())
     pane.press("C-b")
     pane.press("d")
     assert await eventually(pane.exit_status) == "0"
