@@ -43,7 +43,7 @@ async def main():
 async def _set_up(deployment, options):
     deployment.env = _environment()
     if options.agent:
-        agents.use_own(deployment, options.agent, say)
+        await agents.use_own(deployment, options.agent, say)
     else:
         agents.use_standin(deployment, say)
     agent = f"your own {options.agent}" if options.agent else "a stand-in agent"

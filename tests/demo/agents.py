@@ -1,6 +1,5 @@
 """Who does the work: the stand-in agent, or the user's own CLI with the login that they have."""
 
-import asyncio
 import shlex
 
 from crewline.app.config import load_config
@@ -19,7 +18,7 @@ def use_standin(deployment, say):
         say(f"No sandbox can start here, so the stand-in agent runs without one. {problem.cause}")
 
 
-def use_own(deployment, name, say):
+async def use_own(deployment, name, say):
     """The login travels in the service's environment, so the demo's folder keeps no copy."""
     usual = Home.find()
     config = load_config(usual)
@@ -40,7 +39,7 @@ def use_own(deployment, name, say):
             f"No sandbox can start here. {problem.cause}\n\n{problem.fix}\n\n"
             f"To let `{name}` run with your own rights instead, set CREWLINE__SANDBOX=none."
         )
-    variables = asyncio.run(account.environment())
+    variables = await account.environment()
     settings = account.settings.model_dump(exclude_defaults=True, exclude={"env"})
     settings |= {"command": [str(found.absolute()), *arguments], "pass_env": list(variables)}
     settings["profile"] = str(account.profile)
