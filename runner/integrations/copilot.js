@@ -1,16 +1,15 @@
 // Crewline's extension for Copilot CLI. Hooks alone miss interrupts, errors and some prompts.
-import fs from "node:fs";
-import path from "node:path";
 import { joinSession } from "@github/copilot-sdk/extension";
+import { mayTouch, pointAtWorkspace, renameStart } from "./copilot_paths.js";
 import options from "./options.js";
 import { report, takeMessage } from "./plugins.js";
 
-const FILE_TOOLS = ["view", "create", "edit", "str_replace_editor"];
-const SEARCH_TOOLS = ["grep", "rg", "glob"];
-const PATCHED_FILE = /^(\*\*\* (?:(?:Add|Update|Delete) File|Move to):) *(.+)$/gm;
-const DIALOG = /^(permission|elicitation|user_input|exit_plan_mode|sampling|session_limits_exhausted)\.(requested|completed)$/;
-const EXPANDED_BY_SHELL = /^~|[$`*?[{]/;
-const LIMITS = ["quota", "rate_limit"];
+const DIALOGS = [
+  ...["permission", "elicitation", "user_input", "exit_plan_mode"],
+  ...["sampling", "session_limits_exhausted"],
+];
+const LOGIN_ERRORS = ["authentication", "authorization"];
+const LIMIT_ERRORS = ["quota", "rate_limit"];
 
 let turn = null;
 const dialogs = new Map();
@@ -19,26 +18,26 @@ const session = await joinSession({
   // Without a handler, no request for permission is heard of.
   onPermissionRequest: () => ({ kind: "no-result" }),
   hooks: {
-    onPreToolUse: ({ toolName, toolArgs }) => ({ modifiedArgs: inWorkspace(toolName, toolArgs) }),
+    onPreToolUse: ({ toolName, toolArgs }) => ({
+      modifiedArgs: pointAtWorkspace(toolName, toolArgs),
+    }),
     onPostToolUse: passMessageOn,
     onPostToolUseFailure: passMessageOn,
   },
-  systemMessage: {
-    mode: "customize",
-    sections: {
-      environment_context: { action: renamed },
-    },
-  },
+  systemMessage: { mode: "customize", sections: { environment_context: { action: renameStart } } },
 });
+// A flag would not do: a resumed session keeps its last mode.
+await session.rpc.permissions.setMode({ mode: options.mode });
 let heard = Promise.resolve();
 session.on((event) => (heard = heard.then(() => hear(event)).catch(console.error)));
 report("session", { id: session.sessionId, transcript: `${session.workspacePath}/events.jsonl` });
 report("ready");
 
 async function hear({ type, data, agentId }) {
-  const [, kind, stage] = DIALOG.exec(type) ?? [];
-  if (stage === "requested") await openDialog(kind, data);
-  else if (stage === "completed") closeDialog(data.requestId);
+  const [kind, stage] = type.split(".");
+  const dialog = DIALOGS.includes(kind);
+  if (dialog && stage === "requested") await openDialog(kind, data);
+  else if (dialog && stage === "completed") closeDialog(data.requestId);
   else if (type === "auto_mode_switch.requested") await keepModel(data);
   else if (type === "assistant.usage") reportTokens(data);
   else if (type === "tool.execution_complete" && !dialogs.size) report("acted");
@@ -71,8 +70,8 @@ function endTurn({ aborted }, jobs) {
   turn = null;
   if (aborted) report("interrupted");
   else if (!error) report("answered", { text, jobs });
-  else if (error.errorType === "authentication") report("logged_out", { text: error.message });
-  else if (LIMITS.includes(error.errorType)) report("limited", { text: error.message });
+  else if (LOGIN_ERRORS.includes(error.errorType)) report("logged_out", { text: error.message });
+  else if (LIMIT_ERRORS.includes(error.errorType)) report("limited", { text: error.message });
   else report("failed", { text: error.message });
   if (dialogStuck) process.kill(process.ppid, "SIGTERM"); // The next message resumes the session.
 }
@@ -80,12 +79,12 @@ function endTurn({ aborted }, jobs) {
 async function openDialog(kind, data) {
   const { requestId, promptRequest, permissionRequest: request } = data;
   if (data.resolvedByHook) return;
-  if (request && (!options.asks || staysInWorkspace(promptRequest))) {
+  if (request && !request.managedApprovalRequired && needsNobody(promptRequest)) {
     const result = { kind: "approve-once" };
     await session.rpc.permissions.handlePendingPermissionRequest({ requestId, result });
     return;
   }
-  const text = request ? describe(request) : (data.message ?? data.question ?? data.summary ?? kind);
+  const text = request ? describe(request) : data.message || data.question || data.summary || kind;
   dialogs.set(requestId, text);
   if (dialogs.size === 1) report("asked", { text });
 }
@@ -101,20 +100,11 @@ function describe({ kind, fullCommandText, fileName, path, url, ...rest }) {
   return `${kind}: ${command ?? fileName ?? path ?? url ?? JSON.stringify(rest, null, 1)}`;
 }
 
-// Copilot asks before it touches any path outside its start folder. Whether to write or run
-// something there is a second question.
-function staysInWorkspace({ kind, paths } = {}) {
-  if (kind !== "path" || paths.some((name) => EXPANDED_BY_SHELL.test(name))) return false;
-  const root = realPath(options.workspace) + path.sep;
-  const from = (base) => paths.map((name) => realPath(path.isAbsolute(name) ? name : `${base}/${name}`));
-  // A command may change into any of the folders that it names.
-  const named = from(options.workspace);
-  return [...named, ...named.flatMap(from)].every((name) => (name + path.sep).startsWith(root));
-}
-
-function realPath(name) {
-  if (fs.existsSync(name)) return fs.realpathSync.native(name);
-  return path.join(realPath(path.dirname(name)), path.basename(name));
+function needsNobody({ kind, paths, assistedApproval } = {}) {
+  if (assistedApproval?.recommendation === "approve") return true;
+  // Copilot asks before it touches any path outside its start folder. Whether to write or run
+  // something there is a second question.
+  return kind === "path" && mayTouch(paths);
 }
 
 // At a usage limit Copilot offers another model. Only a key closes that dialog, even once answered.
@@ -123,32 +113,13 @@ function keepModel({ requestId }) {
   return session.rpc.ui.handlePendingAutoModeSwitch({ requestId, response: "no" });
 }
 
-function reportTokens({ inputTokens = 0, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 }) {
-  report("spent", {
-    input: inputTokens - cacheReadTokens - cacheWriteTokens,
-    output: outputTokens,
-    cacheRead: cacheReadTokens,
-    cacheWrite: cacheWriteTokens,
-  });
+function reportTokens(usage) {
+  const { cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite = 0 } = usage;
+  const input = usage.inputTokens - cacheRead - cacheWrite;
+  report("spent", { input, output: usage.outputTokens, cacheRead, cacheWrite });
 }
 
 async function passMessageOn({ sessionId, agentId }) {
   const text = sessionId === session.sessionId && !agentId && (await takeMessage());
   return text ? { additionalContext: text } : undefined;
-}
-
-function inWorkspace(tool, args) {
-  const resolve = (name) => path.resolve(options.workspace, renamed(name));
-  if (tool === "bash") return { ...args, command: options.enter + renamed(args.command) };
-  if (FILE_TOOLS.includes(tool)) return { ...args, path: resolve(args.path) };
-  if (SEARCH_TOOLS.includes(tool)) return { ...args, paths: [args.paths ?? "."].flat().map(resolve) };
-  if (tool === "apply_patch") {
-    return args.replace(PATCHED_FILE, (_, verb, file) => `${verb} ${resolve(file.trim())}`);
-  }
-  return undefined;
-}
-
-// Subagents are told of the start folder, whatever the extension says.
-function renamed(text) {
-  return text.split(options.start).join(options.workspace);
 }

@@ -29,6 +29,7 @@ _WITHHELD_TOOLS = (
     *("ask_user", "exit_plan_mode", "manage_schedule", "extensions_manage", "extensions_reload"),
     *("list_canvas_capabilities", "open_canvas", "invoke_canvas_action"),
 )
+_MODES = {"none": "allow-all", "review": "assisted", "ask": "manual"}
 _QUIET = {
     "banner": "never",
     "showTipsOnStartup": False,
@@ -36,7 +37,6 @@ _QUIET = {
     "memory": False,
     "ide": {"autoConnect": False},
     "defaultMode": "interactive",
-    "defaultPermissionMode": "manual",
 }
 
 
@@ -93,10 +93,6 @@ class Copilot(PluginIntegration):
 
 def _permissions(spec: LaunchSpec) -> list[str]:
     flags = [f"--allow-tool={MCP_SERVER}"]
-    if spec.prompts == "none":
-        flags.append("--allow-all")
-    elif spec.prompts == "review":
-        flags.append("--assisted-approval")
     if spec.read_only and not spec.sandboxed:
         flags += ["--deny-tool=write", "--deny-tool=shell"]
     return flags
@@ -104,10 +100,17 @@ def _permissions(spec: LaunchSpec) -> list[str]:
 
 def _files(spec: LaunchSpec) -> dict[str, str | Mapping[str, Any]]:
     start = str(spec.home / _START)
-    enter = shlex.join(["cd", str(spec.workdir)])
+    enter = f"cd {shlex.quote(str(spec.workdir))}\n"
+    options = {
+        "start": start,
+        "enter": enter,
+        "inbox": str(spec.inbox),
+        "mode": _MODES[spec.prompts],
+    }
     approval = {"kind": "extension-permission-access", "extensionName": "user:crewline"}
     files: dict[str, str | Mapping[str, Any]] = {
-        **plugin_files(_EXTENSION, "copilot.js", spec, start=start, enter=f"{enter} || exit\n"),
+        **plugin_files(_EXTENSION, "copilot.js", spec, **options),
+        **plugin_files(_EXTENSION, "copilot_paths.js", spec, **options),
         f"{_EXTENSION}/extension.mjs": 'import "./copilot.js";\n',
         **empty_repository(_START),
         f"{_START}/AGENTS.md": spec.instructions,
