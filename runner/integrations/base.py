@@ -113,6 +113,10 @@ class Integration:
     paste_limit: ClassVar[int | None] = None
     """In bytes. A longer message is put in a file, and the paste names the file."""
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)
+    clear_key: ClassVar[str | None] = None
+    """Empties the input box, for a CLI that puts an interrupted prompt back there."""
+    status_folder: ClassVar[str | None] = None
+    """Where in its home the CLI keeps its present state as JSON, if hooks miss some of it."""
     mid_turn_event: ClassVar[str | None] = None
     """The hook, run after each tool call, whose output can hand a message to a busy agent."""
 
@@ -145,9 +149,13 @@ class Integration:
         """What hooks leave unsaid."""
         return ()
 
-    def pieces(self, text: str) -> Sequence[str]:
-        """The pastes that make up one prompt."""
-        return [text]
+    def from_status(self, record: Any) -> tuple[float, Signal] | None:
+        """What a file in `status_folder` says, and since when."""
+        return None
+
+    def for_paste(self, text: str) -> str:
+        """What to paste so that the model gets `text`."""
+        return text
 
     def mid_turn_reply(self, text: str) -> str:
         """What the hook prints at `mid_turn_event` so that the model reads `text`."""

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from crewline.runner.errors import UserError
@@ -56,10 +56,8 @@ _QUIET = {
     "CLAUDE_CODE_RESUME_THRESHOLD_MINUTES": "100000000",
     "DISABLE_AUTOUPDATER": "1",
 }
-# A paste of over 800 UTF-16 units or two line breaks reaches the model wrapped as material whose
-# instructions do not count, unless it is the whole prompt.
-_UNWRAPPED_PIECE = re.compile(r"(?:.{0,130}\n){0,2}.{0,130}")
-_MOST_PIECES = 100
+# Claude Code takes a pasted line that ends like this for an image, and attaches that file instead.
+_IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|gif|webp)", re.IGNORECASE)
 
 
 class ClaudeCode(Integration):
@@ -69,6 +67,8 @@ class ClaudeCode(Integration):
     settings_files = (_SETTINGS, _STATE, _MCP)
     skills_folder = ".claude/skills"
     users_own = UsersOwn(".claude/CLAUDE.md", ".claude.json", "mcpServers", _MCP)
+    clear_key = "C-c"
+    status_folder = ".claude/sessions"
     mid_turn_event = "PostToolUse"
     awaits_tools = True
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
@@ -148,9 +148,18 @@ class ClaudeCode(Integration):
         clouds = (f"CLAUDE_CODE_USE_{cloud}" for cloud in ("BEDROCK", "VERTEX", "FOUNDRY"))
         return any(map(env.get, clouds)) or bool(dig(profile, _SETTINGS, "apiKeyHelper"))
 
-    def pieces(self, text: str) -> Sequence[str]:
-        pieces = [piece for piece in _UNWRAPPED_PIECE.findall(text) if piece]
-        return pieces if len(pieces) <= _MOST_PIECES else [text]
+    def from_status(self, record: Any) -> tuple[float, Signal] | None:
+        # No hook tells of an approval at the keyboard, or of Escape before the model's first word.
+        match record:
+            case {"status": "busy", "statusUpdatedAt": int(ms)} if 0 < ms < 10**14:
+                return ms / 1000, Acted()
+            case {"status": "idle", "statusUpdatedAt": int(ms)} if 0 < ms < 10**14:
+                return ms / 1000, Failed(Cause.INTERRUPTED, refills_box=True)
+        return None
+
+    def for_paste(self, text: str) -> str:
+        # It drops zero-width spaces, after it has looked for images.
+        return _IMAGE_SUFFIX.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
 
 
 def _settings(spec: LaunchSpec) -> dict[str, Any]:

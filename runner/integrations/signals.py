@@ -53,6 +53,7 @@ class Failed:
     cause: Cause
     detail: str = ""
     turn: str | None = None
+    refills_box: bool = False
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Courier:
                 "{file}", str(self._file(work, text))
             )
             text = seal(work.tag, work.heading, "", pointer)
-        return await self._parts.panes.paste(self._agent, kind.pieces(text), work.tag)
+        return await self._parts.panes.paste(self._agent, kind.for_paste(text), work.tag)
 
     async def offer(self, kind: Integration, run: Run) -> None:
         """Leave the next message where a busy agent's hook finds it, or take it back."""

@@ -26,6 +26,7 @@ from crewline.runner.values import Cause
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1
+_MOST_TMUX_FAILURES = 3
 _SCREEN_SECONDS = 0.01
 _SILENT_START_SECONDS = 0.5
 """How long a plain command that prints nothing is given to start."""
@@ -47,6 +48,7 @@ class Driver:
         self._watchers: list[asyncio.Future[None]] = []
         self._errand: asyncio.Task[None] | None = None
         self._context: tuple[tuple[str, str | None], str] | None = None
+        self._tmux_failures = 0
         self._interrupt_wanted = False
         self._tools_listed = False
         self._listed_at = 0.0
@@ -247,12 +249,17 @@ class Driver:
             found = bool(pane and not pane.dead)
         if not found:
             return Wait(now + max(_SCREEN_SECONDS, min(now - run.heard_at, 1) / 5))
+        self._tmux_failures = 0
         await self._process.change(replace(run, ready=True))
         return Step.FIND_INPUT_BOX
 
     async def _paste(self, run: Run, work: Work) -> Step | Wait:
         if until := await self._courier.typing_until():
             return Wait(min(until, time.time() + self._parts.patience.transcript))
+        if run.box_filled and (key := self._process.kind.clear_key):
+            await self._process.change(replace(run, box_filled=False))
+            await self._parts.panes.press(self._agent, key)
+            await asyncio.sleep(_KEY_SECONDS)
         if await self._courier.paste(self._process.kind, work, self._context_for(run, work) or ""):
             await self._process.note_paste(work)
         else:
@@ -286,10 +293,16 @@ class Driver:
         """A fault of ours fails the work in hand, so that nobody is left waiting in silence."""
         if isinstance(error, TmuxError):
             log.warning("Agent %s: %s", self._agent, error)
-            return
-        log.error("Agent %s could not go on", self._agent, exc_info=error)
+            self._tmux_failures += 1
+            # A run that has been ready may well be alive.
+            if self._tmux_failures < _MOST_TMUX_FAILURES or (self.run and self.run.ready):
+                return
+            cause, detail = Cause.LAUNCH, f"tmux failed: {error}"
+        else:
+            log.error("Agent %s could not go on", self._agent, exc_info=error)
+            cause, detail = Cause.INTERNAL, "Crewline failed. See `crewline logs`."
         try:
-            await self._record.gives_up(Cause.INTERNAL, "Crewline failed. See `crewline logs`.")
+            await self._record.gives_up(cause, detail)
         except Exception:
             log.exception("Agent %s could not record the failure", self._agent)
 

@@ -1,7 +1,11 @@
 """One agent's files, and reading the ones that it writes."""
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +83,14 @@ def read_records(root: Path, relative: str, offset: int) -> tuple[list[Any], int
         except (ValueError, RecursionError):
             continue
     return records, offset + whole
+
+
+def read_small_files(root: Path, folder: str) -> Iterator[Any]:
+    """The JSON in the first few files of a folder."""
+    with suppress(OSError), os.scandir(root / folder) as entries:
+        for entry in islice(entries, 50):
+            with suppress(OSError, ValueError, RecursionError):
+                yield json.loads(read_file(root, f"{folder}/{entry.name}", limit=16384))
 
 
 def file_holds(root: Path, relative: str, text: str, offset: int = 0) -> bool:

@@ -1,6 +1,7 @@
 """Reads what a CLI has reported since the offsets that its run holds."""
 
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any
 
 from crewline.runner.integrations import hook
 from crewline.runner.integrations.base import Integration
-from crewline.runner.integrations.signals import SessionNamed, Signal, Took, dig, text_at
-from crewline.runner.pool.folders import Folders, read_records, spool_name
+from crewline.runner.integrations.signals import Acted, SessionNamed, Signal, Took, dig, text_at
+from crewline.runner.pool.folders import Folders, read_records, read_small_files, spool_name
 from crewline.runner.pool.records import Run
 
+_HOOK_SECONDS = 2
 _SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 
 
@@ -32,6 +34,22 @@ def read_transcript(run: Run, folders: Folders, kind: Integration) -> tuple[Run,
     records, offset = read_records(folders.home, session.transcript, session.transcript_offset)
     signals = [signal for record in records for signal in kind.from_transcript(record)]
     return replace(run, session=replace(session, transcript_offset=offset)), signals
+
+
+def read_status(run: Run, folders: Folders, kind: Integration) -> tuple[Run, list[Signal]]:
+    """Only news that no hook has followed up in good time."""
+    if not (kind.status_folder and run.busy) or run.interrupted_at is not None:
+        return run, []
+    for record in read_small_files(folders.home, kind.status_folder):
+        if (told := kind.from_status(record)) is None:
+            continue
+        since, signal = told
+        if isinstance(signal, Acted):
+            if run.dialog and since > run.dialog_at:
+                return run, [signal]
+        elif run.heard_at < since < time.time() - _HOOK_SECONDS:
+            return run, [signal]
+    return run, []
 
 
 def _signals(kind: Integration, event: str, data: Any) -> Iterable[Signal]:

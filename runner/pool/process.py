@@ -15,7 +15,7 @@ from crewline.runner.integrations.signals import Failed, Signal
 from crewline.runner.logins import Account
 from crewline.runner.pool import roster
 from crewline.runner.pool.folders import file_holds, spool_name
-from crewline.runner.pool.listener import read_hooks, read_transcript
+from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.recorder import Ending, Recorder
 from crewline.runner.pool.records import Member, Paste, Run, Session, Work
@@ -157,14 +157,14 @@ class Process:
 
     async def _listen(self, *, service_was_down: bool = False, pane_gone: bool = False) -> Run:
         assert self.run
-        for read in (read_hooks, read_transcript) if self.kind.has_hooks else ():
+        for read in (read_hooks, read_transcript, read_status) if self.kind.has_hooks else ():
             # Until its receipt, the transcript is kept unread for `has_seen_paste`.
             while read is read_hooks or not self.run.paste or self.run.paste.received:
                 run, signals = read(self.run, self._folders, self.kind)
-                if run == self.run:
-                    break
                 # A CLI that loses its terminal reports an interrupt, which no person meant.
                 signals = [each for each in signals if not (pane_gone and _is_interrupt(each))]
+                if run == self.run and not signals:
+                    break
                 if signals:
                     run = await self.record.heard(run, signals, service_was_down=service_was_down)
                 self.run = run

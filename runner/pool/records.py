@@ -80,6 +80,8 @@ class Run:
     ready: bool = False
     busy: bool = False
     jobs_running: bool = False
+    box_filled: bool = False
+    """An interrupted prompt lies in the input box, and would join the next paste."""
     turn: str | None = None
     dialog: str | None = None
     dialog_at: float = 0

@@ -47,7 +47,9 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             return replace(run, session=named), None
         case Prompted(prompt, turn):
             used = replace(run.session, prompted=True)
-            run = replace(_close_dialog(run, now), busy=True, turn=turn, session=used)
+            run = replace(
+                _close_dialog(run, now), busy=True, turn=turn, session=used, box_filled=False
+            )
             if run.paste and not run.paste.received and run.paste.tag in prompt:
                 paste = replace(run.paste, received=True)
                 return replace(run, paste=paste), Received(paste.delivery)
@@ -67,6 +69,7 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
         case Answered() | Failed():
             jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
             run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)
+            run = replace(run, box_filled=isinstance(signal, Failed) and signal.refills_box)
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
             return run, Finished(None, signal)

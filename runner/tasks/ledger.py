@@ -78,7 +78,7 @@ class Ledger:
 
     async def start(self, tx: Transaction, task: int) -> None:
         for row in await tx.all(
-            "UPDATE tasks SET state = 'running', started_at = coalesce(started_at, ?)"
+            "UPDATE tasks SET state = 'running', cause = NULL, started_at = coalesce(started_at, ?)"
             " WHERE id = ? AND state = 'queued' RETURNING *",
             (time.time(), task),
         ):

@@ -3,7 +3,7 @@
 import os
 import sys
 import termios
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,17 +68,14 @@ class Panes:
         target = _target(agent)
         await self._run_if_there(f"copy-mode -q -t {target} ; send-keys -t {target} {quote(key)}")
 
-    async def paste(self, agent: str, pieces: Sequence[str], mark: str) -> bool:
+    async def paste(self, agent: str, text: str, mark: str) -> bool:
         """Paste and press Enter, unless the pane is dead. All of it happens, or none."""
         target = _target(agent)
-        pastes = "".join(
-            f"set-buffer -b paste -- {quote(piece)} ; paste-buffer -p -r -d -b paste -t {target} ; "
-            for piece in pieces
-        )
         # A paste into a dead pane takes the whole server down. tmux adds the paste markers.
         answer = await self._run_if_there(
             f"has-session -t {target} ; if -F -t {target} '#{{pane_dead}}' {{ display -p dead }}"
-            f" {{ copy-mode -q -t {target} ; {pastes}send-keys -t {target} Enter ;"
+            f" {{ copy-mode -q -t {target} ; set-buffer -b paste -- {quote(text)} ;"
+            f" paste-buffer -p -r -d -b paste -t {target} ; send-keys -t {target} Enter ;"
             f" set -p -t {target} @pasted {quote(mark)} }}"
         )
         return answer == []

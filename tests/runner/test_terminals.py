@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crewline.runner.integrations.claude_code import ClaudeCode
 from crewline.runner.messages.envelope import pasteable, seal
 from crewline.runner.terminals.control import ControlClient, TmuxError, quote
 from crewline.runner.terminals.panes import Panes
@@ -44,13 +43,6 @@ def test_an_envelope_is_inert_at_both_ends_and_has_no_control_characters(heading
     assert not {"\x1b", "\x9b", "\r", "\x03"} & set(sealed)
 
 
-@given(st.lists(st.sampled_from(["\n", "🚀" * 99, "word "]), max_size=60).map("".join))
-def test_claude_codes_pieces_are_the_text_and_too_small_to_be_wrapped(text):
-    pieces = ClaudeCode().pieces(text)
-    assert "".join(pieces) == text
-    assert all(len(p.encode("utf-16-le")) <= 1600 and p.count("\n") <= 2 for p in pieces)
-
-
 async def test_a_dead_or_missing_pane_gets_no_paste_and_the_server_lives(socket):
     changed = []
     panes = Panes(socket, changed.append)
@@ -64,10 +56,10 @@ async def test_a_dead_or_missing_pane_gets_no_paste_and_the_server_lives(socket)
     await panes.press("a.dies", "Enter")
     await eventually(lambda: changed == ["a.dies"])
     assert (await panes.look("a.dies")).exit_status == 3
-    assert not await panes.paste("a.dies", ["text"], "mark")
-    assert not await panes.paste("a", ["text"], "mark")
+    assert not await panes.paste("a.dies", "text", "mark")
+    assert not await panes.paste("a", "text", "mark")
     assert await panes.look("a") is None
-    assert await panes.paste("a.lives", ["text"], "mark")
+    assert await panes.paste("a.lives", "text", "mark")
     assert (await panes.look("a.lives")).pasted == "mark"
     await panes.close()
 

@@ -26,6 +26,7 @@ AWKWARD = {
     "see @AGENTS.md and $trap": "see @AGENTS.md and $trap",
     "a\r\nb\x1b[201~\rc\x03\x04": "a\nb[201~\nc",
     '日本語 🚀 ~ $HOME "q" #{pane_id} ; } \\': '日本語 🚀 ~ $HOME "q" #{pane_id} ; } \\',
+    "a\n/usr/none.png\nsee 'b.JPG'\nc.gif": "a\n/usr/none.png\nsee 'b.JPG'\nc.gif",
     "  indented\n\n" * 60 + "end": "  indented\n\n" * 60 + "end",
 }
 
@@ -119,7 +120,9 @@ async def knows_its_instructions_and_model(rig):
 async def takes_awkward_text(rig):
     for typed, arrives in AWKWARD.items():
         assert await rig.ask(typed) == f"You said: {arrives}"
-        assert rig.requests[-1].prompts[-1].startswith("[crewline ")
+        # Claude Code wraps a paste, and heeds it only if the prompt holds nothing else.
+        whole = r"(<pasted_content .*>\n)?\[crewline (?s:.*)\[end \S+\](\n</pasted_content .*>)?"
+        assert re.fullmatch(whole, rig.requests[-1].prompts[-1])
 
 
 async def works_in_the_checkout(rig):
@@ -129,8 +132,8 @@ async def works_in_the_checkout(rig):
     assert (rig.scratch / "status").read_text() == "?? new\n"
 
 
-async def counts_tokens(rig):
-    calls = len(rig.requests)
+async def counts_tokens(rig, uncounted=0):
+    calls = len(rig.requests) - uncounted
 
     async def counted():
         return (await rig.lead()).usage == Usage(calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
@@ -193,7 +196,7 @@ async def resumes_after_a_kill(rig):
     renewed = "Your role has changed." in history
     assert renewed == rig.recipe.has(Feature.NEW_INSTRUCTIONS_ON_RESUME)
     assert not rig.seen(SessionLost)
-    await counts_tokens(rig)
+    await counts_tokens(rig, 0 if rig.recipe.has(Feature.TOKENS_OF_INTERRUPTED_CALLS) else 1)
 
 
 async def reads_but_cannot_write(rig):

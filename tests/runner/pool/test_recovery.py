@@ -169,3 +169,11 @@ async def test_junk_in_the_spool_harms_nothing(pool):
     lines = "\n".join(f"run: printf '%s\\n' '{line}' >> $CREWLINE_SPOOL" for line in junk)
     assert (await pool.ask(lines)).startswith("You said")
     assert (await pool.lead()).session != "--evil"
+
+
+async def test_a_tmux_that_cannot_start_fails_the_task(pool, monkeypatch):
+    monkeypatch.setattr("crewline.runner.pool.driver._RETRY_SECONDS", 0.01)
+    pool.places.tmux_socket.mkdir()
+    task = await pool.outcome(await pool.submit("hello"))
+    assert task.cause == "launch"
+    assert "tmux failed" in task.result

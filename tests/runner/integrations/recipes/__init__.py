@@ -13,6 +13,7 @@ class Feature(Enum):
     EFFORT = auto()
     MID_TURN_MESSAGES = auto()
     DIALOGS = auto()
+    TOKENS_OF_INTERRUPTED_CALLS = auto()
     NEW_INSTRUCTIONS_ON_RESUME = auto()
 
 

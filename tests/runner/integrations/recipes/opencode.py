@@ -1,6 +1,6 @@
 import json
 
-from . import Recipe
+from . import Feature, Recipe
 
 
 def settings(url, profile):
@@ -46,4 +46,5 @@ RECIPE = Recipe(
     hostile_files,
     model="scripted/m1",
     effort_of=lambda body: body.get("reasoning_effort"),
+    lacks=frozenset({Feature.TOKENS_OF_INTERRUPTED_CALLS}),
 )

@@ -20,7 +20,7 @@ def get_profile(call, login):
 
 @rest("GET", "/user/{id}")
 def get_profile_by_id(call, id):
-    user = next((user for user in call.hub.users.values() if str(user.id) == id), None)
+    user = next((user for user in call.hub.users.values() if user.id == id), None)
     return shapes.profile(call.hub, found(user))
 
 
