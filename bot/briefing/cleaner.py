@@ -24,6 +24,10 @@ _MAY_HIDE = re.compile(r"[<\[&|]|```|~~~")
 _MAY_HIDE_INLINE = re.compile(r"[<\[&]")
 _ONLY_MARKERS = re.compile(r"[\s\d>*+=_|:.)-]*")
 _FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\](?=:)")
+# Inside an HTML block an image is not rendered. Its alt text is marked there, and cut only after
+# the HTML is read: cutting it before could remove a tag or an attribute that hides something.
+_IMAGE = re.compile(r"(?<!<)!\[")
+_MARKED_ALT = re.compile(r"(?<=!\[)\0[^\]\0]*+(?=\][(\[])")
 _LANGUAGE = re.compile(r"\s*([\w+#.-]{0,20})")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _UNSHOWN_TAGS = frozenset({"script", "style", "template", "noscript", "svg", "math", "video", "rp"})
@@ -46,7 +50,7 @@ def clean(markdown: str) -> str:
         page = _VisibleText()
         # Never closed: an unfinished comment or tag hides the rest, as it does in a browser.
         page.feed("\n".join(_visible_lines(text)) + "\n")
-        text = "".join(page.parts)
+        text = _MARKED_ALT.sub("", "".join(page.parts))
     return _INVISIBLE.sub("", text).strip("\n").rstrip()
 
 
@@ -80,7 +84,7 @@ def _blocks(text: str, lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         source = lines[start:end]
         match token.type:
             case "html_block":
-                yield start, end, token.content.rstrip("\n")
+                yield start, end, _IMAGE.sub("![\0", token.content.rstrip("\n"))
             case "code_block":
                 yield start, end, escape("\n".join(source))
             case "fence":

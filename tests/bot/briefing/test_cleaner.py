@@ -26,6 +26,8 @@ from crewline.bot.briefing.cleaner import clean, clean_line
         *("```py CANARY\nx\n```", "| a |\n|---|\n| b | CANARY |", "<script>CANARY</script>"),
         "| a | b | c |\n|-|-|-|\n| ` | <!-- CANARY --> | ` |",
         "\\` <!-- CANARY --> \\`",
+        *("<!-- CANARY --> ![CANARY](a.png)", "<div>\n![CANARY](a.png)\n</div>"),
+        *("<div>![<!--](a) CANARY -->", "<div title=![ hidden x=](>CANARY"),
     ],
 )
 def test_hidden_text_is_removed(hiding):
