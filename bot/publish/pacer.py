@@ -1,11 +1,14 @@
 """Decides when the next write to GitHub may leave. It has no clock and does no I/O."""
 
+import math
 from bisect import bisect_right, insort
 from collections.abc import Iterable
 from enum import IntEnum
 
 # GitHub counts a write when it arrives, a little after it is counted here.
 _SLACK = 2.0
+# Beyond a burst, GitHub asks for a second between writes.
+_GAP = 1.0
 MEMORY = 3600 + _SLACK
 """How long a write counts."""
 
@@ -19,28 +22,33 @@ class Priority(IntEnum):
 # How much of the burst, the minute and the hour each kind may fill. The rest is kept for results.
 _SHARES = {
     Priority.RESULT: (1.0, 1.0, 1.0),
-    Priority.REACTION: (1.0, 0.8, 0.8),
-    Priority.PROGRESS: (0.5, 0.5, 0.5),
+    Priority.REACTION: (1.0, 1.0, 0.8),
+    Priority.PROGRESS: (0.75, 0.75, 0.5),
 }
 
 
 class Pacer:
-    """Sliding windows over the times of past writes, which are all the state that it has."""
+    """A leaky bucket and two sliding windows, all derived from the times of past writes."""
 
     def __init__(
         self, per_minute: int, per_hour: int, burst: int, history: Iterable[float] = ()
     ) -> None:
-        # Beyond a burst, GitHub asks for a second between writes.
-        self._windows = ((burst, float(burst)), (per_minute, 60 + _SLACK), (per_hour, MEMORY))
-        self._history = sorted(history)
+        self._burst = burst
+        self._windows = ((per_minute, 60 + _SLACK), (per_hour, MEMORY))
+        self._history: list[float] = []
+        self._drained_at = -math.inf
+        for at in sorted(history):
+            self.record(at)
 
     def delay(self, priority: Priority, now: float) -> float:
         """Seconds until a write of this priority may leave; 0 if it may now."""
         history = self._history
         if history and history[-1] > now:  # The clock was set back.
             history[:] = [min(at, now) for at in history]
-        free_at = now
-        for (limit, seconds), share in zip(self._windows, _SHARES[priority], strict=True):
+            self._drained_at = now + self._burst * _GAP
+        of_burst, *shares = _SHARES[priority]
+        free_at = max(now, self._drained_at - max(0, int(self._burst * of_burst) - 1) * _GAP)
+        for (limit, seconds), share in zip(self._windows, shares, strict=True):
             allowed = max(1, int(limit * share))
             if len(history) >= allowed:
                 free_at = max(free_at, history[-allowed] + seconds)
@@ -49,3 +57,4 @@ class Pacer:
     def record(self, now: float) -> None:
         del self._history[: bisect_right(self._history, now - MEMORY)]
         insort(self._history, now)
+        self._drained_at = max(self._drained_at, now) + _GAP

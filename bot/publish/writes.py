@@ -110,4 +110,8 @@ def next_in_line(writes: list[Write]) -> list[Write]:
             free.append(write)
         if write.form is Form.COMMENT and write.number is not None:
             talking.add(thread)
-    return sorted(free, key=lambda write: (write.priority, write.form is not Form.ACKNOWLEDGEMENT))
+    return sorted(free, key=_urgency)
+
+
+def _urgency(write: Write) -> tuple[bool, Priority, bool]:
+    return write.form is not Form.ACKNOWLEDGEMENT, write.priority, write.form is Form.DASHBOARD

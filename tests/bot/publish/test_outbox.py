@@ -1,6 +1,7 @@
 import pytest
 
 from crewline.bot.intake.happenings import Kind
+from crewline.bot.publish.writes import next_in_line, pending
 from crewline.bot.settings import WriteSettings
 from tests.standins.github import ALWAYS
 
@@ -113,6 +114,18 @@ async def test_a_long_comment_arrives_in_parts_once_each(bot, github, issue):
     await bot.say(issue, "é" * 70_000)
     await bot.drained()
     assert [text.count("é") for text in texts(issue)] == [32_500, 32_500, 5_000]
+
+
+async def test_eyes_go_first_and_dashboards_last(bot, repo, issue):
+    command, other = await issue.comment("/crew go"), await repo.open_issue()
+    outbox, subject = bot.outbox, bot.subject(command)
+    async with bot.db.write() as tx:
+        await outbox.dashboard(tx, subject.thread, "Idle", settled=True)
+        await outbox.react(tx, subject, "rocket")
+        await outbox.comment(tx, bot.thread(other), "answer", "Done")
+        await outbox.react(tx, subject, "eyes")
+        forms = [write.form for write in next_in_line(await pending(tx))]
+    assert forms == ["acknowledgement", "comment", "verdict", "dashboard"]
 
 
 async def test_after_a_restart_a_full_hour_still_sheds_reactions(bot, issue):

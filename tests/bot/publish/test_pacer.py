@@ -30,5 +30,15 @@ def test_progress_yields_first_then_reactions():
     assert allowed(500) == []
 
 
-def test_a_clock_set_back_holds_writes_for_one_window_at_most():
-    assert Pacer(80, 500, 20, [10**6] * 20).delay(Priority.RESULT, 0) == 20
+def test_after_a_burst_writes_go_on_a_second_apart():
+    pacer, now, waits = Pacer(80, 500, 20), 0.0, []
+    for _ in range(200):
+        waits.append(pacer.delay(Priority.REACTION, now))
+        now += waits[-1]
+        pacer.record(now)
+    assert waits[:22] == [0] * 20 + [1, 1]
+    assert max(waits) <= 2
+
+
+def test_a_clock_set_back_holds_writes_no_longer_than_a_burst_does():
+    assert Pacer(80, 500, 20, [10**6] * 20).delay(Priority.RESULT, 0) == 1
