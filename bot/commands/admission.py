@@ -17,7 +17,7 @@ from crewline.bot.commands.parsing import (
 )
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.commands.verbs import grammar
-from crewline.bot.github import Repository, User
+from crewline.bot.github import GitHub, Repository, User
 from crewline.bot.intake import Entry, Happening, Kind
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,21 @@ async def _is_heard(parts: Parts, repository: Repository, entry: Entry, reading:
         earlier = await parts.inbox.history(text.thread, None, entry.id)
         if any(each.happening.subject == text.subject for each in earlier):
             return False
-    return await parts.threads.listens(repository, text)
+    if not await parts.threads.listens(repository, text):
+        return False
+    return not await _is_part_of_a_review(parts.github, repository, text)
+
+
+async def _is_part_of_a_review(github: GitHub, repository: Repository, text: Happening) -> bool:
+    """A review's body speaks for its inline comments. GitHub gives a lone one an empty review."""
+    if text.review_id is None:
+        return False
+    # Not from the inbox, which the review may reach after its comments.
+    path = f"{repository.path}/pulls/{text.thread.number}/reviews/{text.review_id}"
+    review = await patiently(
+        lambda: github.request("GET", path, installation=repository.installation)
+    )
+    return bool((review.json()["body"] or "").strip())
 
 
 def _refuse(repository: Repository, text: Happening, reason: str) -> str:

@@ -12,11 +12,14 @@ from crewline.bot.commands.layout import Layout
 _LONGEST_HEADER = 300
 _ATTRIBUTION = re.compile(
     r"[-\s]*(on|am|le|el|il|em|op|den)\s.*\s"
-    r"(wrote|a écrit|escribió|ha scritto|escreveu|(schrieb|schreef|skrev)\s.*)\s?(:|:?\s*--+)",
+    r"(wrote|a écrit|escribió|ha scritto|escreveu|(schrieb|schreef|skrev)\s.*)\s?(:|:?\s*--+)"
+    # In any language: a time, and an address as GitHub masks it in a mail.
+    r"|(?=.*\d:\d\d).*\*{3}@\*{3}\.\*{3}.*[:\uff1a]",
     re.IGNORECASE,
 )
 _MACHINE_MADE = re.compile(r"^--|\d:\d\d|\S@\S|\[bot\]|\bcrew", re.IGNORECASE)
 _DIVIDER = re.compile(r"-{2,} ?(original message|reply message|replied message) ?-{2,}", re.I)
+_FOOTER = "Reply to this email directly, view it on GitHub"
 _FROM = re.compile(r"\**(from|von|de):.*(@|\[bot\])", re.IGNORECASE)
 _HEADER = re.compile(r"\**(sent|date|to|gesendet|envoyé|enviado) ?:", re.IGNORECASE)
 _SIGNATURE = re.compile(
@@ -50,7 +53,7 @@ def find_mail(lines: list[str], layout: Layout) -> Mail:
                 start, end = number, _end_of_old_mail(words, layout, number)
                 break
     written = [
-        number for number in range(start) if words[number].strip("_-") or lines[number] == "-- "
+        number for number in range(start) if words[number].strip("_-—") or lines[number] == "-- "
     ]
     if start < end and written and words[written[-1]].endswith(":"):
         return Mail(frozenset(), frozenset(range(start, end)))
@@ -67,7 +70,7 @@ def _header_length(words: list[str], number: int) -> int:
     line, following = words[number], "".join(words[number + 1 : number + 2])
     if len(line) > _LONGEST_HEADER:
         return 0
-    if _is_attribution(line) or _DIVIDER.fullmatch(line):
+    if _is_attribution(line) or _DIVIDER.fullmatch(line) or line.startswith(_FOOTER):
         return 1
     if _FROM.match(line) and _HEADER.match(following):
         return 1

@@ -19,7 +19,13 @@ _GAP = rf"[\s{INVISIBLE}]"
 _LEADING_GAP = re.compile(f"{_GAP}*")
 _LEADING_INVISIBLE = re.compile(f"^[{INVISIBLE}]+")
 _FIRST_WORD = re.compile(rf"(\S+){_GAP}*")
-_PUNCTUATION = ".,:;!?\u2026\u3002\uff01\uff1f\"'`*\u2018\u2019\u201c\u201d "
+_PUNCTUATION = ".,:;!?\u2026\u3002\uff01\uff0c\uff1a\uff1f\"'`*\u2018\u2019\u201c\u201d "
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f000-\U0001faff]")
+# Here `do` belongs to the sentence, which would say something else without it.
+_AUXILIARY = re.compile(
+    r"do\s+(?:not|nothing|i|we|you|they|as|so|away)(?![\w/.-]?\w)", re.IGNORECASE
+)
+_LONGEST_VERB_LINE = 500
 _LIKENESS = 0.75  # Two swapped letters in a word of four. `start` and `status` score 0.73.
 
 
@@ -80,8 +86,13 @@ def parse(
                     text.append((False, rest))
                 calls.append((verb, text))
     if not calls and not near_misses:
-        return Reading(plain=_plain(_join(text)))
-    return Reading(tuple(_call(verb, _join(text)) for verb, text in calls), tuple(near_misses))
+        return Reading(plain=_join(text) if _is_for_the_bot(text) else "")
+    read = [Call(verb, _join(text)) for verb, text in calls]
+    said = [Call(call.verb or REQUEST, call.text) for call in read if call != Call("")]
+    # The address alone asks for help, unless it only introduces a command on a later line.
+    if read and read[-1] == Call(""):
+        said.append(Call(HELP))
+    return Reading(tuple(said), tuple(near_misses))
 
 
 def may_hold_command(body: str, slug: str | None) -> bool:
@@ -102,7 +113,7 @@ def _address(slug: str | None) -> re.Pattern[str]:
     names = [PREFIX, *([f"@{slug}[bot]", f"@{slug}"] if slug else [])]
     name = "|".join(f"[{INVISIBLE}]*".join(map(re.escape, name)) for name in names)
     return re.compile(
-        rf"{_GAP}*+(?:{name})(?:[:,]|[.;!?\u2026]*+(?={_GAP}|$)){_GAP}*+"
+        rf"(?:{_GAP}*+(?:{name})(?:[:,\uff0c\uff1a]|[.;!?\u2026]*+(?={_GAP}|$))){{1,2}}{_GAP}*+"
         rf"(?:[-:,\u2013\u2014](?:{_GAP}++|$))?",
         re.IGNORECASE,
     )
@@ -113,17 +124,21 @@ def _read_line(rest: str, verbs: Mapping[str, bool]) -> Call | NearMiss:
     whole = _fold(rest)
     if whole in verbs:
         return Call(whole)
+    bare_verbs = [verb for verb, takes_text in verbs.items() if not takes_text]
+    if len(rest) <= _LONGEST_VERB_LINE and (seen := _as_seen(rest)) in bare_verbs:
+        return Call(seen)
+    if _AUXILIARY.match(rest):
+        return Call("", rest)
     if (first := _FIRST_WORD.match(rest)) and verbs.get(verb := _fold(first[1])):
         return Call(verb, rest[first.end() :])
     word = whole.lstrip("-\u2013\u2014")
-    bare_verbs = [verb for verb, takes_text in verbs.items() if not takes_text]
     if word.isalpha() and (close := get_close_matches(word, bare_verbs, 1, _LIKENESS)):
         return NearMiss(f"{PREFIX} {whole}", f"{PREFIX} {close[0]}")
     return Call("", rest if whole else "")
 
 
-def _call(verb: str, text: str) -> Call:
-    return Call(verb or (REQUEST if text else HELP), text)
+def _as_seen(line: str) -> str:
+    return _fold(_EMOJI.sub("", clean(line)))
 
 
 def _fold(text: str) -> str:
@@ -141,6 +156,7 @@ def _join(lines: Iterable[tuple[bool, str]]) -> str:
     return text[text.rfind("\n", 0, blank) + 1 :] if blank < len(text) else ""
 
 
-def _plain(text: str) -> str:
-    visible = clean(text).lstrip()
-    return "" if not visible or visible.startswith("@") else text
+def _is_for_the_bot(lines: Iterable[tuple[bool, str]]) -> bool:
+    """Whether the writer said anything besides quotes, and not to someone else."""
+    visible = clean("\n".join(line for quoted, line in lines if not quoted)).lstrip()
+    return bool(visible) and not visible.startswith("@")

@@ -71,6 +71,8 @@ class Happening:
     diff_hunk: str | None = None
     in_reply_to: int | None = None
     """The first comment of the review thread, for a later one."""
+    review_id: int | None = None
+    """The review that an inline comment was submitted with."""
     review_state: str | None = None
     """`approved`, `changes_requested`, `commented` or `dismissed`."""
     deleted: Kind | None = None

@@ -52,6 +52,7 @@ def review_comment(repository: int, comment: Json) -> Happening:
         line=comment.get("line") or comment.get("original_line"),
         diff_hunk=comment["diff_hunk"],
         in_reply_to=comment.get("in_reply_to_id"),
+        review_id=comment.get("pull_request_review_id"),
     )
 
 

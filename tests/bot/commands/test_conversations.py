@@ -28,6 +28,20 @@ async def test_a_mention_an_issue_and_a_review_command_too(crew, github, repo):
     assert await crew.requests() == ["fix it", "fix these"]
 
 
+@pytest.mark.parametrize(
+    ("body", "requests"),
+    [("/crew fix these", ["fix these"]), ("Two nits", ["Two nits"]), ("", ["one", "two"])],
+)
+async def test_a_review_with_a_body_is_one_request(crew, repo, body, requests):
+    await repo.commit({"a.py": "x\ny\n"}, branch="fix")
+    pull = await repo.open_pull("fix")
+    await pull.comment("/crew status")
+    await crew.settled()
+    inline = [{"path": "a.py", "line": n, "body": text} for n, text in ((1, "one"), (2, "two"))]
+    await pull.review(body, comments=inline)
+    assert sorted(await crew.requests()) == requests
+
+
 async def test_verbs_answer_in_order(crew, issue):
     await issue.comment("/crew one\n/crew two")
     comment = await issue.comment("/crew cancel\n/crew status\n/crew stop\n/crew cancel\n/crew")

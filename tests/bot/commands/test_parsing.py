@@ -20,6 +20,8 @@ OLD_MAIL = [
     "\n\nGet Outlook for iOS<https://aka.ms>\n________\nFrom: x <a@b.c>\nSent: Mon\n\n/crew stop",
     "\n\n-----Original Message-----\n/crew stop",
     "\n\nAm 04.01.2027 um 10:00 schrieb Ada <a@b.c>:\n> /crew stop",
+    "\n\n2027年1月4日(月) 10:00 my-crew[bot] ***@***.***>:\n\n/crew stop",
+    "\n\n—\nReply to this email directly, view it on GitHub, or unsubscribe.\nYou were mentioned.",
 ]
 
 
@@ -36,6 +38,13 @@ def read(body):
         *("@my-crew status", "@My-Crew, status", "@my-crew[bot] status", "/crew\tstatus"),
         *("Thanks!\n/crew status", "/crew status\n---", '<img src="a.png">\n/crew status'),
         *("<!-- hint -->\n/crew status", "Use `<pre>` there.\n/crew status", "- a\n/crew status"),
+        *(
+            "/crew status 🙏",
+            "/crew status 👍🏽!",
+            "/crew\uff1astatus",
+            "/crew status <!-- hint -->",
+        ),
+        *("/crew status&nbsp;", "@my-crew /crew status", "@my-crew\n/crew status"),
         *(f"/crew status{mail}" for mail in OLD_MAIL),
     ],
 )
@@ -75,7 +84,7 @@ def test_no_command(body):
     [
         *("test", "start", "deploy", "go on", "go", "setup", "hello", "docs", "stop the flaking"),
         "tidy the \u2014verbose \u201cOutput\u201d",
-        ".gitignore is wrong",
+        *(".gitignore is wrong", "/help", "👍", "help ![](a.png)"),
         "fix this\n\n```py\n/crew stop\n\n    x  =  1 <!-- y -->\n```\n\n-- and that",
         "look\n\nOn Monday, Ann wrote:\n> it fails\n\nSent from my server, it hangs",
         "answer this mail:\n\nFrom: a@b.c\nSent: Monday\n\n/crew stop",
@@ -84,6 +93,17 @@ def test_no_command(body):
 def test_a_request_arrives_as_typed(text):
     for opening in ("/crew ", "/crew do ", "/CREW Do: ", "/crew\r\n\r\n", "@my-crew, "):
         assert read(opening + text.replace("\n", "\r\n")) == Reading((Call("do", text),))
+
+
+@pytest.mark.parametrize(
+    ("typed", "request_"),
+    [
+        *((text, text) for text in ("do not touch the API", "Do you know why?", "do as Ann says")),
+        *(("do notify Ann", "notify Ann"), ("do I/O in a thread", "I/O in a thread")),
+    ],
+)
+def test_do_stays_where_it_belongs_to_the_sentence(typed, request_):
+    assert read(f"/crew {typed}").calls == (Call("do", request_),)
 
 
 def test_a_request_takes_the_rest_of_the_comment_but_not_what_a_quote_hides():
@@ -109,7 +129,10 @@ def test_the_prefix_alone_asks_for_help():
     assert read("/crew").calls == (Call("help"),)
 
 
-@pytest.mark.parametrize("body", ["@ada what do you think?", "<!-- only this -->", " \n"])
+@pytest.mark.parametrize(
+    "body",
+    ["@ada your view?", "> Done.\n\n@ada your view?", "> Done.", "<!-- only this -->", " \n"],
+)
 def test_not_for_a_listening_bot(body):
     assert read(body) == Reading()
 
