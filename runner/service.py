@@ -3,15 +3,13 @@
 import asyncio
 import shutil
 import subprocess
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from contextlib import ExitStack, asynccontextmanager
-from pathlib import Path
+from contextlib import asynccontextmanager
 from typing import Any, cast, get_type_hints
 
 from crewline.runner import journal
 from crewline.runner.commands import Command, Result
-from crewline.runner.errors import NotFound, UserError
+from crewline.runner.errors import UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
 from crewline.runner.journal import Journal
@@ -20,7 +18,7 @@ from crewline.runner.mcp import Gateway
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.places import Places
-from crewline.runner.pool import channels, roster, topology
+from crewline.runner.pool import roster, topology
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.group_commands import GroupCommands
@@ -30,7 +28,7 @@ from crewline.runner.pool.sentry import keep_guard
 from crewline.runner.pool.steps import Patience
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.ports import Host, Runner
-from crewline.runner.sandbox import Confinement, Launch, Sandbox
+from crewline.runner.sandbox import Sandbox
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
 from crewline.runner.tasks import ledger
@@ -52,7 +50,7 @@ class LocalRunner:
             is_live=lambda caller: self._drivers.is_live(caller),
             on_tools_listed=lambda caller: self._drivers.tools_listed(caller),
         )
-        self._sandbox = sandbox = _sandbox(settings, places)
+        self._sandbox = sandbox = sandbox_for(settings, places)
         worksites = Worksites(places, Workspaces(places, sandbox, self._host.remote), sandbox)
         launcher = Launcher(places, sandbox, worksites, self._panes, self._gateway)
         tasks = ledger.Ledger(self._journal)
@@ -140,32 +138,7 @@ def end_all_runs(places: Places) -> None:
         subprocess.run(ending, capture_output=True, check=False, timeout=10)
 
 
-@asynccontextmanager
-async def shell(
-    settings: RunnerSettings, places: Places, group: str | None
-) -> AsyncIterator[Launch]:
-    """A shell that sees what an agent sees, apart from its home and its login."""
-    sandbox = _sandbox(settings, places)
-    with ExitStack() as opened:
-        scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(dir=places.runtime)))
-        workdir, sockets = scratch / "work", scratch / "sockets"
-        workdir.mkdir()
-        sockets.mkdir()
-        borrowed: tuple[Path, ...] = ()
-        if group is not None:
-            workspaces = Workspaces(places, sandbox, AttachedHost().remote)
-            workdir = workspaces.path(group)
-            if not workdir.is_dir():
-                raise NotFound(f"The group `{group}` has no workspace. See `crewline status`.")
-            async with Database.open(places.database) as db:
-                checkout, _ = await roster.workspace_of(db, group)
-            borrowed = workspaces.borrowed(checkout) if checkout else ()
-        await channels.open_network(sockets, (), opened)
-        confinement = Confinement(workdir, read=borrowed, sockets=sockets)
-        yield sandbox.launch(["bash" if shutil.which("bash") else "sh"], confinement)
-
-
-def _sandbox(settings: RunnerSettings, places: Places) -> Sandbox:
+def sandbox_for(settings: RunnerSettings, places: Places) -> Sandbox:
     return Sandbox(settings.sandbox != "none", (places.home, places.state, places.runtime))
 
 
