@@ -92,9 +92,10 @@ class Execution:
 
     async def _handle(self, verb: Verb, order: Order) -> tuple[State, str | None]:
         try:
-            return State.DONE, await verb.handler(order)
+            reply = await verb.handler(order)
         except Exception as error:
             return State.FAILED, self._explain(error)
+        return State.DONE, reply and self._to_operator(reply)
 
     async def fail(self, error: Exception) -> None:
         """Tell the operator of a failure outside any handler."""

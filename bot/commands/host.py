@@ -78,7 +78,7 @@ class ThreadHost:
         def belongs(remark: Remark) -> bool:
             if remark.author is None or remark.author.login != login:
                 return True
-            is_answer = remark.body is not None and DASHBOARD_MARKER not in remark.body
+            is_answer = remark.body is not None and not remark.body.startswith(DASHBOARD_MARKER)
             return is_answer and discussion.title is not None
 
         return replace(discussion, remarks=tuple(filter(belongs, discussion.remarks)))

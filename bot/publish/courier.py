@@ -196,7 +196,8 @@ class Courier:
                 await _update(tx, write, "doubt_until = min(doubt_until, not_before)")
 
     async def _give_up(self, write: Write, error: str) -> None:
-        log.error(
+        log.log(
+            logging.INFO if write.form in REACTIONS else logging.ERROR,  # People delete comments.
             "GitHub will not take %s (repository %d, #%s): %s It is kept as row %d of the outbox.",
             *(write.key, write.repository, write.number, error.rstrip(".") + ".", write.id),
         )

@@ -68,6 +68,8 @@ _HOLDS = {
     Cause.LOGIN: "Run `crewline auth {integration}` on the machine that runs Crewline. ",
 }
 
+_LINES_UNFOLDED = 10
+
 NOTICES_TITLE = "Crewline notices"
 NOTICES_BODY = (
     "Details that do not belong in a public thread arrive here: why a task failed or is held, and"
@@ -90,7 +92,8 @@ def answer(login: str, text: str) -> str:
 
 def failed(cause: Cause, agent: str, integration: str, detail: str) -> Notice:
     next_step = _fill(_FAILURES[cause][1], agent, integration)
-    return Notice(f"I couldn't finish this: {cause_of(cause, integration)}.", next_step, detail)
+    headline = f"I couldn't finish this: {cause_of(cause, integration)}."
+    return Notice(headline, next_step, _folded(detail))
 
 
 def held(cause: Cause, agent: str, integration: str, detail: str) -> Notice:
@@ -137,7 +140,8 @@ def details_elsewhere(*, in_control_repository: bool) -> str:
 
 
 def forwarded(thread: str, url: str, told: Notice) -> str:
-    return _paragraphs(f"[{thread}]({url}): {told.headline}", told.detail, told.next_step)
+    """Without the next step, whose commands belong in the thread itself."""
+    return _paragraphs(f"[{thread}]({url}): {told.headline}", told.detail)
 
 
 def part(number: int, parts: int) -> str:
@@ -179,6 +183,13 @@ def elapsed(seconds: float) -> str:
 
 def took(seconds: float) -> str:
     return f"{max(1, round(seconds))} s" if seconds < 59.5 else elapsed(max(seconds, 60))
+
+
+def _folded(detail: str) -> str:
+    """On a phone, a whole screen of output would push the next step out of sight."""
+    if detail.count("\n") < _LINES_UNFOLDED:
+        return detail
+    return _paragraphs("<details><summary>Details</summary>", detail, "</details>")
 
 
 def _paragraphs(*texts: str) -> str:

@@ -52,6 +52,7 @@ async def test_verbs_answer_in_order(crew, issue):
     assert "/crew do <request>" in await issue.next_reply()
     await comment.gets_reaction("rocket")
     assert comment.bot_reactions == ["eyes", "rocket"]
+    assert all(reply.body.startswith("@operator ") for reply in issue.replies)
 
 
 @pytest.mark.parametrize(

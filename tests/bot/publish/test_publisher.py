@@ -49,6 +49,13 @@ async def test_a_failure_names_its_cause(bot, issue):
     assert "https://[redacted]@c.d/ refused" in reply
 
 
+@pytest.mark.parametrize(("lines", "folded"), [(3, False), (30, True)])
+async def test_long_details_are_folded(bot, issue, lines, folded):
+    _, task = await bot.ask(issue)
+    end(bot, task, TaskState.FAILED, cause=Cause.CRASH, result="line\n" * lines)
+    assert ("```\n\n</details>\n\nIts work" in await issue.next_reply()) == folded
+
+
 async def test_a_cancelled_task_shows_on_the_dashboard_only(bot, github, issue):
     command, task = await bot.ask(issue)
     end(bot, task, TaskState.CANCELLED)
