@@ -184,6 +184,7 @@ async def forgets_a_prompt_interrupted_before_any_output(rig):
 
 
 async def resumes_after_a_kill(rig):
+    await counts_tokens(rig)  # A CLI writes its transcript a moment after it answers.
     before = await rig.becomes("idle")
     await rig.close()
     rig.kill(before)
