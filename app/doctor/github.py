@@ -17,6 +17,8 @@ SET_UP = "Run `crewline start` (or `crewline link`, if it is running) and open t
 
 async def check_github(home: Home, config: Config) -> list[Finding]:
     settings = config.github
+    if settings is None and config.groups:
+        return [passed("GitHub App", "None is set up. The groups in config.yaml need none.")]
     if settings is None:
         return [failed("GitHub App", "None is set up.", SET_UP)]
     findings = []

@@ -90,6 +90,10 @@ class Copilot(PluginIntegration):
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
         return bool(env.get(_PROVIDER))
 
+    def for_paste(self, text: str) -> str:
+        # `@path` in a comment would attach that file, unasked. The extension undoes this.
+        return text.replace("@", "@\N{WORD JOINER}")
+
 
 def _permissions(spec: LaunchSpec) -> list[str]:
     flags = [f"--allow-tool={MCP_SERVER}"]
