@@ -18,6 +18,9 @@ const session = await joinSession({
   // Without a handler, no request for permission is heard of.
   onPermissionRequest: () => ({ kind: "no-result" }),
   hooks: {
+    onUserPromptTransformed: ({ transformedPrompt }) => ({
+      modifiedTransformedPrompt: transformedPrompt.replaceAll("@\u2060", "@"),
+    }),
     onPreToolUse: ({ toolName, toolArgs }) => ({
       modifiedArgs: pointAtWorkspace(toolName, toolArgs),
     }),

@@ -37,7 +37,7 @@ class Courier:
         reminder = work.reminder and skill_text(work.reminder, home)
         context = "\n\n".join(filter(None, (reminder, work.workspace_note, context)))
         text = seal(work.tag, work.heading, context, work.text)
-        if not await self._fits(kind, text):
+        if not await self._fits(kind, kind.for_paste(text)):
             pointer = skill_text("long-message", home).replace(
                 "{file}", str(self._file(work, text))
             )

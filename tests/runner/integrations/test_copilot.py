@@ -50,12 +50,15 @@ async def test_a_session_keeps_to_the_workspace_and_its_policy(rig, short_path):
     assert "COPILOT_GITHUB_TOKEN" not in names
     assert "COPILOT_PROVIDER_API_KEY" not in names
     assert "My own rule." in rig.requests[-1].system
+    assert not {"ask_user", "extensions_manage"} & set(rig.requests[-1].tools)
     assert "Read-only file system" in await rig.output_of("run: touch $COPILOT_PKG_CACHE_HOME/new")
 
     await rig.ask(f"call: create {json.dumps({'path': 'note.txt', 'file_text': 'Noted'})}")
     assert (rig.workspace / "note.txt").read_text() == "Noted"
     assert str(rig.workspace / "note.txt") in await rig.output_of('call: grep {"pattern": "Noted"}')
-    await rig.ask('call: view {"path": "note.txt"}')
+    assert await rig.output_of('call: view {"path": "note.txt"}') == "Noted"
+    await rig.ask(f"see @{rig.workspace}/note.txt")
+    assert "<tagged_files>" not in rig.requests[-1].prompts[-1]
 
     before = await rig.becomes("idle")
     await rig.close()
