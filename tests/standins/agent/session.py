@@ -121,6 +121,9 @@ class Session:
     async def _work(self, turn, with_receipt):
         if with_receipt:
             await self._give_receipt(turn, turn.prompt)
+        else:
+            async with self._hooks_in_order:
+                pass  # Its receipt may still be on its way, and must come before its Stop.
         await turn.run()
 
     def _turn_ended(self, _task):

@@ -77,6 +77,21 @@ async def test_a_paste_during_a_turn_has_its_receipt_at_once_and_runs_next(claud
     assert await claude.answer() == "You said: second"
 
 
+async def test_a_turn_never_overtakes_its_own_slow_receipt(claude):
+    settings = claude.folder / "home/settings.json"
+    slowed = json.loads(settings.read_text())
+    (hook,) = slowed["hooks"]["UserPromptSubmit"][0]["hooks"]
+    hook["command"] = f"[ -e began ] && touch go && sleep 0.3; {hook['command']}"
+    settings.write_text(json.dumps(slowed))
+    await claude.start()
+    claude.pane.send("run: touch began; until [ -e go ]; do sleep 0.01; done")
+    await eventually((claude.workdir / "began").exists)
+    claude.pane.send("second")
+    await claude.hook("Stop")
+    await claude.hook("UserPromptSubmit")
+    assert await claude.answer() == "You said: second"
+
+
 async def test_a_swallowed_enter_leaves_the_text_in_the_box(claude):
     await claude.start(STANDIN_SWALLOW_ENTER="once", STANDIN_PASTE_DELAY="0.01")
     claude.pane.send("one ")
