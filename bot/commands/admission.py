@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from crewline.bot.commands.authorship import foreign_texts, own_lines
+from crewline.bot.commands.language import VERBS, grammar_in
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import (
     REQUEST,
@@ -14,9 +15,9 @@ from crewline.bot.commands.parsing import (
     may_hold_command,
     mistyped_prefix,
     parse,
+    verbs_begun,
 )
 from crewline.bot.commands.retrying import patiently
-from crewline.bot.commands.verbs import grammar
 from crewline.bot.github import GitHub, Repository, User
 from crewline.bot.intake import Entry, Happening, Kind
 
@@ -50,7 +51,7 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
             return _refuse(repository, text, "they are not an operator")
         return IGNORED
 
-    reading = await _parse(text, slug)
+    reading = await _parse(parts, text, slug)
     is_plain = not reading.calls and not reading.near_misses
     if is_plain and not await _is_heard(parts, repository, entry, reading):
         return IGNORED
@@ -61,7 +62,7 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
         if foreign is None:
             return _refuse(repository, text, "its edit history does not show who wrote it")
         if foreign:
-            reading = await _parse(text, slug, own_lines(foreign, slug))
+            reading = await _parse(parts, text, slug, own_lines(foreign, slug))
             if not reading.calls and not reading.near_misses:
                 return _refuse(repository, text, "someone who is not an operator wrote it")
     if is_plain:
@@ -71,11 +72,15 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
 
 
 async def _parse(
-    text: Happening, slug: str | None, is_own: Callable[[str], bool] = lambda line: True
+    parts: Parts,
+    text: Happening,
+    slug: str | None,
+    is_own: Callable[[str], bool] = lambda line: True,
 ) -> Reading:
+    forms = await grammar_in(parts, text.thread, verbs_begun(text.body, VERBS, slug))
     if len(text.body) <= _QUICK_TO_PARSE:
-        return parse(text.body, grammar(), slug, is_own)
-    return await asyncio.to_thread(parse, text.body, grammar(), slug, is_own)
+        return parse(text.body, forms, slug, is_own)
+    return await asyncio.to_thread(parse, text.body, forms, slug, is_own)
 
 
 async def _is_heard(parts: Parts, repository: Repository, entry: Entry, reading: Reading) -> bool:

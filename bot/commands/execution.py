@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from crewline.bot.commands import ledger, replies
 from crewline.bot.commands.admission import Admitted
+from crewline.bot.commands.language import VERBS
 from crewline.bot.commands.ledger import Record, State
 from crewline.bot.commands.order import Order, Parts
-from crewline.bot.commands.parsing import Call
+from crewline.bot.commands.parsing import REQUEST, Call
 from crewline.bot.commands.threads import Binding
-from crewline.bot.commands.verbs import VERBS, Verb
+from crewline.bot.commands.verbs import Verb
 from crewline.bot.github import Refused
 from crewline.bot.intake import Entry
 from crewline.bot.publish import Subject
@@ -33,8 +34,9 @@ class Execution:
         reading = admitted.reading
         self._calls = [call for call in reading.calls if _is_complete(call)]
         self._mistakes = {miss.typed: replies.did_you_mean(miss) for miss in reading.near_misses}
-        if len(self._calls) < len(reading.calls):
-            self._mistakes["empty"] = replies.NOTHING_TO_DO
+        for name in (call.verb for call in reading.calls if not _is_complete(call)):
+            usage = replies.usage(VERBS[name].form, VERBS[name].example)
+            self._mistakes[f"empty {name}"] = replies.NOTHING_TO_DO if name == REQUEST else usage
         if len(reading.calls) + len(reading.near_misses) > MAX_CALLS:
             self._calls, self._mistakes = [], {"many": replies.too_many(MAX_CALLS)}
 
@@ -47,6 +49,7 @@ class Execution:
                 await self._parts.inbox.settle(tx, self._entry.id, "ran before")
             return
         states = []
+        self._calls = [record.call for record in records] or self._calls
         if self._calls:
             binding = await self._parts.threads.bind(self._admitted.repository, self._text)
             records = records or await self._accept(binding, nearby)
@@ -64,7 +67,7 @@ class Execution:
             await self._outbox.react(tx, self._subject, "eyes")
             for position, call in enumerate(self._calls):
                 key, is_task = f"{text.subject}:{position}", VERBS[call.verb].is_task
-                record = Record(key, text.subject, self._entry.id, text.thread, is_task)
+                record = Record(key, text.subject, self._entry.id, text.thread, is_task, call)
                 if is_task and tasks >= cap:
                     record = replace(record, state=State.OVER_CAP)
                     if not told:
@@ -134,4 +137,4 @@ class Execution:
 
 
 def _is_complete(call: Call) -> bool:
-    return bool(call.text) or not VERBS[call.verb].takes_text
+    return not VERBS[call.verb].shape.lacks(call.args, call.text)

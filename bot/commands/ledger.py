@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pydantic import TypeAdapter
+
+from crewline.bot.commands.parsing import Call
 from crewline.bot.github import Thread
 from crewline.bot.intake import Entry
 from crewline.runner.storage import Reader, Row, Schema, Transaction
@@ -20,6 +23,7 @@ SCHEMA = Schema(
             at REAL NOT NULL,
             is_task INTEGER NOT NULL,
             state TEXT NOT NULL,
+            call TEXT NOT NULL,
             pinned TEXT
         );
         CREATE INDEX calls_by_subject ON calls (subject);
@@ -29,6 +33,7 @@ SCHEMA = Schema(
 )
 
 _HOUR = 3600
+_CALL = TypeAdapter(Call)
 
 
 class State(StrEnum):
@@ -45,6 +50,8 @@ class Record:
     entry: int
     thread: Thread
     is_task: bool
+    call: Call
+    """As it was first read. The names that it uses may be gone by a replay."""
     state: State = State.OPEN
     pinned: str | None = None
     """What the call decided before it acted, as JSON. A replay acts on the same decision."""
@@ -69,10 +76,10 @@ async def find(db: Reader, *keys: str | None) -> dict[str | None, Record]:
 async def add(tx: Transaction, record: Record, at: float) -> None:
     thread = record.thread
     await tx.run(
-        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
         (
             *(record.key, record.subject, record.entry, thread.repository, thread.number),
-            *(at, record.is_task, record.state),
+            *(at, record.is_task, record.state, _CALL.dump_json(record.call).decode()),
         ),
     )
 
@@ -93,6 +100,7 @@ def _record(row: Row) -> Record:
         row["entry"],
         thread,
         bool(row["is_task"]),
+        _CALL.validate_json(row["call"]),
         State(row["state"]),
         row["pinned"],
     )

@@ -1,5 +1,6 @@
 """What a verb's handler is given."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -45,6 +46,11 @@ class Order:
     operator: User
     record: ledger.Record
     text: str
+
+    @property
+    def args(self) -> Mapping[str, str]:
+        """By the names of the form's slots. One that was left out is missing."""
+        return self.record.call.args
 
     async def group(self) -> Group | None:
         try:

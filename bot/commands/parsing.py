@@ -1,13 +1,14 @@
 """Reads a comment into calls. No I/O."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
 from itertools import groupby
 
 from crewline.bot.briefing.cleaner import INVISIBLE, clean, clean_line
+from crewline.bot.commands.forms import NUMBER, WORD, Fit, Form, closest, fold
 from crewline.bot.commands.layout import lay_out
 from crewline.bot.commands.mail import find_mail
 
@@ -18,21 +19,21 @@ HELP = "help"
 _GAP = rf"[\s{INVISIBLE}]"
 _LEADING_GAP = re.compile(f"{_GAP}*")
 _LEADING_INVISIBLE = re.compile(f"^[{INVISIBLE}]+")
-_FIRST_WORD = re.compile(rf"(\S+){_GAP}*")
-_PUNCTUATION = ".,:;!?\u2026\u3002\uff01\uff0c\uff1a\uff1f\"'`*\u2018\u2019\u201c\u201d "
 _EMOJI = re.compile("[\u2600-\u27bf\U0001f000-\U0001faff]")
 # Here `do` belongs to the sentence, which would say something else without it.
 _AUXILIARY = re.compile(
     r"do\s+(?:not|nothing|i|we|you|they|as|so|away)(?![\w/.-]?\w)", re.IGNORECASE
 )
 _LONGEST_VERB_LINE = 500
-_LIKENESS = 0.75  # Two swapped letters in a word of four. `start` and `status` score 0.73.
+_WORK = ("request", "message")
+"""The text slots that also get what stands above the command."""
 
 
 @dataclass(frozen=True)
 class Call:
     verb: str
     text: str = ""
+    args: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,16 @@ class Reading:
 
 def parse(
     body: str,
-    verbs: Mapping[str, bool],
+    verbs: Mapping[str, Form],
     slug: str | None = None,
     is_own: Callable[[str], bool] = lambda line: True,
 ) -> Reading:
-    """`verbs` says for each verb whether it takes text. Lines that fail `is_own` are left out."""
+    """Lines that fail `is_own` are left out."""
     # A byte order mark must not stop a line from opening a fence or a quote.
     lines = [_LEADING_INVISIBLE.sub("", line) for line in re.split(r"\r\n?|\n", body)]
     layout = lay_out(lines)
     mail = find_mail(lines, layout)
-    calls: list[tuple[str, list[tuple[bool, str]]]] = []
+    calls: list[tuple[Call, list[tuple[bool, str]]]] = []
     near_misses = []
     has_request = False
     text: list[tuple[bool, str]] = []
@@ -75,24 +76,37 @@ def parse(
         match _read_line(line[address.end() :], verbs):
             case NearMiss() as miss:
                 near_misses.append(miss)
-            case Call(verb) if not verbs.get(verb, True):
-                calls.append((verb, []))
-            case Call(verb, rest):
+                if miss.typed.endswith("\u2026"):
+                    text = []
+            case Call() as call:
+                if not (slot := verbs[call.verb or REQUEST].text_slot):
+                    calls.append((call, []))
+                    continue
                 # The first request also gets what stands above it.
-                if has_request:
+                if has_request or slot.name not in _WORK:
                     text = []
                 has_request = True
-                if rest:
-                    text.append((False, rest))
-                calls.append((verb, text))
+                if call.text:
+                    text.append((False, call.text))
+                calls.append((call, text))
     if not calls and not near_misses:
         return Reading(plain=_join(text) if _is_for_the_bot(text) else "")
-    read = [Call(verb, _join(text)) for verb, text in calls]
-    said = [Call(call.verb or REQUEST, call.text) for call in read if call != Call("")]
+    read = [Call(call.verb, _join(text), call.args) for call, text in calls]
+    said = [Call(call.verb or REQUEST, call.text, call.args) for call in read if call != Call("")]
     # The address alone asks for help, unless it only introduces a command on a later line.
     if read and read[-1] == Call(""):
         said.append(Call(HELP))
     return Reading(tuple(said), tuple(near_misses))
+
+
+def verbs_begun(body: str, verbs: Collection[str], slug: str | None) -> set[str]:
+    """The verbs that lines may begin with. Only their names need looking up."""
+    addresses = filter(None, map(_address(slug).match, body.splitlines()))
+    words = (WORD.match(address.string, address.end()) for address in addresses)
+    typed = list(dict.fromkeys(fold(word[1][:_LONGEST_VERB_LINE]) for word in words if word))
+    if len(typed) > len(verbs):
+        return set(verbs)
+    return {verb for word in typed if (verb := closest(word, verbs))}
 
 
 def may_hold_command(body: str, slug: str | None) -> bool:
@@ -102,7 +116,7 @@ def may_hold_command(body: str, slug: str | None) -> bool:
 
 
 def mistyped_prefix(plain: str) -> NearMiss | None:
-    word = _fold(plain.split(maxsplit=1)[0])
+    word = fold(plain.split(maxsplit=1)[0])
     if word != PREFIX and word.startswith("/") and get_close_matches(word, [PREFIX], cutoff=0.8):
         return NearMiss(word, PREFIX)
     return None
@@ -119,30 +133,56 @@ def _address(slug: str | None) -> re.Pattern[str]:
     )
 
 
-def _read_line(rest: str, verbs: Mapping[str, bool]) -> Call | NearMiss:
+def _read_line(rest: str, verbs: Mapping[str, Form]) -> Call | NearMiss:
     """What follows the address. A request that names no verb has the verb ``."""
-    whole = _fold(rest)
+    whole = fold(rest)
     if whole in verbs:
         return Call(whole)
-    bare_verbs = [verb for verb, takes_text in verbs.items() if not takes_text]
-    if len(rest) <= _LONGEST_VERB_LINE and (seen := _as_seen(rest)) in bare_verbs:
-        return Call(seen)
     if _AUXILIARY.match(rest):
         return Call("", rest)
-    if (first := _FIRST_WORD.match(rest)) and verbs.get(verb := _fold(first[1])):
-        return Call(verb, rest[first.end() :])
-    word = whole.lstrip("-\u2013\u2014")
-    if word.isalpha() and (close := get_close_matches(word, bare_verbs, 1, _LIKENESS)):
-        return NearMiss(f"{PREFIX} {whole}", f"{PREFIX} {close[0]}")
+    if read := _read_form(rest, verbs):
+        return read
+    if len(rest) <= _LONGEST_VERB_LINE:
+        # An emoji or a hidden hint is no argument.
+        read = _read_form(_EMOJI.sub("", clean(rest)).strip(), verbs)
+        if isinstance(read, Call) and not read.text and not verbs[read.verb].lacks(read.args, ""):
+            return read
+        if miss := _mistyped_verb(rest, verbs):
+            return miss
     return Call("", rest if whole else "")
 
 
-def _as_seen(line: str) -> str:
-    return _fold(_EMOJI.sub("", clean(line)))
+def _read_form(line: str, verbs: Mapping[str, Form]) -> Call | NearMiss | None:
+    first = WORD.match(line)
+    if not first or (verb := fold(first[1])) not in verbs:
+        return None
+    if not (fit := verbs[verb].fit(line[first.end() :])):
+        return None
+    return Call(verb, fit.text, fit.args) if fit.exact else _near_miss(verb, verb, fit)
 
 
-def _fold(text: str) -> str:
-    return clean_line(text).strip(_PUNCTUATION).casefold()
+def _mistyped_verb(line: str, verbs: Mapping[str, Form]) -> NearMiss | None:
+    """Text proves nothing, so a line with some needs an argument that really exists."""
+    if not (first := WORD.match(line)):
+        return None
+    typed, rest = fold(first[1]), line[first.end() :]
+    fits = {
+        verb: fit
+        for verb, form in verbs.items()
+        if (fit := form.fit(rest)) and fit.exact and not form.lacks(fit.args, fit.text)
+        if not fit.text or set(fit.args) - {NUMBER}
+    }
+    word = typed.lstrip("-\u2013\u2014")
+    verb = closest(word, fits) if word.isalpha() else None
+    return _near_miss(typed, verb, fits[verb]) if verb else None
+
+
+def _near_miss(typed: str, verb: str, fit: Fit) -> NearMiss:
+    more = ["\u2026"] if fit.text else []
+    return NearMiss(
+        " ".join([PREFIX, typed, *fit.typed, *more]),
+        " ".join([PREFIX, verb, *fit.args.values(), *more]),
+    )
 
 
 def _join(lines: Iterable[tuple[bool, str]]) -> str:

@@ -26,6 +26,10 @@ def did_you_mean(miss: NearMiss) -> str:
     return f"{question} If it is work for the agent, write `{as_work}`."
 
 
+def usage(form: str, example: str) -> str:
+    return f"The command is `{PREFIX} {form}`, as in `{PREFIX} {example}`."
+
+
 def cancelled(summary: str, waiting: int) -> str:
     rest = f"Tasks still open: {waiting}." if waiting else "The agent keeps its session and work."
     return f"Cancelled: {summary}\n\n{rest}"

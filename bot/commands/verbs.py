@@ -1,21 +1,26 @@
 """The verbs. Parsing, dispatch, help and docs/commands.md all read these definitions."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
 from crewline.bot.commands import replies
-from crewline.bot.commands.order import Order
+from crewline.bot.commands.forms import Form
+from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import PREFIX
 from crewline.bot.commands.pulls import PIN, Pin, pin_head
 from crewline.bot.commands.retrying import patiently
-from crewline.bot.github import User
+from crewline.bot.github import Thread, User
 from crewline.runner.commands import CancelTask, StopGroup, SubmitTask
 from crewline.runner.values import Checkout, Group, TaskState
 
 Handler = Callable[[Order], Awaitable[str | None]]
 """Returns the reply. A user's mistake is a `UserError` that names the next step."""
+
+Found = TypeVar("Found")
+Lookup = Callable[[Parts, Thread], Awaitable[Found]]
 
 _TARGETS = TypeAdapter(dict[int, str])
 
@@ -28,37 +33,69 @@ class Verb:
     handler: Handler
     is_task: bool
     """Its outcome comes later, from the agent, and it counts toward the thread's hourly cap."""
+    names: Mapping[str, Lookup[Collection[str]]]
+    """For a slot of the form, the words that can fill it in a thread."""
+    expected: Lookup[bool] | None
+    """Whether text straight after the verb is meant for it. If not, the line is a request."""
 
     @property
-    def takes_text(self) -> bool:
-        return " " in self.form
+    def shape(self) -> Form:
+        return Form(self.form, dict.fromkeys(self.names, ()))
 
 
 VERBS: dict[str, Verb] = {}
 
 
 def verb(
-    form: str, help: str, *, example: str = "", is_task: bool = False
+    form: str,
+    help: str,
+    *,
+    example: str = "",
+    is_task: bool = False,
+    names: Mapping[str, Lookup[Collection[str]]] | None = None,
+    expected: Lookup[bool] | None = None,
 ) -> Callable[[Handler], Handler]:
+    """`forms` says how to write a form. Its text is `order.text`, and the rest `order.args`."""
+
     def declare(handler: Handler) -> Handler:
-        VERBS[form.split()[0]] = Verb(form, example or form, help, handler, is_task)
+        declared = Verb(form, example or form, help, handler, is_task, names or {}, expected)
+        VERBS[form.split()[0]] = declared
         return handler
 
     return declare
 
 
-def grammar() -> dict[str, bool]:
-    return {name: each.takes_text for name, each in VERBS.items()}
+def grammar() -> dict[str, Form]:
+    """The forms where nothing has a name."""
+    return {name: each.shape for name, each in VERBS.items()}
+
+
+async def grammar_in(parts: Parts, thread: Thread, verbs: Iterable[str]) -> dict[str, Form]:
+    """The forms, with the names that `verbs` can take in this thread."""
+    forms = grammar()
+    for name in verbs:
+        each = VERBS[name]
+        names = {slot: await look_up(parts, thread) for slot, look_up in each.names.items()}
+        expected = each.expected is None or await each.expected(parts, thread)
+        forms[name] = Form(each.form, names, expected)
+    return forms
 
 
 def verb_table() -> str:
     rows = [
-        f"| `{PREFIX} {each.form}` | {each.help}"
+        f"| `{PREFIX} "
+        + each.form.replace("|", "\\|")
+        + f"` | {each.help}"
         + (f" Example: `{PREFIX} {each.example}`" if each.example != each.form else "")
         + " |"
-        for each in VERBS.values()
+        for each in sorted(VERBS.values(), key=_place)
     ]
     return "\n".join(["| Command | Effect |", "|---|---|", *rows])
+
+
+def _place(each: Verb) -> tuple[bool, str]:
+    """By module, so that the order of imports does not matter."""
+    return each.handler.__module__ != __name__, each.handler.__module__
 
 
 @verb(

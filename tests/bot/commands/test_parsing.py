@@ -6,9 +6,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crewline.bot.commands.forms import Form
+from crewline.bot.commands.language import VERBS, grammar, verb_table
 from crewline.bot.commands.parsing import Call, NearMiss, Reading, may_hold_command, parse
 from crewline.bot.commands.threads import group_name
-from crewline.bot.commands.verbs import VERBS, grammar, verb_table
 
 OLD_MAIL = [
     "\r\n\r\nSent from my iPhone",
@@ -148,7 +149,9 @@ def test_line_endings_do_not_matter(pieces):
 def test_the_manual_lists_the_verbs_and_their_examples_parse():
     assert verb_table() in (Path(__file__).parents[3] / "docs/commands.md").read_text()
     for name, verb in VERBS.items():
-        assert [call.verb for call in read(f"/crew {verb.example}").calls] == [name]
+        form = Form(verb.form, dict.fromkeys(verb.names, verb.example.split()))
+        calls = parse(f"/crew {verb.example}", grammar() | {name: form}).calls
+        assert [call.verb for call in calls] == [name]
 
 
 @pytest.mark.parametrize(("choice", "starts"), [(0, True), (1, False)])

@@ -1,0 +1,110 @@
+"""A verb's form, such as `deny [n] [why]`, and whether a line has it. No I/O.
+
+`<slot>` is needed and `[slot]` is not. `n` is a number, `a|b` is one of those words, and a slot
+with known names is one of them. Any other slot is text, and comes last.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from crewline.bot.briefing.cleaner import INVISIBLE, clean_line
+
+NUMBER = "n"
+ACTION = "action"
+"""The slot of a form's `a|b`."""
+LIKENESS = 0.75  # Two swapped letters in a word of four. `start` and `status` score 0.73.
+WORD = re.compile(rf"(\S+)[\s{INVISIBLE}]*")
+
+_PUNCTUATION = ".,:;!?\u2026\u3002\uff01\uff0c\uff1a\uff1f\"'`*\u2018\u2019\u201c\u201d "
+_DASH = re.compile(r"[-:,\u2013\u2014](?:\s+|$)")
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_NAME = re.compile(r"[\w.-]{1,100}")
+
+
+@dataclass(frozen=True)
+class Slot:
+    name: str
+    needed: bool
+    names: Collection[str] | None
+
+    @property
+    def is_text(self) -> bool:
+        return self.names is None and self.name != NUMBER
+
+
+@dataclass(frozen=True)
+class Fit:
+    args: dict[str, str]
+    text: str
+    typed: tuple[str, ...]
+    """The word that was typed for each of `args`."""
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Form:
+    pattern: str
+    names: Mapping[str, Collection[str]] = field(default_factory=dict)
+    expected: bool = True
+    """If not, text straight after the verb makes the line a request."""
+
+    @property
+    def slots(self) -> list[Slot]:
+        slots = []
+        for token in self.pattern.split()[1:]:
+            name, needed = token.strip("<>[]"), not token.startswith("[")
+            if "|" in name or name == token:
+                slots.append(Slot(ACTION, needed, name.split("|")))
+            else:
+                slots.append(Slot(name, needed, self.names.get(name)))
+        return slots
+
+    @property
+    def text_slot(self) -> Slot | None:
+        return next((slot for slot in self.slots if slot.is_text), None)
+
+    def lacks(self, args: Collection[str], text: str) -> bool:
+        return any(
+            slot.needed and not (text if slot.is_text else slot.name in args) for slot in self.slots
+        )
+
+    def fit(self, rest: str) -> Fit | None:
+        """`rest` follows the verb. Text may still come on later lines, so it can be missing."""
+        args: dict[str, str] = {}
+        typed = []
+        for slot in (slot for slot in self.slots if not slot.is_text):
+            first = WORD.match(rest)
+            word = fold(first[1]).lstrip("#@") if first else ""
+            if first and (value := _value(slot, word)):
+                args[slot.name] = value
+                typed.append(word)
+                rest = rest[first.end() :]
+            elif slot.needed:
+                return None
+        if self.text_slot is None:
+            if fold(rest):
+                return None
+            rest = ""
+        elif rest and not args and not self.expected:
+            return None
+        elif args and (dash := _DASH.match(rest)):
+            rest = rest[dash.end() :]
+        return Fit(args, rest, tuple(typed), typed == [arg.casefold() for arg in args.values()])
+
+
+def fold(text: str) -> str:
+    return clean_line(text).strip(_PUNCTUATION).casefold()
+
+
+def closest(word: str, names: Collection[str]) -> str | None:
+    folded = {name.casefold(): name for name in names}
+    close = get_close_matches(word, folded, 1, LIKENESS) if _NAME.fullmatch(word) else []
+    return folded[close[0]] if close else None
+
+
+def _value(slot: Slot, word: str) -> str | None:
+    if slot.names is None:
+        return word if _NUMBER.fullmatch(word) else None
+    return closest(word, slot.names)

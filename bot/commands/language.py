@@ -1,0 +1,5 @@
+"""The whole language. A module's verbs count once it is imported here."""
+
+from crewline.bot.commands.verbs import VERBS, grammar, grammar_in, verb_table
+
+__all__ = ["VERBS", "grammar", "grammar_in", "verb_table"]
