@@ -15,9 +15,11 @@ from pydantic_core import ErrorDetails
 from crewline.app.config_checks import Fault, cross_faults, file_faults
 from crewline.app.config_yaml import Document, Location, YamlProblem, read_yaml
 from crewline.app.home import Home
+from crewline.app.schedule_checks import schedule_faults
 from crewline.bot.settings import GitHubSettings
+from crewline.bot.triggers.settings import Schedule
 from crewline.runner.errors import UserError
-from crewline.runner.settings import AGENT_ID, GROUP_ID, RunnerSettings, Section
+from crewline.runner.settings import AGENT_ID, GROUP_ID, Id, RunnerSettings, Section
 
 MAX_CONFIG_BYTES = 256 * 1024
 MAX_REPORTED = 10
@@ -52,6 +54,8 @@ class Config(RunnerSettings):
     """Where the service listens. A new `host` or `port` takes a restart."""
     github: GitHubSettings | None = None
     """The GitHub App. Without one, Crewline is a local pool of agents."""
+    schedules: dict[Id, Schedule] = {}
+    """Requests that are made at set times, by id."""
 
 
 class ConfigError(UserError):
@@ -124,6 +128,7 @@ def _parse(text: str, file: Path, environ: Mapping[str, str], home: Home | None)
         faults = list(dict.fromkeys(map(_fault, error.errors())))
     else:
         faults = list(cross_faults(config, document))
+        faults += schedule_faults(config.schedules, config.groups, config.github)
         faults += file_faults(config, home) if home else []
         if not faults:
             return config

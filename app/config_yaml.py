@@ -59,6 +59,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> YamlProblem:
         return YamlProblem(line, "YAML does not allow a tab here: use spaces")
     if mark and text.startswith("```", mark.index):
         return YamlProblem(line, "this ``` is Markdown's, not YAML: remove the line")
+    if mark and re.search(r"\bcron: *[*@]", text[: mark.index + 1].rpartition("\n")[2]):
+        return YamlProblem(line, 'put the expression in quotes, as in `cron: "*/5 * * * *"`')
     cause = f"not valid YAML: {error.problem}"
     if start and start.line + 1 != line:
         cause += f" ({error.context}, from line {start.line + 1})"

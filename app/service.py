@@ -15,6 +15,7 @@ from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
 from crewline.app.topology import commands, editor
+from crewline.bot.triggers.timetable import Run, Timetable
 from crewline.runner.commands import Command, Result
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
@@ -70,6 +71,9 @@ class Service:
             await self._open_runner(db, scope)
             bot_scope = await scope.enter_async_context(AsyncExitStack())
             await self._open_bot(db, bot_scope)
+            self._timetable = Timetable(db, self.runner, self._start_in_repository)
+            self._timetable.follow(self.config.schedules)
+            await scope.enter_async_context(self._timetable.running())
             scope.callback(asyncio.create_task(self._follow_edits()).cancel)
             while True:
                 self.ready.set()
@@ -83,6 +87,12 @@ class Service:
                     done.set_exception(error)
                 else:
                     done.set_result(None)
+
+    async def _start_in_repository(self, run: Run) -> str:
+        await self.ready.wait()
+        if self.bot is None:
+            raise ConnectionError("The `github` section is not in use.")
+        return await self.bot.start_run(run)
 
     async def _on_config(self, command: Command[Any]) -> Any:
         match command:
@@ -142,6 +152,7 @@ class Service:
     async def _adopt(self, config: Config) -> None:
         """Follow the runner, which has `config` already."""
         previous, self.config = self.config, config
+        self._timetable.follow(config.schedules)
         if config.github != previous.github or (config.github and self.bot is None):
             done = asyncio.get_running_loop().create_future()
             self._bot_openings.put_nowait(done)

@@ -16,6 +16,9 @@ from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.intake import Intake
 from crewline.bot.publish import Publisher
 from crewline.bot.settings import GitHubSettings
+from crewline.bot.triggers import scheduled
+from crewline.bot.triggers.labels import LabelTriggers
+from crewline.bot.triggers.timetable import Run
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
 
@@ -30,6 +33,10 @@ class Bot:
     async def webhook(self, headers: Mapping[str, str], body: bytes) -> None:
         """Returns once the delivery is stored. Raises `BadSignature` or `BadPayload`."""
         await self._intake.webhook(headers, body)
+
+    async def start_run(self, run: Run) -> str:
+        """For a schedule that names a repository."""
+        return await scheduled.start_run(self._parts, run)
 
     async def ring(self, repository: Repository) -> None:
         """Open a test issue that mentions the operators who are listed by id."""
@@ -74,12 +81,15 @@ async def open_bot(
         parts = Parts(
             settings, db, runner, github, repositories, intake.inbox, publisher, operators, threads
         )
+        labels = LabelTriggers(parts)
+        await labels.load()
         runner.attach(ThreadHost(parts, home))
         # If one of them crashes, the block ends too: half a bot would lose comments in silence.
         async with asyncio.TaskGroup() as group:
             tasks = [
                 group.create_task(part.run()) for part in (intake, publisher, Dispatcher(parts))
             ]
+            tasks.append(group.create_task(labels.run()))
             yield Bot(parts, intake)
             for task in tasks:
                 task.cancel()

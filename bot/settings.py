@@ -19,9 +19,16 @@ def _base_url(text: str) -> str:
     return str(url).rstrip("/")
 
 
+def _request(text: str) -> str:
+    if not text.strip():
+        raise ValueError("should say what to do")
+    return text.strip()
+
+
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Team = Annotated[str, Field(pattern=r"^[\w-]+/[\w-][\w.-]*$")]
 RepositoryName = Annotated[str, Field(pattern=r"^[\w-]+/[\w.-]+$")]
+Request = Annotated[str, Field(max_length=20_000), AfterValidator(_request)]
 
 
 class OperatorSettings(Section):
@@ -57,6 +64,13 @@ class WriteSettings(Section):
     """The most in an hour. GitHub allows 500."""
     burst: PositiveInt = 20
     """How many writes may go out with no pause between them."""
+
+
+class LabelTrigger(Section):
+    request: Request
+    """What to ask for when an operator adds the label. It may hold commands as a comment does."""
+    repositories: list[RepositoryName] = Field(default_factory=list)
+    """Where the label counts, as `owner/name`. By default, everywhere."""
 
 
 class GitHubServer(Section):
@@ -96,6 +110,8 @@ class GitHubSettings(GitHubServer):
     """A private repository, as `owner/name`, for what must not appear in a public thread."""
     operators: OperatorSettings = OperatorSettings()
     """Who may command the bot."""
+    labels: dict[str, LabelTrigger] = {}
+    """Labels that start work, by name."""
     polling: PollingSettings = PollingSettings()
     """How often to ask GitHub for news."""
     writes: WriteSettings = WriteSettings()

@@ -41,6 +41,8 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
     text, actor = entry.happening, entry.happening.actor
     repository = parts.repositories.get(text.thread.repository)
     by_bot = any(user and user.is_bot for user in (text.author, actor))
+    if text.kind.is_trigger and repository is not None:
+        return await _admit_trigger(parts, repository, text)
     if not text.kind.is_text or repository is None or by_bot:
         return IGNORED
     if text.created_at < parts.inbox.started_at:
@@ -69,6 +71,16 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
         miss = mistyped_prefix(reading.plain)
         reading = Reading(near_misses=(miss,)) if miss else Reading((Call(REQUEST, reading.plain),))
     return Admitted(repository, actor, reading)
+
+
+async def _admit_trigger(parts: Parts, repository: Repository, text: Happening) -> Admitted | str:
+    """Its words are the config's. The thread's own reach the agent only as quoted data."""
+    if text.actor is None or not await parts.operators.include(repository, text.actor):
+        return _refuse(repository, text, f"only an operator's {text.kind} starts work")
+    reading = await _parse(parts, text, None)
+    if not reading.calls and not reading.near_misses:
+        reading = Reading((Call(REQUEST, text.body),))
+    return Admitted(repository, text.actor, reading)
 
 
 async def _parse(

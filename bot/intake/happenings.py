@@ -17,10 +17,18 @@ class Kind(StrEnum):
     STATE = "state"
     """A thread was first seen, closed, reopened or labelled, or a pull request's head moved."""
     DELETED = "deleted"
+    LABEL = "label"
+    """Its actor added a label that starts work. The body is the request that the config gives."""
+    SCHEDULE = "schedule"
+    """A schedule came due. The body is its request, and the actor the operator who is answered."""
 
     @property
     def is_text(self) -> bool:
-        return self not in (Kind.STATE, Kind.DELETED)
+        return self not in (Kind.STATE, Kind.DELETED) and not self.is_trigger
+
+    @property
+    def is_trigger(self) -> bool:
+        return self in (Kind.LABEL, Kind.SCHEDULE)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
@@ -62,6 +62,7 @@ class Inbox:
         self._none_held = asyncio.Event()
         self._first_start = time.time()
         self._clock_offset: float | None = None
+        self._state_listeners: list[Callable[[Transaction, Happening], Awaitable[None]]] = []
 
     @property
     def started_at(self) -> float:
@@ -121,6 +122,13 @@ class Inbox:
         known = {tuple(row) for row in rows}
         return [text for text in texts if (text.subject, text.revision) not in known]
 
+    async def has(self, subject: str) -> bool:
+        return await self._db.one("SELECT 1 FROM inbox WHERE subject = ?", (subject,)) is not None
+
+    def on_state(self, listener: Callable[[Transaction, Happening], Awaitable[None]]) -> None:
+        """It hears every report of a thread's state, news or not, in the same transaction."""
+        self._state_listeners.append(listener)
+
     async def add(self, tx: Transaction, happenings: Iterable[Happening]) -> list[Happening]:
         """Store them in order of time. Returns those that were news."""
         added = []
@@ -128,6 +136,9 @@ class Inbox:
             news = await _state_change(tx, happening) if happening.kind is Kind.STATE else happening
             if news and await _insert(tx, news):
                 added.append(news)
+            if happening.kind is Kind.STATE:
+                for listener in self._state_listeners:
+                    await listener(tx, happening)
         if added:
             tx.on_commit(self._arrival.set)
         return added

@@ -96,6 +96,12 @@ async def pending(db: Reader) -> list[Write]:
     return [Write.from_row(row) for row in rows]
 
 
+async def issue_number(db: Reader, key: str) -> tuple[bool, int | None]:
+    """Whether `Outbox.issue` has yet to open that issue, and its number unless it was refused."""
+    row = await db.one("SELECT state, number FROM outbox WHERE key = ?", (f"issue:{key}",))
+    return (row["state"] == "pending", row["number"]) if row else (False, None)
+
+
 def next_in_line(writes: list[Write]) -> list[Write]:
     """The pending writes that wait for no other, most urgent first.
 

@@ -1,0 +1,1 @@
+"""Work that starts without a comment: labels, schedules and issue forms."""
