@@ -1,18 +1,27 @@
 name: Task for the crew
 description: Have a coding agent work on something. Only this repository's operators can start one.
-labels: [crew]
 body:
-  # First, so that an unclosed code fence further down cannot swallow the command.
+  # The choices come first: only the opening fields are read as choices.
   - type: dropdown
     id: start
     attributes:
       label: Start
       options:
         - /crew do the task below
-        - Later, when I comment
+        - Later, when I give a command
       default: 0
     validations:
       required: true
+  - type: input
+    id: role
+    attributes:
+      label: Role
+      description: The role of the agent, from `config.yaml`. Leave it empty for the default.
+  - type: input
+    id: target
+    attributes:
+      label: Target
+      description: The CLI and model that it runs on. Leave it empty for the role's, or else the default.
   - type: textarea
     id: task
     attributes:

@@ -26,6 +26,7 @@ from crewline.app.cli import (
     start,
     status,
     stop,
+    templates,
 )
 from crewline.app.cli.verbs import verb_of
 from crewline.app.operations import OPERATIONS, Operation
@@ -40,6 +41,7 @@ SET_UP_VERBS = (
     auth.auth,
     mcp.mcp_token,
     doctor.doctor,
+    templates.templates__install,
     shell.shell,
     schema.schema,
     schema.schema,
@@ -49,6 +51,7 @@ NOUNS = {
     "group": "List, add, change and remove groups.",
     "agent": "Show, add, change and remove agents.",
     "role": "List, add, change and remove roles.",
+    "templates": "Install the issue forms in a repository.",
 }
 
 
@@ -86,7 +89,8 @@ def build(only: str | None = None) -> typer.Typer:
     nouns: dict[str, typer.Typer] = {}
     for entry in (*DAILY_VERBS, *OPERATIONS, *SET_UP_VERBS):
         name = entry.verb if isinstance(entry, Operation) else entry.__name__.replace("_", "-")
-        first, _, second = name.partition(" ")
+        # A function named `noun__verb` is the command `noun verb`.
+        first, _, second = name.replace("--", " ").partition(" ")
         if only not in (None, first):
             continue
         if second and first not in nouns:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from crewline.bot.commands.parsing import PREFIX
 
 START, ROLE, TARGET, TEAM = _CHOICES = "Start", "Role", "Target", "Team"
-LATER = "Later, when I comment"
+LATER = "Later, when I give a command"
 
 _EMPTY = ("", "_No response_", "None")
 _FIELD = re.compile(rf"\s*### ({'|'.join(_CHOICES)}) *(?:\n\s*(?!###)(\S.*)|(?=\n)|\Z)")

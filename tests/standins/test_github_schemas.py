@@ -66,6 +66,14 @@ async def tour(github):
     inline = f"{root}/pulls/comments/{first}"
     writer("PATCH", inline, body="Why, though?")
 
+    start = bot("GET", f"{root}/git/ref/heads/main")["object"]["sha"]
+    base_tree = bot("GET", f"{root}/git/commits/{start}")["tree"]["sha"]
+    entry = {"path": "a/b.yml", "mode": "100644", "type": "blob", "content": "c: d"}
+    tree = bot("POST", f"{root}/git/trees", base_tree=base_tree, tree=[entry])["sha"]
+    made = bot("POST", f"{root}/git/commits", message="Add", tree=tree, parents=[start])["sha"]
+    bot("POST", f"{root}/git/refs", ref="refs/heads/a/b", sha=start)
+    bot("PATCH", f"{root}/git/refs/heads/a/b", sha=made)
+
     for subject in (issue, comment, inline):
         reaction = bot("POST", f"{subject}/reactions", content="eyes")
         bot("POST", f"{subject}/reactions", content="eyes")
@@ -140,11 +148,16 @@ def rest_description():
     return document
 
 
+def path_pattern(template):
+    """The name of a git reference has slashes."""
+    return re.sub(r"\{.*?\}", "[^/]+", re.sub(r"(/git/refs?/)\{ref\}", r"\1.+", template))
+
+
 async def test_responses_match_the_openapi_description(github):
     document = rest_description()
     # Literal segments win over parameters: /issues/comments is not /issues/{number}.
     templates = sorted(document["paths"], key=lambda template: template.count("{"))
-    patterns = {re.compile(re.sub(r"\{.*?\}", "[^/]+", each)): each for each in templates}
+    patterns = {re.compile(path_pattern(each)): each for each in templates}
     faults, used = set(), set()
 
     for response in await tour(github):

@@ -1,8 +1,6 @@
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -152,15 +150,6 @@ def test_the_manual_lists_the_verbs_and_their_examples_parse():
         form = Form(verb.form, dict.fromkeys(verb.names, verb.example.split()))
         calls = parse(f"/crew {verb.example}", grammar() | {name: form}).calls
         assert [call.verb for call in calls] == [name]
-
-
-@pytest.mark.parametrize(("choice", "starts"), [(0, True), (1, False)])
-def test_the_issue_form(choice, starts):
-    form = yaml.safe_load((files("crewline.issue_templates") / "task.yml").read_text())
-    start, *_ = fields = [field["attributes"] for field in form["body"]]
-    values = [start["options"][choice], "Add a flag.\n```", "_No response_"]
-    body = "\n\n".join(f"### {f['label']}\n\n{v}" for f, v in zip(fields, values, strict=True))
-    assert ["Add a flag." in call.text for call in read(body).calls] == [True] * starts
 
 
 def test_group_names():

@@ -1,0 +1,46 @@
+name: Task for a team
+description: Have several coding agents work on something together. Only this repository's operators can start one.
+body:
+  # The choices come first: only the opening fields are read as choices.
+  - type: dropdown
+    id: start
+    attributes:
+      label: Start
+      options:
+        - /crew lead your team through the task below
+        - Later, when I give a command
+      default: 0
+    validations:
+      required: true
+  - type: input
+    id: role
+    attributes:
+      label: Role
+      description: The role of the lead, from `config.yaml`. Leave it empty for the default.
+  - type: input
+    id: target
+    attributes:
+      label: Target
+      description: The CLI and model that it runs on. Leave it empty for the role's, or else the default.
+  - type: input
+    id: team
+    attributes:
+      label: Team
+      description: The agents who join the lead, by role.
+      placeholder: coder, reviewer on codex
+    validations:
+      required: true
+  - type: textarea
+    id: task
+    attributes:
+      label: Task
+      description: What should change, and why?
+      placeholder: Add a JSON flag to the list command, so that scripts can read its output.
+    validations:
+      required: true
+  - type: textarea
+    id: done
+    attributes:
+      label: Done when
+      description: How can the agent check its work?
+      placeholder: The tests pass, and the README shows the flag.
