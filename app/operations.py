@@ -14,6 +14,7 @@ from crewline.app.parameters import Parameter, parameters_of
 from crewline.app.topology import commands as edit
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
+from crewline.runner.decisions import commands as decide
 
 API = "/api"
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -61,7 +62,9 @@ class Operation:
 _GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
 _MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
 _BY_A_PERSON = {"sender": None}
-_ON_NO_CHECKOUT = {"requester": "operator", "checkout": None}
+_ON_NO_CHECKOUT = {"requester": "operator", "checkout": None, "briefed": False}
+_DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": "operator", "key": None}
+_JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
 
 OPERATIONS = (
     Operation(run.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),
@@ -70,6 +73,12 @@ OPERATIONS = (
     Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
     Operation(run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_ON_NO_CHECKOUT),
     Operation(run.CancelTask, f"POST {_TASKS}/cancel", "cancel", "task"),
+    Operation(decide.ListDecisions, "GET /decisions", "decisions", "decisions"),
+    Operation(decide.Allow, f"POST {_DECISION}/allow", "allow", "decision", fixed=_BY_THE_OPERATOR),
+    Operation(decide.Deny, f"POST {_DECISION}/deny", "deny", "decision", fixed=_BY_THE_OPERATOR),
+    Operation(
+        decide.Answer, f"POST {_DECISION}/answer", "answer", "decision", fixed=_BY_THE_OPERATOR
+    ),
     Operation(run.InterruptAgent, f"POST {_AGENT}/interrupt", "interrupt", "agent"),
     Operation(run.RestartAgent, f"POST {_AGENT}/restart", "restart", "start"),
     Operation(run.ResumeGroup, f"POST {_GROUP}/resume", "resume", "group"),
@@ -96,6 +105,14 @@ OPERATIONS = (
     Operation(edit.EditRole, f"PATCH {_ROLE}", "role edit", "role"),
     Operation(edit.MoveRole, f"POST {_ROLE}/move", "role move", says="Moved {role}."),
     Operation(edit.RemoveRole, f"DELETE {_ROLE}", "role remove", says="Removed {role}."),
+    Operation(run.ListJobs, "GET /jobs", "job list", "jobs"),
+    Operation(run.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
+    Operation(run.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),
+    Operation(run.ListServices, "GET /services", "service list", "services"),
+    Operation(run.StartService, f"POST {_SERVICE}/start", "service start", "service"),
+    Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
+    Operation(run.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
+    Operation(run.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
     Operation(edit.GetConfigState, "GET /config", "config", "config_state"),
     Operation(
         run.LoginChanged,

@@ -6,12 +6,15 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from crewline.bot.commands import ledger, replies
+from crewline.bot.commands import late, ledger, replies
 from crewline.bot.commands.dispatch import Dispatcher
 from crewline.bot.commands.host import ThreadHost
 from crewline.bot.commands.operators import Operators
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.threads import Threads
+from crewline.bot.decisions import ballots
+from crewline.bot.decisions.posting import Posting
+from crewline.bot.decisions.watcher import Watcher
 from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.intake import Intake
 from crewline.bot.publish import Publisher
@@ -29,10 +32,14 @@ class Bot:
         self.repositories = parts.repositories
         self._parts = parts
         self._intake = intake
+        self.decisions = Watcher(parts)
+        parts.publisher.followers.append(Posting(parts, self.decisions.wake).follow)
 
     async def webhook(self, headers: Mapping[str, str], body: bytes) -> None:
         """Returns once the delivery is stored. Raises `BadSignature` or `BadPayload`."""
         await self._intake.webhook(headers, body)
+        named = {name.lower(): value for name, value in headers.items()}
+        self.decisions.overhear(named.get("x-github-event"), body)
 
     async def start_run(self, run: Run) -> str:
         """For a schedule that names a repository."""
@@ -67,16 +74,20 @@ async def open_bot(
     await db.migrate(
         Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA
     )
+    await db.migrate(ballots.SCHEMA)
+    await db.migrate(late.SCHEMA)
     async with GitHub.open(settings, keys) as github:
         repositories = Repositories(db, github)
         await repositories.load()
         intake = Intake(settings, keys, db, github, repositories)
         await intake.start()
-        publisher = Publisher(
-            settings, db, github, repositories, runner, local_paths, more_secrets=intake.secrets
-        )
         threads = Threads(settings, db, github, runner)
         await threads.load()
+        publisher = Publisher(
+            *(settings, db, github, repositories, runner, local_paths),
+            more_secrets=intake.secrets,
+            serves=threads.is_served_by,
+        )
         operators = Operators(settings.operators, github)
         parts = Parts(
             settings, db, runner, github, repositories, intake.inbox, publisher, operators, threads
@@ -84,12 +95,14 @@ async def open_bot(
         labels = LabelTriggers(parts)
         await labels.load()
         runner.attach(ThreadHost(parts, home))
+        bot = Bot(parts, intake)
         # If one of them crashes, the block ends too: half a bot would lose comments in silence.
         async with asyncio.TaskGroup() as group:
             tasks = [
                 group.create_task(part.run()) for part in (intake, publisher, Dispatcher(parts))
             ]
             tasks.append(group.create_task(labels.run()))
-            yield Bot(parts, intake)
+            tasks.append(group.create_task(bot.decisions.run()))
+            yield bot
             for task in tasks:
                 task.cancel()

@@ -8,6 +8,15 @@ from crewline.runner.values import Role
 
 
 @dataclass(frozen=True)
+class Choice:
+    """What a person picked for an agent that `config.yaml` does not declare."""
+
+    role: str | None = None
+    model: str | None = None
+    effort: str | None = None
+
+
+@dataclass(frozen=True)
 class Assignment:
     integration: str
     role_id: str | None
@@ -19,6 +28,8 @@ class Assignment:
     """Global, group, role, agent."""
     folder: str | None
     own_workspace: bool
+    joined: bool = False
+    """It was added to a thread's group, so it is not alone there."""
 
     def role_view(self) -> Role | None:
         if self.role_id is None:
@@ -29,13 +40,18 @@ class Assignment:
 
 
 def assign(
-    settings: RunnerSettings, group_id: str, agent_id: str, integration: str | None = None
+    settings: RunnerSettings,
+    group_id: str,
+    agent_id: str,
+    integration: str | None = None,
+    choice: Choice | None = None,
 ) -> Assignment:
-    """`integration` is that of an agent which `config.yaml` does not declare."""
+    """`integration` and `choice` are those of an agent which `config.yaml` does not declare."""
+    choice = choice or Choice()
     group = settings.groups.get(group_id) or GroupSettings()
     declared = (agent for agent in group.agents if agent.id == agent_id)
     agent = next(declared, None) or AgentSettings(id="undeclared", integration=integration)
-    role_id = agent.role or settings.defaults.role
+    role_id = agent.role or choice.role or settings.defaults.role
     if role_id and role_id not in settings.roles:
         raise unknown("role", role_id, settings.roles)
     role = settings.roles[role_id] if role_id else RoleSettings()
@@ -47,8 +63,8 @@ def assign(
         integration=name,
         role_id=role_id,
         role=role,
-        model=(role.model if fits else None) or configured.model,
-        effort=(role.effort if fits else None) or configured.effort,
+        model=choice.model or (role.model if fits else None) or configured.model,
+        effort=choice.effort or (role.effort if fits else None) or configured.effort,
         time_limit=(role.timeout_minutes or settings.defaults.timeout_minutes) * 60,
         instructions=(
             *settings.instructions,
@@ -58,6 +74,7 @@ def assign(
         ),
         folder=group.folder,
         own_workspace=agent.workspace == "own",
+        joined=choice.role is not None,
     )
 
 

@@ -6,15 +6,20 @@ from typing import Generic, TypeVar
 from crewline.runner.values import (
     Agent,
     AgentDetail,
+    Changes,
     Checkout,
     ContentType,
     Group,
     Intent,
+    Job,
     Message,
+    Offer,
     Outcome,
     Sent,
+    Service,
     Started,
     Task,
+    Undone,
 )
 
 Result = TypeVar("Result", covariant=True)
@@ -48,6 +53,12 @@ class SubmitTask(Command[Task]):
     """Submitting a key again returns the first task and changes nothing."""
     checkout: Checkout | None = None
     """Brought into the workspace before the task runs, if it differs from the last one."""
+    agent: str | None = None
+    """The id or name of another of the group's agents, to do it instead."""
+    briefed: bool = False
+    """The host is asked for its context even without a checkout."""
+    plan: bool = False
+    """The workspace is read-only, and the result is a plan that waits for approval."""
 
 
 @dataclass(frozen=True)
@@ -240,3 +251,157 @@ class HandOver(Command[Sent]):
     """What the recipient should do with it."""
     sender: str | None = None
     """The agent whose capability made the call. No surface lets a caller set it."""
+
+
+@dataclass(frozen=True)
+class StartJob(Command[Job]):
+    """Run a long command in your workspace, then end your turn: its exit wakes you.
+
+    Your task stays open until its jobs have ended. A job has your sandbox, but its own home, /tmp
+    and loopback, and none of your variables.
+    """
+
+    agent: str
+    command: str
+    """A shell command line. It gets no input."""
+    minutes: float | None = None
+    """Its time limit. By default, the longest that is allowed."""
+
+
+@dataclass(frozen=True)
+class GetJob(Command[Job]):
+    """Show a job, with the end of its log. The log is untrusted."""
+
+    job: int
+    lines: int = 50
+    """How many lines of the log, up to 1,000."""
+    agent: str | None = None
+    """The agent whose capability made the call. No surface lets a caller set it."""
+
+
+@dataclass(frozen=True)
+class StopJob(Command[Job]):
+    """End a job. Its task goes on."""
+
+    job: int
+    agent: str | None = None
+    """The agent whose capability made the call. No surface lets a caller set it."""
+
+
+@dataclass(frozen=True)
+class ListJobs(Command[tuple[Job, ...]]):
+    """Show the jobs that are running, then the latest that have ended."""
+
+    group: str | None = None
+    """Only this group's."""
+
+
+@dataclass(frozen=True)
+class ListServices(Command[tuple[Service, ...]]):
+    """Show every service."""
+
+
+@dataclass(frozen=True)
+class StartService(Command[Service]):
+    """Start a service, unless it is running, and keep it running."""
+
+    service: str
+
+
+@dataclass(frozen=True)
+class StopService(Command[Service]):
+    """Stop a service until it is started again."""
+
+    service: str
+
+
+@dataclass(frozen=True)
+class RestartService(Command[Service]):
+    """Give a service a new process."""
+
+    service: str
+    key: str | None = None
+    """Asking again with the key of the last restart changes nothing."""
+
+
+@dataclass(frozen=True)
+class ReadServiceLog(Command[str]):
+    """Show the end of a service's log. The text is untrusted."""
+
+    service: str
+    lines: int = 50
+    """How many, up to 1,000."""
+
+
+@dataclass(frozen=True)
+class GetOffer(Command[Offer]):
+    """Name the roles, integrations and standing groups that there are."""
+
+
+@dataclass(frozen=True)
+class JoinGroup(Command[Agent]):
+    """Add an agent, named after its role, to a group that `config.yaml` does not declare."""
+
+    group: str
+    role: str
+    target: str | None = None
+    """`integration[/model[:effort]]`. By default, the role's."""
+    key: str | None = None
+    """Using a key again returns the first agent and changes nothing."""
+
+
+@dataclass(frozen=True)
+class LeaveGroup(Command[None]):
+    """Remove an agent that joined, and cancel its tasks. The workspace stays as it is."""
+
+    group: str
+    agent: str
+    """Its id."""
+
+
+@dataclass(frozen=True)
+class ChangeLead(Command[Agent]):
+    """Replace a group's lead. The new one gets its role, workspace, open tasks and messages."""
+
+    group: str
+    target: str
+    """`integration[/model[:effort]]`."""
+    key: str | None = None
+    """Using a key again returns the first agent and changes nothing."""
+
+
+@dataclass(frozen=True)
+class ListPastAgents(Command[tuple[Agent, ...]]):
+    """Show the agents that were removed from a group, or replaced."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class ShowChanges(Command[Changes]):
+    """Compare a group's clone, committed or not, with where its work began."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class UndoTask(Command[Undone]):
+    """Put a group's clone back to before its last task that has not been undone."""
+
+    group: str
+    key: str | None = None
+    """Using a key again undoes nothing more."""
+
+
+@dataclass(frozen=True)
+class EndGroup(Command[None]):
+    """Stop a group's agents, and free its clone after `limits.ended_days`."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class ReopenGroup(Command[None]):
+    """Take `EndGroup` back. Its agents resume their sessions when they have a message."""
+
+    group: str

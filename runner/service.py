@@ -9,9 +9,13 @@ from typing import Any, cast, get_type_hints
 
 from crewline.runner import journal
 from crewline.runner.commands import Command, Result
+from crewline.runner.decisions import inbox
+from crewline.runner.decisions.handlers import DecisionCommands
 from crewline.runner.errors import UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
+from crewline.runner.history import endings, snapshots, undo
+from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
@@ -23,6 +27,7 @@ from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.group_commands import GroupCommands
 from crewline.runner.pool.launcher import Launcher
+from crewline.runner.pool.membership import Membership
 from crewline.runner.pool.parts import AttachedHost, Parts
 from crewline.runner.pool.sentry import keep_guard
 from crewline.runner.pool.steps import Patience
@@ -43,7 +48,7 @@ class LocalRunner:
         self._places = places
         self._host = AttachedHost()
         self._journal = Journal(db)
-        self._panes = Panes(places.tmux_socket, lambda agent: self._drivers.doubt_pane(agent))
+        self._panes = Panes(places.tmux_socket, self._doubt_pane)
         self._gateway = Gateway(
             places,
             self.execute,
@@ -58,13 +63,21 @@ class LocalRunner:
             settings, patience, db, self._journal, tasks, self._panes, launcher, self._host
         )
         self._drivers: Drivers = Drivers(parts)
+        self._supervisor = Supervisor(parts, self._drivers)
         messages = MessageCommands(parts, self._drivers)
         self._sentry: asyncio.Task[None] | None = None
+        self._reaper = endings.Reaper(parts, parts.snapshots)
+        self._reaping: asyncio.Task[None] | None = None
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
             AgentCommands(parts, self._drivers),
+            DecisionCommands(parts, self._drivers),
             messages,
+            Membership(parts, self._drivers),
+            undo.UndoCommands(parts, parts.snapshots),
+            endings.Endings(parts, self._drivers, self._reaper),
             HandOverCommands(parts, messages),
+            *self._supervisor.commands,
         )
 
     async def execute(self, command: Command[Result]) -> Result:
@@ -85,6 +98,8 @@ class LocalRunner:
             raise UserError("`sandbox` cannot change while agents run. Stop them first.")
         await topology.project(self._parts, self._drivers, settings)
         self._sandbox.enabled = settings.sandbox != "none"
+        self._reaper.woken.set()
+        await self._supervisor.services.follow_settings()
 
     def attach(self, host: Host) -> None:
         self._host.attach(host)
@@ -95,26 +110,41 @@ class LocalRunner:
     def secrets(self) -> frozenset[str]:
         settings = self._parts.settings
         accounts = (Account.of(settings, self._places, name) for name in settings.in_use())
-        return frozenset(self._parts.launcher.secrets().union(*(a.secrets() for a in accounts)))
+        held = self._parts.launcher.secrets() | self._supervisor.services.secrets()
+        return frozenset(held.union(*(a.secrets() for a in accounts)))
 
     async def adopt(self) -> None:
         """Take up the runs that are alive and the work that is open."""
         db = self._parts.db
         await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
+        await db.migrate(inbox.SCHEMA)
+        await db.migrate(*Supervisor.SCHEMAS)
+        await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA)
         for agent in await roster.live_runs(db):
             self._drivers.slots.occupy(agent)
         await self.configure(self._parts.settings)
         for agent in await roster.needing_a_driver(db):
             self._drivers.wake(agent)
+        await self._supervisor.adopt()
+        self._reaping = asyncio.create_task(self._reaper.run())
         self._sentry = asyncio.create_task(keep_guard(self._parts, self._drivers))
 
     async def close(self) -> None:
         if self._sentry:
             self._sentry.cancel()
             await asyncio.wait([self._sentry])
+        await self._supervisor.close()
+        if self._reaping:
+            self._reaping.cancel()
+            await asyncio.wait([self._reaping])
         await self._drivers.close()
+        await self._parts.snapshots.close()
         await self._gateway.close()
         await self._panes.close()
+
+    def _doubt_pane(self, name: str) -> None:
+        self._drivers.doubt_pane(name)
+        self._supervisor.doubt_pane(name)
 
 
 @asynccontextmanager

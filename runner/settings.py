@@ -117,6 +117,31 @@ class GroupSettings(Section):
     """The first is the lead."""
 
 
+class ServiceSettings(Section):
+    command: str = Field(min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")
+    """A shell command line that stays in the foreground."""
+    folder: str | None = None
+    """Where it runs and may write, relative to the home. By default, a folder of its own."""
+    port: int | None = Field(default=None, ge=1, le=65535)
+    """The port that it listens on. It is reachable at 127.0.0.1 on this machine."""
+    health: str | None = Field(default="/", pattern="^/")
+    """The path on `port` that must answer HTTP with a status below 500. `null` for no check."""
+    check_seconds: PositiveFloat = 30
+    """Between health checks. After three failures in a row it is restarted."""
+    start_seconds: PositiveFloat = 120
+    """How long it may take to pass its first health check."""
+    env: dict[str, str] = {}
+    """Its variables. It inherits none."""
+    pass_env: list[str] = []
+    """Names of Crewline's own variables to forward."""
+    read: list[str] = []
+    """More folders that its sandbox may read."""
+    write: list[str] = []
+    """More folders that its sandbox may write."""
+    devices: list[str] = []
+    """Devices, such as a GPU, that its sandbox may use."""
+
+
 class Defaults(Section):
     integration: str = "claude-code"
     """For an agent that is given none, by itself or by its role."""
@@ -135,8 +160,12 @@ class Limits(Section):
     """A working agent that reports nothing for this long is shown as stuck."""
     kept_messages: PositiveInt = 1000
     """For each group. Messages that are still on their way are never dropped."""
+    ended_days: PositiveFloat = 7
+    """A closed thread's clone is freed after this long. Unpushed work is kept."""
     hops: PositiveInt = 30
     """Agents are paused after this many messages in one chain with no word from a person."""
+    job_minutes: float = Field(default=1440, gt=0, le=525_600)
+    """The longest that an agent's job may run."""
 
 
 class RunnerSettings(Section):
@@ -154,6 +183,8 @@ class RunnerSettings(Section):
     """Instructions, policy and model for a kind of agent, by id."""
     groups: dict[Id, GroupSettings] = {}
     """Standing groups of agents, by id."""
+    services: dict[Id, ServiceSettings] = {}
+    """Commands that Crewline keeps running, by name."""
 
     def integration(self, name: str) -> IntegrationSettings:
         """One that is named after its kind needs no entry."""

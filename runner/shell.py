@@ -50,7 +50,7 @@ async def _site_of(settings: RunnerSettings, worksites: Worksites, name: str) ->
         )
         member = await roster.member(db, agent)
         checkout, _ = await roster.workspace_of(db, member.group)
-    assignment = assign(settings, member.group, agent, member.integration)
+    assignment = assign(settings, member.group, agent, member.integration, member.choice)
     if assignment.folder is None and not worksites.workspaces.path(member.group).is_dir():
         raise missing
     return await worksites.site(member, assignment, checkout)

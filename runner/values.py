@@ -94,6 +94,52 @@ class Task:
     result: str | None = None
     """The agent's answer; for a failure, the details. Untrusted either way."""
     cause: Cause | None = None
+    waiting: bool = False
+    """Its agent has ended the turn, and goes on when a job ends."""
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    EXITED = "exited"
+    TIMED_OUT = "timed_out"
+    STOPPED = "stopped"
+    LOST = "lost"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    group: str
+    agent: str
+    task: int | None
+    command: str
+    """Untrusted."""
+    state: JobState
+    started_at: float
+    ended_at: float | None = None
+    exit_status: int | None = None
+    reason: str | None = None
+    """Why it was cut short."""
+    log: str = ""
+    """Its last lines, in the answers that show them. Untrusted."""
+
+
+class ServiceState(StrEnum):
+    STARTING = "starting"
+    RUNNING = "running"
+    UNHEALTHY = "unhealthy"
+    RESTARTING = "restarting"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    state: ServiceState
+    reason: str | None
+    since: float
+    port: int | None
 
 
 @dataclass(frozen=True)
@@ -170,11 +216,17 @@ class Group:
     agents: tuple[Agent, ...]
     """The lead comes first."""
     open_tasks: tuple[Task, ...]
-    """Oldest first."""
+    """Oldest first, but those that wait for a job come last."""
     last_task: Task | None
     """The one that ended last."""
     paused: bool = False
     """Its agents' messages are held, because they went on answering each other."""
+    standing: bool = False
+    """`config.yaml` declares it."""
+    has_clone: bool = False
+    """A repository has been checked out for it."""
+    jobs: tuple[Job, ...] = ()
+    """Those that are running, with the end of their logs."""
 
 
 class Delivery(StrEnum):
@@ -230,3 +282,30 @@ class Caller:
     agent: str
     run: int
     generation: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    roles: tuple[str, ...]
+    integrations: tuple[str, ...]
+    standing_groups: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Untrusted."""
+
+    files: str
+    """As `git diff --stat` lists them. Empty if nothing has changed."""
+    patch: str
+    """Its first MiB."""
+
+
+@dataclass(frozen=True)
+class Undone:
+    task: int
+    summary: str
+    files: str
+    """Those that were restored, as `git diff --stat` lists them. Untrusted."""
+    ref: str
+    """In the clone. It holds the files and the commits as they were until now."""

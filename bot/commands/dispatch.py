@@ -7,6 +7,7 @@ from collections import deque
 from itertools import count
 from typing import NoReturn
 
+from crewline.bot.commands import late
 from crewline.bot.commands.admission import Admitted, admit
 from crewline.bot.commands.execution import Execution
 from crewline.bot.commands.order import Parts
@@ -56,12 +57,23 @@ class Dispatcher:
 
     async def _dispatch(self, entry: Entry) -> None:
         """A storage fault, such as a full disk, is raised, so that the entry is tried again."""
+        await self._parts.threads.follow(entry.happening)
         verdict = await self._admit(entry)
         if isinstance(verdict, str):
             async with self._parts.db.write() as tx:
                 await self._parts.inbox.settle(tx, entry.id, verdict)
             return
-        execution = Execution(self._parts, entry, verdict)
+        calls = verdict.reading.calls
+        if calls and await late.held_back(self._parts, entry, verdict.operator):
+            return
+        if any(call.verb == late.CONFIRM for call in calls):
+            for held in await late.release(self._parts, entry):
+                if isinstance(admitted := await self._admit(held), Admitted):
+                    await self._execute(held, admitted)
+        await self._execute(entry, verdict)
+
+    async def _execute(self, entry: Entry, admitted: Admitted) -> None:
+        execution = Execution(self._parts, entry, admitted)
         try:
             await execution.run()
         except sqlite3.OperationalError:

@@ -54,6 +54,8 @@ class Execution:
             binding = await self._parts.threads.bind(self._admitted.repository, self._text)
             records = records or await self._accept(binding, nearby)
             for call, record in zip(self._calls, records, strict=False):
+                # An earlier call may have bound the thread to another group.
+                binding = self._parts.threads.find(self._text.thread) or binding
                 states.append(await self._perform(binding, call, record))
         await self._finish(states)
 
@@ -86,6 +88,9 @@ class Execution:
             return record.state
         repository, operator = self._admitted.repository, self._admitted.operator
         order = Order(self._parts, repository, binding, self._entry, operator, record, call.text)
+        if record.is_task and len(self._calls) > 1:
+            async with self._parts.db.write() as tx:
+                await order.expect(tx, record.key)  # Its group may have changed.
         state, reply = await self._handle(VERBS[call.verb], order)
         async with self._parts.db.write() as tx:
             await ledger.close(tx, record.key, state)

@@ -1,7 +1,8 @@
 """A verb's form, such as `deny [n] [why]`, and whether a line has it. No I/O.
 
 `<slot>` is needed and `[slot]` is not. `n` is a number, `a|b` is one of those words, and a slot
-with known names is one of them. Any other slot is text, and comes last.
+with known names is one of them. Any other slot is text, and comes last. `[on <slot>]` may be typed
+without its `on`, a `target` may go on with `/model`, and `agents` is a list with commas.
 """
 
 import re
@@ -14,12 +15,16 @@ from crewline.bot.briefing.cleaner import INVISIBLE, clean_line
 NUMBER = "n"
 ACTION = "action"
 """The slot of a form's `a|b`."""
+TARGET = "target"
+LIST = "agents"
 LIKENESS = 0.75  # Two swapped letters in a word of four. `start` and `status` score 0.73.
 WORD = re.compile(rf"(\S+)[\s{INVISIBLE}]*")
 
 _PUNCTUATION = ".,:;!?\u2026\u3002\uff01\uff0c\uff1a\uff1f\"'`*\u2018\u2019\u201c\u201d "
 _DASH = re.compile(r"[-:,\u2013\u2014](?:\s+|$)")
 _NUMBER = re.compile(r"[0-9]{1,9}")
+_MODEL = re.compile(r"[\w./:@\[\]-]{1,200}")
+_TOKEN = re.compile(r"\[(\w+) <(\w+)>\]|\S+")
 _NAME = re.compile(r"[\w.-]{1,100}")
 
 
@@ -28,6 +33,7 @@ class Slot:
     name: str
     needed: bool
     names: Collection[str] | None
+    lead_in: str | None = None
 
     @property
     def is_text(self) -> bool:
@@ -53,12 +59,13 @@ class Form:
     @property
     def slots(self) -> list[Slot]:
         slots = []
-        for token in self.pattern.split()[1:]:
-            name, needed = token.strip("<>[]"), not token.startswith("[")
+        for found in list(_TOKEN.finditer(self.pattern))[1:]:
+            token = found[0]
+            name, needed = found[2] or token.strip("<>[]"), not token.startswith("[")
             if "|" in name or name == token:
                 slots.append(Slot(ACTION, needed, name.split("|")))
             else:
-                slots.append(Slot(name, needed, self.names.get(name)))
+                slots.append(Slot(name, needed, self.names.get(name), found[1]))
         return slots
 
     @property
@@ -75,12 +82,9 @@ class Form:
         args: dict[str, str] = {}
         typed = []
         for slot in (slot for slot in self.slots if not slot.is_text):
-            first = WORD.match(rest)
-            word = fold(first[1]).lstrip("#@") if first else ""
-            if first and (value := _value(slot, word)):
-                args[slot.name] = value
+            if taken := _take(slot, rest):
+                word, args[slot.name], rest = taken
                 typed.append(word)
-                rest = rest[first.end() :]
             elif slot.needed:
                 return None
         if self.text_slot is None:
@@ -102,6 +106,33 @@ def closest(word: str, names: Collection[str]) -> str | None:
     folded = {name.casefold(): name for name in names}
     close = get_close_matches(word, folded, 1, LIKENESS) if _NAME.fullmatch(word) else []
     return folded[close[0]] if close else None
+
+
+def _take(slot: Slot, rest: str) -> tuple[str, str, str] | None:
+    """What was typed for the slot, what that stands for, and what is left of the line."""
+    first = WORD.match(rest)
+    if first and fold(first[1]) == slot.lead_in:
+        first = WORD.match(rest, first.end())
+    if not first:
+        return None
+    name, model = first[1], ""
+    if slot.name == TARGET and "/" in name:
+        name, _, model = name.partition("/")
+        if not _MODEL.fullmatch(model := model.strip(_PUNCTUATION)):
+            return None
+        model = f"/{model}"
+    if not (value := _value(slot, word := _bare(name))):
+        return None
+    while slot.name == LIST and first[1].endswith(",") and (more := WORD.match(rest, first.end())):
+        another = _value(slot, _bare(more[1]))
+        if not another or another.casefold() != _bare(more[1]) or another in value.split(", "):
+            break
+        first, word, value = more, f"{word}, {another.casefold()}", f"{value}, {another}"
+    return word + model.casefold(), value + model, rest[first.end() :]
+
+
+def _bare(word: str) -> str:
+    return fold(word).lstrip("#@")
 
 
 def _value(slot: Slot, word: str) -> str | None:

@@ -37,10 +37,14 @@ class ThreadHost:
         return Remote(found.clone_url, f"Basic {credential}")
 
     async def context(self, task_key: str, after: str | None) -> str:
+        # What follows a slash tells the tasks of one call apart.
+        task_key, after = task_key.partition("/")[0], after and after.partition("/")[0]
         records = await ledger.find(self._parts.db, task_key, after)
         record, earlier = records.get(task_key), records.get(after)
         if record is None:
             return ""
+        if earlier and earlier.thread != record.thread:
+            earlier = None  # A standing group serves several threads.
         repository = self._repository(record.thread.repository)
         since = min(earlier.entry if earlier else record.entry, record.entry - 1)
         entries = await self._parts.inbox.history(record.thread, since, record.entry + 1)

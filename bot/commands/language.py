@@ -1,5 +1,12 @@
 """The whole language. A module's verbs count once it is imported here."""
 
+from crewline.bot.commands import (  # noqa: F401
+    crew_verbs,
+    decision_verbs,
+    run_verbs,
+    thread_verbs,
+    view_verbs,
+)
 from crewline.bot.commands.verbs import VERBS, grammar, grammar_in, verb_table
 
 __all__ = ["VERBS", "grammar", "grammar_in", "verb_table"]

@@ -88,6 +88,13 @@ async def pin(tx: Transaction, key: str, decision: str) -> None:
     await tx.run("UPDATE calls SET pinned = ? WHERE key = ?", (decision, key))
 
 
+async def restate(tx: Transaction, record: Record) -> None:
+    call = _CALL.dump_json(record.call).decode()
+    await tx.run(
+        "UPDATE calls SET call = ?, pinned = NULL, is_task = 1 WHERE key = ?", (call, record.key)
+    )
+
+
 async def close(tx: Transaction, key: str, state: State) -> None:
     await tx.run("UPDATE calls SET state = ? WHERE key = ?", (state, key))
 

@@ -11,15 +11,17 @@ from crewline.bot.commands.operators import Operators
 from crewline.bot.commands.threads import Binding, Threads
 from crewline.bot.github import GitHub, Repositories, Repository, User
 from crewline.bot.intake import Entry, Inbox
-from crewline.bot.publish import Publisher
+from crewline.bot.publish import Publisher, Subject
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.commands import GetGroup
 from crewline.runner.errors import NotFound
 from crewline.runner.ports import Runner
-from crewline.runner.storage import Database
+from crewline.runner.storage import Database, Transaction
 from crewline.runner.values import Group
 
 Decision = TypeVar("Decision")
+
+_LONGEST_DETAIL = 20_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,18 @@ class Order:
             return await self.parts.runner.execute(GetGroup(self.binding.group))
         except NotFound:
             return None
+
+    async def expect(self, tx: Transaction, task_key: str) -> None:
+        """Have this task's outcome posted as an answer to the order."""
+        text = self.entry.happening
+        subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+        await self.parts.publisher.expect(tx, task_key, self.binding.group, subject, self.operator)
+
+    async def confide(self, headline: str, untrusted: str) -> str:
+        """The text as a code block, or in a public thread a line on where it went instead."""
+        publisher, record = self.parts.publisher, self.record
+        detail = publisher.filter.code(untrusted, _LONGEST_DETAIL)
+        return await publisher.confide(record.thread, record.key, headline, detail)
 
     def pinned(self, shape: TypeAdapter[Decision]) -> Decision | None:
         """What an attempt that was cut short had decided."""

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from crewline.bot.briefing.cleaner import clean_line
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.github import GitHub, Repository, Thread, User
-from crewline.bot.intake import Happening, IssueFacts
+from crewline.bot.intake import Happening, IssueFacts, Kind
 from crewline.bot.settings import GitHubSettings
-from crewline.runner.commands import ListGroups, OpenGroup
+from crewline.runner.commands import EndGroup, ListGroups, OpenGroup, ReopenGroup
+from crewline.runner.errors import NotFound
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Schema
 
@@ -21,9 +23,18 @@ _LONGEST_NAME = 44
 
 @dataclass(frozen=True)
 class Binding:
-    group: str
+    own_group: str
     title: str
     is_pull: bool
+    is_open: bool = True
+    standing: str | None = None
+    """The standing group that takes the place of its own."""
+    listening: bool | None = None
+    """What an operator has chosen, if anything."""
+
+    @property
+    def group(self) -> str:
+        return self.standing or self.own_group
 
 
 class Threads:
@@ -37,6 +48,9 @@ class Threads:
                 group_id TEXT NOT NULL UNIQUE,
                 title TEXT NOT NULL,
                 is_pull INTEGER NOT NULL,
+                is_open INTEGER NOT NULL,
+                standing TEXT,
+                listening INTEGER,
                 PRIMARY KEY (repository, number)
             );
             """
@@ -55,10 +69,50 @@ class Threads:
 
     async def load(self) -> None:
         for row in await self._db.all("SELECT * FROM threads"):
-            binding = Binding(row["group_id"], row["title"], bool(row["is_pull"]))
+            binding = Binding(
+                *(row["group_id"], row["title"], bool(row["is_pull"]), bool(row["is_open"])),
+                *(row["standing"], None if row["listening"] is None else bool(row["listening"])),
+            )
             self._bindings[Thread(row["repository"], row["number"])] = binding
 
+    def find(self, thread: Thread) -> Binding | None:
+        return self._bindings.get(thread)
+
+    def is_served_by(self, thread: Thread, group: str) -> bool:
+        return thread not in self._bindings or self._bindings[thread].group == group
+
+    async def set_listening(self, thread: Thread, *, listening: bool) -> None:
+        await self._save(thread, replace(self._bindings[thread], listening=listening))
+
+    async def set_standing(self, thread: Thread, group: str | None) -> None:
+        await self._save(thread, replace(self._bindings[thread], standing=group))
+
+    async def follow(self, news: Happening) -> None:
+        """A thread's own group ends when it is closed or deleted, and resumes when it reopens."""
+        if news.deleted is Kind.ISSUE:
+            is_open = False
+        elif news.kind is Kind.STATE and news.issue:
+            is_open = news.issue.open
+        else:
+            return
+        if (binding := self.find(news.thread)) and binding.is_open != is_open:
+            with suppress(NotFound):
+                command = ReopenGroup if is_open else EndGroup
+                await self._runner.execute(command(binding.own_group))
+            await self._save(news.thread, replace(binding, is_open=is_open))
+
+    async def _save(self, thread: Thread, binding: Binding) -> None:
+        choices = (binding.is_open, binding.standing, binding.listening)
+        async with self._db.write() as tx:
+            await tx.run(
+                "UPDATE threads SET is_open = ?, standing = ?, listening = ? WHERE group_id = ?",
+                (*choices, binding.own_group),
+            )
+        self._bindings[thread] = binding
+
     async def listens(self, repository: Repository, text: Happening) -> bool:
+        if (binding := self.find(text.thread)) and binding.listening is not None:
+            return binding.listening
         return (
             repository.full_name.lower() == self._control
             or (repository.private and text.thread in self._bindings)
@@ -76,15 +130,17 @@ class Threads:
                 taken |= {row["group_id"] for row in await tx.all("SELECT group_id FROM threads")}
                 group = group_name(repository.full_name, thread.number, taken)
                 await tx.run(
-                    "INSERT INTO threads VALUES (?, ?, ?, ?, ?)",
-                    (thread.repository, thread.number, group, title, facts.is_pull),
+                    "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)",
+                    (thread.repository, thread.number, group, title, facts.is_pull, facts.open),
                 )
-            self._bindings[thread] = Binding(group, title, facts.is_pull)
+            self._bindings[thread] = Binding(group, title, facts.is_pull, facts.open)
         return self._bindings[thread]
 
     async def open_group(self, binding: Binding) -> None:
-        if binding.group not in self._opened:
+        if not binding.standing and binding.group not in self._opened:
             await self._runner.execute(OpenGroup(binding.group, binding.title))
+            if not binding.is_open:
+                await self._runner.execute(EndGroup(binding.group))
             self._opened.add(binding.group)
 
     async def _facts(self, repository: Repository, text: Happening) -> IssueFacts:

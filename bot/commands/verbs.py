@@ -1,19 +1,19 @@
 """The verbs. Parsing, dispatch, help and docs/commands.md all read these definitions."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from crewline.bot.commands import replies
+from crewline.bot.commands import agents, replies
 from crewline.bot.commands.forms import Form
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import PREFIX
 from crewline.bot.commands.pulls import PIN, Pin, pin_head
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.github import Thread, User
-from crewline.runner.commands import CancelTask, StopGroup, SubmitTask
+from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
 from crewline.runner.values import Checkout, Group, TaskState
 
 Handler = Callable[[Order], Awaitable[str | None]]
@@ -58,7 +58,9 @@ def verb(
     """`forms` says how to write a form. Its text is `order.text`, and the rest `order.args`."""
 
     def declare(handler: Handler) -> Handler:
-        declared = Verb(form, example or form, help, handler, is_task, names or {}, expected)
+        declared = Verb(
+            form, example or form.partition(" [")[0], help, handler, is_task, names or {}, expected
+        )
         VERBS[form.split()[0]] = declared
         return handler
 
@@ -86,7 +88,7 @@ def verb_table() -> str:
         f"| `{PREFIX} "
         + each.form.replace("|", "\\|")
         + f"` | {each.help}"
-        + (f" Example: `{PREFIX} {each.example}`" if each.example != each.form else "")
+        + (f" Example: `{PREFIX} {each.example}`" if not each.form.startswith(each.example) else "")
         + " |"
         for each in sorted(VERBS.values(), key=_place)
     ]
@@ -105,15 +107,26 @@ def _place(each: Verb) -> tuple[bool, str]:
     is_task=True,
 )
 async def do(order: Order) -> None:
+    await submit(order)
+
+
+async def submit(
+    order: Order, agent: str | None = None, suffix: str = "", *, plan: bool = False
+) -> None:
+    """`suffix` starts with a slash, and tells a call's further tasks from its first."""
     repository, binding = order.repository, order.binding
-    checkout = Checkout(str(repository.id), repository.default_branch)
-    if binding.is_pull:
+    key = order.record.key + suffix
+    checkout: Checkout | None = Checkout(str(repository.id), repository.default_branch)
+    if binding.standing:
+        checkout = None
+    elif binding.is_pull:
         checkout = (order.pinned(PIN) or await order.pin(PIN, await _pin_pull(order))).checkout
     await order.parts.threads.open_group(binding)
-    task = SubmitTask(
-        binding.group, order.text, order.operator.login, key=order.record.key, checkout=checkout
-    )
-    await order.parts.runner.execute(task)
+    if suffix:
+        async with order.parts.db.write() as tx:
+            await order.expect(tx, key)
+    task = SubmitTask(binding.group, order.text, order.operator.login, key=key, checkout=checkout)
+    await order.parts.runner.execute(replace(task, agent=agent, briefed=True, plan=plan))
 
 
 @verb("status", "Show what the agent is doing and what is waiting.")
@@ -136,10 +149,19 @@ async def cancel(order: Order) -> str:
     return replies.already_ended(summary)
 
 
-@verb("stop", "Stop the agent and cancel its tasks. Its work and its session are kept.")
+@verb(
+    "stop [agent]",
+    "Stop all agents or one, and cancel their tasks. Work and sessions are kept.",
+    names={"agent": agents.agent_names},
+)
 async def stop(order: Order) -> str:
     if (group := await order.group()) is None:
         return replies.NOTHING_TO_STOP
+    command: Command[object] = StopGroup(group.id)
+    if name := order.args.get("agent"):
+        agent = agents.named(group, name).id
+        command = StopAgent(agent)
+        group = replace(group, open_tasks=tuple(t for t in group.open_tasks if t.agent == agent))
     targets = await _targets(order, group)
     # Only a replay can meet tasks that came after the command.
     newer_work = any(task.id not in targets for task in group.open_tasks)
@@ -147,7 +169,7 @@ async def stop(order: Order) -> str:
         for task_id in targets:
             await order.parts.runner.execute(CancelTask(group.id, task_id))
     else:
-        await order.parts.runner.execute(StopGroup(group.id))
+        await order.parts.runner.execute(command)
     return replies.stopped(list(targets.values()), newer_work=newer_work)
 
 

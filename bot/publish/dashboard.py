@@ -1,6 +1,6 @@
 """A group at a glance. Short lines and no table, so that it reads well on a phone."""
 
-from crewline.bot.publish import wording
+from crewline.bot.publish import jobs, wording
 from crewline.bot.publish.filter import OutputFilter
 from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState
 
@@ -15,15 +15,23 @@ def render(group: Group, output: OutputFilter, now: float, *, private: bool) -> 
         return wording.NO_AGENT
     lead = group.agents[0]
     current = group.open_tasks[0] if group.open_tasks else None
+    doer = (agent for agent in group.agents if current and agent.id == current.agent)
+    lead = next(doer, lead)
     if current is None:
         state = wording.AT_REST.get(lead.activity, wording.IDLE)
+    elif current.waiting:
+        state = jobs.WAITING
     elif current.started_at is None:
         state = wording.BUSY.get(lead.activity, wording.QUEUED)
     else:
         state = wording.BUSY.get(lead.activity, wording.BUSY[Activity.WORKING])
         state += f" · {wording.elapsed(now - current.started_at)}"
 
-    facts = [f"**Agent:** `{agent.id}`" for agent in group.agents]
+    facts = [
+        f"**Agent:** `{agent.id}`"
+        + (f" ({output.inline(agent.name)}, {agent.activity})" if agent != group.agents[0] else "")
+        for agent in group.agents
+    ]
     if current:
         facts.append(f"**Task:** {output.inline(current.summary, _SUMMARY)}")
     if current and lead.progress and lead.progress.at >= (current.started_at or now):
@@ -31,6 +39,7 @@ def render(group: Group, output: OutputFilter, now: float, *, private: bool) -> 
     if private and lead.reason and lead.activity in wording.BUSY:
         facts.append(f"**Why:** {output.inline(lead.reason, _EXCERPT)}")
     sections = [state, "\n".join(f"- {fact}" for fact in facts)]
+    sections += jobs.sections(group.jobs, output, now, private=private)
     if queue := group.open_tasks[1:]:
         sections.append(_queue(queue, output))
     if group.last_task:

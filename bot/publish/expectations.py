@@ -34,7 +34,7 @@ class Expectation:
 async def add(tx: Transaction, group: str, expected: Expectation) -> None:
     await tx.run(
         "INSERT INTO expectations (task_key, group_id, subject, login) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT (task_key) DO NOTHING",
+        " ON CONFLICT (task_key) DO UPDATE SET group_id = excluded.group_id",
         (expected.task_key, group, expected.subject.dump(), expected.login),
     )
 

@@ -54,7 +54,9 @@ class Publisher:
         local_paths: Sequence[Path],
         clock: Callable[[], float] = time.time,
         more_secrets: Callable[[], frozenset[str]] = frozenset,
+        serves: Callable[[Thread, str], bool] = lambda thread, group: True,
     ) -> None:
+        self._serves = serves
         self.outbox = Outbox(settings, db, github, repositories, clock)
         self.filter = OutputFilter(
             lambda: github.secrets() | runner.secrets() | more_secrets(), local_paths
@@ -64,6 +66,8 @@ class Publisher:
         self._repositories = repositories
         self._runner = runner
         self._clock = clock
+        self.followers: list[Callable[[Event, Expectation], Awaitable[None]]] = []
+        """Each hears of an event before it is published, and again if a crash cuts that short."""
         self._groups: set[str] = set()
         self._maybe_running = asyncio.Event()
         # Keeps a refresh from writing an older picture over an event's newer one.
@@ -81,6 +85,15 @@ class Publisher:
         if group is None:
             return wording.NO_AGENT
         return dashboard.render(group, self.filter, self._clock(), private=self._private(thread))
+
+    async def confide(self, thread: Thread, key: str, headline: str, detail: str) -> str:
+        """`detail` for a private thread. A public one gets a line on where it went instead."""
+        if self._private(thread):
+            return detail
+        async with self._db.write() as tx:
+            if await self._forward(tx, key, wording.Notice(headline, "", detail), thread):
+                return wording.details_elsewhere(in_control_repository=True)
+        return wording.NOWHERE_PRIVATE
 
     async def run(self) -> NoReturn:
         self._groups |= await expectations.groups(self._db)
@@ -105,10 +118,15 @@ class Publisher:
     async def _publish(self, number: int, event: Event) -> None:
         group = await self._group(event.group)
         expected = await expectations.closest(self._db, event.group, _task_key(event, group))
+        for follow in self.followers:
+            await follow(event, expected)
         reply = None
         if isinstance(event, TaskEnded | TaskHeld | PromptOpened | SessionLost | GroupPaused):
             # Filtering a long answer takes a while, and webhooks must not wait for it.
             reply = await asyncio.to_thread(reply_to, number, event, group, expected, self.filter)
+        is_outcome = isinstance(event, TaskEnded | TaskHeld)
+        if not (is_outcome or self._serves(expected.subject.thread, event.group)):
+            reply = None  # The thread has another group now.
         async with self._db.write() as tx:
             if reply:
                 await self._add_reply(tx, reply, expected)
@@ -159,6 +177,8 @@ class Publisher:
                         await self._draw(tx, group, expected.subject.thread, settled=False)
 
     async def _draw(self, tx: Transaction, group: Group, thread: Thread, *, settled: bool) -> None:
+        if not self._serves(thread, group.id):
+            return
         await self.outbox.dashboard(tx, thread, await self.status(thread, group), settled=settled)
 
     async def _running_groups(self) -> list[Group]:
@@ -188,7 +208,7 @@ def _task_key(event: Event, group: Group | None) -> str | None:
 
 
 def _running(group: Group) -> bool:
-    return any(task.state is TaskState.RUNNING for task in group.open_tasks)
+    return bool(group.jobs) or any(task.state is TaskState.RUNNING for task in group.open_tasks)
 
 
 async def _keep_going(work: Callable[[], Awaitable[None]]) -> NoReturn:

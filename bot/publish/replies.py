@@ -1,5 +1,6 @@
 """What an event is answered with. No I/O."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,7 +41,10 @@ def reply_to(
         case TaskEnded(task=task) | TaskHeld(task=task) if task.key != expected.task_key:
             return None  # It was not asked for on GitHub.
         case TaskEnded(task=task) if task.state is TaskState.DONE:
-            text = wording.answer(expected.login, output.markdown(task.result or ""))
+            names = {agent.id: agent.name for agent in (group.agents if group else ())}
+            name = names.get(task.agent, task.agent) if len(names) > 1 else ""
+            by = name if re.fullmatch(r"[\w. -]*", name) else task.agent
+            text = wording.answer(expected.login, output.markdown(task.result or ""), by)
             return Reply(f"outcome:{task.key}", text, "rocket")
         case TaskEnded(task=task) if task.state is TaskState.FAILED:
             cause = task.cause or Cause.INTERNAL

@@ -86,8 +86,10 @@ def cause_of(cause: Cause, integration: str) -> str:
     return _fill(_FAILURES[cause][0], "", integration)
 
 
-def answer(login: str, text: str) -> str:
-    return f"@{login}\n\n{text or 'Done. The agent had nothing to add.'}"
+def answer(login: str, text: str, agent: str = "") -> str:
+    """`agent` is named where there are several."""
+    by = f" `{agent}` answers:" if agent else ""
+    return f"@{login}{by}\n\n{text or 'Done. The agent had nothing to add.'}"
 
 
 def failed(cause: Cause, agent: str, integration: str, detail: str) -> Notice:
@@ -155,6 +157,10 @@ def cut_short(parts: int) -> str:
     )
 
 
+NOWHERE_PRIVATE = (
+    "This thread is public, so that is not shown here. Set `github.control_repository` to a private"
+    " repository to get it there."
+)
 NO_AGENT = "No agent has worked here yet. Comment `/crew` and what you would like done."
 BUSY = {
     Activity.STARTING: "🟡 **Starting**",

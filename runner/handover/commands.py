@@ -50,5 +50,5 @@ class HandOverCommands:
         parts = self.parts
         member = await roster.member(parts.db, agent)
         checkout, _ = await roster.workspace_of(parts.db, member.group)
-        assignment = assign(parts.settings, member.group, agent, member.integration)
+        assignment = assign(parts.settings, member.group, agent, member.integration, member.choice)
         return await parts.launcher.worksites.site(member, assignment, checkout)

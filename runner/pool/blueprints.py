@@ -34,7 +34,7 @@ def own_instructions(
 ) -> str:
     """The built-in text, then the user's: profile, global, group, role, agent."""
     built_in = [skill_text("worker", places.home)]
-    if group in settings.groups:
+    if group in settings.groups or assignment.joined:
         built_in.append(skill_text("teamwork", places.home))
     profile = Account.of(settings, places, assignment.integration, agent).profile
     if (profile / profiles.INSTRUCTIONS).exists():

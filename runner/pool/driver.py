@@ -52,6 +52,9 @@ class Driver:
         self._interrupt_wanted = False
         self._tools_listed = False
         self._listed_at = 0.0
+        self._unrecorded = False
+        """The workspace may have changed since its last snapshot."""
+        self._awaits_snapshot = False
 
     @property
     def run(self) -> Run | None:
@@ -95,6 +98,7 @@ class Driver:
                     if not adopted:
                         await self._process.adopt()
                         adopted = True
+                        self._unrecorded |= self.run is not None
                     step = await self._advance()
                 except Exception as error:
                     await self._survive(error)
@@ -119,6 +123,7 @@ class Driver:
             step = Step.INTERRUPT
         elif not (run and (run.busy or run.paste or run.dialog)):
             self._interrupt_wanted = False
+        self._snapshot_between_turns(member.group, run, work)
         idle = run and run.ready and not (work or run.busy or run.dialog or run.paste)
         self._slots.set_idle(self._agent, bool(idle and given.resumable))
         match step, run, work:
@@ -131,7 +136,7 @@ class Driver:
                 if not self._slots.claim(self._agent, has_work=work is not None):
                     await self._record.rests(member, "a free slot (`limits.live_agents`)")
                     return Wait()
-                await self._process.launch(member)
+                await self._process.launch(member, planning=bool(work and work.is_plan))
             case Step.PASS_NOTICES, Run() as run, _:
                 return await self._pass_notices(run)
             case Step.FIND_INPUT_BOX, Run() as run, _:
@@ -156,6 +161,15 @@ class Driver:
                 await self._process.end()
         return step
 
+    def _snapshot_between_turns(self, group: str, run: Run | None, work: Work | None) -> None:
+        if run and (run.busy or run.paste):
+            self._unrecorded = True
+        elif self._unrecorded:
+            self._unrecorded = False
+            self._parts.snapshots.begin(group)
+            # Work that was queued anyway can wait for it. A new request must not.
+            self._awaits_snapshot = work is not None
+
     async def _survey(self) -> Situation:
         parts, process = self._parts, self._process
         if self._tools_listed and process.run:
@@ -163,6 +177,7 @@ class Driver:
             if signals := list(process.kind.from_hook(TOOLS_LISTED, None)):
                 await process.change(process.run, signals)
         await process.observe()
+        await process.reply()
         member = await roster.member(parts.db, self._agent)
         run, limits = process.run, parts.settings.limits
         in_hand = run.paste.delivery if run and run.paste else None
@@ -203,6 +218,7 @@ class Driver:
         async with self._parts.db.write() as tx:
             await roster.workspace_prepared(tx, work.task, prepared.instructions)
             await ledger.note_workspace(tx, work.task, prepared.note)
+        self._unrecorded = True
 
     async def _gather_context(self, run: Run, work: Work) -> None:
         assert work.key
@@ -211,7 +227,7 @@ class Driver:
 
     def _context_for(self, run: Run | None, work: Work | None) -> str | None:
         """None until it has been gathered."""
-        if run is None or work is None or work.checkout is None:
+        if run is None or work is None or not (work.checkout or work.briefed):
             return ""
         after = run.session.last_task_key
         if work.key in (None, after):
@@ -254,13 +270,19 @@ class Driver:
         return Step.FIND_INPUT_BOX
 
     async def _paste(self, run: Run, work: Work) -> Step | Wait:
+        if self._awaits_snapshot:
+            self._awaits_snapshot = False
+            await self._run_errand(work, self._parts.snapshots.taken(work.group))
+            return Step.PASTE  # The work may have been withdrawn meanwhile.
         if until := await self._courier.typing_until():
             return Wait(min(until, time.time() + self._parts.patience.transcript))
         if run.box_filled and (key := self._process.kind.clear_key):
             await self._process.change(replace(run, box_filled=False))
             await self._parts.panes.press(self._agent, key)
             await asyncio.sleep(_KEY_SECONDS)
+        await self._parts.snapshots.make_way(work.group)
         if await self._courier.paste(self._process.kind, work, self._context_for(run, work) or ""):
+            self._unrecorded = True
             await self._process.note_paste(work)
         else:
             self._process.pane_in_doubt = True

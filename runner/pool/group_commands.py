@@ -14,6 +14,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
+from crewline.runner.jobs.table import with_jobs
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import resume
 from crewline.runner.messages.envelope import check_text
@@ -55,7 +56,8 @@ class GroupCommands:
         async with self.parts.db.write() as tx:
             if command.key and (task := await ledger.with_key(tx, command.key)):
                 return task
-            lead, *_ = await roster.addresses(tx, group)
+            agents = await roster.addresses(tx, group)
+            lead = roster.pick(agents, command.agent) if command.agent else agents[0]
             agent = lead["id"]
             if lead["wanted"] in (Wanted.STOPPED, Wanted.GIVEN_UP) or lead["hold"]:
                 await roster.want(tx, agent, Wanted.ON_DEMAND)
@@ -66,7 +68,8 @@ class GroupCommands:
                 settings.limits.kept_messages,
             )
             posted = await timeline.post(tx, draft, [agent], Delivery.QUEUED, kept)
-            time_limit = assign(settings, group, agent).time_limit
+            choice = lead["choice"] and roster.CHOICE.validate_json(lead["choice"])
+            time_limit = assign(settings, group, agent, choice=choice).time_limit
             self.drivers.wake_on_commit(tx, [agent])
             return await self.parts.ledger.admit(tx, command, posted.id, agent, time_limit)
 
@@ -85,8 +88,11 @@ class GroupCommands:
             return await views.group(tx, command.group)
 
     async def get_group(self, command: GetGroup) -> Group:
-        return await views.group(self.parts.db, command.group)
+        db, places = self.parts.db, self.parts.launcher.places
+        [group] = await with_jobs(db, places, [await views.group(db, command.group)])
+        return group
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
-        return tuple([await views.group(db, group) for group in await roster.group_ids(db)])
+        groups = [await views.group(db, group) for group in await roster.group_ids(db)]
+        return await with_jobs(db, self.parts.launcher.places, groups)

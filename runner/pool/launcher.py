@@ -61,9 +61,10 @@ class Launcher:
         account: Account,
         session: Session,
         workspace: tuple[Checkout | None, str],
+        planning: bool = False,
     ) -> Blueprint:
         checkout, checkout_instructions = workspace
-        assignment = assign(settings, member.group, member.id, member.integration)
+        assignment = assign(settings, member.group, member.id, member.integration, member.choice)
         own = blueprints.own_instructions(
             settings, self.places, member.group, member.id, assignment
         )
@@ -76,6 +77,7 @@ class Launcher:
             mcp_url=mcp_url(await self._gateway.listen(), sandboxed=sandboxed),
             cache=await self._caches.ready(account, self._sandbox) or folders.kit,
         )
+        spec = replace(spec, read_only=spec.read_only or planning)
         plan = account.kind.plan(spec)
         channels.relayed_ports(plan.endpoints)  # Refuses a bad URL before there is a run.
         digest = blueprints.prompt_digest(own, assignment)
@@ -159,6 +161,24 @@ def _confinement(
         devices=_paths(role.devices),
         sockets=sockets,
         ports=channels.relayed_ports(plan.endpoints),
+    )
+
+
+def job_confinement(blueprint: Blueprint, folders: Folders, env: dict[str, str]) -> Confinement:
+    """The agent's, without its login, its own folders, its sockets or its model."""
+    agents = _confinement(blueprint, folders, folders.root, None, env)
+
+    def shared(paths: tuple[Path, ...]) -> tuple[Path, ...]:
+        return tuple(path for path in paths if not path.is_relative_to(folders.root))
+
+    return replace(
+        agents,
+        start_in=blueprint.spec.workdir,
+        home=folders.job_home,
+        write=shared(agents.write),
+        read=shared(agents.read),
+        sockets=None,
+        ports={},
     )
 
 

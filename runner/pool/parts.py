@@ -1,8 +1,9 @@
 """What the commands and all the drivers share."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from crewline.runner.history.snapshots import Snapshots
 from crewline.runner.journal import Journal
 from crewline.runner.pool.launcher import Launcher
 from crewline.runner.pool.steps import Patience
@@ -44,3 +45,7 @@ class Parts:
     panes: Panes
     launcher: Launcher
     host: Host
+    snapshots: Snapshots = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.snapshots = Snapshots(self.db, self.launcher.worksites)

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from crewline.runner.assignments import Choice
 from crewline.runner.messages.deliveries import Reminder
 from crewline.runner.values import Activity, Cause, Checkout, ContentType, Intent
+
+SUPERVISOR = "Crewline's job supervisor"
+"""The sender of the outcome of a job that has no task."""
 
 
 class Wanted(StrEnum):
@@ -49,6 +53,7 @@ class Member:
     """In a row."""
     session: Session | None
     """The last one that had a prompt."""
+    choice: Choice | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,11 @@ class Run:
     turn: str | None = None
     dialog: str | None = None
     dialog_at: float = 0
+    requests: tuple[tuple[str, str], ...] = ()
+    """The ticket and the call of each dialog that waits for a decision."""
+    has_asked: bool = False
+    planning: bool = False
+    """It was started read-only, for a plan."""
     paste: Paste | None = None
     interrupted_at: float | None = None
 
@@ -116,6 +126,10 @@ class Work:
     """None until the workspace has been prepared for this task."""
     workspace_current: bool
     """The workspace was last prepared for the same checkout."""
+    briefed: bool = False
+    is_plan: bool = False
+    spent: float = 0
+    """Of its time limit, in the turns before it waited for a job."""
 
     @property
     def unprepared(self) -> bool:
@@ -127,6 +141,7 @@ class Work:
             return f"Task from {self.sender}."
         # A name is free text, so it is quoted, and the id follows it.
         who = f"{self.sender_name!r} ({self.sender})" if self.hops else "the operator"
+        who = SUPERVISOR if self.sender == SUPERVISOR else who
         facts = [f"intent {self.intent}", self.content_type, f"conversation {self.conversation}"]
         facts += [f"reply to {self.reply_to}"] if self.reply_to else []
         return f"Message {self.number} from {who}; {'; '.join(facts)}."

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from crewline.runner.assignments import Choice
 from crewline.runner.errors import UserError
 from crewline.runner.messages.deliveries import Reminder
 from crewline.runner.names import unknown
@@ -37,6 +38,8 @@ SCHEMA = Schema(
             name TEXT NOT NULL,
             integration TEXT NOT NULL,
             role TEXT,
+            choice TEXT,
+            made_by TEXT UNIQUE,
             removed INTEGER NOT NULL DEFAULT 0,
 
             wanted TEXT NOT NULL DEFAULT 'stopped',
@@ -87,6 +90,7 @@ SCHEMA = Schema(
     ],
 )
 
+CHOICE = TypeAdapter(Choice)
 _RUN = TypeAdapter(Run)
 _SESSION = TypeAdapter(Session)
 _CHECKOUT = TypeAdapter(Checkout)
@@ -108,8 +112,9 @@ async def group_ids(db: Reader) -> list[str]:
 async def addresses(db: Reader, group: str) -> list[Row]:
     """Just enough of each of a group's agents to address it. The lead comes first."""
     rows = await db.all(
-        "SELECT a.id, name, wanted, hold, hops, integration, paused FROM agents a JOIN groups g"
-        " ON g.id = group_id WHERE group_id = ? AND NOT a.removed ORDER BY a.position",
+        "SELECT a.id, name, wanted, hold, hops, integration, choice, paused FROM agents a"
+        " JOIN groups g ON g.id = group_id WHERE group_id = ? AND NOT a.removed"
+        " ORDER BY a.position",
         (group,),
     )
     if not rows:
@@ -162,7 +167,10 @@ async def next_work(
         """
         SELECT d.id AS delivery, d.tag, d.misses, d.reminders, d.reminder, m.group_id AS "group",
             m.number, m.sender, s.name AS sender_name, m.hops, m.intent, m.content_type,
-            m.conversation, m.reply_to, m.text, t.id AS task, t.key, t.checkout, t.time_limit,
+            m.conversation, m.reply_to, t.id AS task, t.key, t.checkout, t.time_limit,
+            coalesce(t.is_plan, 0) AS is_plan,
+            coalesce(t.sequel, m.text) AS text, coalesce(t.spent, 0) AS spent,
+            coalesce(t.briefed, 0) AS briefed,
             t.workspace_note, t.checkout IS g.checkout AS workspace_current
         FROM deliveries d
         JOIN messages m ON m.id = d.message
@@ -170,7 +178,7 @@ async def next_work(
         LEFT JOIN agents s ON s.id = m.sender
         LEFT JOIN tasks t ON t.message = m.id
         WHERE d.agent = ? AND d.state IN ('queued', 'pasted', 'received') AND d.id != ?
-            AND d.id BETWEEN ? AND ?
+            AND d.id BETWEEN ? AND ? AND t.waiting IS NOT 1
         ORDER BY d.id LIMIT 1
         """,
         (agent, besides, only or 0, only or sys.maxsize),
@@ -312,4 +320,5 @@ def member_from(row: Row) -> Member:
         retired=row["retired"],
         crashes=row["crashes"],
         session=row["session"] and _SESSION.validate_json(row["session"]),
+        choice=row["choice"] and CHOICE.validate_json(row["choice"]),
     )

@@ -34,7 +34,9 @@ async def keep_guard(parts: Parts, drivers: Drivers) -> NoReturn:
     for agent in await roster.live_runs(parts.db):
         member = await roster.member(parts.db, agent)
         with suppress(UserError):
-            assignment = assign(parts.settings, member.group, agent, member.integration)
+            assignment = assign(
+                parts.settings, member.group, agent, member.integration, member.choice
+            )
             if assignment.folder is not None:
                 await worksites.site(member, assignment, None)
     await worksites.guarding.wait()
@@ -51,6 +53,19 @@ async def keep_guard(parts: Parts, drivers: Drivers) -> NoReturn:
                         drivers.reconsider_on_commit(tx, agent)
         before = now
         await asyncio.sleep(LOOK_SECONDS)
+
+
+class Lapse:
+    """The same watch, for one sandbox that is not an agent's."""
+
+    def __init__(self, paths: tuple[Path, ...], started_at: float) -> None:
+        self.paths = paths
+        self._started_at = started_at
+        self._looks: dict[Path, _Look] = {}
+
+    def happened(self) -> bool:
+        self._looks = _look(self.paths, self._looks)
+        return any(look.replaced_at > self._started_at for look in self._looks.values())
 
 
 def _look(paths: Iterable[Path], before: dict[Path, _Look]) -> dict[Path, _Look]:

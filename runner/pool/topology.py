@@ -57,13 +57,17 @@ async def project(parts: Parts, drivers: Drivers, settings: RunnerSettings) -> N
 
 async def add_lead(tx: Transaction, settings: RunnerSettings, group: str) -> None:
     """For a group that `config.yaml` does not declare."""
+    agent = await free_id(tx, assign(settings, group, "").integration)
+    await _put_agents(tx, settings, group, [(agent, agent)])
+
+
+async def free_id(tx: Transaction, integration: str) -> str:
     from coolname import generate_slug  # Its word lists take a while to load.
 
-    assignment = assign(settings, group, "")
     while True:
-        agent = f"{assignment.integration}.{generate_slug(2)}"
+        agent = f"{integration}.{generate_slug(2)}"
         if not await tx.one("SELECT 1 FROM agents WHERE id = ?", (agent,)):
-            return await _put_agents(tx, settings, group, [(agent, agent)])
+            return agent
 
 
 async def _declare(tx: Transaction, settings: RunnerSettings) -> None:
@@ -77,7 +81,8 @@ async def _declare(tx: Transaction, settings: RunnerSettings) -> None:
         await _put_agents(tx, settings, group, agents)
     role = assign(settings, "", "").role_view()
     await tx.run(
-        "UPDATE agents SET role = ? WHERE group_id IN (SELECT id FROM groups WHERE NOT declared)",
+        "UPDATE agents SET role = ? WHERE group_id IN (SELECT id FROM groups WHERE NOT declared)"
+        " AND json_extract(CAST(choice AS TEXT), '$.role') IS NULL",
         (role and views.ROLE.dump_json(role),),
     )
 
@@ -122,7 +127,8 @@ async def _outdated(parts: Parts, db: Reader, settings: RunnerSettings) -> list[
             continue
         group = declared.get(agent, group)
         try:
-            assignment = assign(settings, group, agent, integration)
+            choice = (await roster.member(db, agent)).choice
+            assignment = assign(settings, group, agent, integration, choice)
             own = blueprints.own_instructions(settings, places, group, agent, assignment)
         except UserError:
             outdated.append(agent)

@@ -32,6 +32,8 @@ async def group(db: Reader, group_id: str) -> Group:
         open_tasks=await ledger.open_tasks(db, group_id),
         last_task=await ledger.last_task(db, group_id),
         paused=bool(row["paused"]),
+        standing=bool(row["declared"]),
+        has_clone=row["checkout"] is not None,
     )
 
 

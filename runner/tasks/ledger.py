@@ -27,7 +27,12 @@ SCHEMA = Schema(
             state TEXT NOT NULL DEFAULT 'queued',
             checkout TEXT,
             workspace_note TEXT,
+            briefed INTEGER NOT NULL,
+            is_plan INTEGER NOT NULL DEFAULT 0,
             time_limit REAL NOT NULL,
+            spent REAL NOT NULL DEFAULT 0,
+            waiting INTEGER NOT NULL DEFAULT 0,
+            sequel TEXT,
             created_at REAL NOT NULL,
             started_at REAL,
             ended_at REAL,
@@ -59,7 +64,7 @@ class Ledger:
         summary = one_line(request.summary or request.text)
         [row] = await tx.all(
             "INSERT INTO tasks (message, group_id, agent, key, summary, requester, checkout,"
-            " time_limit, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+            " time_limit, created_at, briefed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
             (
                 message,
                 group,
@@ -70,8 +75,11 @@ class Ledger:
                 checkout,
                 time_limit,
                 time.time(),
+                request.briefed,
             ),
         )
+        if request.plan:
+            await tx.run("UPDATE tasks SET is_plan = 1 WHERE id = ?", (row["id"],))
         task = _task(row)
         await self._journal.append(tx, TaskQueued(group, task))
         return task
@@ -139,7 +147,7 @@ async def with_key(db: Reader, key: str) -> Task | None:
 
 async def open_tasks(db: Reader, group: str) -> tuple[Task, ...]:
     rows = await db.all(
-        "SELECT * FROM tasks WHERE group_id = ? AND ended_at IS NULL ORDER BY id", (group,)
+        "SELECT * FROM tasks WHERE group_id = ? AND ended_at IS NULL ORDER BY waiting, id", (group,)
     )
     return tuple(map(_task, rows))
 
@@ -171,4 +179,5 @@ def _task(row: Row) -> Task:
         ended_at=row["ended_at"],
         result=row["result"],
         cause=row["cause"] and Cause(row["cause"]),
+        waiting=bool(row["waiting"]) and row["ended_at"] is None,
     )

@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+import shutil
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -63,6 +65,18 @@ class Workspaces:
             else:
                 outcome = await _create(clone, commits.target, lock)
         return Prepared(instructions, f"{_describe(checkout, commits.target)} {outcome}".strip())
+
+    async def discard(self, group: str, is_unwanted: Callable[[], Awaitable[bool]]) -> bool:
+        """Delete the workspace if `is_unwanted` says so, with no task prepared meanwhile."""
+        path = self.path(group)
+        remains = path.with_name(f".{path.name}.discarded")
+        async with self._turns[group]:
+            if unwanted := await is_unwanted():
+                # Half a clone must never be taken for a workspace.
+                remains.mkdir(exist_ok=True)
+                path.rename(remains / str(time.time_ns()))
+        await asyncio.to_thread(shutil.rmtree, remains, ignore_errors=True)
+        return unwanted
 
     def _mirror(self, repository: str) -> Mirror:
         if repository not in self._mirrors:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crewline.runner import commands
 from crewline.runner.errors import NotFound
-from crewline.runner.values import Activity, Agent, Group, Task, TaskState
+from crewline.runner.values import Activity, Agent, Group, Offer, Task, TaskState
 
 
 class MemoryRunner:
@@ -32,6 +32,8 @@ class MemoryRunner:
         match command:
             case commands.OpenGroup(group, title):
                 self.titles.setdefault(group, title)
+            case commands.GetOffer():
+                return Offer((), ("claude-code", "codex"), ())
             case commands.ListGroups():
                 return tuple(map(self._group, self.titles))
             case commands.GetGroup(group):

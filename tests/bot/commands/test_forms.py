@@ -5,13 +5,14 @@ from crewline.bot.commands.parsing import Call, NearMiss, Reading, parse, verbs_
 
 NAMES = {
     "agent": ["lead", "Reviewer"],
+    "agents": ["lead", "Reviewer"],
     "role": ["reviewer"],
     "target": ["codex", "pi"],
     "name": ["web"],
 }
 PATTERNS = [
     *("do <request>", "allow [n]", "deny [n] [why]", "service <name> start|stop", "stop [agent]"),
-    *("tell <agent> <message>", "add <role> [target]", "use <target>", "remove <agent>"),
+    *("tell <agents> <message>", "add <role> [on <target>]", "use <target>", "remove <agent>"),
     "start [agent]",
 ]
 FORMS = {pattern.split()[0]: Form(pattern, NAMES) for pattern in PATTERNS}
@@ -26,8 +27,12 @@ FORMS = {pattern.split()[0]: Form(pattern, NAMES) for pattern in PATTERNS}
         ("deny not now", Call("deny", "not now")),
         ("service web stop", Call("service", args={"name": "web", "action": "stop"})),
         ("stop `reviewer`\nThanks", Call("stop", args={"agent": "Reviewer"})),
-        ("tell @lead: Look", Call("tell", "Look", {"agent": "lead"})),
-        ("tell lead\nLook", Call("tell", "Look", {"agent": "lead"})),
+        ("tell @lead: Look", Call("tell", "Look", {"agents": "lead"})),
+        ("tell lead\nLook", Call("tell", "Look", {"agents": "lead"})),
+        ("tell lead, reviewer go", Call("tell", "go", {"agents": "lead, Reviewer"})),
+        ("tell lead, review it", Call("tell", "review it", {"agents": "lead"})),
+        ("use Pi/acme/Big-1:high.", Call("use", args={"target": "pi/acme/Big-1:high"})),
+        ("add reviewer on pi", Call("add", args={"role": "reviewer", "target": "pi"})),
         ("add reviewer codex", Call("add", args={"role": "reviewer", "target": "codex"})),
     ],
 )

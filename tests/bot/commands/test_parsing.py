@@ -81,7 +81,17 @@ def test_no_command(body):
 @pytest.mark.parametrize(
     "text",
     [
-        *("test", "start", "deploy", "go on", "go", "setup", "hello", "docs", "stop the flaking"),
+        *(
+            "test",
+            "start here",
+            "deploy",
+            "go on",
+            "go",
+            "setup",
+            "hello",
+            "docs",
+            "stop the flaking",
+        ),
         "tidy the \u2014verbose \u201cOutput\u201d",
         *(".gitignore is wrong", "/help", "👍", "help ![](a.png)"),
         "fix this\n\n```py\n/crew stop\n\n    x  =  1 <!-- y -->\n```\n\n-- and that",

@@ -1,0 +1,73 @@
+"""The verbs that look at the work. A public thread is only told where to find the answer."""
+
+import asyncio
+
+from crewline.bot.commands import agents
+from crewline.bot.commands.order import Order
+from crewline.bot.commands.verbs import verb
+from crewline.bot.publish.wording import NO_AGENT
+from crewline.runner.commands import ListPastAgents, ReadScreen, ShowChanges
+from crewline.runner.values import Usage
+
+_PATCH_CHARACTERS = 30_000
+
+
+@verb(
+    "screen [agent]",
+    "Show the terminal of the lead, or of another agent.",
+    names={"agent": agents.agent_names},
+)
+async def screen(order: Order) -> str:
+    if (group := await order.group()) is None:
+        return NO_AGENT
+    agent = agents.named(group, order.args.get("agent", agents.LEAD))
+    text = await order.parts.runner.execute(ReadScreen(agent.id, history=0))
+    if not text.strip():
+        return f"`{agent.id}` has shown nothing yet."
+    headline = f"The {'screen' if agent.running else 'last screen'} of `{agent.id}`"
+    return f"{headline}:\n\n{await order.confide(headline, text)}"
+
+
+@verb("diff", "Show what has changed in the workspace, committed or not.")
+async def diff(order: Order) -> str:
+    group, output = await order.group(), order.parts.publisher.filter
+    if group is None or not (group.has_clone or group.standing):
+        return NO_AGENT
+    changes = await order.parts.runner.execute(ShowChanges(group.id))
+    if not changes.files:
+        return "Nothing has changed in the workspace."
+    title = "Patch" if len(changes.patch) <= _PATCH_CHARACTERS else "The start of the patch"
+    patch = await asyncio.to_thread(output.code, changes.patch, _PATCH_CHARACTERS)
+    coloured = patch.replace("\n", "diff\n", 1)
+    detail = (
+        f"{output.code(changes.files)}\n\n"
+        f"<details><summary>{title}</summary>\n\n{coloured}\n\n</details>"
+    )
+    return await _answer(order, "Changes since the work began", detail)
+
+
+@verb("cost", "Show the tokens that each agent here has used.")
+async def cost(order: Order) -> str:
+    if (group := await order.group()) is None:
+        return NO_AGENT
+    past = await order.parts.runner.execute(ListPastAgents(group.id))
+    spent = {f"`{agent.id}`": agent.usage for agent in group.agents}
+    spent |= {f"`{agent.id}` (gone)": agent.usage for agent in past if _total(agent.usage)}
+    lines = [
+        f"- {who}: **{_total(usage):,}**<br>{usage.input:,} in · {usage.output:,} out"
+        f" · {usage.cache_read:,} cache read · {usage.cache_write:,} cache write"
+        for who, usage in spent.items()
+    ]
+    if len(spent) > 1:
+        lines.append(f"- In all: **{sum(map(_total, spent.values())):,}**")
+    return await _answer(order, "Tokens used", "\n".join(lines))
+
+
+def _total(usage: Usage) -> int:
+    return usage.input + usage.output + usage.cache_read + usage.cache_write
+
+
+async def _answer(order: Order, headline: str, detail: str) -> str:
+    record = order.record
+    shown = await order.parts.publisher.confide(record.thread, record.key, headline, detail)
+    return f"{headline}:\n\n{shown}"

@@ -1,0 +1,121 @@
+"""Groups whose work is over. Their agents stop, and later their clones are freed."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from crewline.runner.commands import EndGroup, ReopenGroup, StopGroup
+from crewline.runner.errors import UserError
+from crewline.runner.history.snapshots import Snapshots
+from crewline.runner.pool import roster
+from crewline.runner.pool.agent_commands import AgentCommands
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.records import Wanted
+from crewline.runner.storage import Schema
+
+log = logging.getLogger(__name__)
+
+SCHEMA = Schema(
+    "endings",
+    [
+        """
+        CREATE TABLE endings (
+            group_id TEXT PRIMARY KEY REFERENCES groups,
+            ended_at REAL NOT NULL,
+            freed_at REAL NOT NULL DEFAULT 0
+        );
+        """
+    ],
+)
+
+_DAY = 86400
+_LONGEST_SLEEP = 3600
+"""A timer stands still while the machine sleeps."""
+# A closed thread can still be given work, which starts the grace period anew.
+_AT_REST = """
+    SELECT e.group_id, max(ended_at, max(since)) AS since FROM endings e
+    JOIN agents a ON a.group_id = e.group_id GROUP BY e.group_id
+    HAVING freed_at < max(ended_at, max(since)) AND NOT max(running) AND NOT EXISTS (
+        SELECT 1 FROM tasks t WHERE t.group_id = e.group_id AND t.ended_at IS NULL
+    )
+"""
+
+
+class Reaper:
+    def __init__(self, parts: Parts, snapshots: Snapshots) -> None:
+        self._parts = parts
+        self._snapshots = snapshots
+        self.woken = asyncio.Event()
+
+    async def run(self) -> NoReturn:
+        while True:
+            self.woken.clear()
+            pause = float(_LONGEST_SLEEP)
+            try:
+                for group, due in (await self._due()).items():
+                    if due <= time.time():
+                        await self._free(group)
+                    else:
+                        pause = min(pause, due - time.time())
+            except Exception:
+                log.exception("The workspaces of ended groups could not be freed")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await self.woken.wait()
+
+    async def _due(self) -> dict[str, float]:
+        grace = self._parts.settings.limits.ended_days * _DAY
+        return {group: since + grace for group, since in await self._parts.db.all(_AT_REST)}
+
+    async def _free(self, group: str) -> None:
+        await self._snapshots.taken(group)
+        tree = await self._snapshots.work_tree(group)
+
+        async def is_unwanted() -> bool:
+            try:
+                return bool(
+                    tree
+                    and group in await self._due()
+                    and not await tree.shed_ignored()
+                    and group in await self._due()
+                )
+            except UserError as error:
+                log.warning("The workspace of %s is kept, as git cannot read it: %s", group, error)
+                return False
+
+        gone = await self._parts.launcher.worksites.workspaces.discard(group, is_unwanted)
+        async with self._parts.db.write() as tx:
+            await tx.run("UPDATE endings SET freed_at = ? WHERE group_id = ?", (time.time(), group))
+            if gone:
+                await tx.run("DELETE FROM snapshots WHERE group_id = ?", (group,))
+
+
+class Endings:
+    def __init__(self, parts: Parts, drivers: Drivers, reaper: Reaper) -> None:
+        self._db = parts.db
+        self._drivers = drivers
+        self._agents = AgentCommands(parts, drivers)
+        self._reaper = reaper
+
+    async def end_group(self, command: EndGroup) -> None:
+        group = command.group
+        if (await roster.group_row(self._db, group))["declared"]:
+            raise UserError(f"`{group}` is a standing group, which does not end.")
+        if await self._db.one("SELECT 1 FROM endings WHERE group_id = ?", (group,)):
+            return
+        await self._agents.stop_group(StopGroup(group))
+        async with self._db.write() as tx:
+            await tx.run("INSERT OR IGNORE INTO endings VALUES (?, ?, 0)", (group, time.time()))
+            tx.on_commit(self._reaper.woken.set)
+
+    async def reopen_group(self, command: ReopenGroup) -> None:
+        async with self._db.write() as tx:
+            agents = await roster.addresses(tx, command.group)
+            if await tx.one("DELETE FROM endings WHERE group_id = ? RETURNING 1", (command.group,)):
+                stopped = [row["id"] for row in agents if row["wanted"] == Wanted.STOPPED]
+                for agent in stopped:
+                    await roster.want(tx, agent, Wanted.ON_DEMAND)
+                self._drivers.wake_on_commit(tx, stopped)

@@ -1,0 +1,118 @@
+"""Records a clone between turns, so that a request finds its snapshot already taken."""
+
+import asyncio
+import logging
+import os
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from crewline.runner.errors import NotFound, UserError
+from crewline.runner.history.work_tree import WorkTree
+from crewline.runner.pool import roster
+from crewline.runner.pool.worksites import Worksites
+from crewline.runner.storage import Database, Schema
+
+log = logging.getLogger(__name__)
+
+SCHEMA = Schema(
+    "snapshots",
+    [
+        """
+        CREATE TABLE snapshots (
+            id INTEGER PRIMARY KEY,
+            group_id TEXT NOT NULL REFERENCES groups,
+            at REAL NOT NULL,
+            commit_id TEXT,
+            problem TEXT
+        );
+        CREATE INDEX snapshots_of_group ON snapshots (group_id, at);
+        """
+    ],
+)
+
+KEPT = 100
+_FILE_CLOCK_TICK = 0.01
+
+
+@dataclass
+class _Taking:
+    at: float = field(default_factory=time.time)
+    overtaken_at: float | None = None
+    """When an agent was given work, if that came before the snapshot was complete."""
+
+
+class Snapshots:
+    def __init__(self, db: Database, worksites: Worksites) -> None:
+        self._db = db
+        self._worksites = worksites
+        self._taking: defaultdict[str, dict[asyncio.Task[None], _Taking]] = defaultdict(dict)
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.restoring: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """Held while a group's files are being replaced."""
+
+    async def work_tree(self, group: str) -> WorkTree | None:
+        checkout, _ = await roster.workspace_of(self._db, group)
+        workspaces = self._worksites.workspaces
+        if checkout is None or not workspaces.path(group).is_dir():
+            return None
+        borrowed = workspaces.borrowed(checkout)
+        return WorkTree(workspaces.path(group), borrowed, self._worksites.sandbox)
+
+    def begin(self, group: str) -> None:
+        taking = _Taking()
+        task = asyncio.create_task(self._take(group, taking), name=f"snapshot of {group}")
+        self._taking[group][task] = taking
+        task.add_done_callback(self._taking[group].pop)
+
+    async def taken(self, group: str) -> None:
+        if tasks := self._taking[group]:
+            await asyncio.wait(list(tasks))
+
+    async def make_way(self, group: str) -> None:
+        """Call before a paste. It waits for a restore, but never for a snapshot."""
+        async with self.restoring[group]:
+            for taking in self._taking[group].values():
+                taking.overtaken_at = taking.overtaken_at or time.time()
+
+    async def close(self) -> None:
+        tasks = [task for each in self._taking.values() for task in each]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _take(self, group: str, taking: _Taking) -> None:
+        try:
+            async with self._turns[group]:
+                await self._record(group, taking)
+        except NotFound:
+            pass  # The group has been removed.
+        except Exception:
+            log.exception("The workspace of %s could not be recorded", group)
+
+    async def _record(self, group: str, taking: _Taking) -> None:
+        if not (tree := await self.work_tree(group)):
+            return
+        try:
+            commit, problem = await tree.snapshot(), None
+            if taking.overtaken_at and await _changed_since(tree, taking.overtaken_at):
+                commit, problem = None, "it changed files while they were being recorded"
+        except UserError as error:
+            commit, problem = None, str(error)
+        async with self._db.write() as tx:
+            await tx.run(
+                "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)",
+                (group, taking.at, commit, problem),
+            )
+            await tx.run(
+                "DELETE FROM snapshots WHERE id IN (SELECT id FROM snapshots WHERE group_id = ?"
+                " ORDER BY at DESC LIMIT -1 OFFSET ?)",
+                (group, KEPT),
+            )
+
+
+async def _changed_since(tree: WorkTree, moment: float) -> bool:
+    stamp = tree.path.with_name(f".{tree.path.name}.stamp")
+    stamp.touch()
+    os.utime(stamp, (moment, moment - _FILE_CLOCK_TICK))
+    return await tree.changed_since(stamp)

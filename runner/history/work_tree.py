@@ -1,0 +1,133 @@
+"""Records, compares and restores a clone's files. Each is one script, run in the sandbox.
+
+A snapshot is a commit of all files that git does not ignore. Its parent holds the index and names
+the branch, and that one's parent is `HEAD`.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crewline.runner.sandbox import Confinement, Sandbox
+from crewline.runner.values import Changes
+from crewline.runner.workspaces.git import GitError, environment, output
+
+MAX_CHANGED_MIB = 256
+_MAX_PATCH_BYTES = 1024 * 1024
+_TIME_LIMIT_SECONDS = 120
+_SETTINGS = {
+    "user.name": "Crewline",
+    "user.email": "agent@crewline.invalid",
+    "commit.gpgSign": "false",
+    "core.quotePath": "false",
+    "core.safecrlf": "false",
+    "core.splitIndex": "false",
+}
+
+# Works on a copy of the index, so that it never holds a lock that an agent could meet.
+_GATHER = f"""
+set -e
+export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export GIT_INDEX_FILE="$scratch/index"
+[ ! -e .git/index ] || cp -p .git/index "$GIT_INDEX_FILE"
+head=$(git rev-parse -q --verify HEAD) || :
+branch=$(git symbolic-ref -q HEAD) || :
+staged=$(git write-tree 2>/dev/null || git rev-parse 'HEAD^{{tree}}')
+git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
+    awk '{{ sum += $1 }} END {{ exit (sum > {MAX_CHANGED_MIB} * 1024) }}' ||
+    {{ echo "uncommitted files come to more than {MAX_CHANGED_MIB} MiB" >&2; exit 1; }}
+git add -A
+record() {{
+    index=$(git commit-tree -m "${{branch:-detached}}" ${{head:+-p $head}} "$staged")
+    git commit-tree -m "Workspace snapshot" -p "$index" "$@" "$(git write-tree)"
+}}
+"""
+_SNAPSHOT = f"{_GATHER}record"
+_CHANGED_SINCE = """
+find . -path ./.git -prune -o -cnewer "$1" -print | head -n 1
+find .git/HEAD .git/index .git/refs -cnewer "$1" 2>/dev/null | head -n 1
+"""
+_DIFF = f"""{_GATHER}
+base=$(git merge-base refs/crewline/start HEAD 2>/dev/null || git mktree </dev/null)
+compare() {{ git diff --cached --no-color --no-ext-diff --no-textconv "$@" "$base" --; }}
+compare --stat=48 --stat-graph-width=8 --stat-count=50
+printf '\\0'
+compare | head -c {_MAX_PATCH_BYTES}
+"""
+_RESTORE = f"""{_GATHER}
+before=$1 keep=$2
+old_head=$(git rev-parse -q --verify "$before~2") || :
+old_branch=$(git log -1 --format=%s "$before~1")
+old_tip=$(git rev-parse -q --verify "$old_branch") || :
+# What the task began to ignore is about to be overwritten too, so it is kept too.
+git diff --cached -z --name-only --no-renames --diff-filter=D "$before" -- |
+    git update-index -z --add --remove --stdin 2>/dev/null || :
+git rev-parse -q --verify "$keep" >/dev/null ||
+    {{ kept=$(record ${{old_tip:+-p $old_tip}}); git update-ref "$keep" "$kept"; }}
+git diff --no-color --stat=48 --stat-graph-width=8 --stat-count=50 "$keep" "$before" --
+
+# What was ignored before the task stays, even if the task changed the rules.
+(
+    export GIT_INDEX_FILE="$scratch/before"
+    git read-tree "$before"
+    git ls-files -z ':(glob)**/.gitignore' | git checkout-index -f -z --stdin
+)
+git ls-files -z -c -i --exclude-standard >"$scratch/ignored"
+git update-index -z --force-remove --stdin <"$scratch/ignored"
+git read-tree --reset -u "$before"
+
+unset GIT_INDEX_FILE
+rm -f .git/index.lock .git/HEAD.lock
+for operation in merge rebase cherry-pick; do git $operation --quit 2>/dev/null || :; done
+if [ "$old_branch" = detached ]; then
+    git update-ref --no-deref HEAD "$old_head"
+else
+    git symbolic-ref HEAD "$old_branch"
+    if [ "$old_head" ]; then git update-ref HEAD "$old_head"; else git update-ref -d HEAD; fi
+fi
+git read-tree "$before~1"
+git update-index -q --refresh >/dev/null || :
+"""
+# One `-f` makes `git clean` pass over repositories within the clone.
+_SHED = """
+set -e
+export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
+git status --porcelain --untracked-files=normal --ignore-submodules=none
+git rev-list -n 1 --all --not --remotes=origin '--glob=refs/crewline/star[t]'
+find . -mindepth 2 -name .git -prune -print
+git clean -qfdX 2>/dev/null || :
+"""
+
+
+@dataclass(frozen=True)
+class WorkTree:
+    path: Path
+    borrowed: tuple[Path, ...]
+    sandbox: Sandbox
+
+    async def snapshot(self) -> str:
+        return await self._run(_SNAPSHOT)
+
+    async def changed_since(self, stamp: Path) -> bool:
+        return bool(await self._run(_CHANGED_SINCE, str(stamp), read=(stamp,)))
+
+    async def changes(self) -> Changes:
+        summary, _, patch = (await self._run(_DIFF)).partition("\0")
+        return Changes(summary.rstrip(), patch)
+
+    async def restore(self, snapshot: str, keep: str) -> str:
+        """Safe to repeat. What it replaces goes on the ref `keep`. Returns a list of the files."""
+        return await self._run(_RESTORE, snapshot, keep)
+
+    async def shed_ignored(self) -> bool:
+        """Delete the ignored files. Returns whether what is left holds unpushed work."""
+        return bool(await self._run(_SHED))
+
+    async def _run(self, script: str, *arguments: str, read: tuple[Path, ...] = ()) -> str:
+        argv, env = ("sh", "-c", script, "sh", *arguments), environment(_SETTINGS)
+        confinement = Confinement(self.path, read=(*self.borrowed, *read), env=env)
+        try:
+            return output(await self.sandbox.run(argv, confinement, timeout=_TIME_LIMIT_SECONDS))
+        except TimeoutError:
+            raise GitError(f"git took more than {_TIME_LIMIT_SECONDS} s") from None

@@ -1,0 +1,146 @@
+"""Who is in a group that `config.yaml` does not declare."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from typing import get_args
+
+from crewline.runner.assignments import Choice, assign
+from crewline.runner.commands import ChangeLead, GetOffer, JoinGroup, LeaveGroup, ListPastAgents
+from crewline.runner.errors import UserError
+from crewline.runner.events import GroupChanged
+from crewline.runner.messages import deliveries
+from crewline.runner.pool import roster, topology, views
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.records import Wanted
+from crewline.runner.settings import Kind
+from crewline.runner.storage import Row, Transaction
+from crewline.runner.values import Agent, Offer, TaskState
+
+MAX_AGENTS = 20
+
+# A model's own name may hold a colon, as in `llama3:8b`, so only these count as an effort.
+_EFFORTS = "off|none|minimal|low|medium|high|xhigh|max"
+_TARGET = re.compile(rf"([\w-]+)(?:/(\w[\w./:@\[\]-]{{0,199}}?)(?::({_EFFORTS}))?)?", re.ASCII)
+_TAKING_OVER = " You take this task over from another agent. What it did is in the workspace."
+
+
+@dataclass(frozen=True)
+class Membership:
+    parts: Parts
+    drivers: Drivers
+
+    async def get_offer(self, command: GetOffer) -> Offer:
+        settings = self.parts.settings
+        kinds = [kind for kind in get_args(Kind) if kind != "plain"]
+        integrations = dict.fromkeys([*settings.integrations, *kinds])
+        return Offer(tuple(settings.roles), tuple(integrations), tuple(settings.groups))
+
+    async def list_past_agents(self, command: ListPastAgents) -> tuple[Agent, ...]:
+        rows = await self.parts.db.all(
+            "SELECT * FROM agents WHERE group_id = ? AND removed ORDER BY rowid", (command.group,)
+        )
+        return tuple(map(views.agent_from, rows))
+
+    async def join_group(self, command: JoinGroup) -> Agent:
+        async with self.parts.db.write() as tx:
+            if made := await _made_by(tx, command.key):
+                return made
+            present = await _changeable(tx, command.group)
+            if len(present) >= MAX_AGENTS:
+                raise UserError(f"A group takes {MAX_AGENTS} agents. Remove one first.")
+            names = chain([command.role], (f"{command.role}-{n}" for n in count(2)))
+            taken = {"lead", "all", *(row["name"] for row in present)}
+            name = next(name for name in names if name not in taken)
+            agent = await self._add(tx, command, command.role, name)
+            return await views.agent(tx, agent)
+
+    async def leave_group(self, command: LeaveGroup) -> None:
+        async with self.parts.db.write() as tx:
+            lead, *others = await _changeable(tx, command.group)
+            if command.agent == lead["id"]:
+                raise UserError("The lead cannot be removed, only replaced.")
+            if any(row["id"] == command.agent for row in others):
+                await self._dismiss(tx, command.group, command.agent)
+        await self.drivers.settle([command.agent])
+
+    async def change_lead(self, command: ChangeLead) -> Agent:
+        async with self.parts.db.write() as tx:
+            if not (made := await _made_by(tx, command.key)):
+                lead, *_ = await _changeable(tx, command.group)
+                old = await roster.member(tx, lead["id"])
+                new = await self._add(tx, command, old.choice and old.choice.role, None)
+                await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
+                await _pass_work_on(tx, old.id, new)
+                await self._dismiss(tx, command.group, old.id)
+                made = await views.agent(tx, new)
+        # The two must not write the workspace at once.
+        past = await self.list_past_agents(ListPastAgents(command.group))
+        await self.drivers.settle(agent.id for agent in past if agent.running)
+        self.drivers.wake(made.id)
+        return made
+
+    async def _add(
+        self, tx: Transaction, command: JoinGroup | ChangeLead, role: str | None, name: str | None
+    ) -> str:
+        settings, group = self.parts.settings, command.group
+        integration, choice = None, Choice(role)
+        if command.target is not None:
+            if not (target := _TARGET.fullmatch(command.target)):
+                raise UserError("A target is `integration[/model[:effort]]`, such as `codex`.")
+            integration, choice = target[1], replace(choice, model=target[2], effort=target[3])
+        assignment = assign(settings, group, "", integration, choice)
+        agent = await topology.free_id(tx, assignment.integration)
+        view = assignment.role_view()
+        await tx.run(
+            "INSERT INTO agents (id, group_id, position, name, integration, role, choice, made_by,"
+            " wanted, activity, since) SELECT ?, group_id, max(position) + 1, ?, ?, ?, ?, ?,"
+            " 'on_demand', 'hibernating', strftime('%s') FROM agents WHERE group_id = ?",
+            (
+                *(agent, name or agent, assignment.integration),
+                *(view and views.ROLE.dump_json(view), roster.CHOICE.dump_json(choice)),
+                *(command.key, group),
+            ),
+        )
+        await self.parts.journal.append(tx, GroupChanged(group))
+        return agent
+
+    async def _dismiss(self, tx: Transaction, group: str, agent: str) -> None:
+        await tx.run("UPDATE agents SET removed = 1 WHERE id = ?", (agent,))
+        await roster.want(tx, agent, Wanted.STOPPED)
+        await self.parts.ledger.end_all_of(tx, agent, TaskState.CANCELLED)
+        await tx.run(
+            "UPDATE deliveries SET state = 'dead', detail = 'the agent was removed'"
+            f" WHERE agent = ? AND {deliveries.OPEN}",
+            (agent,),
+        )
+        await self.parts.journal.append(tx, GroupChanged(group))
+        self.drivers.reconsider_on_commit(tx, agent)
+
+
+async def _made_by(tx: Transaction, key: str | None) -> Agent | None:
+    row = await tx.one("SELECT * FROM agents WHERE made_by = ?", (key,))
+    return views.agent_from(row) if row else None
+
+
+async def _changeable(tx: Transaction, group: str) -> list[Row]:
+    if (await roster.group_row(tx, group))["declared"]:
+        raise UserError(f"The agents of `{group}` are set in `config.yaml`. Change them there.")
+    return await roster.addresses(tx, group)
+
+
+async def _pass_work_on(tx: Transaction, old: str, new: str) -> None:
+    await tx.run(
+        "UPDATE tasks SET agent = ?, state = 'queued', cause = NULL,"
+        " workspace_note = iif(started_at, coalesce(workspace_note, '') || ?, NULL)"
+        " WHERE agent = ? AND ended_at IS NULL",
+        (new, _TAKING_OVER, old),
+    )
+    for delivery, number in await tx.all(
+        "SELECT d.id, number FROM deliveries d JOIN messages m ON m.id = message"
+        f" WHERE agent = ? AND {deliveries.OPEN}",
+        (old,),
+    ):
+        await tx.run("UPDATE deliveries SET agent = ? WHERE id = ?", (new, delivery))
+        await deliveries.requeue(tx, delivery, number, None, misses=0, reminders=0)
