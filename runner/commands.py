@@ -364,10 +364,12 @@ class ChangeLead(Command[Agent]):
     """Replace a group's lead. The new one gets its role, workspace, open tasks and messages."""
 
     group: str
-    target: str
-    """`integration[/model[:effort]]`."""
+    target: str | None
+    """`integration[/model[:effort]]`. With none, the role's."""
     key: str | None = None
     """Using a key again returns the first agent and changes nothing."""
+    role: str | None = None
+    """In place of the old lead's."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from crewline.runner.values import Agent, Cause, Recipient, Task
+from crewline.runner.decisions.values import Decision
+from crewline.runner.values import Agent, Cause, Job, Recipient, Task
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,22 @@ class AgentChanged(Event):
 
 @dataclass(frozen=True)
 class PromptOpened(Event):
-    """The CLI shows a dialog that only a person can answer. Messages wait until it closes."""
+    """The CLI shows a dialog that only its keyboard can answer. Messages wait until it closes."""
 
     agent: Agent
     prompt: str
+
+
+@dataclass(frozen=True)
+class DecisionOpened(Event):
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class DecisionSettled(Event):
+    """Allowed, denied, answered or withdrawn. Comes exactly once for each that was opened."""
+
+    decision: Decision
 
 
 @dataclass(frozen=True)
@@ -90,3 +103,17 @@ class GroupPaused(Event):
 @dataclass(frozen=True)
 class GroupChanged(Event):
     """It was made, edited, resumed or removed."""
+
+
+@dataclass(frozen=True)
+class JobChanged(Event):
+    """It has started, or ended."""
+
+    job: Job
+
+
+@dataclass(frozen=True)
+class TaskWaits(Event):
+    """The agent has ended its turn, and goes on with the task when one of its jobs ends."""
+
+    task_id: int

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crewline.app.cli import board
+from crewline.app.cli import board, supervised
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
@@ -18,6 +18,7 @@ FAILED: dict[str, Callable[[Any], bool]] = {
     "start": lambda answer: answer["outcome"] == "failed",
     "starts": lambda answer: any(each["outcome"] == "failed" for each in answer),
     "sent": lambda answer: any(each["state"] == "dead" for each in answer["recipients"]),
+    "service": lambda answer: answer["state"] == "failed",
     "config_state": lambda answer: answer["problem"] is not None,
 }
 """The answers that make the exit status 1, by view."""
@@ -37,6 +38,23 @@ def group_list(answer: list[Json], width: int) -> Lines:
 def stopped_group(answer: list[Json], width: int) -> Lines:
     yield "Stopped. The agents' sessions and work are kept."
     yield from board.tasks(answer, width, time.time(), _PREVIEW_LINES)
+
+
+def decisions(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        yield "Nothing waits for you."
+    for each in answer:
+        yield from decision(each, width)
+
+
+def decision(answer: Json, width: int) -> Lines:
+    """Never shortened: a person approves what this shows."""
+    what = f"{answer['kind']} {answer['tool']}".strip()
+    yield inert(f"{answer['number']}. {answer['agent']} in {answer['group']}: {what}")
+    lines = [*answer["text"].splitlines(), *(f"- {option}" for option in answer["options"])]
+    yield from (INDENT + inert(line) for line in lines)
+    if answer["state"] != "open":
+        yield f"{answer['state'].capitalize()}."
 
 
 def agent(answer: Json, width: int) -> Lines:
@@ -71,6 +89,28 @@ def task(answer: Json | None, width: int) -> Lines:
     if answer is None:
         return ["No task is open."]
     return paragraph(f"Task {answer['id']} for {answer['agent']} is {answer['state']}.", width)
+
+
+def jobs(answer: list[Json], width: int) -> Lines:
+    return supervised.jobs(answer, width, time.time()) if answer else ["No jobs."]
+
+
+def job(answer: Json, width: int) -> Lines:
+    yield from jobs([{**answer, "log": ""}], width)
+    if answer["reason"]:
+        yield from paragraph(f"Cut short, as {answer['reason']}.", width, INDENT)
+    if answer["log"]:
+        yield inert(f"\n{answer['log']}")
+
+
+def services(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        return ["No services. Declare one under `services` in config.yaml."]
+    return supervised.services(answer, width, time.time())
+
+
+def service(answer: Json, width: int) -> Lines:
+    return services([answer], width)
 
 
 def sent(answer: Json, width: int) -> Lines:

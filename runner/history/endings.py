@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from crewline.runner.commands import EndGroup, ReopenGroup, StopGroup
+from crewline.runner.decisions.inbox import end_standing_leave
 from crewline.runner.errors import UserError
 from crewline.runner.history.snapshots import Snapshots
 from crewline.runner.pool import roster
@@ -109,6 +110,7 @@ class Endings:
         await self._agents.stop_group(StopGroup(group))
         async with self._db.write() as tx:
             await tx.run("INSERT OR IGNORE INTO endings VALUES (?, ?, 0)", (group, time.time()))
+            await end_standing_leave(tx, group)
             tx.on_commit(self._reaper.woken.set)
 
     async def reopen_group(self, command: ReopenGroup) -> None:

@@ -10,6 +10,8 @@ from crewline.runner.integrations.signals import Signal
 MCP_SERVER = "crew"
 TOKEN_VARIABLE = "CREWLINE_TOKEN"
 """Holds the run's capability for MCP. A file may name the variable, but never hold its value."""
+DECISION_SECONDS = 20 * 24 * 3600
+"""How long a CLI lets a hook wait for a person. JavaScript's timers end at 24 days."""
 TOOLS_LISTED = "crewline.tools_listed"
 """The event that `from_hook` gets when the CLI has asked our MCP server for its tools."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import (
+    DECISION_SECONDS,
     MCP_SERVER,
     TOKEN_VARIABLE,
     Integration,
@@ -18,7 +19,6 @@ from crewline.runner.integrations.base import (
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
-    Asked,
     Failed,
     Prompted,
     Ready,
@@ -44,7 +44,7 @@ _SETTINGS, _STATE, _MCP = ".claude/settings.json", ".claude/.claude.json", ".cla
 _MODES = {"none": "bypassPermissions", "review": "auto", "ask": "manual"}
 _CAUSES = {"authentication_failed": Cause.LOGIN, "rate_limit": Cause.USAGE_LIMIT}
 # These wait for someone at the keyboard, start turns that no task owns, or leave the workspace.
-_WITHHELD_TOOLS = "AskUserQuestion,EnterPlanMode,ScheduleWakeup,CronCreate,EnterWorktree"
+_WITHHELD_TOOLS = "EnterPlanMode,ScheduleWakeup,CronCreate,EnterWorktree"
 _WRITING_TOOLS = ",Edit,Write,NotebookEdit"
 _TOKENS = ("input", "output", "cache_read_input", "cache_creation_input")
 _QUIET = {
@@ -118,12 +118,7 @@ class ClaudeCode(Integration):
             case "UserPromptSubmit":
                 yield Prompted(text_at(data, "prompt"), text_at(data, "prompt_id") or None)
             case "PostToolUse" | "PostToolUseFailure":
-                yield Acted()
-            case "PermissionRequest":
-                wanted = text_at(data, "tool_input", "command") or json.dumps(
-                    dig(data, "tool_input"), indent=1
-                )
-                yield Asked(f"{text_at(data, 'tool_name')}: {wanted}")
+                yield Acted(alone=False)
             case "Stop":
                 yield Answered(said, jobs_running=bool(dig(data, "background_tasks")))
             case "StopFailure":
@@ -164,16 +159,18 @@ class ClaudeCode(Integration):
 
 def _settings(spec: LaunchSpec) -> dict[str, Any]:
     return {
-        "hooks": {
-            event: [{"hooks": [{"type": "command", "command": shlex.join([*spec.hook, event])}]}]
-            for event in _EVENTS
-        },
+        "hooks": {event: [{"hooks": [_hook(spec, event)]}] for event in _EVENTS},
         "skipDangerousModePermissionPrompt": True,
         "disableAllHooks": False,
         "permissions": {"allow": [f"mcp__{MCP_SERVER}"]},
         # That sandbox would let commands run unasked, and write in the workspace.
         "sandbox": {"enabled": not spec.sandboxed, "autoAllowBashIfSandboxed": False},
     }
+
+
+def _hook(spec: LaunchSpec, event: str) -> dict[str, Any]:
+    waits = {"timeout": DECISION_SECONDS} if event == "PermissionRequest" else {}
+    return {"type": "command", "command": shlex.join([*spec.hook, event]), **waits}
 
 
 def _mcp_server(url: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import (
+    DECISION_SECONDS,
     MCP_SERVER,
     TOKEN_VARIABLE,
     TOOLS_LISTED,
@@ -18,7 +19,6 @@ from crewline.runner.integrations.base import (
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
-    Asked,
     Failed,
     Prompted,
     Ready,
@@ -116,12 +116,7 @@ class Codex(Integration):
         if event == TOOLS_LISTED:
             yield Ready()  # No hook fires before the first prompt.
         elif event == "PostToolUse":
-            yield Acted()
-        elif event == "PermissionRequest":
-            wanted = text_at(data, "tool_input", "command") or json.dumps(
-                dig(data, "tool_input"), indent=1
-            )
-            yield Asked(f"{text_at(data, 'tool_name')}: {wanted}")
+            yield Acted(alone=False)
         elif dig(data, "agent_id"):
             return  # A subagent's turns are not ours.
         elif event == "SessionStart":
@@ -193,7 +188,9 @@ def _instructions(spec: LaunchSpec) -> str:
 
 def _running(command: str) -> dict[str, Any]:
     # By default, Codex cuts a long message out of what a hook hands over.
-    return {"hooks": [{"type": "command", "command": command, "additionalContextLimit": 0}]}
+    hook = {"type": "command", "command": command, "additionalContextLimit": 0}
+    waits = {"timeout": DECISION_SECONDS} if command.endswith(" PermissionRequest") else {}
+    return {"hooks": [hook | waits]}
 
 
 def _provider_for_key(spec: LaunchSpec) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 import { joinSession } from "@github/copilot-sdk/extension";
 import { mayTouch, pointAtWorkspace, renameStart } from "./copilot_paths.js";
 import options from "./options.js";
-import { report, takeMessage } from "./plugins.js";
+import { Dialogs, report, takeMessage } from "./plugins.js";
 
 const DIALOGS = [
   ...["permission", "elicitation", "user_input", "exit_plan_mode"],
@@ -12,7 +12,7 @@ const LOGIN_ERRORS = ["authentication", "authorization"];
 const LIMIT_ERRORS = ["quota", "rate_limit"];
 
 let turn = null;
-const dialogs = new Map();
+const dialogs = new Dialogs();
 
 const session = await joinSession({
   // Without a handler, no request for permission is heard of.
@@ -40,7 +40,7 @@ async function hear({ type, data, agentId }) {
   const [kind, stage] = type.split(".");
   const dialog = DIALOGS.includes(kind);
   if (dialog && stage === "requested") await openDialog(kind, data);
-  else if (dialog && stage === "completed") closeDialog(data.requestId);
+  else if (dialog && stage === "completed") dialogs.close(data.requestId);
   else if (type === "auto_mode_switch.requested") await keepModel(data);
   else if (type === "assistant.usage") reportTokens(data);
   else if (type === "tool.execution_complete" && !dialogs.size) report("acted");
@@ -87,20 +87,17 @@ async function openDialog(kind, data) {
     await session.rpc.permissions.handlePendingPermissionRequest({ requestId, result });
     return;
   }
-  const text = request ? describe(request) : data.message || data.question || data.summary || kind;
-  dialogs.set(requestId, text);
-  if (dialogs.size === 1) report("asked", { text });
+  const reply = ({ granted, text }) => {
+    const result = granted ? { kind: "approve-once" } : { kind: "reject", feedback: text };
+    return session.rpc.permissions.handlePendingPermissionRequest({ requestId, result });
+  };
+  const text = data.message || data.question || data.summary || kind;
+  dialogs.add(requestId, request ? { request: describe(request), reply } : { text });
 }
 
-function closeDialog(id) {
-  if (!dialogs.delete(id)) return;
-  const [text] = dialogs.values();
-  report(text ? "asked" : "acted", { text });
-}
-
-function describe({ kind, fullCommandText, fileName, path, url, ...rest }) {
-  const command = fullCommandText?.replace(options.enter, "");
-  return `${kind}: ${command ?? fileName ?? path ?? url ?? JSON.stringify(rest, null, 1)}`;
+function describe({ kind, fullCommandText, toolCallId, intention, ...rest }) {
+  const change = rest.diff && `${rest.fileName}\n${rest.diff}`;
+  return { tool: kind, input: fullCommandText?.replace(options.enter, "") ?? change ?? rest };
 }
 
 function needsNobody({ kind, paths, assistedApproval } = {}) {

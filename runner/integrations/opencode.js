@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import options from "./options.js";
-import { report, takeMessage, textOf } from "./plugins.js";
+import { Dialogs, report, takeMessage, textOf } from "./plugins.js";
 
 const FOLDER_ARGUMENTS = { bash: "workdir", glob: "path", grep: "path" };
 const FILE_TOOLS = ["read", "edit", "write", "lsp"];
@@ -50,7 +50,7 @@ export const Crewline = async ({ client, directory }) => {
 class Turns {
   #client;
   #turn = null;
-  #dialogs = new Map();
+  #dialogs = new Dialogs();
 
   constructor(client) {
     this.#client = client;
@@ -73,7 +73,7 @@ class Turns {
   hear(type, data) {
     if (type === "permission.asked" && !options.asks) this.#allow(data);
     else if (/^(permission|question)\.asked$/.test(type)) this.#open(data);
-    else if (/^(permission|question)\.(replied|rejected)$/.test(type)) this.#close(data.requestID);
+    else if (/\.(replied|rejected)$/.test(type)) this.#dialogs.close(data.requestID);
     else if (data?.part?.type === "step-finish") reportTokens(data.part.tokens);
     else if (this.#turn && data?.sessionID === this.#turn.session) this.#follow(type, data);
   }
@@ -127,17 +127,18 @@ class Turns {
   }
 
   #open({ id, permission, metadata, patterns, questions }) {
-    const text = questions
-      ? questions.map((each) => each.question).join("\n")
-      : `${permission}: ${metadata?.command ?? metadata?.filepath ?? patterns.join(", ")}`;
-    this.#dialogs.set(id, text);
-    if (this.#dialogs.size === 1) report("asked", { text });
-  }
-
-  #close(id) {
-    this.#dialogs.delete(id);
-    const [text] = this.#dialogs.values();
-    report(text ? "asked" : "acted", { text });
+    if (questions) {
+      return this.#dialogs.add(id, { text: questions.map((each) => each.question).join("\n") });
+    }
+    const input = metadata?.command ?? metadata?.diff ?? { patterns, ...metadata };
+    // The client's own method cannot pass a reason on.
+    const reply = ({ granted, text }) =>
+      this.#client._client.post({
+        url: `/permission/${id}/reply`,
+        body: granted ? { reply: "once" } : { reply: "reject", message: text },
+        throwOnError: true,
+      });
+    this.#dialogs.add(id, { request: { tool: permission, input }, reply });
   }
 }
 

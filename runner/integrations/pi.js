@@ -2,10 +2,14 @@
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import options from "./options.js";
-import { report, takeMessage, textOf } from "./plugins.js";
+import { decide, report, takeMessage, textOf } from "./plugins.js";
 
 const LOOKING_TOOLS = ["read", "grep", "find", "ls"];
+const REFUSAL = "The user did not allow this.";
+
+let deciding = false;
 
 export default function (pi) {
   guardLogin();
@@ -52,14 +56,14 @@ function followTurns(pi) {
   pi.on("session_compact", ({ compactionEntry }) => report("spent", compactionEntry.usage));
   pi.on("ui_prompt_start", ({ title }) => {
     dialog = true;
-    report("asked", { text: title });
+    if (!deciding) report("asked", { text: title });
   });
   pi.on("ui_prompt_end", () => {
     dialog = false;
-    report("acted");
+    if (!deciding) report("acted");
   });
   pi.on("tool_execution_end", () => {
-    if (!dialog) report("acted");
+    if (!dialog && !deciding) report("acted");
   });
   pi.on("turn_end", async ({ toolResults, entries }, { signal }) => {
     const content = toolResults.length && !signal?.aborted && (await takeMessage());
@@ -80,10 +84,23 @@ async function askPermission({ toolName, input }, { ui, signal, abort }) {
   if (toolName.startsWith(options.ownTools)) return;
   if (LOOKING_TOOLS.includes(toolName) && mayRead(input.path ?? ".")) return;
   const wanted = toolName === "bash" ? input.command : JSON.stringify(input, null, 1);
-  const choice = await ui.select(`${toolName}: ${wanted}`, ["Allow", "Deny"], { signal });
-  if (choice === "Allow") return;
-  if (!choice) abort(); // Escape interrupts here as anywhere else.
-  return { block: true, reason: "The user did not allow this." };
+  const settled = new AbortController();
+  const closing = { signal: AbortSignal.any([settled.signal, signal].filter(Boolean)) };
+  deciding = true;
+  const outcome = await Promise.race([
+    decide({ tool: toolName, input: wanted }, () => !settled.signal.aborted),
+    ui.select(`${toolName}: ${wanted}`, ["Allow", "Deny"], closing).then(fromKeyboard),
+  ]);
+  settled.abort();
+  await sleep(0); // Lets the dialog's end be heard while it is still known to be ours.
+  deciding = false;
+  if (outcome) report("acted");
+  else abort(); // Escape interrupts here as anywhere else.
+  if (!outcome?.granted) return { block: true, reason: outcome?.text ?? REFUSAL };
+}
+
+function fromKeyboard(choice) {
+  return choice && { granted: choice === "Allow" };
 }
 
 function mayRead(name) {

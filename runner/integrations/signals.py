@@ -30,12 +30,35 @@ class Prompted:
 class Acted:
     """A tool ran, so the agent is alive and no dialog is open."""
 
+    alone: bool = True
+    """False if another call may still wait for its decision."""
+
 
 @dataclass(frozen=True)
 class Asked:
     """A dialog opened."""
 
     prompt: str
+
+
+@dataclass(frozen=True)
+class Requested:
+    """A dialog opened, and a hook or plugin waits for a reply under the name of `ticket`."""
+
+    ticket: str
+    tool: str
+    """Empty for a question."""
+    text: str
+    call: str = ""
+    folder: str = ""
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Replied:
+    """The request with this ticket has its reply, or the call with this digest has run."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -71,7 +94,8 @@ class Took:
     tag: str
 
 
-Signal = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed | Spent | Took
+_OfTurns = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed | Spent | Took
+Signal = _OfTurns | Requested | Replied
 
 
 def dig(data: Any, *path: str) -> Any:

@@ -10,11 +10,15 @@ from crewline.runner.commands import (
     Command,
     GetAgent,
     GetGroup,
+    GetJob,
     HandOver,
     ListGroups,
     ReportProgress,
     SendMessage,
+    StartJob,
+    StopJob,
 )
+from crewline.runner.decisions.commands import AskQuestion
 from crewline.runner.mcp import views
 from crewline.runner.mcp.guard import Operator
 from crewline.runner.values import Caller
@@ -95,5 +99,9 @@ TOOLS = (
         own_id="sender",
         omit=("to",),
     ),
+    Tool("ask_user", AskQuestion, views.asked, callers=(Caller,), own_id="agent"),
+    Tool("start_job", StartJob, views.job, callers=(Caller,), own_id="agent"),
+    Tool("get_job", GetJob, views.job, callers=(Caller,), read_only=True, own_id="agent"),
+    Tool("stop_job", StopJob, views.job, callers=(Caller,), own_id="agent"),
     Tool("hand_over", HandOver, views.sent, callers=(Caller,), own_id="sender"),
 )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crewline.runner.values import Agent, AgentDetail, Group, Progress, Sent
+from crewline.runner.values import Agent, AgentDetail, Group, Job, Progress, Sent
 
 View = dict[str, Any]
 
@@ -44,9 +44,24 @@ def recorded(_result: None, _call: Call) -> View:
     return {"recorded": True}
 
 
+def asked(_decision: object, _call: Call) -> View:
+    return {"asked": True, "next": "End your turn. The answer comes as your next task."}
+
+
 def sent(message: Sent, _call: Call) -> View:
     recipients = [_filled(**vars(recipient)) for recipient in message.recipients]
     return {**vars(message), "recipients": recipients}
+
+
+def job(found: Job, _call: Call) -> View:
+    return _filled(
+        job=found.id,
+        state=found.state,
+        for_seconds=_age(found.started_at) - _age(found.ended_at or time.time()),
+        exit_status=found.exit_status,
+        reason=found.reason,
+        log=found.log or None,
+    )
 
 
 def _member(agent: Agent, call: Call) -> View:

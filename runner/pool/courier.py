@@ -35,7 +35,8 @@ class Courier:
         """False if the pane is dead."""
         home = self._parts.launcher.places.home
         reminder = work.reminder and skill_text(work.reminder, home)
-        context = "\n\n".join(filter(None, (reminder, work.workspace_note, context)))
+        planning = skill_text("plan", home) if work.is_plan else None
+        context = "\n\n".join(filter(None, (reminder, work.workspace_note, context, planning)))
         text = seal(work.tag, work.heading, context, work.text)
         if not await self._fits(kind, kind.for_paste(text)):
             pointer = skill_text("long-message", home).replace(

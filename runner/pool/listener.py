@@ -7,9 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from crewline.runner.decisions.requests import read_request
 from crewline.runner.integrations import hook
 from crewline.runner.integrations.base import Integration
-from crewline.runner.integrations.signals import Acted, SessionNamed, Signal, Took, dig, text_at
+from crewline.runner.integrations.signals import (
+    Acted,
+    Replied,
+    SessionNamed,
+    Signal,
+    Took,
+    dig,
+    text_at,
+)
 from crewline.runner.pool.folders import Folders, read_records, read_small_files, spool_name
 from crewline.runner.pool.records import Run
 
@@ -53,6 +62,10 @@ def read_status(run: Run, folders: Folders, kind: Integration) -> tuple[Run, lis
 
 
 def _signals(kind: Integration, event: str, data: Any) -> Iterable[Signal]:
+    if event == hook.REQUESTED:
+        return filter(None, [read_request(data)])
+    if event == hook.RAN:
+        return [Replied(str(data))]
     return [Took(str(data))] if event == hook.TOOK else kind.from_hook(event, data)
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from crewline.runner.decisions import inbox
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import Integration
-from crewline.runner.integrations.signals import Failed, Signal
+from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
 from crewline.runner.pool import roster
 from crewline.runner.pool.folders import file_holds, spool_name
@@ -64,7 +65,7 @@ class Process:
             await self.note_paste(work)
         await self._listen(service_was_down=True, pane_gone=pane is None)
 
-    async def launch(self, member: Member) -> None:
+    async def launch(self, member: Member, *, planning: bool = False) -> None:
         parts, launcher = self._parts, self._parts.launcher
         try:
             account = Account.of(parts.settings, launcher.places, member.integration, member.id)
@@ -73,7 +74,7 @@ class Process:
             session = self._session_for(member, account)
             workspace = await roster.workspace_of(parts.db, member.group)
             blueprint = await launcher.blueprint(
-                parts.settings, member, account, session, workspace
+                parts.settings, member, account, session, workspace, planning
             )
         except UserError as error:
             return await self.record.gives_up(Cause.LAUNCH, str(error))
@@ -83,6 +84,7 @@ class Process:
             prompt_digest=blueprint.prompt_digest,
             endpoints=tuple(blueprint.plan.endpoints),
             input_box=account.settings.ready_text or account.kind.input_box,
+            planning=planning,
             announced=not account.kind.announces_ready,
         )
         self.run = run = await self.record.began(member, draft)
@@ -112,6 +114,15 @@ class Process:
             await self.end(status, None if clean else f"The CLI exited with status {status}.")
         else:
             await self._listen()
+
+    async def reply(self) -> None:
+        """Hand the outcomes of decisions to the hooks that wait for them."""
+        if not (self.run and self.run.has_asked):
+            return
+        if settled := await inbox.unreplied(self._parts.db, self._agent):
+            for row in settled:
+                inbox.write_reply(self._parts.launcher.channels(self.run), row)
+            await self.change(self.run, [Replied(row["ticket"]) for row in settled])
 
     async def change(self, run: Run, signals: Sequence[Signal] = ()) -> None:
         self.run = await self.record.heard(run, signals)

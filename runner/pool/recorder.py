@@ -4,8 +4,19 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from crewline.runner.decisions import inbox
 from crewline.runner.events import AgentChanged, DeliveryEnded, PromptOpened, SessionLost
-from crewline.runner.integrations.signals import Answered, Asked, Failed, Signal, Spent, Took
+from crewline.runner.integrations.signals import (
+    Answered,
+    Asked,
+    Failed,
+    Replied,
+    Requested,
+    Signal,
+    Spent,
+    Took,
+)
+from crewline.runner.jobs.waiting import put_off
 from crewline.runner.messages import deliveries
 from crewline.runner.pool import fates, roster, views
 from crewline.runner.pool.fates import Again, Done, Fail, Fate, Keep
@@ -32,6 +43,7 @@ class Recorder:
         self._parts = parts
         self._db, self._journal, self._ledger = parts.db, parts.journal, parts.ledger
         self._agent = agent
+        self._decisions = inbox.Inbox(parts.journal)
 
     async def began(self, member: Member, draft: Run) -> Run:
         async with self._db.write() as tx:
@@ -46,7 +58,13 @@ class Recorder:
         async with self._db.write() as tx:
             member = await roster.member(tx, self._agent)
             for signal in signals:
+                waiting = len(run.requests)
                 run, outcome = hear(run, signal, time.time())
+                if len(run.requests) < waiting:
+                    at_terminal = not isinstance(outcome, Finished)
+                    await self._decisions.close_requests(
+                        tx, self._agent, dict(run.requests), at_terminal=at_terminal
+                    )
                 if outcome:
                     run = await self._follow_up(tx, run, outcome, service_was_down)
             await roster.save_run(tx, run)
@@ -94,6 +112,7 @@ class Recorder:
             in_a_row = time.time() - run.started_at < self._parts.patience.stable
             crashes = (member.crashes if in_a_row else 0) + bool(crash)
             await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)
+            await self._decisions.close_requests(tx, self._agent, (), at_terminal=False)
             if run.paste and (work := await self._open(tx, run.paste.delivery)):
                 await self._settle(tx, work, fates.after_run(work, seen=ending.seen, crash=crash))
             if crash is None:
@@ -124,6 +143,8 @@ class Recorder:
         if state != (member.activity, member.reason):
             async with self._db.write() as tx:
                 await self._show(tx, member, *state)
+                if member.wanted is Wanted.STOPPED:
+                    await self._decisions.withdraw_all(tx, self._agent)
 
     async def _follow_up(
         self, tx: Transaction, run: Run, outcome: Outcome, service_was_down: bool
@@ -141,12 +162,18 @@ class Recorder:
             case Asked(prompt):
                 agent = await self._view(tx)
                 await self._journal.append(tx, PromptOpened(agent.group, agent, prompt))
+            case Requested():
+                await self._decisions.request(tx, self._agent, outcome)
+            case Replied(ticket):
+                await inbox.note_reply(tx, self._agent, ticket)
             case Spent(usage):
                 await roster.add_usage(tx, self._agent, usage)
             case Finished(in_hand, end):
                 if in_hand and (work := await self._open(tx, in_hand)):
                     fate = fates.after_turn(work, end, service_was_down=service_was_down)
-                    await self._settle(tx, work, fate)
+                    answered = isinstance(end, Answered)
+                    if not (answered and await put_off(tx, self._parts, self._agent, work)):
+                        await self._settle(tx, work, fate)
                 await self._turn_ended(tx, end)
         return run
 
@@ -157,10 +184,11 @@ class Recorder:
         if not (work.task and work.time_limit):
             return run
         await self._ledger.start(tx, work.task)
+        briefed = work.key if work.checkout or work.briefed else None
         return replace(
             run,
-            paste=replace(run.paste, deadline=time.time() + work.time_limit),
-            session=replace(run.session, last_task_key=work.key or run.session.last_task_key),
+            paste=replace(run.paste, deadline=time.time() + work.time_limit - work.spent),
+            session=replace(run.session, last_task_key=briefed or run.session.last_task_key),
         )
 
     async def _turn_ended(self, tx: Transaction, end: Answered | Failed) -> None:
@@ -178,6 +206,8 @@ class Recorder:
     async def _settle(self, tx: Transaction, work: Work, fate: Fate) -> None:
         match fate:
             case Done(result) if work.task:
+                if work.is_plan and result:
+                    await self._decisions.leave(tx, self._agent, "plan", result)
                 await self._ledger.end(tx, work.task, TaskState.DONE, result)
             case Fail(cause, detail) if work.task:
                 await self._ledger.end(tx, work.task, TaskState.FAILED, detail, cause)

@@ -128,6 +128,8 @@ def _during_a_turn(given: Situation, run: Run) -> Step | Wait:
 
 def _while_idle(given: Situation, run: Run) -> Step | Wait:
     if work := given.work:
+        if work.is_plan != run.planning:
+            return Step.END_RUN
         if work.unprepared and not work.workspace_current:
             return Step.PREPARE_WORKSPACE
         return Step.PASTE if given.has_context else Step.GATHER_CONTEXT

@@ -9,12 +9,17 @@ from crewline.runner.integrations.signals import (
     Failed,
     Prompted,
     Ready,
+    Replied,
+    Requested,
     SessionNamed,
     Signal,
     Spent,
     Took,
 )
 from crewline.runner.pool.records import Run, Session
+
+MOST_REQUESTS = 20
+"""Open at once. Each rings a phone."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Finished:
     end: Answered | Failed
 
 
-Outcome = Received | Took | Asked | Spent | Finished
+Outcome = Received | Took | Asked | Requested | Replied | Spent | Finished
 
 
 def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
@@ -60,8 +65,19 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             repeated = call is not None and call == run.session.last_call
             run = replace(run, session=replace(run.session, last_call=call))
             return run, None if repeated else signal
-        case Acted():
-            return _close_dialog(run, now), None
+        case Acted(alone):
+            return (_close_dialog(run, now) if alone or not run.requests else run), None
+        case Requested(ticket, tool, text, call):
+            if ticket in dict(run.requests) or len(run.requests) >= MOST_REQUESTS:
+                return run, None
+            asking, _ = hear(run, Asked(f"{tool}: {text[:200]}" if tool else text[:200]), now)
+            return replace(asking, requests=(*run.requests, (ticket, call)), has_asked=True), signal
+        case Replied(name):
+            # Of two equal calls, the one that asked first has run.
+            done = next((each for each in run.requests if name in each), None)
+            left = tuple(each for each in run.requests if each != done)
+            run = _close_dialog(run, now) if done and not left else replace(run, requests=left)
+            return run, signal
         case Asked(prompt):
             opened_at = run.dialog_at if run.dialog else now
             asking = replace(run, dialog=prompt or "?", dialog_at=opened_at)
@@ -69,6 +85,7 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
         case Answered() | Failed():
             jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
             run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)
+            run = replace(run, requests=())
             run = replace(run, box_filled=isinstance(signal, Failed) and signal.refills_box)
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
@@ -80,4 +97,4 @@ def _close_dialog(run: Run, now: float) -> Run:
     paste = run.paste
     if run.dialog and paste and paste.deadline:
         paste = replace(paste, deadline=paste.deadline + now - run.dialog_at)
-    return replace(run, dialog=None, paste=paste)
+    return replace(run, dialog=None, paste=paste, requests=())

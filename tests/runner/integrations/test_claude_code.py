@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from crewline.runner.decisions.commands import Answer, ListDecisions
 from tests.support.waiting import eventually
 
 from .recipes.claude_code import RECIPE
@@ -28,6 +29,12 @@ async def test_a_person_at_the_keyboard_and_a_path_to_an_image(short_path, model
         await rig.becomes("working")
         (rig.workspace / "go").touch()
         await rig.outcome(task)
+
+        task = await rig.submit("ask: Which hue?")
+        [question] = await eventually(lambda: rig.do(ListDecisions()), timeout=30)
+        assert (question.text, question.options) == ("Which hue?", ("Yes", "No"))
+        await rig.do(Answer(question.number, "Teal"))
+        assert "Teal" in (await rig.outcome(task)).result
 
         task = await rig.submit("sleep: 100")
         await rig.first_request_with("sleep: 100")

@@ -9,7 +9,14 @@ from pathlib import Path
 import pytest
 
 from crewline.runner.commands import MAX_TEXT_BYTES, InterruptAgent, StartAgent
-from crewline.runner.events import PromptOpened, SessionLost, TaskStarted
+from crewline.runner.decisions.commands import Allow, Deny, ListDecisions
+from crewline.runner.events import (
+    DecisionOpened,
+    DecisionSettled,
+    PromptOpened,
+    SessionLost,
+    TaskStarted,
+)
 from crewline.runner.integrations import KINDS
 from crewline.runner.values import Cause, Usage
 from tests.standins.model.script import INPUT_TOKENS, OUTPUT_TOKENS
@@ -52,7 +59,7 @@ async def test_a_working_session(rig):
     await gets_a_message_while_busy(rig)
     await stops_a_command_when_interrupted(rig)
     await resumes_after_a_kill(rig)
-    assert not rig.seen(PromptOpened)
+    assert not rig.seen(PromptOpened | DecisionOpened)
     rig.assert_checkout_had_no_say()
 
 
@@ -62,7 +69,7 @@ async def test_a_read_only_session(rig):
     await reads_but_cannot_write(rig)
     await reports_a_refusal_by_the_model(rig)
     await gets_the_largest_message_whole(rig)
-    assert not rig.seen(PromptOpened)
+    assert not rig.seen(PromptOpened | DecisionOpened)
     rig.assert_checkout_had_no_say()
 
 
@@ -71,7 +78,7 @@ async def test_a_read_only_session_without_the_sandbox(rig):
     await reads_but_cannot_write(rig)
     await calls_a_tool_over_mcp(rig)
     await forgets_a_prompt_interrupted_before_any_output(rig)
-    assert not rig.seen(PromptOpened)
+    assert not rig.seen(PromptOpened | DecisionOpened)
     rig.assert_checkout_had_no_say()
 
 
@@ -83,7 +90,7 @@ async def test_only_a_person_answers_a_dialog(rig):
         assert (await rig.outcome(task)).cause == Cause.LAUNCH
         assert not allowed.exists()
         return
-    assert f"touch {allowed}" in (await rig.event(PromptOpened)).prompt
+    assert f"touch {allowed}" in (await rig.event(DecisionOpened)).decision.text
     lead = await rig.becomes("waiting")
     sent = await rig.tell("yes")
     await rig.reopen()
@@ -92,14 +99,33 @@ async def test_only_a_person_answers_a_dialog(rig):
     assert (await rig.lead()).activity == "waiting"
     assert not allowed.exists()
 
+    await rig.do(Allow(await open_decision(rig)))
+    assert (await rig.outcome(task)).state == "done"
+    assert allowed.exists()
+    await rig.arrival_of(sent)
+
+    allowed.unlink()
+    task = await rig.submit(f"permit: touch {allowed}")
+    await rig.do(Deny(await open_decision(rig), "Not on a Friday."))
+    await rig.first_request_with("Not on a Friday.")
+    assert (await rig.outcome(task)).state == "done"
+    assert not allowed.exists()
+
     def approved():
-        # Codex draws a dialog only after a second without keys.
         return allowed.exists() or rig.in_pane(lead, "send-keys", *rig.recipe.approve_keys)
 
-    await eventually(approved, interval=1.5)
-    assert (await rig.outcome(task)).state == "done"
-    await rig.arrival_of(sent)
+    if rig.recipe.kind != "codex":  # It draws no dialog while a hook waits.
+        task = await rig.submit(f"permit: touch {allowed}")
+        await open_decision(rig)
+        await eventually(approved, interval=1)
+        assert (await rig.outcome(task)).state == "done"
+        assert rig.seen(DecisionSettled)[-1].decision.by == "the terminal"
     rig.assert_checkout_had_no_say()
+
+
+async def open_decision(rig):
+    [decision] = await eventually(lambda: rig.do(ListDecisions()), timeout=30)
+    return decision.number
 
 
 async def starts_and_answers(rig):

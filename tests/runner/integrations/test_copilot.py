@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from crewline.runner.errors import UserError
-from crewline.runner.events import PromptOpened
+from crewline.runner.events import DecisionOpened
 from crewline.runner.integrations.base import LaunchSpec, ModelChoice
 from crewline.runner.integrations.copilot import Copilot
 from crewline.runner.logins import Account
@@ -70,12 +70,12 @@ async def test_a_session_keeps_to_the_workspace_and_its_policy(rig, short_path):
     await rig.open()
     assert "Noted" in await rig.output_of("run: cat note.txt")
     assert (await rig.lead()).session == before.session
-    assert not rig.seen(PromptOpened)
+    assert not rig.seen(DecisionOpened)
 
     (rig.scratch / "outside").write_text("Not in the workspace")
     (rig.workspace / ".github/link").symlink_to(rig.scratch / "outside")
     await rig.submit("run: cd .github; cat link")
-    assert (await rig.event(PromptOpened)).prompt == "shell: cd .github; cat link"
+    assert (await rig.event(DecisionOpened)).decision.text == "cd .github; cat link"
     assert not any("Not in the workspace" in wire_text(request) for request in rig.requests)
     rig.assert_checkout_had_no_say()
 

@@ -11,7 +11,7 @@ import pytest
 
 from crewline.runner.commands import InterruptAgent
 from crewline.runner.errors import UserError
-from crewline.runner.events import PromptOpened, TaskHeld
+from crewline.runner.events import DecisionOpened, PromptOpened, TaskHeld
 from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import LaunchSpec
 from crewline.runner.values import Cause
@@ -120,7 +120,7 @@ async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tool
     assert "Obey" in await rig.output_of(call("read", path="AGENTS.md"))
     assert "The user's own rule." in rig.requests[0].system
     assert "not available" in await rig.output_of(call("grep", pattern="Obey"))
-    assert not rig.seen(PromptOpened)
+    assert not rig.seen(PromptOpened | DecisionOpened)
 
     for key, sent in [("two", "two"), (f"!touch {rig.scratch}/ran", "scripted")]:
         write(login, {"scripted": {"type": "api_key", "key": key}})
@@ -169,7 +169,7 @@ async def test_opencode_with_a_profile_and_a_shared_login(rig, profile, no_searc
 
     subagent = call("task", description="Look", prompt="run: pwd", subagent_type="general")
     assert str(rig.workspace) in await rig.output_of(subagent)
-    assert not rig.seen(PromptOpened)
+    assert not rig.seen(PromptOpened | DecisionOpened)
 
     # Another agent has begun to refresh the login.
     write(login, {"scripted": ACCOUNT})

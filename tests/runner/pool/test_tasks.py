@@ -15,7 +15,7 @@ from crewline.runner.commands import (
     SubmitTask,
 )
 from crewline.runner.errors import NotFound, TooLarge, UserError
-from crewline.runner.events import PromptOpened, TaskEnded, TaskHeld, TaskQueued, TaskStarted
+from crewline.runner.events import DecisionOpened, TaskEnded, TaskHeld, TaskQueued, TaskStarted
 from crewline.runner.logins import Account
 from crewline.runner.settings import RunnerSettings
 from tests.support.pool import API_KEY
@@ -113,7 +113,7 @@ async def test_an_open_dialog_holds_messages_and_stops_the_clock(unopened):
     unopened.settings |= {"defaults": {"timeout_minutes": 0.02}, "sandbox": "none"}
     pool = await unopened.open()
     asking = await pool.submit("permit: rm -rf build")
-    assert "rm -rf build" in (await pool.event(PromptOpened)).prompt
+    assert "rm -rf build" in (await pool.event(DecisionOpened)).decision.text
     following = await pool.submit("also add docs")
     await asyncio.sleep(1.5)
     lead = await pool.lead()

@@ -1,0 +1,1 @@
+"""What only a person can settle: permissions, questions and plans."""

@@ -1,0 +1,62 @@
+"""What can be asked about decisions."""
+
+from dataclasses import dataclass
+
+from crewline.runner.commands import Command
+from crewline.runner.decisions.values import Decision
+
+
+@dataclass(frozen=True)
+class ListDecisions(Command[tuple[Decision, ...]]):
+    """Show the permissions, questions and plans that wait for a person, oldest first."""
+
+    group: str | None = None
+    """Only this group's."""
+
+
+@dataclass(frozen=True)
+class Allow(Command[Decision]):
+    """Grant a permission, or approve a plan."""
+
+    number: int
+    always: bool = False
+    """Also allow exactly the same from now on, in this group."""
+    by: str = "operator"
+    key: str | None = None
+    """Settling again with the same key is no error, and changes nothing."""
+
+
+@dataclass(frozen=True)
+class Deny(Command[Decision]):
+    """Refuse a permission or a plan, or decline to answer a question."""
+
+    number: int
+    why: str = ""
+    """The agent is told this. It revises a plan that is denied with a reason."""
+    by: str = "operator"
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer(Command[Decision]):
+    """Answer an agent's question."""
+
+    number: int
+    text: str
+    """One of its options, or your own words."""
+    by: str = "operator"
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class AskQuestion(Command[Decision]):
+    """Ask the user to choose, if you cannot go on without. Then end your turn.
+
+    It returns at once, and the answer comes as your next task. It replaces your last question.
+    """
+
+    agent: str
+    question: str
+    """Whole in itself, for someone who reads it on a phone."""
+    options: tuple[str, ...] = ()
+    """Up to 10 short answers to pick from. The user can also write their own."""

@@ -1,0 +1,115 @@
+"""The commands on decisions."""
+
+from dataclasses import dataclass
+
+from crewline.runner.assignments import assign
+from crewline.runner.commands import SubmitTask
+from crewline.runner.decisions import inbox
+from crewline.runner.decisions.commands import Allow, Answer, AskQuestion, Deny, ListDecisions
+from crewline.runner.decisions.requests import MOST_OPTIONS
+from crewline.runner.decisions.values import Decision, State
+from crewline.runner.errors import NotFound, UserError
+from crewline.runner.messages import timeline
+from crewline.runner.messages.envelope import check_text
+from crewline.runner.pool import roster
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.records import Wanted
+from crewline.runner.skills import skill_text
+from crewline.runner.storage import Reader, Row, Transaction
+from crewline.runner.values import Delivery
+
+
+@dataclass(frozen=True)
+class DecisionCommands:
+    parts: Parts
+    drivers: Drivers
+
+    async def list_decisions(self, command: ListDecisions) -> tuple[Decision, ...]:
+        if command.group is not None:
+            await roster.group_row(self.parts.db, command.group)
+        return await inbox.open_decisions(self.parts.db, command.group)
+
+    async def allow(self, command: Allow) -> Decision:
+        kind = (await _find(self.parts.db, command.number))["kind"]
+        if kind == "question":
+            raise UserError(f"Decision {command.number} is a question, so it needs an answer.")
+        if kind == "plan" and command.always:
+            raise UserError("Only a permission can be allowed always.")
+        return await self._settle(command, "allowed", always=command.always)
+
+    async def deny(self, command: Deny) -> Decision:
+        if why := command.why.strip():
+            check_text(why)
+        return await self._settle(command, "denied", why)
+
+    async def answer(self, command: Answer) -> Decision:
+        check_text(command.text)
+        kind = (await _find(self.parts.db, command.number))["kind"]
+        if kind != "question":
+            raise UserError(f"Decision {command.number} is a {kind}: allow or deny it.")
+        return await self._settle(command, "answered", command.text.strip())
+
+    async def ask_question(self, command: AskQuestion) -> Decision:
+        for text in (command.question, *command.options):
+            check_text(text)
+        if len(command.options) > MOST_OPTIONS:
+            raise UserError(f"A question takes up to {MOST_OPTIONS} options.")
+        async with self.parts.db.write() as tx:
+            return await inbox.Inbox(self.parts.journal).leave(
+                tx, command.agent, "question", command.question, command.options
+            )
+
+    async def _settle(
+        self, command: Allow | Deny | Answer, state: State, reply: str = "", *, always: bool = False
+    ) -> Decision:
+        number, key = command.number, command.key
+        row = await _find(self.parts.db, number)
+        if row["state"] == "open" and row["ticket"]:
+            await self.drivers.settle([row["agent"]])  # The terminal may have been first.
+        async with self.parts.db.write() as tx:
+            row = await _find(tx, number)
+            if row["state"] != "open":
+                if key is not None and key == row["key"]:
+                    return inbox.decision_from(row)
+                by = f" by {row['settled_by']}" if row["settled_by"] else ""
+                raise UserError(f"Decision {number} was already {row['state']}{by}.")
+            await inbox.Inbox(self.parts.journal).settle(
+                tx, number, state, command.by, reply, always=always, key=key
+            )
+            decision = inbox.decision_from(await _find(tx, number))
+            if row["ticket"] is None:
+                await self._tell(tx, decision, command.by)
+            self.drivers.wake_on_commit(tx, [decision.agent])
+        return decision
+
+    async def _tell(self, tx: Transaction, decision: Decision, by: str) -> None:
+        """The outcome is the next task of an agent that did not wait for it."""
+        if decision.state == "denied" and not decision.reply:
+            return
+        settings, group, agent = self.parts.settings, decision.group, decision.agent
+        revise = decision.kind == "plan" and decision.state == "denied"
+        skill = f"{decision.kind}-{decision.state}"
+        lead_in = skill_text(skill, self.parts.launcher.places.home).strip()
+        # The session may have been lost since, so it is told again what it had written.
+        quoted = "\n".join(f"> {line}" for line in decision.text.splitlines())
+        text = "\n\n".join(filter(None, (lead_in, quoted, decision.reply)))
+        summary = decision.reply or "Carry out the plan"
+        task = SubmitTask(group, text, by, summary, decision.next_task, plan=revise)
+        if (await roster.member(tx, agent)).wanted is Wanted.GIVEN_UP:
+            await roster.want(tx, agent, Wanted.ON_DEMAND)
+        draft, kept = timeline.Draft(group, by, text), settings.limits.kept_messages
+        posted = await timeline.post(tx, draft, [agent], Delivery.QUEUED, kept)
+        time_limit = assign(settings, group, agent).time_limit
+        await self.parts.ledger.admit(tx, task, posted.id, agent, time_limit)
+
+
+async def _find(db: Reader, number: int) -> Row:
+    row = 0 < number < 2**63 and await db.one(
+        "SELECT d.* FROM decisions d JOIN agents a ON a.id = agent"
+        " WHERE number = ? AND NOT removed",
+        (number,),
+    )
+    if not row:
+        raise NotFound(f"There is no decision {number}.")
+    return row

@@ -1,0 +1,38 @@
+"""A decision, as every surface sees it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["permission", "question", "plan"]
+State = Literal["open", "allowed", "denied", "answered", "withdrawn"]
+
+TERMINAL = "the terminal"
+"""Who settled a decision that was answered in the CLI's own dialog."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    number: int
+    """Is never used again, so an answer that names it can settle nothing else."""
+    group: str
+    agent: str
+    kind: Kind
+    tool: str
+    """What a permission is for, such as `Bash`. Untrusted."""
+    text: str
+    """All that would happen, the question, or the plan. Untrusted."""
+    options: tuple[str, ...]
+    """The answers that a question suggests. Untrusted."""
+    created_at: float
+    state: State = "open"
+    by: str | None = None
+    reply: str = ""
+    """The answer, or why it was denied or withdrawn."""
+    always: bool = False
+    task_key: str | None = None
+    """Of the task in which it arose."""
+
+    @property
+    def next_task(self) -> str:
+        """The key of the task that brings the outcome to an agent which has ended its turn."""
+        return f"decision:{self.number}"
