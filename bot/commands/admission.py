@@ -3,9 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crewline.bot.commands.authorship import foreign_texts, own_lines
+from crewline.bot.commands.decision_verbs import ANSWER, answers_a_question
 from crewline.bot.commands.language import VERBS, grammar_in
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import (
@@ -20,6 +21,7 @@ from crewline.bot.commands.parsing import (
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.github import GitHub, Repository, User
 from crewline.bot.intake import Entry, Happening, Kind
+from crewline.bot.triggers.forms import read_form
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,7 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
             return _refuse(repository, text, "they are not an operator")
         return IGNORED
 
-    reading = await _parse(parts, text, slug)
+    reading = await _read(parts, text, slug)
     is_plain = not reading.calls and not reading.near_misses
     if is_plain and not await _is_heard(parts, repository, entry, reading):
         return IGNORED
@@ -69,7 +71,8 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
                 return _refuse(repository, text, "someone who is not an operator wrote it")
     if is_plain:
         miss = mistyped_prefix(reading.plain)
-        reading = Reading(near_misses=(miss,)) if miss else Reading((Call(REQUEST, reading.plain),))
+        name = ANSWER if await answers_a_question(parts, text) else REQUEST
+        reading = Reading(near_misses=(miss,)) if miss else Reading((Call(name, reading.plain),))
     return Admitted(repository, actor, reading)
 
 
@@ -80,7 +83,17 @@ async def _admit_trigger(parts: Parts, repository: Repository, text: Happening) 
     reading = await _parse(parts, text, None)
     if not reading.calls and not reading.near_misses:
         reading = Reading((Call(REQUEST, text.body),))
+    elif reading.near_misses:  # The rest may depend on a mistyped role or target.
+        reading = Reading(near_misses=reading.near_misses)
     return Admitted(repository, text.actor, reading)
+
+
+async def _read(parts: Parts, text: Happening, slug: str | None) -> Reading:
+    """A text that is all the actor's. If it comes from an issue form, its fields count too."""
+    if text.kind is not Kind.ISSUE or (form := read_form(text.body)) is None:
+        return await _parse(parts, text, slug)
+    reading = await _parse(parts, replace(text, body=form.request), slug)
+    return replace(reading, calls=form.set_up + reading.calls)
 
 
 async def _parse(

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 from crewline.bot.github import GitHub, Repositories
 from crewline.bot.github.values import Thread
@@ -106,6 +106,36 @@ class Outbox:
             number=issue["number"],
             parent=issue["id"],
         )
+
+    async def editable(self, tx: Transaction, key: str, body: str, place: Thread | str) -> None:
+        """One comment that `rewrite` can change, in a thread or on the issue with that key."""
+        columns: dict[str, Any]
+        if isinstance(place, Thread):
+            columns = {"repository": place.repository, "number": place.number}
+        else:
+            (issue,) = await tx.all(
+                "SELECT id AS parent, repository, number FROM outbox WHERE key = ?",
+                (f"issue:{place}",),
+            )
+            columns = dict(issue)
+        await self._add(tx, key, Form.DASHBOARD, body, Priority.RESULT, **columns)
+
+    async def rewrite(self, tx: Transaction, key: str, body: str) -> None:
+        await tx.run(
+            "UPDATE outbox SET body = :body, state = 'pending'"
+            " WHERE key = :key AND body != :body AND state != 'refused'",
+            {"key": key, "body": body},
+        )
+        tx.on_commit(self.wake)
+
+    async def post_again(self, tx: Transaction, key: str) -> None:
+        """For an `editable` comment that someone has deleted."""
+        await tx.run(
+            "UPDATE outbox SET comment_id = NULL, shown = NULL, state = 'pending'"
+            " WHERE key = ? AND state = 'sent'",
+            (key,),
+        )
+        tx.on_commit(self.wake)
 
     async def dashboard(
         self, tx: Transaction, thread: Thread, body: str, *, settled: bool = False

@@ -1,0 +1,1 @@
+"""Decisions as comments, and the ticks and reactions that settle them."""
