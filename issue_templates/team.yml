@@ -7,7 +7,7 @@ body:
     attributes:
       label: Start
       options:
-        - /crew lead your team through the task below
+        - /crew work on the task below with your team
         - Later, when I give a command
       default: 0
     validations:

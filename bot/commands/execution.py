@@ -22,6 +22,9 @@ log = logging.getLogger(__name__)
 
 MAX_CALLS = 20
 
+# If one of these fails, a task after it would go to an agent that the operator did not choose.
+_CHOOSING = ("lead", "use", "add")
+
 
 class Execution:
     def __init__(self, parts: Parts, entry: Entry, admitted: Admitted) -> None:
@@ -33,6 +36,7 @@ class Execution:
         self._subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
         reading = admitted.reading
         self._calls = [call for call in reading.calls if _is_complete(call)]
+        self._choice_failed = False
         self._mistakes = {miss.typed: replies.did_you_mean(miss) for miss in reading.near_misses}
         for name in (call.verb for call in reading.calls if not _is_complete(call)):
             usage = replies.usage(VERBS[name].form, VERBS[name].example)
@@ -57,6 +61,7 @@ class Execution:
                 # An earlier call may have bound the thread to another group.
                 binding = self._parts.threads.find(self._text.thread) or binding
                 states.append(await self._perform(binding, call, record))
+                self._choice_failed |= call.verb in _CHOOSING and states[-1] is State.FAILED
         await self._finish(states)
 
     async def _accept(self, binding: Binding, nearby: Sequence[Record]) -> list[Record]:
@@ -99,6 +104,8 @@ class Execution:
         return state
 
     async def _handle(self, verb: Verb, order: Order) -> tuple[State, str | None]:
+        if verb.is_task and self._choice_failed:
+            return State.FAILED, self._to_operator(replies.CHOICE_FAILED)
         try:
             reply = await verb.handler(order)
         except Exception as error:

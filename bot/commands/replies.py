@@ -11,6 +11,10 @@ OUR_FAULT = (
     "Crewline hit a fault of its own on this command. The service's log has the details."
     " Send the command again to retry."
 )
+CHOICE_FAILED = (
+    "The task did not start, because its agents could not be set up. Choose them in a new comment,"
+    " and ask again."
+)
 TEST_TITLE = "Crewline is ready"
 
 

@@ -7,13 +7,14 @@ the fields that choose something come first and take one line, and only that ope
 import re
 from dataclasses import dataclass
 
-from crewline.bot.commands.parsing import PREFIX
+from crewline.bot.commands.parsing import PREFIX, Call
 
 START, ROLE, TARGET, TEAM = _CHOICES = "Start", "Role", "Target", "Team"
 LATER = "Later, when I give a command"
 
 _EMPTY = ("", "_No response_", "None")
 _FIELD = re.compile(rf"\s*### ({'|'.join(_CHOICES)}) *(?:\n\s*(?!###)(\S.*)|(?=\n)|\Z)")
+_ON = re.compile(r"\s+on\s+", re.IGNORECASE)
 _UNANSWERED = re.compile(r"^### .*\n+_No response_ *(?:\n+(?=### )|\s*\Z)", re.MULTILINE)
 
 
@@ -25,6 +26,16 @@ class Filed:
     """Each is `<role>` or `<role> on <target>`."""
     request: str
     """The command in Start and the other fields, as a comment. Empty if it starts later."""
+
+    @property
+    def set_up(self) -> tuple[Call, ...]:
+        """Built, not parsed: a name that is gone has to fail, and never pass for a request."""
+        calls = [_call("add", *_ON.split(member, maxsplit=1)) for member in self.team]
+        if self.role:
+            calls.insert(0, _call("lead", self.role, self.target))
+        elif self.target:
+            calls.insert(0, Call("use", args={"target": self.target}))
+        return tuple(calls)
 
 
 def read_form(body: str) -> Filed | None:
@@ -45,3 +56,7 @@ def read_form(body: str) -> Filed | None:
         team,
         "" if start == LATER else request,
     )
+
+
+def _call(verb: str, role: str, target: str | None = None) -> Call:
+    return Call(verb, args={"role": role.lower()} | ({"target": target} if target else {}))

@@ -61,16 +61,20 @@ class Membership:
             lead, *others = await _changeable(tx, command.group)
             if command.agent == lead["id"]:
                 raise UserError("The lead cannot be removed, only replaced.")
-            if any(row["id"] == command.agent for row in others):
-                await self._dismiss(tx, command.group, command.agent)
-        await self.drivers.settle([command.agent])
+            gone = "SELECT 1 FROM agents WHERE id = ? AND group_id = ? AND removed"
+            if await tx.one(gone, (command.agent, command.group)):
+                return
+            agent = roster.pick(others, command.agent)["id"]
+            await self._dismiss(tx, command.group, agent)
+        await self.drivers.settle([agent])
 
     async def change_lead(self, command: ChangeLead) -> Agent:
         async with self.parts.db.write() as tx:
             if not (made := await _made_by(tx, command.key)):
                 lead, *_ = await _changeable(tx, command.group)
                 old = await roster.member(tx, lead["id"])
-                new = await self._add(tx, command, old.choice and old.choice.role, None)
+                role = command.role or (old.choice.role if old.choice else None)
+                new = await self._add(tx, command, role, None)
                 await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
                 await _pass_work_on(tx, old.id, new)
                 await self._dismiss(tx, command.group, old.id)

@@ -87,7 +87,6 @@ def test_the_command(github, repo, tmp_path):
     crewline.connect(github, **HOME)
     github.app.permissions["contents"] = github.installation.permissions["contents"] = "read"
     refusal = crewline.run("templates", "install", f"{repo.html_url}.git", status=1)
-    print(refusal)
     assert 'set Contents to "Read and write"' in refusal and "--into <folder>" in refusal
 
     assert crewline.run("templates", "install", "--into", ".").count("Wrote") == 4
