@@ -42,6 +42,7 @@ def cross_faults(config: RunnerSettings, document: Document) -> Iterator[Fault]:
     for at, agent in _agents(config):
         yield from _reference_faults(config, at, agent)
     yield from _duplicates(config, document)
+    yield from _service_faults(config)
 
 
 def file_faults(config: RunnerSettings, home: Home) -> list[Fault]:
@@ -117,6 +118,16 @@ def _duplicates(config: RunnerSettings, document: Document) -> Iterator[Fault]:
             yield Fault((*at, "name"), f"{cause} Choose another name.")
 
 
+def _service_faults(config: RunnerSettings) -> Iterator[Fault]:
+    ports: dict[int, str] = {}
+    for name, service in config.services.items():
+        if service.port and (owner := ports.setdefault(service.port, name)) != name:
+            yield Fault(("services", name, "port"), f"The service `{owner}` has this port already.")
+        for key, variables in (("env", list(service.env)), ("pass_env", service.pass_env)):
+            if not all(map(_VARIABLE.fullmatch, variables)):
+                yield Fault(("services", name, key), f"In a variable's name, {_VARIABLE_RULE}.")
+
+
 def _folder_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:
     for name, group in config.groups.items():
         if group.folder is not None:
@@ -124,6 +135,12 @@ def _folder_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:
                 group_folder(places, group.folder)
             except UserError as error:
                 yield Fault(("groups", name, "folder"), str(error))
+    for name, service in config.services.items():
+        if service.folder is not None:
+            try:
+                group_folder(places, service.folder)
+            except UserError as error:
+                yield Fault(("services", name, "folder"), str(error).replace("Agents", "A service"))
 
 
 def _instruction_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:

@@ -356,7 +356,7 @@ class LeaveGroup(Command[None]):
 
     group: str
     agent: str
-    """Its id."""
+    """Its id or its name."""
 
 
 @dataclass(frozen=True)

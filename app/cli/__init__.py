@@ -51,6 +51,8 @@ NOUNS = {
     "group": "List, add, change and remove groups.",
     "agent": "Show, add, change and remove agents.",
     "role": "List, add, change and remove roles.",
+    "job": "List, show and stop agents' jobs.",
+    "service": "List, start, stop and read services.",
     "templates": "Install the issue forms in a repository.",
 }
 

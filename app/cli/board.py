@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from crewline.app.cli import supervised
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import (
     INDENT,
@@ -156,6 +157,8 @@ def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[st
         )
     last = [group["last_task"]] if group["last_task"] else []
     yield from tasks(group["open_tasks"] + last, width, now, most)
+    if group["jobs"]:
+        yield from supervised.jobs(group["jobs"], width, now, INDENT)
 
 
 def _row(agent: Json, now: float) -> Sequence[str | Cell]:
@@ -184,6 +187,8 @@ def _progress(progress: Json) -> str:
 
 
 def _state(task: Json) -> str:
+    if task["waiting"]:
+        return "waiting"
     return "held" if task["cause"] and not task["ended_at"] else str(task["state"])
 
 

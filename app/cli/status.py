@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli import board, names, views
+from crewline.app.cli import board, names, supervised, views
 from crewline.app.cli.client import Json, execute, require_service
 from crewline.app.cli.layout import columns, paragraph, show
 from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.app.topology.commands import GetConfigState
-from crewline.runner.commands import GetAgent, GetGroup, ListGroups
+from crewline.runner.commands import GetAgent, GetGroup, ListGroups, ListServices
 
 _NO_GROUPS = (
     "No groups yet. An issue gets one with its first `/crew` comment, and"
@@ -70,6 +70,7 @@ def _report(home: Home) -> Json:
         **require_service(home)._asdict(),
         "config": execute(home, GetConfigState),
         "groups": execute(home, ListGroups),
+        "services": execute(home, ListServices),
     }
 
 
@@ -78,6 +79,9 @@ def _everything(report: Json, width: int, now: float) -> Iterator[str]:
     yield ""
     if report["config"]["problem"]:
         yield from views.config_state(report["config"], width)
+        yield ""
+    if report["services"]:
+        yield from supervised.services(report["services"], width, now)
         yield ""
     if not report["groups"]:
         yield from paragraph(_NO_GROUPS, width)

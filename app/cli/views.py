@@ -57,6 +57,17 @@ def decision(answer: Json, width: int) -> Lines:
         yield f"{answer['state'].capitalize()}."
 
 
+def changes(answer: Json, width: int) -> Lines:
+    text = f"{answer['files']}\n\n{answer['patch']}" if answer["files"] else "Nothing has changed."
+    return map(inert, text.split("\n"))
+
+
+def undone(answer: Json, width: int) -> Lines:
+    yield fit(f"The workspace is back to before: {answer['summary']}", width)
+    yield from map(inert, answer["files"].splitlines())
+    yield f"What was there is kept on {answer['ref']}."
+
+
 def agent(answer: Json, width: int) -> Lines:
     yield fit(f"{board.label(answer)} is {answer['activity']}.", width)
     if answer["reason"]:

@@ -3,7 +3,9 @@
 from crewline.bot.commands import (  # noqa: F401
     crew_verbs,
     decision_verbs,
+    lead_verb,
     run_verbs,
+    service_verbs,
     thread_verbs,
     view_verbs,
 )

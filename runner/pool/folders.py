@@ -24,6 +24,11 @@ class Folders:
         return self.root / "home"
 
     @property
+    def job_home(self) -> Path:
+        """The home of its jobs, which must not see its login."""
+        return self.root / "job-home"
+
+    @property
     def script(self) -> Path:
         """Holds the environment, so the agent never sees it, and it removes itself."""
         return self.root / "launch.sh"

@@ -67,6 +67,12 @@ class Worksites:
         # A clone for a thread has an identity of its own, and the user's is not in the sandbox.
         return site if checkout else replace(site, env=_git_identity(member.id))
 
+    async def for_service(self, setting: str) -> Site:
+        """A folder of the user's, guarded as it is for agents."""
+        if not (folder := group_folder(self.places, setting)).is_dir():
+            raise UserError(f"Its folder is missing: {folder}")
+        return await self._users("", setting, guarded=self.sandbox.enabled)
+
     async def _managed(self, group: str, checkout: Checkout | None) -> Site:
         folder = self.workspaces.path(group)
         if not folder.is_dir():

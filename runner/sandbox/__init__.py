@@ -4,6 +4,7 @@ from crewline.runner.sandbox.confinement import PROXY_PORT, PROXY_SOCKET, Confin
 from crewline.runner.sandbox.diagnosis import Problem, sandbox_problem
 from crewline.runner.sandbox.environment import CERTIFICATE_VARIABLES
 from crewline.runner.sandbox.files import read_file
+from crewline.runner.sandbox.inlet import serve_inlet, with_inlet
 from crewline.runner.sandbox.launcher import Sandbox
 from crewline.runner.sandbox.processes import run_to_end
 from crewline.runner.sandbox.proxy import serve_forward, serve_proxy
@@ -22,5 +23,7 @@ __all__ = [
     "run_to_end",
     "sandbox_problem",
     "serve_forward",
+    "serve_inlet",
     "serve_proxy",
+    "with_inlet",
 ]

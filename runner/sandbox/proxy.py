@@ -88,7 +88,7 @@ async def serve_proxy(
             writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         else:
             upstream[1].write(request.head)
-        await _splice((reader, writer), upstream)
+        await splice((reader, writer), upstream)
 
     return await _serve(socket, handle)
 
@@ -98,7 +98,7 @@ async def serve_forward(socket: Path, host: str, port: int) -> asyncio.Server:
 
     async def handle(reader: StreamReader, writer: StreamWriter) -> None:
         upstream = await asyncio.wait_for(asyncio.open_connection(host, port), CONNECT_SECONDS)
-        await _splice((reader, writer), upstream)
+        await splice((reader, writer), upstream)
 
     return await _serve(socket, handle)
 
@@ -203,7 +203,7 @@ async def _refuse(client: _Streams, refusal: _Refusal) -> None:
             pass
 
 
-async def _splice(client: _Streams, upstream: _Streams) -> None:
+async def splice(client: _Streams, upstream: _Streams) -> None:
     with closing(upstream[1]):
         sending = asyncio.create_task(_copy(client[0], upstream[1]))
         try:

@@ -34,6 +34,8 @@ class MemoryRunner:
                 self.titles.setdefault(group, title)
             case commands.GetOffer():
                 return Offer((), ("claude-code", "codex"), ())
+            case commands.ListServices():
+                return ()
             case commands.ListGroups():
                 return tuple(map(self._group, self.titles))
             case commands.GetGroup(group):

@@ -53,6 +53,9 @@ async def test_an_agent_is_shown_its_tools_and_the_runner_is_told(crew, mode, ve
         "send_multicast": ["to", "text"],
         "broadcast_group": ["text"],
         "ask_user": ["question"],
+        "start_job": ["command"],
+        "get_job": ["job"],
+        "stop_job": ["job"],
         "hand_over": ["to"],
     }
     text = tools["send_dm"].input_schema["properties"]["text"]
@@ -151,7 +154,7 @@ async def test_an_operator_names_the_group_and_is_no_agent(crew, mode):
     assert crew.commands[0] == SendMessage("other", "Hello", ("Bob",))
     assert groups == {"groups": [{"id": "team", "title": "The team", "agents": 2}]}
     assert crew.listed == []
-    agents_only = {"report_progress", "hand_over", "ask_user"}
+    agents_only = {"start_job", "get_job", "stop_job", "report_progress", "hand_over", "ask_user"}
     assert {tool.name for tool in tools} == {tool.name for tool in TOOLS} - agents_only
 
 

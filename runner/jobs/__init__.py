@@ -1,0 +1,1 @@
+"""Supervised commands: an agent's jobs, and the services of `config.yaml`."""

@@ -1,0 +1,31 @@
+"""Jobs and services, as the runner sees them."""
+
+from crewline.runner.jobs import service_table, table
+from crewline.runner.jobs.job_commands import JobCommands
+from crewline.runner.jobs.job_watch import JobWatch
+from crewline.runner.jobs.service_commands import ServiceCommands, Services
+from crewline.runner.jobs.watchers import Watchers
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.parts import Parts
+
+
+class Supervisor:
+    SCHEMAS = (table.SCHEMA, service_table.SCHEMA)
+
+    def __init__(self, parts: Parts, drivers: Drivers) -> None:
+        self._db = parts.db
+        self._jobs = Watchers(parts, table.KIND, JobWatch(parts, drivers))
+        self.services = Services(parts)
+        self.commands = (JobCommands(parts, drivers, self._jobs), ServiceCommands(self.services))
+
+    async def adopt(self) -> None:
+        for [job] in await self._db.all("SELECT id FROM jobs WHERE ended_at IS NULL"):
+            self._jobs.wake(str(job))
+
+    def doubt_pane(self, pane: str) -> None:
+        self._jobs.doubt_pane(pane)
+        self.services.watchers.doubt_pane(pane)
+
+    async def close(self) -> None:
+        await self._jobs.close()
+        await self.services.watchers.close()
