@@ -40,7 +40,7 @@ class Verb:
 
     @property
     def shape(self) -> Form:
-        return Form(self.form, dict.fromkeys(self.names, ()))
+        return Form(self.form, dict.fromkeys(self.names, ()), self.expected is None)
 
 
 VERBS: dict[str, Verb] = {}
@@ -68,7 +68,7 @@ def verb(
 
 
 def grammar() -> dict[str, Form]:
-    """The forms where nothing has a name."""
+    """The forms where nothing has a name and nothing is expected."""
     return {name: each.shape for name, each in VERBS.items()}
 
 

@@ -41,7 +41,7 @@ _AT_REST = """
     JOIN agents a ON a.group_id = e.group_id GROUP BY e.group_id
     HAVING freed_at < max(ended_at, max(since)) AND NOT max(running) AND NOT EXISTS (
         SELECT 1 FROM tasks t WHERE t.group_id = e.group_id AND t.ended_at IS NULL
-    )
+    ) AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.group_id = e.group_id AND j.ended_at IS NULL)
 """
 
 

@@ -93,6 +93,7 @@ class Snapshots:
     async def _record(self, group: str, taking: _Taking) -> None:
         if not (tree := await self.work_tree(group)):
             return
+        commit: str | None
         try:
             commit, problem = await tree.snapshot(), None
             if taking.overtaken_at and await _changed_since(tree, taking.overtaken_at):

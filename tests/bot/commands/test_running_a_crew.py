@@ -1,8 +1,10 @@
 """Conversations with the real runner and the stand-in agent."""
 
+import asyncio
+
 import pytest
 
-from crewline.runner.commands import GetGroup, ListGroups
+from crewline.runner.commands import GetGroup, LeaveGroup, ListGroups, UndoTask
 from crewline.runner.places import Places
 from crewline.runner.service import end_all_runs, open_runner
 from crewline.runner.settings import RunnerSettings
@@ -145,6 +147,28 @@ async def test_closing_ends_the_group_and_reopening_resumes_it(live, issue):
     await close()
     assert (folder / "unpushed").read_text() == "mine\n"
     assert not (await own_group(live)).agents[0].running
+
+
+@pytest.mark.parametrize("cut_after", [UndoTask, LeaveGroup])
+async def test_a_verb_that_is_cut_short_takes_effect_once(live, issue, monkeypatch, cut_after):
+    await say(issue, "/crew add reviewer")
+    await say(issue, "/crew one\nrun: echo 1 > a")
+    execute, cut = live.runner.execute, asyncio.Event()
+
+    async def execute_and_die(command):
+        answer = await execute(command)
+        if isinstance(command, cut_after) and not cut.is_set():
+            cut.set()
+            await asyncio.Event().wait()
+        return answer
+
+    monkeypatch.setattr(live.runner, "execute", execute_and_die)
+    await issue.comment("/crew undo" if cut_after is UndoTask else "/crew remove reviewer")
+    await eventually(cut.is_set)
+    await live.start()
+    assert (
+        "back to before: one" if cut_after is UndoTask else "Removed"
+    ) in await issue.next_reply()
 
 
 async def test_a_thread_bound_to_a_standing_group(live, issue):
