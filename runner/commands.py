@@ -365,7 +365,7 @@ class ChangeLead(Command[Agent]):
 
     group: str
     target: str | None
-    """`integration[/model[:effort]]`. With none, the role's."""
+    """`integration[/model[:effort]]`."""
     key: str | None = None
     """Using a key again returns the first agent and changes nothing."""
     role: str | None = None

@@ -8,7 +8,7 @@ from itertools import count
 from zoneinfo import ZoneInfo
 
 from crewline.bot.commands.order import Parts
-from crewline.bot.commands.retrying import patiently, pause_after
+from crewline.bot.commands.retrying import pause_after
 from crewline.bot.github import Json, Refused, Repository, User
 from crewline.bot.intake import Kind, payloads
 from crewline.bot.publish import writes
@@ -24,6 +24,8 @@ async def start_run(parts: Parts, run: Run) -> str:
         number = run.schedule.issue or await _open_issue(parts, repository, run)
         issue = await _read(parts, repository, f"{repository.path}/issues/{number}")
     except Refused as error:
+        if error.status not in (404, 410):
+            raise
         raise UserError(f"{error}. Check its `repository` and `issue`.") from error
     if issue["state"] != "open":
         raise UserError(f"{repository.full_name}#{number} is closed.")
@@ -46,7 +48,7 @@ async def start_run(parts: Parts, run: Run) -> str:
 
 async def _repository(parts: Parts, name: str) -> Repository:
     if parts.repositories.named(name) is None:
-        await patiently(parts.repositories.refresh)
+        await parts.repositories.refresh()
     if (repository := parts.repositories.named(name)) is None:
         raise UserError(f"The App is not installed on {name}.")
     return repository
@@ -72,8 +74,7 @@ async def _open_issue(parts: Parts, repository: Repository, run: Run) -> int:
 
 
 async def _read(parts: Parts, repository: Repository, path: str) -> Json:
-    response = await patiently(
-        lambda: parts.github.request("GET", path, installation=repository.installation)
-    )
+    # No waiting here: the bot may be reopened meanwhile, and the timetable tries again.
+    response = await parts.github.request("GET", path, installation=repository.installation)
     found: Json = response.json()
     return found

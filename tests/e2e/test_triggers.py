@@ -14,8 +14,9 @@ async def miss_a_run(crewline):
     await crewline.restart()
 
 
-async def test_a_schedule_needs_no_app(unstarted):
+async def test_a_schedule_needs_no_app(unstarted, standin_agent):
     crewline = unstarted
+    crewline.use_agent(standin_agent)  # The usual log of prompts needs a clone.
     del crewline.config["github"]
     crewline.config["groups"] = {"web": {"agents": [{"id": "lead"}]}}
     crewline.config["schedules"] = {"tidy": YEARLY | {"group": "web", "request": "Tidy up."}}

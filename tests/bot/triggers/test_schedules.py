@@ -120,7 +120,8 @@ async def test_a_run_opens_one_issue_even_across_a_crash(clockwork, crew, github
     assert repo.live_issues == [issue], "the first run is still open"
 
 
-async def test_runs_in_one_issue_until_it_is_closed(clockwork, crew, repo, issue, caplog):
+async def test_runs_in_one_issue_until_it_is_closed(clockwork, crew, github, repo, issue, caplog):
+    github.faults.fail("GET", "^/user/", status=502, times=2)
     await clockwork.start(repository=repo.full_name, issue=issue.number, request="/crew status")
     for _ in range(2):
         await clockwork.advance(DAY)
