@@ -54,6 +54,7 @@ class Watcher:
         self._reactions: dict[int, PageCache] = {}
         self._counted: dict[int, object] = {}
         self._looks = Counter[int]()
+        self._started_at = time.time()
 
     def wake(self) -> None:
         self._woken.set()
@@ -129,7 +130,9 @@ class Watcher:
         votes = await self._thumbs(ballot, repository, comment)
         was_edited = bool(ticks) or comment["updated_at"] != comment["created_at"]
         state = comment["body"], comment["updated_at"], votes
-        if not (votes or was_edited) or self._counted.get(number) == state:
+        # After a crash in mid-post, the outbox may have written over a tick within the same second.
+        was_unwatched = ballot.decision.created_at < self._started_at
+        if not (votes or was_edited or was_unwatched) or self._counted.get(number) == state:
             return
         node = comment["node_id"]
         histories = await fetch_revisions(self._parts.github, repository.installation, [node])

@@ -57,7 +57,11 @@ class Api:
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    with running_team(tmp_path_factory.mktemp("api")) as crewline, crewline.client() as client:
+    folder, services = (
+        tmp_path_factory.mktemp("api"),
+        {"lab": {"command": "echo serving; sleep 600"}},
+    )
+    with running_team(folder, services=services) as crewline, crewline.client() as client:
         yield Api(client)
 
 
@@ -69,7 +73,7 @@ def test_every_command_that_a_person_may_use_is_an_operation():
         if commands.Command in kind.__mro__[1:]
     }
     defined -= {commands.EndGroup, commands.ReopenGroup, commands.GetOffer, commands.ListPastAgents}
-    assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver}
+    assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver, commands.StartJob}
 
 
 async def test_every_operation_answers_as_it_is_documented(api):
@@ -123,6 +127,14 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("POST", "/decisions/1/allow", status=404)
     # These need an agent that asks, so tests/e2e/test_decisions.py calls them.
     api.answered |= {"Allow", "Deny", "Answer"}
+    assert api("GET", "/jobs") == []
+    api("GET", "/jobs/1", status=404)
+    # These need an agent's job, so tests/e2e/test_jobs.py calls them.
+    api.answered |= {"GetJob", "StopJob"}
+    api("POST", "/services/lab/start")
+    await eventually(lambda: api("GET", "/services/lab/log", params={"lines": 1}) == "serving")
+    assert api("POST", "/services/lab/restart")["state"] == "running"
+    assert api("POST", "/services/lab/stop") == api("GET", "/services")[0]
     assert api.answered == {operation.command.__name__ for operation in OPERATIONS}
 
     schema = api.document | {"$ref": "#/components/schemas/Event"}

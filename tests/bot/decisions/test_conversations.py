@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from crewline.runner.decisions.commands import ListDecisions
 from tests.support.waiting import eventually
 
@@ -51,7 +53,12 @@ async def test_each_way_to_settle_a_permission(crew, issue, github, operator):
     ]
 
 
-async def test_a_tick_while_the_service_is_down_counts_for_whoever_made_it(crew, issue, github):
+@pytest.mark.parametrize("in_mid_post", [False, True])
+async def test_a_tick_while_the_service_is_down_counts_for_whoever_made_it(
+    crew, issue, github, in_mid_post
+):
+    if in_mid_post:
+        github.faults.hang("POST", "/comments$", stored=True)
     comment = await asked(issue, "/crew go\npermit: deploy")
     await crew.stop()
     await crew.pool.close()
