@@ -70,8 +70,9 @@ class JobWatch:
             self.drivers.wake_on_commit(tx, [await waiting.report(tx, parts, row)])
             await parts.journal.append(tx, JobChanged(row["group_id"], table.job_from(row)))
             dropped = await tx.all(
-                "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE agent = ? AND NOT owed"
-                " AND ended_at IS NOT NULL ORDER BY ended_at DESC LIMIT -1 OFFSET ?) RETURNING id",
+                "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs j WHERE agent = ? AND ended_at"
+                " AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = j.task AND ended_at IS NULL)"
+                " ORDER BY ended_at DESC LIMIT -1 OFFSET ?) RETURNING id",
                 (row["agent"], KEPT_JOBS),
             )
         for [old] in dropped:

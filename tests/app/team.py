@@ -26,9 +26,9 @@ SETTINGS = {
 
 
 @contextmanager
-def running_team(folder):
+def running_team(folder, **more):
     installation = Installation(folder)
-    installation.configure(**SETTINGS)
+    installation.configure(**SETTINGS, **more)
     try:
         installation.run("start", "--detach")
         yield installation

@@ -4,6 +4,7 @@ import pytest
 
 from crewline.runner.commands import (
     CancelTask,
+    ChangeLead,
     GetGroup,
     GetJob,
     ListJobs,
@@ -15,6 +16,7 @@ from crewline.runner.commands import (
 from crewline.runner.errors import NotFound
 from crewline.runner.events import TaskEnded, TaskWaits
 from crewline.runner.jobs import keeper, logs
+from crewline.runner.pool import roster
 from crewline.runner.service import end_all_runs
 from tests.support.pool import API_KEY
 from tests.support.waiting import eventually
@@ -120,16 +122,16 @@ async def test_the_agent_hears_how_a_job_was_cut_short(pool):
     assert "tmux went down" in (await pool.outcome(task)).result
 
 
-async def test_the_clock_stops_while_a_task_waits(unopened):
-    pool = await unopened.open()
-    task = await pool.submit("sleep: 0.2\n" + start(UNTIL_GO))
+async def test_a_waiting_task_has_no_deadline_and_passes_to_a_new_lead(pool):
+    task = await pool.submit(start("echo up; sleep 600"))
     await pool.event(TaskWaits)
+    await job_when(pool, 1, lambda job: job.log)
     [[spent]] = await pool.db.all("SELECT spent FROM tasks")
+    [run] = (await roster.live_runs(pool.db)).values()
     assert spent > 0
-    async with pool.db.write() as tx:
-        await tx.run("UPDATE tasks SET started_at = started_at - 6 * 3600")
-    go(pool)
-    assert (await pool.outcome(task)).state == "done"
+    assert run.paste is None  # The deadline goes with it.
+    await pool.do(ChangeLead("g", "claude-code/small"))
+    assert "its agent was stopped" in (await pool.outcome(task)).result
 
 
 async def test_a_job_with_no_task_reports_in_a_message(pool):

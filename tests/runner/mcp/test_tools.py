@@ -180,4 +180,6 @@ async def test_a_client_does_not_notice_a_restart(crew, mode):
 def test_every_cli_can_spell_the_names_and_the_skill_knows_them():
     for tool in TOOLS:
         assert re.fullmatch("[a-z_]+", tool.name)
-        assert (f"`{tool.name}`" in skill_text("teamwork")) == (type(ADA) in tool.callers)
+        assert (f"`{tool.name}`" in skill_text("teamwork") + skill_text("worker")) == (
+            type(ADA) in tool.callers
+        )
