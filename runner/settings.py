@@ -124,8 +124,8 @@ class ServiceSettings(Section):
     """Where it runs and may write, relative to the home. By default, a folder of its own."""
     port: int | None = Field(default=None, ge=1, le=65535)
     """The port that it listens on. It is reachable at 127.0.0.1 on this machine."""
-    health: str | None = Field(default="/", pattern="^/")
-    """The path on `port` that must answer HTTP with a status below 500. `null` for no check."""
+    health: str = Field(default="/", pattern="^(/|none$)")
+    """The path on `port` that must answer HTTP with a status below 500. `none` for no check."""
     check_seconds: PositiveFloat = 30
     """Between health checks. After three failures in a row it is restarted."""
     start_seconds: PositiveFloat = 120

@@ -84,7 +84,7 @@ class ServiceWatch:
             if not await process.alive():
                 status = process.outcome()
                 return f"It exited with status {status}." if status else "It was killed."
-            port, path = settings.port, settings.health
+            port, path = settings.port, settings.health != "none" and settings.health
             complaint = await health.complaint(port, path) if port and path else None
             pause = settings.check_seconds if port and path else math.inf
             age = time.time() - row["launched_at"]

@@ -120,6 +120,16 @@ async def test_a_crash_loop_ends_and_new_settings_get_a_new_chance(unopened, web
     await becomes(pool, "running")
 
 
+async def test_a_service_that_never_answers_fails_unless_it_has_no_check(unopened, web):
+    web |= {"command": "sleep 600", "start_seconds": 0.2}
+    unopened.patience["restart"] = 600
+    pool = await unopened.open()
+    assert "got no answer" in (await becomes(pool, "restarting")).reason
+    web["health"] = "none"
+    await pool.reconfigure()
+    await becomes(pool, "running")
+
+
 async def test_a_port_that_is_taken_is_named(unopened, web):
     with socket.create_server(("127.0.0.1", web["port"])):
         pool = await unopened.open()
