@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -24,12 +25,9 @@ class Schema:
     migrations: Sequence[str]
 
 
-class Reader:
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        self._connection = connection
-
-    async def all(self, sql: str, values: Values = ()) -> list[Row]:
-        return list(await self._connection.execute_fetchall(sql, values))
+class Reader(ABC):
+    @abstractmethod
+    async def all(self, sql: str, values: Values = ()) -> list[Row]: ...
 
     async def one(self, sql: str, values: Values = ()) -> Row | None:
         rows = await self.all(sql, values)
@@ -37,17 +35,24 @@ class Reader:
 
 
 class Transaction(Reader):
-    """Reads see the transaction's own writes. Use `one` or `all` for `RETURNING`."""
+    """Reads see the transaction's own writes. Use `one` or `all` for `RETURNING`.
 
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        super().__init__(connection)
+    Statements run on the event loop, since a trip to a thread takes longer than one that uses an
+    index, and every other writer waits meanwhile. Only the lock and the commit are waited for.
+    """
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
         self.callbacks: list[Callable[[], object]] = []
 
+    async def all(self, sql: str, values: Values = ()) -> list[Row]:
+        return self._connection.execute(sql, values).fetchall()
+
     async def run(self, sql: str, values: Values = ()) -> None:
-        await self._connection.execute_fetchall(sql, values)
+        await self.all(sql, values)
 
     async def run_many(self, sql: str, rows: Sequence[Values]) -> None:
-        await self._connection.executemany(sql, rows)
+        self._connection.executemany(sql, rows)
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
@@ -56,16 +61,21 @@ class Transaction(Reader):
 class Database(Reader):
     """Reads see committed rows only and never wait for a writer. Writes go through `write`."""
 
-    def __init__(self, reader: aiosqlite.Connection, writer: aiosqlite.Connection) -> None:
-        super().__init__(reader)
+    def __init__(
+        self, reader: aiosqlite.Connection, writer: aiosqlite.Connection, direct: sqlite3.Connection
+    ) -> None:
+        """`direct` is the connection that `writer` wraps."""
+        self._reader = reader
         self._writer = writer
+        self._direct = direct
         self._lock = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
     async def open(cls, path: Path) -> AsyncIterator[Self]:
         path.touch(mode=0o600)
-        async with _connect(path) as writer, _connect(path) as reader:
+        direct = _connect(path)
+        async with _threaded(direct) as writer, _threaded(_connect(path)) as reader:
             await writer.executescript(
                 """
                 PRAGMA journal_mode = WAL;
@@ -75,15 +85,24 @@ class Database(Reader):
                 """
             )
             await reader.execute_fetchall("PRAGMA query_only = ON")
-            yield cls(reader, writer)
+            database = cls(reader, writer, direct)
+            try:
+                yield database
+            finally:
+                # Its thread must not close the connection under a transaction.
+                async with database._lock:
+                    await writer.close()
+
+    async def all(self, sql: str, values: Values = ()) -> list[Row]:
+        return list(await self._reader.execute_fetchall(sql, values))
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         """One transaction. Every other writer waits for it, so await nothing slow inside."""
         async with self._lock:
-            transaction = Transaction(self._writer)
+            transaction = Transaction(self._direct)
             try:
-                await transaction.run("BEGIN IMMEDIATE")
+                await self._writer.execute_fetchall("BEGIN IMMEDIATE")
                 yield transaction
             except BaseException:
                 await self._writer.rollback()
@@ -126,11 +145,14 @@ class Database(Reader):
 _VERSIONS = "SELECT feature, version FROM schemas"
 
 
-@asynccontextmanager
-async def _connect(path: Path) -> AsyncIterator[aiosqlite.Connection]:
-    async with aiosqlite.connect(path, isolation_level=None) as connection:
-        connection.row_factory = Row
-        yield connection
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection.row_factory = Row
+    return connection
+
+
+def _threaded(connection: sqlite3.Connection) -> aiosqlite.Connection:
+    return aiosqlite.Connection(lambda: connection, iter_chunk_size=64)
 
 
 def _statements(script: str) -> Iterator[str]:
