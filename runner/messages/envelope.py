@@ -7,9 +7,11 @@ from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.errors import TooLarge, UserError
 
 SUMMARY_LENGTH = 100
-_LINE_BREAK = re.compile("\r\n|[\r\x85\u2028\u2029]")
+_LINE_BREAKS = ("\r\n", "\r", "\x85", "\u2028", "\u2029")
 # ESC, and CSI among the C1 controls, could end the bracketed paste.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff"
+_CONTROL = re.compile(f"[{_CONTROLS}]")
+_VISIBLE = re.compile(rf"[^\s{_CONTROLS}]")
 
 
 def check_text(text: str) -> None:
@@ -19,7 +21,7 @@ def check_text(text: str) -> None:
         raise UserError(f"The text is not valid UTF-8 at character {error.start + 1}.") from None
     if size > MAX_TEXT_BYTES:
         raise TooLarge(f"The text has {size:,} bytes, and the limit is {MAX_TEXT_BYTES:,}.")
-    if not pasteable(text).strip():
+    if not _VISIBLE.search(text):
         raise UserError("The text is empty.")
 
 
@@ -29,7 +31,9 @@ def new_tag(number: int) -> str:
 
 
 def pasteable(text: str) -> str:
-    return _CONTROL.sub("", _LINE_BREAK.sub("\n", text))
+    for line_break in _LINE_BREAKS:
+        text = text.replace(line_break, "\n")
+    return _CONTROL.sub("", text)
 
 
 def seal(tag: str, heading: str, context: str, text: str) -> str:

@@ -1,10 +1,12 @@
 """What the runner does with an agent's pane."""
 
 import os
+import secrets
 import sys
+import tempfile
 import termios
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +26,7 @@ class Pane:
 _FORMAT = "#{window_id}|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}"
 _CLIENT = "#{client_control_mode}|#{client_readonly}|#{client_created}|#{client_activity}|#S"
 _LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
+_LONGEST_ARGUMENT = 4000
 _WINDOW_NEWS = ("%unlinked-window-renamed", "%unlinked-window-close", "%window-close")
 
 
@@ -31,6 +34,7 @@ class Panes:
     """`on_change(agent)` is called when that agent's pane may have ended."""
 
     def __init__(self, socket: Path, on_change: Callable[[str], None]) -> None:
+        self._private_folder = socket.parent
         self._on_change = on_change
         self._agents_by_window: dict[str, str] = {}
         self._maybe_watched = True
@@ -70,14 +74,15 @@ class Panes:
 
     async def paste(self, agent: str, text: str, mark: str) -> bool:
         """Paste and press Enter, unless the pane is dead. All of it happens, or none."""
-        target = _target(agent)
+        target, buffer = _target(agent), f"paste-{secrets.token_hex(8)}"
         # A paste into a dead pane takes the whole server down. tmux adds the paste markers.
-        answer = await self._run_if_there(
-            f"has-session -t {target} ; if -F -t {target} '#{{pane_dead}}' {{ display -p dead }}"
-            f" {{ copy-mode -q -t {target} ; set-buffer -b paste -- {quote(text)} ;"
-            f" paste-buffer -p -r -d -b paste -t {target} ; send-keys -t {target} Enter ;"
-            f" set -p -t {target} @pasted {quote(mark)} }}"
-        )
+        with self._filling(buffer, text) as fill:
+            answer = await self._run_if_there(
+                f"has-session -t {target} ; {fill} ; if -F -t {target} '#{{pane_dead}}'"
+                f" {{ delete-buffer -b {buffer} ; display -p dead }} {{ copy-mode -q -t {target} ;"
+                f" paste-buffer -p -r -d -b {buffer} -t {target} ; send-keys -t {target} Enter ;"
+                f" set -p -t {target} @pasted {quote(mark)} }}"
+            )
         return answer == []
 
     async def last_key(self, agent: str) -> float | None:
@@ -110,6 +115,17 @@ class Panes:
             opened.callback(os.close, terminal)
             return not termios.tcgetattr(terminal)[3] & termios.ICANON
         return False
+
+    @contextmanager
+    def _filling(self, buffer: str, text: str) -> Iterator[str]:
+        """The command that puts `text` in a buffer. tmux reads a file far faster than it parses."""
+        if len(text) <= _LONGEST_ARGUMENT:
+            yield f"set-buffer -b {buffer} -- {quote(text)}"
+            return
+        with tempfile.NamedTemporaryFile(prefix="paste-", dir=self._private_folder) as file:
+            file.write(text.encode())
+            file.flush()
+            yield f"load-buffer -b {buffer} {quote(file.name.replace('#', '##'))}"
 
     async def _look(self, agent: str) -> Pane | None:
         lines = await self._run_if_there(f"list-panes -t {_target(agent)} -F '{_FORMAT}'")

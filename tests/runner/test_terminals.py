@@ -72,3 +72,30 @@ async def test_a_refused_command_does_not_disturb_the_next(socket):
     assert isinstance(bad, TmuxError)
     assert good == ["fine"]
     await client.close()
+
+
+async def test_a_long_paste_arrives_whole_and_leaves_no_copy_behind(short_path):
+    (folder := short_path / "#S #{x}").mkdir()
+    socket, script, got = folder / "tmux", folder / "script", short_path / "got"
+    text = '"$HOME" ~ \\ #{pane_id} é🚀\n' * 5000
+    panes = Panes(socket, lambda _: None)
+    try:
+        script.write_text(f"stty raw -echo; exec cat > {got}")
+        await panes.open("lives", script)
+        await eventually(got.exists)
+        script.write_text("exit 1")
+        await panes.open("dead", script)
+
+        async def has_died():
+            return (await panes.look("dead")).dead
+
+        await eventually(has_died)
+        assert not await panes.paste("dead", text, "mark")
+        assert not await panes.paste("missing", text, "mark")
+        assert await panes.paste("lives", text, "mark")
+        await eventually(lambda: got.read_bytes() == f"{text}\r".encode())
+        assert subprocess.check_output(["tmux", "-S", socket, "list-buffers"]) == b""
+        assert sorted(folder.iterdir()) == [script, socket]
+    finally:
+        await panes.close()
+        subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
