@@ -41,7 +41,7 @@ class MessageCommands:
                 if first.text != command.text:
                     raise UserError(f"That key belongs to message {first.number}, which differs.")
                 return _sent(first)
-            addresses = await roster.addresses(tx, group)
+            addresses = await _addresses(tx, command)
             recipients = _recipients(command, addresses)
             conversation = command.conversation
             if command.reply_to is not None:
@@ -149,13 +149,21 @@ def _number(number: int) -> int:
     return number
 
 
+async def _addresses(tx: Transaction, command: SendMessage) -> list[Row]:
+    if command.to is None:
+        return await roster.addresses(tx, command.group)
+    names = {*command.to, *([command.sender] if command.sender else [])}
+    return await roster.addresses_for(tx, command.group, names)
+
+
 def _recipients(command: SendMessage, addresses: Sequence[Row]) -> list[Row]:
     if command.sender:
         roster.pick(addresses, command.sender)
     if command.to is None:
         recipients = [row for row in addresses if row["id"] != command.sender]
     else:
-        named = (roster.pick(addresses, name) for name in dict.fromkeys(command.to))
+        by_id = {row["id"]: row for row in addresses}
+        named = (by_id.get(to) or roster.pick(addresses, to) for to in dict.fromkeys(command.to))
         recipients = list({row["id"]: row for row in named}.values())
     if any(row["id"] == command.sender for row in recipients):
         raise UserError("An agent cannot send a message to itself.")

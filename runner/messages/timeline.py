@@ -48,6 +48,7 @@ SCHEMA = Schema(
 )
 
 MAX_PAGE_BYTES = 4 * 1024 * 1024
+_LOOK_BACK = 32
 
 
 @dataclass(frozen=True)
@@ -87,17 +88,20 @@ async def post(
     )
     await deliveries.enqueue(tx, message, number, recipients, state)
     if number > kept:
-        await drop(tx, draft.group, through=number - kept)
+        # Undelivered messages stay, and must not all be looked at for each new one. So the look
+        # goes twice as far back at every second message, four times at every fourth, and so on.
+        through, reach = number - kept, _LOOK_BACK * (number & -number)
+        await drop(tx, draft.group, through, after=through - reach)
     return Posted(message, number, conversation)
 
 
-async def drop(tx: Transaction, group: str, through: int) -> int:
+async def drop(tx: Transaction, group: str, through: int, after: int = 0) -> int:
     """Delete the messages up to a number, except those that are still on their way."""
     dropped = await tx.all(
-        "DELETE FROM messages WHERE group_id = ? AND number <= ? AND NOT EXISTS (SELECT 1 FROM"
-        " deliveries WHERE message = messages.id AND state NOT IN ('done', 'cancelled', 'dead'))"
-        " RETURNING 1",
-        (group, through),
+        "DELETE FROM messages WHERE group_id = ? AND number > ? AND number <= ? AND NOT EXISTS"
+        " (SELECT 1 FROM deliveries WHERE message = messages.id"
+        " AND state NOT IN ('done', 'cancelled', 'dead')) RETURNING 1",
+        (group, after, through),
     )
     return len(dropped)
 

@@ -1,8 +1,9 @@
 """The tables of groups, agents and runs."""
 
+import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -87,6 +88,10 @@ SCHEMA = Schema(
     ],
 )
 
+_ADDRESSES = (
+    "SELECT a.id, name, wanted, hold, hops, integration, paused FROM agents a JOIN groups g"
+    " ON g.id = group_id WHERE NOT a.removed"
+)
 _RUN = TypeAdapter(Run)
 _SESSION = TypeAdapter(Session)
 _CHECKOUT = TypeAdapter(Checkout)
@@ -107,15 +112,21 @@ async def group_ids(db: Reader) -> list[str]:
 
 async def addresses(db: Reader, group: str) -> list[Row]:
     """Just enough of each of a group's agents to address it. The lead comes first."""
-    rows = await db.all(
-        "SELECT a.id, name, wanted, hold, hops, integration, paused FROM agents a JOIN groups g"
-        " ON g.id = group_id WHERE group_id = ? AND NOT a.removed ORDER BY a.position",
-        (group,),
-    )
+    rows = await db.all(f"{_ADDRESSES} AND group_id = ? ORDER BY a.position", (group,))
     if not rows:
         await group_row(db, group)
         raise UserError(f"The group `{group}` has no agents.")
     return rows
+
+
+async def addresses_for(db: Reader, group: str, names: Collection[str]) -> list[Row]:
+    """Enough of `addresses` to `pick` these names from: no others, if all are ids."""
+    # The plus keeps SQLite from walking the group's index.
+    rows = await db.all(
+        f"{_ADDRESSES} AND +group_id = ? AND a.id IN (SELECT value FROM json_each(?))",
+        (group, json.dumps(list(names))),
+    )
+    return rows if rows and len(rows) == len(names) else await addresses(db, group)
 
 
 def pick(agents: Sequence[Row], name: str) -> Row:

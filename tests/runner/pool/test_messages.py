@@ -132,6 +132,19 @@ async def test_retention_paging_and_clearing_keep_numbers_rising_and_lose_nothin
     assert await numbers() == [1, 8]
 
 
+async def test_a_backlog_past_retention_is_dropped_some_time_after_it_is_delivered(team):
+    team.settings["limits"] = {"kept_messages": 3}
+    await started(team, "cat")
+    for n in range(100):
+        sent = await team.do(SendMessage("g", f"n{n}", ("dog",)))
+    assert len(await team.do(ListMessages("g", limit=200))) == 100
+    await team.do(StartAgent("dog"))
+    await team.delivered(sent)
+    for n in range(4):
+        await team.delivered(await team.do(SendMessage("g", f"later {n}", ("cat",))))
+    assert [each.number for each in await team.do(ListMessages("g"))] == [102, 103, 104]
+
+
 async def test_a_dead_letter_can_be_sent_again(team):
     team.integration["env"]["STANDIN_SWALLOW_ENTER"] = "always"
     team.patience |= {"receipt": 0.2, "enter": 5}
