@@ -6,7 +6,7 @@ for `/health`, which answers while the parts are still opening; then for `/api/g
 
 The floor is a Python that only imports Quart, Hypercorn and pydantic.
 
-Nanasa, as quoted and not measured here: 0.81 s.
+Nanasa, as quoted and not measured here: 0.81 s. The list of groups is held to that.
 """
 
 import subprocess

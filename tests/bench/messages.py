@@ -1,9 +1,10 @@
 """From sending a message to the Enter in an agent's pane, and a burst of 500.
 
 The service has no GitHub App. Its ten agents are `plain`, each an echo program in its sandbox that
-notes when it reads the Enter, and the checksum of the text. The clock starts before the client
-connects, or before `crewline send` is started. MCP is a `tools/call` as a client of the
-`initialize` handshake makes it, with the SDK loaded. Each message follows the last by 10 ms.
+notes when it reads the Enter, and the checksum of the text. The clock starts before the request
+is written to an open connection, or before `crewline send` is started. MCP is a `tools/call` of the
+per-request protocol, and older MCP one of the `initialize` handshake. Each message is sent 10 ms
+after the last has arrived. The CLI has to start Python, and has the limit of its other verbs.
 
 In the burst, ten senders each send 50 messages to an agent of their own, one as soon as the last
 is answered. It lasts from the first request to the last Enter, and fails unless each message was
@@ -15,13 +16,13 @@ Nanasa, as quoted and not measured here: p50 552 ms and p99 580 ms, of which 500
 before Enter; a burst at 16.5 a second, with prompts merged and out of order.
 """
 
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from . import floors
 from .bare_tmux import bare_tmux
 from .figures import Row, duration, timing_row
-from .team import SURFACES, TEXTS, team
+from .senders import OVER_HTTP, SURFACES
+from .team import TEXTS, team
 
 AGENTS = 10
 BURST = 500
@@ -41,10 +42,10 @@ async def measure(folder):
             for name, send in SURFACES.items():
                 count = CLI_SAMPLES if name == "CLI" else SAMPLES[size]
                 targets = {"p50": 0.2} if name == "CLI" else {"p50": 0.008, "p99": 0.025}
-                samples = await send_times(crew, send, text, count)
+                samples = await crew.send_times(send, text, count)
                 yield timing_row(f"Send by {name} → Enter, {size}", samples, floor=floor, **targets)
-        for name in ("REST", "MCP"):
-            rate = burst_rate(crew, SURFACES[name])
+        for name, send in OVER_HTTP.items():
+            rate = burst_rate(crew, send)
             yield Row(
                 f"Burst of {BURST} over {AGENTS} agents by {name}",
                 f"{rate:.0f}/s, one prompt each, in order",
@@ -54,20 +55,13 @@ async def measure(folder):
             )
 
 
-async def send_times(crew, send, text, count, *, to_all=False):
-    """After one message that is not counted, as it may have to load code."""
-    samples = []
-    for number in range(count + 1):
-        await asyncio.sleep(0.1 if to_all else 0.01)
-        to = None if to_all else crew.agents[number % len(crew.agents)]
-        began = send(crew, text, to)
-        expected = {agent: [text] for agent in ([to] if to else crew.agents)}
-        samples.append(crew.arrivals.all_read(expected) - began)
-    return samples[1:]
-
-
 def burst_rate(crew, send):
     texts = {a: [f"step {n} for {a}" for n in range(BURST // AGENTS)] for a in crew.agents[:AGENTS]}
-    with ThreadPoolExecutor(AGENTS) as senders:
-        began = min(senders.map(lambda to: min(send(crew, text, to) for text in texts[to]), texts))
+
+    def send_all(agent):
+        with crew.sender() as sender:
+            return min(send(sender, text, agent) for text in texts[agent])
+
+    with ThreadPoolExecutor(AGENTS) as threads:
+        began = min(threads.map(send_all, texts))
     return BURST / (crew.arrivals.all_read(texts) - began)

@@ -28,8 +28,8 @@ from tests.support.waiting import eventually
 
 from .bare_tmux import bare_tmux
 from .figures import Row, duration, timing_row
-from .messages import send_times
-from .team import SURFACES, TEXTS, team
+from .senders import SURFACES
+from .team import TEXTS, team
 
 SIZES = (50, 500)
 IDLE_SECONDS = 20
@@ -54,11 +54,11 @@ async def _rows(crew, size, growth):
         f"Start {size} agents", duration(took), f"≤ {limit} s", took <= limit, duration(start)
     )
     for name, send in SURFACES.items():
-        samples = await send_times(crew, send, text, max(3, 10 // growth), to_all=True)
+        samples = await crew.send_times(send, text, max(3, 10 // growth), to_all=True)
         limit = 0.15 * growth + (0.2 if name == "CLI" else 0)
         what = f"Broadcast to {size} by {name}"
         yield timing_row(what, samples, p50=limit, floor=f"paste {duration(paste)}")
-    samples = await send_times(crew, SURFACES["REST"], text, 200)
+    samples = await crew.send_times(SURFACES["REST"], text, 200)
     yield timing_row(f"Send by REST → Enter, one of {size}", samples, p50=0.008, p99=0.025)
     yield await _idle(crew, size)
     for row in _memory(crew, size, growth):
@@ -104,6 +104,7 @@ def _pss(processes):
 async def _stop(crew, agent):
     pane = psutil.Process(int(crew.service.tmux("display", "-pt", f"={agent}:", "#{pane_pid}")))
     processes = [pane, *pane.children(recursive=True)]
-    began, _ = crew.post(f"/api/agents/{agent}/stop")
+    with crew.sender() as sender:
+        began, _ = sender.post(f"/api/agents/{agent}/stop")
     await eventually(lambda: not any(map(is_running, processes)), interval=0.001)
     return time.time() - began
