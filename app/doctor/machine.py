@@ -21,6 +21,13 @@ INSTALLERS = {
     "apk": "sudo apk add",
     "brew": "brew install",
 }
+NPM_PACKAGES = {
+    "claude": "@anthropic-ai/claude-code",
+    "codex": "@openai/codex",
+    "copilot": "@github/copilot",
+    "opencode": "opencode-ai",
+    "pi": "@earendil-works/pi-coding-agent",
+}
 
 
 def programs() -> Iterator[Finding]:
@@ -62,8 +69,11 @@ def logins(home: Home, config: Config) -> Iterator[Finding]:
     for name in config.in_use():
         shared = Account.of(config, home.places, name)
         if (program := shared.program()) is None:
+            wanted = shared.command[0]
             fix = f"Install it, or set `integrations.{name}.command` in {home.config_file}."
-            yield failed(name, "Its program was not found.", fix)
+            if package := NPM_PACKAGES.get(wanted):
+                fix = f"npm install -g {package}"
+            yield failed(name, f"`{wanted}` was not found.", fix)
             continue
         for agent in users_of(config, name) if shared.per_agent else [None]:
             title, option = (f"{name} for {agent}", f" --agent {agent}") if agent else (name, "")

@@ -41,6 +41,13 @@ def test_a_missing_program_is_named(tmp_path, monkeypatch):
     assert [(each.name, each.ok) for each in machine.programs()] == [("git", True), ("tmux", False)]
 
 
+def test_a_missing_cli_comes_with_its_install_command(crewline, tmp_path, monkeypatch):
+    home = crewline.home.create()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (finding,) = machine.logins(home, load_config(home))
+    assert (finding.ok, finding.fix) == (False, "npm install -g @anthropic-ai/claude-code")
+
+
 FAULTS = {
     "clock": (lambda g: g.clock.advance(900), "Clock", "behind GitHub's"),
     "permission": (
