@@ -10,6 +10,7 @@ from typing import NamedTuple, get_args
 from crewline.app.config_yaml import Document, Location
 from crewline.app.home import Home
 from crewline.runner.assignments import assign
+from crewline.runner.commands import PERSON
 from crewline.runner.errors import UserError
 from crewline.runner.group_folder import group_folder
 from crewline.runner.names import unknown
@@ -34,6 +35,7 @@ class Fault(NamedTuple):
 
 
 def cross_faults(config: RunnerSettings, document: Document) -> Iterator[Fault]:
+    yield from _unusable_texts((), config.model_dump())
     for name, integration in config.integrations.items():
         yield from _integration_faults(name, integration)
     yield from _reference_faults(config, ("defaults",), config.defaults)
@@ -99,6 +101,14 @@ def _reference_faults(
         yield Fault(at, str(unknown("integration", name, [*config.integrations, *_KINDS])))
 
 
+def _unusable_texts(at: Location, value: object) -> Iterator[Fault]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unusable_texts((*at, key), item)
+    elif isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
+        yield Fault(at, "The text holds a NUL character or half of a surrogate pair.")
+
+
 def _duplicates(config: RunnerSettings, document: Document) -> Iterator[Fault]:
     ids: dict[str, Location] = {}
     names: dict[tuple[str | int, str], str] = {}
@@ -106,6 +116,10 @@ def _duplicates(config: RunnerSettings, document: Document) -> Iterator[Fault]:
         if (first := ids.setdefault(agent.id, at)) != at:
             place = f"in the group `{first[1]}` (line {document.line(first)})"
             yield Fault((*at, "id"), f"The id `{agent.id}` is taken {place}. Choose another.")
+        if agent.id == PERSON:
+            yield Fault(
+                (*at, "id"), f"`{PERSON}` is the sender of your own messages. Choose another."
+            )
         names[at[1], agent.id] = agent.id
     for at, agent in _agents(config):
         if agent.name is None:

@@ -61,7 +61,7 @@ class Operation:
 _GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
 _MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
 _BY_A_PERSON = {"sender": None}
-_ON_NO_CHECKOUT = {"requester": "operator", "checkout": None}
+_ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None}
 
 OPERATIONS = (
     Operation(run.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),

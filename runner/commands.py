@@ -20,6 +20,8 @@ from crewline.runner.values import (
 Result = TypeVar("Result", covariant=True)
 
 MAX_TEXT_BYTES = 1024 * 1024
+PERSON = "operator"
+"""The sender of what no agent sent."""
 
 
 class Command(Generic[Result]):

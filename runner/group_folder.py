@@ -12,6 +12,10 @@ def group_folder(places: Places, setting: str) -> Path:
     if "\0" in setting:
         raise UserError("A folder's name cannot hold a NUL character.")
     folder = Path(os.path.realpath(places.home / os.path.expanduser(setting)))  # noqa: PTH111
+    try:
+        folder.exists()
+    except OSError as error:
+        raise UserError(f"`{setting[:200]}` cannot be a folder: {error.strerror}.") from None
     advice = "Name a project's folder, as an absolute path or relative to"
     if Path.home().resolve().is_relative_to(folder):
         cause = "is or contains your home folder, with your keys and start-up files"
