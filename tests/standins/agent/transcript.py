@@ -21,6 +21,10 @@ class Transcript:
     def user(self, content, prompt_id):
         self._append("user", message={"role": "user", "content": content}, promptId=prompt_id)
 
+    def hook_context(self, text):
+        attachment = {"type": "hook_additional_context", "content": [text]}
+        self._append("attachment", attachment=attachment)
+
     def assistant(self, block, **fields):
         message = {
             "id": f"msg_{os.urandom(12).hex()}",

@@ -18,6 +18,7 @@ class Turn:
         self.has_output = False
         self.dialog = None  # while one is open, the future that the first answer settles
         self.tool = None  # the call in hand
+        self._steps = []  # a message that a hook hands over adds its own
         self._session = session
         self._transcript = session.transcript
 
@@ -39,7 +40,8 @@ class Turn:
     async def _work(self):
         request = steering.request_in(self.prompt)
         outputs = []
-        for verb, argument in steering.steps_in(request):
+        self._steps += steering.steps_in(request)
+        for verb, argument in self._steps:
             if verb == "fail":
                 return await self._fail(argument)
             try:
@@ -98,7 +100,12 @@ class Turn:
         await self.fire("PreToolUse", **self.tool)
         output, response = await perform(tool_input)
         if response is not None:
-            await self.fire("PostToolUse", **self.tool, tool_response=response)
+            reply = await self.fire("PostToolUse", **self.tool, tool_response=response)
+            if handed := reply.get("hookSpecificOutput", {}).get("additionalContext"):
+                self._transcript.hook_context(handed)
+                self._session.show(f"  {handed}")
+                self.prompt += f"\n{handed}"
+                self._steps += steering.steps_in(steering.request_in(handed))
         self._record_result(output, is_error=response is None)
         return output
 
