@@ -68,7 +68,7 @@ class MessageSent(Event):
 
 @dataclass(frozen=True)
 class DeliveryEnded(Event):
-    """A message reached one recipient, or became a dead letter."""
+    """A message reached one recipient, was interrupted there, or became a dead letter."""
 
     number: int
     recipient: Recipient

@@ -51,7 +51,7 @@ class Account:
 
     @property
     def per_agent(self) -> bool:
-        return self.settings.profile == "agent" or "{agent}" in self.settings.profile
+        return self.settings.per_agent
 
     @property
     def kind(self) -> Integration:

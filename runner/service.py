@@ -101,8 +101,11 @@ class LocalRunner:
         """Take up the runs that are alive and the work that is open."""
         db = self._parts.db
         await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
-        for agent in await roster.live_runs(db):
-            self._drivers.slots.occupy(agent)
+        async with db.write() as tx:
+            for agent, run in (await roster.live_runs(tx)).items():
+                self._drivers.slots.occupy(agent)
+                if run.sandboxed != self._sandbox.enabled:
+                    await roster.retire_run(tx, agent)
         await self.configure(self._parts.settings)
         for agent in await roster.needing_a_driver(db):
             self._drivers.wake(agent)

@@ -54,6 +54,10 @@ class IntegrationSettings(Section):
     ready_text: str | None = None
     """For `plain`: what the screen shows once the program takes input."""
 
+    @property
+    def per_agent(self) -> bool:
+        return self.profile == "agent" or "{agent}" in self.profile
+
 
 class Policy(Section):
     workspace: Literal["write", "read"] = "write"

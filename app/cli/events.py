@@ -23,7 +23,7 @@ _SENTENCES = {
     "MessageSent": "#{number} from {sender} to {to}: {summary}",
     "DeliveryEnded": "#{number} to {recipient[agent]} {recipient[state]}: {recipient[detail]}",
     "MessagesCleared": "messages cleared",
-    "GroupPaused": "paused after {hops} messages between {agents}",
+    "GroupPaused": "paused, as {agents} went on answering each other",
     "GroupChanged": "group changed",
 }
 

@@ -90,4 +90,4 @@ def text_at(data: Any, *path: str) -> str:
 def count_at(data: Any, *path: str) -> int:
     """The number of tokens at `path`, or 0."""
     value = dig(data, *path)
-    return value if type(value) is int and 0 <= value < 10**12 else 0
+    return value if type(value) is int and 0 <= value < 10**8 else 0

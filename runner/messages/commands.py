@@ -1,11 +1,13 @@
 """The commands on messages."""
 
+import json
 import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewline.runner.commands import (
+    PERSON,
     ClearMessages,
     GetMessage,
     ListMessages,
@@ -23,8 +25,10 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Row, Transaction
 from crewline.runner.values import Delivery, Message, Sent
 
-PERSON = "operator"
 MAX_PAGE = 200
+FIRST_ANSWERS = 2
+"""The hops of a request and its answer, of which any number may wait."""
+MOST_UNREAD_ANSWERS = 50
 _LABEL = re.compile(r"[A-Za-z0-9_.:/@+=-]{1,128}")
 
 
@@ -38,9 +42,7 @@ class MessageCommands:
         group, sender = command.group, command.sender or PERSON
         async with self.parts.db.write() as tx:
             if command.key and (first := await timeline.with_key(tx, group, sender, command.key)):
-                if first.text != command.text:
-                    raise UserError(f"That key belongs to message {first.number}, which differs.")
-                return _sent(first)
+                return await _repeated(tx, command, first)
             addresses = await _addresses(tx, command)
             recipients = _recipients(command, addresses)
             conversation = command.conversation
@@ -85,8 +87,8 @@ class MessageCommands:
                 "DELETE FROM deliveries WHERE state = 'dead' AND message = (SELECT id FROM messages"
                 " WHERE group_id = ? AND number = ?) AND message NOT IN (SELECT message FROM tasks"
                 " WHERE group_id = ? AND message NOT NULL) AND agent IN (SELECT id FROM agents"
-                " WHERE NOT removed) RETURNING message, agent",
-                (group, number, group),
+                " WHERE group_id = ? AND NOT removed) RETURNING message, agent",
+                (group, number, group, group),
             )
             if not dead:
                 raise UserError(f"Message {number} is no dead letter that can be sent again.")
@@ -110,11 +112,26 @@ class MessageCommands:
                 await resume(tx, self.parts, self.drivers, draft.group)
             return Delivery.QUEUED
         limit = self.parts.settings.limits.hops
-        if not paused and draft.hops > limit:
+        endless = draft.hops > limit or await _piles_up(tx, draft, recipients)
+        if endless and not paused:
             await tx.run("UPDATE groups SET paused = 1 WHERE id = ?", (draft.group,))
             paused_now = GroupPaused(draft.group, (draft.sender, *recipients), limit)
             await self.parts.journal.append(tx, paused_now)
-        return Delivery.HELD if paused or draft.hops > limit else Delivery.QUEUED
+        return Delivery.HELD if paused or endless else Delivery.QUEUED
+
+
+async def _piles_up(tx: Transaction, draft: Draft, recipients: Sequence[str]) -> bool:
+    """Where each message gets two answers, the chain takes a billion of them to reach 30 hops."""
+    if draft.hops <= FIRST_ANSWERS:
+        return False
+    return bool(
+        await tx.one(
+            "SELECT 1 FROM deliveries JOIN messages m ON m.id = message"
+            f" WHERE agent IN (SELECT value FROM json_each(?)) AND {deliveries.OPEN}"
+            " AND sender = ? AND hops > ? GROUP BY agent HAVING count(*) >= ?",
+            (json.dumps(recipients), draft.sender, FIRST_ANSWERS, MOST_UNREAD_ANSWERS),
+        )
+    )
 
 
 async def resume(tx: Transaction, parts: Parts, drivers: Drivers, group: str) -> None:
@@ -147,6 +164,15 @@ def _number(number: int) -> int:
     if not 1 <= number <= sys.maxsize:
         raise UserError("Messages are numbered from 1.")
     return number
+
+
+async def _repeated(tx: Transaction, command: SendMessage, first: Message) -> Sent:
+    """A key that is used for something else must not pass for a delivery."""
+    named = _recipients(command, await _addresses(tx, command)) if command.to is not None else []
+    reached = {each.agent for each in first.recipients}
+    if first.text != command.text or any(row["id"] not in reached for row in named):
+        raise UserError(f"That key belongs to message {first.number}, which differs.")
+    return _sent(first)
 
 
 async def _addresses(tx: Transaction, command: SendMessage) -> list[Row]:

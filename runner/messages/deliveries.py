@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
+from crewline.runner.events import DeliveryEnded
+from crewline.runner.journal import Journal
 from crewline.runner.messages.envelope import new_tag
 from crewline.runner.storage import Transaction
-from crewline.runner.values import Delivery
+from crewline.runner.values import Delivery, Recipient
 
 OPEN = "state IN ('queued', 'pasted', 'received')"
 
@@ -26,15 +28,22 @@ async def enqueue(
     )
 
 
-async def advance(
-    tx: Transaction, delivery: int, state: Delivery, detail: str | None = None
-) -> bool:
-    """False if it had ended before."""
-    changed = await tx.one(
-        f"UPDATE deliveries SET state = ?, detail = ? WHERE id = ? AND {OPEN} RETURNING 1",
+async def advance(tx: Transaction, delivery: int, state: Delivery) -> None:
+    await tx.run(f"UPDATE deliveries SET state = ? WHERE id = ? AND {OPEN}", (state, delivery))
+
+
+async def end(
+    tx: Transaction, journal: Journal, delivery: int, state: Delivery, detail: str | None = None
+) -> None:
+    """Give it its outcome and say so, unless it had ended before."""
+    for agent, message in await tx.all(
+        f"UPDATE deliveries SET state = ?, detail = ? WHERE id = ? AND ({OPEN} OR state = 'held')"
+        " RETURNING agent, message",
         (state, detail, delivery),
-    )
-    return changed is not None
+    ):
+        [row] = await tx.all("SELECT group_id, number FROM messages WHERE id = ?", (message,))
+        outcome = Recipient(agent, state, detail)
+        await journal.append(tx, DeliveryEnded(row["group_id"], row["number"], outcome))
 
 
 async def close_all(tx: Transaction, message: int, state: Delivery) -> None:

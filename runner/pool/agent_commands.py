@@ -76,7 +76,8 @@ class AgentCommands:
             if work and work.task:
                 await self.parts.ledger.end(tx, work.task, TaskState.CANCELLED)
             elif work:
-                await deliveries.advance(tx, work.delivery, Delivery.CANCELLED, "interrupted")
+                journal = self.parts.journal
+                await deliveries.end(tx, journal, work.delivery, Delivery.CANCELLED, "interrupted")
             else:
                 tx.on_commit(lambda: self.drivers.wake(agent).interrupt())
         await self.drivers.settle([agent])

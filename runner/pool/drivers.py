@@ -29,6 +29,10 @@ class Drivers:
         self._drivers[agent].wake()
         return self._drivers[agent]
 
+    def wake_all(self) -> None:
+        for driver in self._drivers.values():
+            driver.wake()
+
     def wake_on_commit(self, tx: Transaction, agents: Iterable[str]) -> None:
         tx.on_commit(lambda: [self.wake(agent) for agent in agents])
 

@@ -12,6 +12,9 @@ from typing import Any
 from crewline.runner.sandbox import read_file
 
 MAX_RECORD_BYTES = 8 * 1024 * 1024
+_RECORDS_AT_ONCE = 200
+_MAX_SEARCH_BYTES = 64 * 1024 * 1024
+"""The agent decides how large its files are, and the whole service waits while one is read."""
 
 
 @dataclass(frozen=True)
@@ -68,21 +71,21 @@ def spool_name(run: int) -> str:
 
 
 def read_records(root: Path, relative: str, offset: int) -> tuple[list[Any], int]:
-    """The whole JSON lines after `offset`, and where they end. Broken lines are passed over."""
+    """Some whole JSON lines after `offset`, and where they end. Broken lines are passed over."""
     try:
         data = read_file(root, relative, offset=offset, limit=MAX_RECORD_BYTES)
     except OSError:
         return [], offset
-    whole = data.rfind(b"\n") + 1
-    if not whole and len(data) == MAX_RECORD_BYTES:
+    *lines, rest = data.split(b"\n", _RECORDS_AT_ONCE)
+    if len(rest) == MAX_RECORD_BYTES:
         return [], offset + len(data)
     records = []
-    for line in filter(None, data[:whole].split(b"\n")):
+    for line in filter(None, lines):
         try:
             records.append(json.loads(line.decode(errors="replace")))
         except (ValueError, RecursionError):
             continue
-    return records, offset + whole
+    return records, offset + len(data) - len(rest)
 
 
 def read_small_files(root: Path, folder: str) -> Iterator[Any]:
@@ -94,14 +97,7 @@ def read_small_files(root: Path, folder: str) -> Iterator[Any]:
 
 
 def file_holds(root: Path, relative: str, text: str, offset: int = 0) -> bool:
-    needle = text.encode()
     try:
-        while len(data := read_file(root, relative, offset=offset, limit=MAX_RECORD_BYTES)) >= len(
-            needle
-        ):
-            if needle in data:
-                return True
-            offset += len(data) - len(needle) + 1
+        return text.encode() in read_file(root, relative, offset=offset, limit=_MAX_SEARCH_BYTES)
     except OSError:
-        pass
-    return False
+        return False

@@ -26,6 +26,8 @@ from crewline.runner.settings import GROUP_ID
 from crewline.runner.tasks import ledger
 from crewline.runner.values import Delivery, Group, Task, TaskState
 
+MAX_KEY_CHARACTERS = 256
+
 
 @dataclass(frozen=True)
 class GroupCommands:
@@ -51,9 +53,13 @@ class GroupCommands:
 
     async def submit_task(self, command: SubmitTask) -> Task:
         check_text(command.text)
+        if len(command.key or "") > MAX_KEY_CHARACTERS:
+            raise UserError(f"A task's key has up to {MAX_KEY_CHARACTERS} characters.")
         group, settings = command.group, self.parts.settings
         async with self.parts.db.write() as tx:
             if command.key and (task := await ledger.with_key(tx, command.key)):
+                if task.group != group:
+                    raise UserError(f"That key belongs to task {task.id}, in another group.")
                 return task
             lead, *_ = await roster.addresses(tx, group)
             agent = lead["id"]

@@ -24,6 +24,8 @@ from crewline.runner.values import Cause
 
 SCREEN_HISTORY = 200
 _CRASH_LINES = 15
+_READS_BEFORE_A_STOP = 20
+"""An agent that writes faster than we read can still be stopped."""
 
 
 class Process:
@@ -82,6 +84,7 @@ class Process:
             *(0, member.generation + 1, now, now, session, session.prompted),
             prompt_digest=blueprint.prompt_digest,
             endpoints=tuple(blueprint.plan.endpoints),
+            sandboxed=blueprint.spec.sandboxed,
             input_box=account.settings.ready_text or account.kind.input_box,
             announced=not account.kind.announces_ready,
         )
@@ -159,7 +162,11 @@ class Process:
         assert self.run
         for read in (read_hooks, read_transcript, read_status) if self.kind.has_hooks else ():
             # Until its receipt, the transcript is kept unread for `has_seen_paste`.
+            reads = 0
             while read is read_hooks or not self.run.paste or self.run.paste.received:
+                reads += 1
+                if reads > _READS_BEFORE_A_STOP and await self._retired():
+                    break
                 run, signals = read(self.run, self._folders, self.kind)
                 # A CLI that loses its terminal reports an interrupt, which no person meant.
                 signals = [each for each in signals if not (pane_gone and _is_interrupt(each))]
@@ -170,6 +177,10 @@ class Process:
                 self.run = run
                 await asyncio.sleep(0)  # An agent that floods its files holds up only itself.
         return self.run
+
+    async def _retired(self) -> bool:
+        assert self.run
+        return self.run.generation <= (await roster.member(self._parts.db, self._agent)).retired
 
     def _was_pasted(self, run: Run, work: Work, pane: Pane | None) -> bool:
         """For a paste whose commit the service did not live to make."""

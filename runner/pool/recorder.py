@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from crewline.runner.events import AgentChanged, DeliveryEnded, PromptOpened, SessionLost
+from crewline.runner.events import AgentChanged, PromptOpened, SessionLost
 from crewline.runner.integrations.signals import Answered, Asked, Failed, Signal, Spent, Took
 from crewline.runner.messages import deliveries
 from crewline.runner.pool import fates, roster, views
@@ -14,7 +14,7 @@ from crewline.runner.pool.records import Member, Run, Wanted, Work
 from crewline.runner.pool.steps import MOST_CRASHES, activity_of
 from crewline.runner.pool.turns import Finished, Outcome, Received, hear
 from crewline.runner.storage import Transaction
-from crewline.runner.values import Activity, Agent, Cause, Delivery, Recipient, TaskState
+from crewline.runner.values import Activity, Agent, Cause, Delivery, TaskState
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Recorder:
         if member.wanted is Wanted.STOPPED:
             state = Activity.STOPPED, None
         elif member.hold:
-            state = Activity.WAITING, f"needs a login: run `crewline auth {member.integration}`"
+            state = Activity.WAITING, f"needs a login: run `{self._login_command(member)}`"
         elif waiting_for:
             state = Activity.WAITING, waiting_for
         elif member.activity is Activity.CRASHED:
@@ -124,6 +124,11 @@ class Recorder:
         if state != (member.activity, member.reason):
             async with self._db.write() as tx:
                 await self._show(tx, member, *state)
+
+    def _login_command(self, member: Member) -> str:
+        own = self._parts.settings.integrations.get(member.integration)
+        option = f" --agent {member.id}" if own and own.per_agent else ""
+        return f"crewline auth {member.integration}{option}"
 
     async def _follow_up(
         self, tx: Transaction, run: Run, outcome: Outcome, service_was_down: bool
@@ -182,23 +187,16 @@ class Recorder:
             case Fail(cause, detail) if work.task:
                 await self._ledger.end(tx, work.task, TaskState.FAILED, detail, cause)
             case Done():
-                await self._end_delivery(tx, work, Delivery.DONE)
+                await deliveries.end(tx, self._journal, work.delivery, Delivery.DONE)
             case Fail(cause, detail):
                 why = f"{cause.replace('_', ' ')}: {detail[:500]}".removesuffix(": ")
-                await self._end_delivery(tx, work, Delivery.DEAD, why)
+                await deliveries.end(tx, self._journal, work.delivery, Delivery.DEAD, why)
             case Keep():
                 await _requeue(tx, work)
             case Again(None):
                 await _requeue(tx, replace(work, misses=work.misses + 1))
             case Again(reminder):
                 await _requeue(tx, replace(work, reminder=reminder, reminders=work.reminders + 1))
-
-    async def _end_delivery(
-        self, tx: Transaction, work: Work, state: Delivery, detail: str | None = None
-    ) -> None:
-        if await deliveries.advance(tx, work.delivery, state, detail):
-            ended = DeliveryEnded(work.group, work.number, Recipient(self._agent, state, detail))
-            await self._journal.append(tx, ended)
 
     async def _hold_for_login(self, tx: Transaction, detail: str) -> None:
         await roster.hold(tx, self._agent, Cause.LOGIN)

@@ -73,6 +73,7 @@ class Run:
     resumed: bool
     prompt_digest: str = ""
     endpoints: tuple[str, ...] = ()
+    sandboxed: bool = True
     input_box: str = ""
     spool_offset: int = 0
     announced: bool = False

@@ -213,7 +213,9 @@ async def workspace_prepared(tx: Transaction, task: int, instructions: str) -> N
 async def want(tx: Transaction, agent: str, wanted: Wanted) -> None:
     """A person's wish, which also gives a held or crashing agent a new chance."""
     await tx.run(
-        "UPDATE agents SET wanted = ?, hold = NULL, crashes = 0 WHERE id = ?", (wanted, agent)
+        "UPDATE agents SET wanted = iif(removed, 'stopped', ?), hold = NULL, crashes = 0"
+        " WHERE id = ?",
+        (wanted, agent),
     )
     if wanted is Wanted.STOPPED:
         await retire_run(tx, agent)

@@ -14,10 +14,12 @@ class Slots:
         self._waiting: dict[str, bool] = {}
 
     def claim(self, agent: str, *, has_work: bool) -> bool:
-        if agent in self._live or len(self._live) < self._cap():
+        self._waiting[agent] = has_work
+        free = self._cap() - len(self._live)
+        if agent in self._live or self._queue().index(agent) < free:
             self.occupy(agent)
             return True
-        self._waiting[agent] = has_work
+        self._wake_next()
         self._wake_those_in_the_way()
         return False
 
@@ -26,25 +28,31 @@ class Slots:
         self._waiting.pop(agent, None)
 
     def release(self, agent: str) -> None:
-        self._waiting.pop(agent, None)
         self._idle.pop(agent, None)
-        if agent in self._live:
-            self._live.remove(agent)
-            self.wake_waiting()
-
-    def wake_waiting(self) -> None:
-        for agent in sorted(self._waiting, key=lambda agent: not self._waiting[agent]):
-            self._wake(agent)
+        if agent in self._live or agent in self._waiting:
+            self._live.discard(agent)
+            self._waiting.pop(agent, None)
+            self._wake_next()
 
     def set_idle(self, agent: str, idle: bool) -> None:
+        if idle == (agent in self._idle):
+            return
         if idle:
-            self._idle.setdefault(agent)
-        elif agent in self._idle:
+            self._idle[agent] = None
+        else:
             del self._idle[agent]
-            self._wake_those_in_the_way()
+        self._wake_those_in_the_way()
 
     def must_yield(self, agent: str) -> bool:
         return agent in self._in_the_way()
+
+    def _queue(self) -> list[str]:
+        """Those with a message first, then in the order in which they came."""
+        return sorted(self._waiting, key=lambda agent: not self._waiting[agent])
+
+    def _wake_next(self) -> None:
+        for agent in self._queue()[: max(0, self._cap() - len(self._live))]:
+            self._wake(agent)
 
     def _in_the_way(self) -> list[str]:
         needed = len(self._live) + sum(self._waiting.values()) - self._cap()

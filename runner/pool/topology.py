@@ -8,13 +8,15 @@ import time
 from crewline.runner.assignments import assign
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
+from crewline.runner.messages import deliveries
+from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.pool import blueprints, roster, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Reader, Transaction
-from crewline.runner.values import TaskState
+from crewline.runner.values import Delivery, TaskState
 
 
 async def rehearse(parts: Parts, settings: RunnerSettings) -> None:
@@ -31,19 +33,18 @@ async def project(parts: Parts, drivers: Drivers, settings: RunnerSettings) -> N
     async with parts.db.write() as tx:
         await _check_ids(tx, settings)
         before = await _fingerprints(tx)
+        groups_before = await _groups_by_agent(tx)
         await tx.run("UPDATE groups SET removed = 1 WHERE declared")
         await tx.run(
             "UPDATE agents SET removed = 1 WHERE group_id IN (SELECT id FROM groups WHERE declared)"
         )
         await _declare(tx, settings)
-        for [agent] in await tx.all("SELECT id FROM agents WHERE removed AND wanted != 'stopped'"):
-            await roster.want(tx, agent, Wanted.STOPPED)
-            await parts.ledger.end_all_of(tx, agent, TaskState.CANCELLED)
-            drivers.reconsider_on_commit(tx, agent)
-        await tx.run(
-            "UPDATE deliveries SET state = 'dead', detail = 'the agent was removed' WHERE state IN"
-            " ('queued', 'pasted', 'received') AND agent IN (SELECT id FROM agents WHERE removed)"
-        )
+        groups_now = await _groups_by_agent(tx)
+        for agent, group in groups_before.items():
+            if groups_now.get(agent) != group:
+                why = "moved to another group" if agent in groups_now else "removed"
+                await _leave(tx, parts, agent, f"the agent was {why}")
+                drivers.reconsider_on_commit(tx, agent)
         await tx.run("UPDATE agents SET outdated = 0 WHERE outdated")
         outdated = [(agent,) for agent in await _outdated(parts, tx, settings)]
         await tx.run_many("UPDATE agents SET outdated = 1 WHERE id = ?", outdated)
@@ -52,7 +53,8 @@ async def project(parts: Parts, drivers: Drivers, settings: RunnerSettings) -> N
         changed = {group for group, _ in before ^ await _fingerprints(tx)}
         await parts.journal.append(tx, *map(GroupChanged, sorted(changed)))
         tx.on_commit(lambda: setattr(parts, "settings", settings))
-        tx.on_commit(drivers.slots.wake_waiting)
+        if settings.limits != parts.settings.limits:
+            tx.on_commit(drivers.wake_all)
 
 
 async def add_lead(tx: Transaction, settings: RunnerSettings, group: str) -> None:
@@ -64,6 +66,16 @@ async def add_lead(tx: Transaction, settings: RunnerSettings, group: str) -> Non
         agent = f"{assignment.integration}.{generate_slug(2)}"
         if not await tx.one("SELECT 1 FROM agents WHERE id = ?", (agent,)):
             return await _put_agents(tx, settings, group, [(agent, agent)])
+
+
+async def _leave(tx: Transaction, parts: Parts, agent: str, why: str) -> None:
+    """Its run ends too, which holds that group's workspace and a capability for that group."""
+    await roster.want(tx, agent, Wanted.STOPPED)
+    await parts.ledger.end_all_of(tx, agent, TaskState.CANCELLED)
+    for [delivery] in await tx.all(
+        f"SELECT id FROM deliveries WHERE agent = ? AND ({OPEN} OR state = 'held')", (agent,)
+    ):
+        await deliveries.end(tx, parts.journal, delivery, Delivery.DEAD, why)
 
 
 async def _declare(tx: Transaction, settings: RunnerSettings) -> None:
@@ -130,6 +142,11 @@ async def _outdated(parts: Parts, db: Reader, settings: RunnerSettings) -> list[
         if blueprints.prompt_digest(own, assignment) != runs[agent].prompt_digest:
             outdated.append(agent)
     return outdated
+
+
+async def _groups_by_agent(db: Reader) -> dict[str, str]:
+    rows = await db.all("SELECT id, group_id FROM agents WHERE NOT removed")
+    return {row["id"]: row["group_id"] for row in rows}
 
 
 async def _fingerprints(db: Reader) -> set[tuple[str, tuple[object, ...]]]:

@@ -16,6 +16,8 @@ from crewline.runner.integrations.signals import (
 )
 from crewline.runner.pool.records import Run, Session
 
+MAX_PROMPT_CHARACTERS = 10_000
+
 
 @dataclass(frozen=True)
 class Received:
@@ -62,10 +64,11 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             return run, None if repeated else signal
         case Acted():
             return _close_dialog(run, now), None
-        case Asked(prompt):
+        case Asked():
+            prompt = signal.prompt[:MAX_PROMPT_CHARACTERS]
             opened_at = run.dialog_at if run.dialog else now
             asking = replace(run, dialog=prompt or "?", dialog_at=opened_at)
-            return asking, None if prompt == run.dialog else signal
+            return asking, None if prompt == run.dialog else Asked(prompt)
         case Answered() | Failed():
             jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
             run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)

@@ -9,6 +9,7 @@ from crewline.runner.commands import (
     InterruptAgent,
     ReadScreen,
     ReportProgress,
+    ResendMessage,
     RestartAgent,
     SendMessage,
     StartAgent,
@@ -16,10 +17,17 @@ from crewline.runner.commands import (
     StopAgent,
 )
 from crewline.runner.errors import NotFound, UserError
+from crewline.runner.events import DeliveryEnded
+from crewline.runner.pool import roster
+from crewline.runner.pool.records import Wanted
+from crewline.runner.pool.slots import Slots
 from crewline.runner.service import end_all_runs
+from crewline.runner.storage import Database
 from crewline.runner.terminals.control import ControlClient, TmuxError
 from crewline.runner.values import Usage
 from tests.support.waiting import eventually
+
+HOLE = "truncate -s 1T $CREWLINE_SPOOL; sleep 60"
 
 
 async def test_start_all_is_idempotent_and_has_a_result_for_each(team):
@@ -106,6 +114,70 @@ async def test_at_the_cap_the_idlest_agent_makes_room_for_one_with_work(team):
     assert await team.ask("back") == "You said: back"
 
 
+async def test_the_cap_holds_up_no_message_after_a_restart_of_the_service(team):
+    await team.open()
+    await team.ask("hello")
+    await asyncio.sleep(team.patience["transcript"] * 2)
+    sent = await team.do(SendMessage("g", "work", ("bob",)))
+    await team.close()
+    async with Database.open(team.places.database) as db, db.write() as tx:
+        await roster.want(tx, "bob", Wanted.ON_DEMAND)
+    team.settings["limits"] = {"live_agents": 1}
+    await team.open()
+    await team.delivered(sent)
+
+
+def test_a_free_slot_goes_to_the_first_agent_that_has_a_message():
+    woken = []
+    slots = Slots(lambda: 1, woken.append)
+    slots.occupy("live")
+    assert not slots.claim("no work", has_work=False)
+    assert not slots.claim("work", has_work=True)
+    slots.set_idle("live", True)
+    slots.release("live")
+    assert woken == ["live", "work"]
+    assert not slots.claim("no work", has_work=False)
+    assert slots.claim("work", has_work=True)
+
+
+async def test_a_new_idle_limit_applies_to_an_agent_that_is_idle_already(team):
+    await team.open()
+    await team.ask("hello")
+    await asyncio.sleep(team.patience["transcript"] * 3)
+    team.settings["limits"] = {"idle_minutes": 0.001}
+    await team.reconfigure()
+    await team.agent_becomes("ann", "hibernating")
+
+
+async def test_an_agent_that_floods_its_hooks_can_be_stopped(team):
+    await team.open()
+    record = json.dumps({"event": "PreToolUse", "data": None})
+    await team.submit(f"run: yes '{record}' | head -c 4000000 >> $CREWLINE_SPOOL; {HOLE}")
+    await team.agent_becomes("ann", "working")
+    spool = next((team.places.agents / "ann/run/spool").glob("*.jsonl"))
+    await eventually(lambda: spool.stat().st_size > 2**39)
+    assert (await team.do(StopAgent("ann"))).activity == "stopped"
+
+
+async def test_a_run_does_not_outlive_a_change_of_sandbox(team):
+    team.settings["sandbox"] = "none"
+    await team.open()
+    await team.do(StartAgent("cat"))
+    await team.agent_becomes("cat", "idle")
+    del team.settings["sandbox"]
+    await team.reopen()
+    await team.do(StartAgent("cat"))
+    cat = await team.agent_becomes("cat", "idle")
+    assert "bwrap" in [process.name() for process in team.processes(cat)]
+
+
+async def test_a_login_that_one_agent_lacks_names_that_agent(team):
+    del team.integration["env"]
+    team.integration["profile"] = "agent"
+    await team.open()
+    assert "`crewline auth claude-code --agent bob`" in (await team.do(StartAgent("bob"))).detail
+
+
 async def test_silence_makes_a_working_agent_stuck_and_never_a_waiting_one(team):
     team.settings["limits"] = {"stuck_minutes": 0.005}
     await team.open()
@@ -117,7 +189,8 @@ async def test_silence_makes_a_working_agent_stuck_and_never_a_waiting_one(team)
     await team.agent_becomes("bob", "idle")
     assert "deploy" in (await team.agent_becomes("ann", "waiting")).attention
     transitions = [step.activity for step in (await team.do(GetAgent("bob"))).transitions]
-    assert transitions == ["starting", "idle", "working", "stuck", "idle"]
+    # The answer may show in the transcript, as a sign of life, before its hook fires.
+    assert transitions[:4] == ["starting", "idle", "working", "stuck"]
 
 
 async def test_a_failed_tmux_query_is_not_a_dead_agent(team, monkeypatch):
@@ -188,6 +261,21 @@ async def test_a_removed_agent_stops_and_gets_its_session_back_when_it_returns(t
     await team.reconfigure()
     await team.ask("again")
     assert (await team.agent("ann")).session == ann.session
+
+
+async def test_an_agent_that_is_moved_keeps_nothing_of_its_old_group(team):
+    await team.open()
+    task = await team.submit("sleep: 60")
+    await team.agent_becomes("ann", "working")
+    sent = await team.do(SendMessage("g", "for the old group", ("ann",)))
+    groups = team.settings["groups"]
+    groups["h"] = {"agents": [groups["g"]["agents"].pop(0)]}
+    await team.reconfigure()
+    assert (await team.outcome(task)).state == "cancelled"
+    assert (await team.agent_becomes("ann", "stopped")).group == "h"
+    assert "moved" in (await team.event(DeliveryEnded)).recipient.detail
+    with pytest.raises(UserError, match="no dead letter"):
+        await team.do(ResendMessage("g", sent.number))
 
 
 async def test_a_read_only_role_cannot_write_the_workspace(team):

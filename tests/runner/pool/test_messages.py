@@ -110,6 +110,8 @@ async def test_a_key_sends_once_even_across_a_restart(team):
     assert (await team.do(SendMessage("g", "once", ("cat",), key="k"))).number == first.number
     with pytest.raises(UserError, match="belongs to message 1"):
         await team.do(SendMessage("g", "other", ("cat",), key="k"))
+    with pytest.raises(UserError, match="belongs to message 1"):
+        await team.do(SendMessage("g", "once", ("dog",), key="k"))
     await team.do(SendMessage("g", "last", ("cat",)))
     await eventually(lambda: "last" in map(body, team.pasted("cat")))
     assert [body(prompt) for prompt in team.pasted("cat")] == ["once", "last"]
@@ -172,7 +174,8 @@ async def test_a_busy_agent_gets_a_message_at_its_next_tool_call(team):
     (team.places.workspaces / "g/second").touch()
     await team.outcome(task)
     await team.ask("last")
-    assert "news" not in team.in_pane(await team.agent("ann"), "capture-pane", "-p", "-S", "-")
+    screen = team.in_pane(await team.agent("ann"), "capture-pane", "-p", "-S", "-")
+    assert screen.count("news") == 1
 
 
 async def test_typing_holds_delivery_and_watching_does_not(team):
@@ -213,3 +216,15 @@ async def test_two_agents_that_answer_without_end_are_paused_once(team):
     await team.delivered(held[1])
     await team.delivered(await team.do(SendMessage("g", "ok", ("cat",), sender="dog")))
     assert len(team.seen(GroupPaused)) == 1
+
+
+async def test_answers_that_multiply_are_paused_long_before_the_last_hop(team):
+    await started(team, "cat", "dog")
+    for sender, to in [("cat", "dog"), ("dog", "cat")]:
+        await team.delivered(await team.do(SendMessage("g", "ok", (to,), sender=sender)))
+    for sender, held in [("dog", 0), ("cat", 10)]:
+        sent = [await team.do(SendMessage("g", "ok", ("bob",), sender=sender)) for _ in range(60)]
+        assert [each.recipients[0].state for each in sent].count("held") == held
+    del team.settings["groups"]["g"]["agents"][1]
+    await team.reconfigure()
+    await team.delivered(sent[-1], "dead")

@@ -168,3 +168,9 @@ async def test_agents_get_only_listed_variables(unopened, monkeypatch):
     arguments = json.dumps([process.cmdline() for process in pool.processes(await pool.lead())])
     assert API_KEY not in arguments
     assert API_KEY in pool.runner.secrets()
+
+
+async def test_a_key_from_another_group_is_not_taken_for_a_retry(pool):
+    await pool.submit("once", key="k")
+    with pytest.raises(UserError, match="belongs to task 1"):
+        await pool.submit("once", group="h", key="k")
