@@ -15,7 +15,7 @@ from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
 from crewline.app.topology import commands, editor
-from crewline.runner.commands import Command, Result
+from crewline.runner.commands import Command, Result, StopAgent, StopGroup
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
@@ -46,7 +46,12 @@ class Service:
     async def execute(self, command: Command[Result]) -> Result:
         """Those in `topology.commands` are about `config.yaml`. The rest are the runner's."""
         if type(command).__module__ != commands.__name__:
-            return await self.runner.execute(command)
+            answer: Result = await self.runner.execute(command)
+            # A file that was refused because agents ran may be good now.
+            if self.config_problem and isinstance(command, StopAgent | StopGroup):
+                with suppress(UserError):
+                    await self.reload()
+            return answer
         # A caller that goes away must not leave the file changed and the runner not.
         return cast(Result, await asyncio.shield(self._on_config(command)))
 

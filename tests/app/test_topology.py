@@ -134,6 +134,14 @@ async def test_an_edit_by_hand_is_followed_and_a_bad_one_reported(service, caplo
     assert service.runner is runner
 
 
+async def test_a_change_of_sandbox_that_was_refused_applies_once_the_agents_stop(service):
+    await service.execute(StartAgent("ann"))
+    service.home.config_file.write_text(FILE + "sandbox: none\n")
+    await eventually(lambda: "Stop them first" in (service.config_problem or ""))
+    await service.execute(StopAgent("ann"))
+    assert (service.config.sandbox, service.config_problem) == ("none", None)
+
+
 async def test_only_a_change_to_its_own_section_reopens_the_bot(github, crewline, service):
     crewline.connect(github)
     bot = await eventually(lambda: service.bot, timeout=30)
