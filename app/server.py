@@ -7,6 +7,7 @@ import signal
 import socket
 import sqlite3
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import hypercorn.asyncio
 import hypercorn.config
@@ -80,6 +81,7 @@ class _HttpConfig(hypercorn.config.Config):
 
 async def _run(service: Service, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     stop = asyncio.Event()
+    asyncio.get_running_loop().set_exception_handler(_report_unless_cancelled)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
@@ -106,6 +108,12 @@ async def _run(service: Service, listener: socket.socket, on_ready: Callable[[],
     if not was_asked:
         raise RuntimeError("A part of the service ended without being asked to.")
     log.info("Stopped. Agents keep running.")
+
+
+def _report_unless_cancelled(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    # Python 3.11 reports each connection that is still open at a stop as a fault.
+    if not isinstance(context.get("exception"), asyncio.CancelledError):
+        loop.default_exception_handler(context)
 
 
 def _explained(error: Exception, home: Home) -> UserError:

@@ -80,7 +80,7 @@ async def test_nothing_of_the_services_process_or_roots_rights_shows(shell, monk
     seen = await shell("cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline", env={"GIVEN": "yes"})
     assert "GIVEN=yes" in seen
     assert "CANARY" not in seen
-    assert sys.argv[0] not in seen
+    assert Path("/proc/self/cmdline").read_text() not in seen
     assert await shell("grep CapEff /proc/self/status") == "CapEff:\t0000000000000000"
     assert await shell("find /etc /run /var -type f ! -perm -o=r; echo end") == "end"
     for kind in ("net", "pid", "ipc"):

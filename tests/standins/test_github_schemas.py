@@ -33,6 +33,7 @@ async def tour(github):
     github.add_team("acme/core", [github.writer])
     operator("GET", "/user")
     bot("GET", "/users/writer")
+    bot("GET", f"/user/{github.writer.id}")
     bot("GET", "/orgs/acme/teams/core/memberships/writer")
     bot("GET", "/installation/repositories")
     bot("GET", root)

@@ -184,7 +184,8 @@ async def forgets_a_prompt_interrupted_before_any_output(rig):
 
 
 async def resumes_after_a_kill(rig):
-    await counts_tokens(rig)  # A CLI writes its transcript a moment after it answers.
+    uncounted = 0 if rig.recipe.has(Feature.TOKENS_OF_INTERRUPTED_CALLS) else 1
+    await counts_tokens(rig, uncounted)  # A CLI writes its transcript a moment after it answers.
     before = await rig.becomes("idle")
     await rig.close()
     rig.kill(before)
@@ -197,7 +198,7 @@ async def resumes_after_a_kill(rig):
     renewed = "Your role has changed." in history
     assert renewed == rig.recipe.has(Feature.NEW_INSTRUCTIONS_ON_RESUME)
     assert not rig.seen(SessionLost)
-    await counts_tokens(rig, 0 if rig.recipe.has(Feature.TOKENS_OF_INTERRUPTED_CALLS) else 1)
+    await counts_tokens(rig, uncounted)
 
 
 async def reads_but_cannot_write(rig):
