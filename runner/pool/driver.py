@@ -99,7 +99,8 @@ class Driver:
                 except Exception as error:
                     await self._survive(error)
                     adopted, step = False, Wait(time.time() + _RETRY_SECONDS)
-                if step is Step.REST or isinstance(step, Wait):
+                interrupting = self.run and self.run.interrupted_at is not None
+                if step is Step.REST or (isinstance(step, Wait) and not interrupting):
                     self._release_watchers(watching)
                 if step is Step.REST and not self._woken.is_set():
                     return
@@ -278,6 +279,8 @@ class Driver:
         kind = self._process.kind
         if kind.has_hooks:
             await self._process.change(replace(run, interrupted_at=time.time()))
+        else:
+            self._process.got_ctrl_c = True
         for number, key in enumerate(kind.interrupt_keys):
             await asyncio.sleep(_KEY_SECONDS if number else 0)
             await self._parts.panes.press(self._agent, key)

@@ -61,6 +61,7 @@ def after_run(work: Work, *, seen: bool, crash: str | None) -> Fate:
             return Again(None)
         return Fail(Cause.CRASH, crash) if crash else Fail(Cause.NOT_RECEIVED)
     # Whoever waits for a task hears of a crash at once. Nobody waits for a message.
-    if not (crash and work.task) and work.reminders < MOST_CARRY_ONS:
+    # One that crashes the CLI each time must die before the crash-loop guard stops the agent.
+    if not (crash and work.task) and work.reminders < (1 if crash else MOST_CARRY_ONS):
         return Again(Reminder.CARRY_ON)
     return Fail(Cause.CRASH, crash or "The agent's terminal was lost again and again.")

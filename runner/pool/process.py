@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from signal import SIGINT
 
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
@@ -34,6 +35,7 @@ class Process:
     def __init__(self, parts: Parts, agent: str, on_ring: Callable[[], None]) -> None:
         self.run: Run | None = None
         self.pane_in_doubt = False
+        self.got_ctrl_c = False
         self.record = Recorder(parts, agent)
         self._parts = parts
         self._agent = agent
@@ -112,6 +114,7 @@ class Process:
             status = pane.exit_status
             await self._listen(pane_gone=True)
             clean = status == 0 and self.run and self.run.ready and not self.run.paste
+            clean = clean or (self.got_ctrl_c and status == 128 + SIGINT)
             await self.end(status, None if clean else f"The CLI exited with status {status}.")
         else:
             await self._listen()
@@ -154,7 +157,7 @@ class Process:
 
     async def _close(self, run: Run, ending: Ending) -> None:
         await self.record.ended(run, ending)
-        self.run = None
+        self.run, self.got_ctrl_c = None, False
         self.disconnect()
         self._parts.launcher.clear(run)
 

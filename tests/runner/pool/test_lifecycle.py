@@ -61,13 +61,26 @@ async def test_interrupt_ends_the_turn_or_sends_ctrl_c(team):
     await team.do(StartAgent("cat"))
     await team.agent_becomes("ann", "working")
     await team.agent_becomes("cat", "idle")
-    await team.do(InterruptAgent("ann"))
+    assert (await team.do(InterruptAgent("ann"))).activity != "working"
     await team.do(InterruptAgent("cat"))
     assert (await team.outcome(task)).state == "cancelled"
     assert await team.ask("next") == "You said: next"
     assert await eventually(lambda: team.pasted("cat")) == ["interrupted"]
     with pytest.raises(UserError, match="not running"):
         await team.do(InterruptAgent("dog"))
+
+
+async def test_a_plain_command_that_an_interrupt_ends_has_not_crashed(team):
+    team.settings["integrations"]["echo"]["command"] = ["sh", "-c", "echo up; exec cat"]
+    await team.open()
+    await team.do(StartAgent("cat"))
+    await team.agent_becomes("cat", "idle")
+    await team.do(InterruptAgent("cat"))
+
+    async def since_the_interrupt():
+        return [step.activity for step in (await team.do(GetAgent("cat"))).transitions][2:]
+
+    assert (await eventually(since_the_interrupt))[0] == "starting"
 
 
 async def test_started_agents_come_back_after_a_crash_and_a_reboot(team):
@@ -101,6 +114,14 @@ async def test_a_crash_loop_stops_and_says_why(team):
     cat = await eventually(given_up)
     assert (cat.activity, cat.exit_status, cat.generation) == ("crashed", 7, 3)
     assert "oops" in cat.reason
+
+
+async def test_a_message_that_crashes_the_cli_holds_up_none_behind_it(team):
+    await team.open()
+    await team.do(StartAgent("ann"))
+    poison, after = [await team.do(SendMessage("g", text, ("ann",))) for text in ("crash:", "hi")]
+    await team.delivered(poison, "dead")
+    await team.delivered(after)
 
 
 async def test_at_the_cap_the_idlest_agent_makes_room_for_one_with_work(team):
