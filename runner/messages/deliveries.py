@@ -65,3 +65,16 @@ async def requeue(
         f" WHERE id = ? AND {OPEN}",
         (new_tag(number), reminder, misses, reminders, delivery),
     )
+
+
+async def reopen(tx: Transaction, agent: str, tag: str) -> None:
+    """Take back a delivery that was thought done, unless the agent has left that group."""
+    for delivery, number in await tx.all(
+        "SELECT d.id, number FROM deliveries d JOIN messages m ON m.id = d.message"
+        " JOIN agents a ON a.id = d.agent AND a.group_id = m.group_id AND NOT a.removed"
+        " WHERE d.agent = ? AND tag = ? AND state = 'done'"
+        " AND m.id NOT IN (SELECT message FROM tasks WHERE message NOT NULL)",
+        (agent, tag),
+    ):
+        await tx.run("UPDATE deliveries SET state = 'queued' WHERE id = ?", (delivery,))
+        await requeue(tx, delivery, number, Reminder.CARRY_ON, misses=0, reminders=1)

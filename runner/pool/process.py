@@ -15,7 +15,7 @@ from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Signal
 from crewline.runner.logins import Account
 from crewline.runner.pool import roster
-from crewline.runner.pool.folders import file_holds, spool_name
+from crewline.runner.pool.folders import MAX_RECORD_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.recorder import Ending, Recorder
@@ -153,7 +153,19 @@ class Process:
             crash = "\n".join([crash, *shown[-_CRASH_LINES:]])
         # A CLI that refuses its old session gets one try with a new one.
         self._needs_new_session = bool(exit_status) and run.resumed and not run.ready
-        await self._close(run, Ending(exit_status, crash, seen, self._needs_new_session))
+        ending = Ending(exit_status, crash, seen, self._needs_new_session, self._unread(run))
+        await self._close(run, ending)
+
+    def _unread(self, run: Run) -> str | None:
+        """A CLI may die between its hook's taking a message and its own reading of it."""
+        transcript, start = run.session.transcript, run.session.transcript_offset - MAX_RECORD_BYTES
+        if not (run.taken and transcript):
+            return run.taken
+        return (
+            None
+            if file_holds(self._folders.home, transcript, run.taken, max(0, start))
+            else run.taken
+        )
 
     async def _close(self, run: Run, ending: Ending) -> None:
         await self.record.ended(run, ending)

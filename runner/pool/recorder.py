@@ -25,6 +25,8 @@ class Ending:
     seen: bool = False
     """Whether the agent saw the message that it had in hand."""
     try_new_session: bool = False
+    unread: str | None = None
+    """The tag of a message that a hook took, and that the model may never have seen."""
 
 
 class Recorder:
@@ -96,6 +98,8 @@ class Recorder:
             await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)
             if run.paste and (work := await self._open(tx, run.paste.delivery)):
                 await self._settle(tx, work, fates.after_run(work, seen=ending.seen, crash=crash))
+            if ending.unread:
+                await deliveries.reopen(tx, self._agent, ending.unread)
             if crash is None:
                 if ending.exit_status == 0:
                     await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)

@@ -87,6 +87,8 @@ class Run:
     dialog: str | None = None
     dialog_at: float = 0
     paste: Paste | None = None
+    taken: str | None = None
+    """The tag of the last message that a hook handed over in this turn."""
     interrupted_at: float | None = None
 
 

@@ -56,8 +56,8 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
                 paste = replace(run.paste, received=True)
                 return replace(run, paste=paste), Received(paste.delivery)
             return run, Received(None)
-        case Took():
-            return run, signal
+        case Took(tag):
+            return replace(run, taken=tag[:100]), signal
         case Spent(_, call):
             repeated = call is not None and call == run.session.last_call
             run = replace(run, session=replace(run.session, last_call=call))
@@ -72,7 +72,8 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
         case Answered() | Failed():
             jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
             run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)
-            run = replace(run, box_filled=isinstance(signal, Failed) and signal.refills_box)
+            refilled = isinstance(signal, Failed) and signal.refills_box
+            run = replace(run, box_filled=refilled, taken=None)
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
             return run, Finished(None, signal)

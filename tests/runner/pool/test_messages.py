@@ -20,6 +20,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import NotFound, TooLarge, UserError
 from crewline.runner.events import GroupPaused
+from crewline.runner.sandbox import PYTHON
 from tests.support.waiting import eventually
 
 
@@ -176,6 +177,25 @@ async def test_a_busy_agent_gets_a_message_at_its_next_tool_call(team):
     await team.ask("last")
     screen = team.in_pane(await team.agent("ann"), "capture-pane", "-p", "-S", "-")
     assert screen.count("news") == 1
+
+
+@pytest.mark.parametrize("reader", ["cli", "nobody"])
+async def test_a_message_that_a_hook_took_is_read_once_though_the_cli_dies(team, reader):
+    await team.open()
+    wait = "until [ -e ${CREWLINE_BELL%/*}/offer ]; do sleep 0.02; done"
+    take = f"echo null | {PYTHON} ${{CREWLINE_INSTRUCTIONS%/*}}/hook.py PostToolUse; sleep 60"
+    await team.submit(f"run: {wait}; {take if reader == 'nobody' else ''}\nsleep: 60")
+    ann = await team.agent_becomes("ann", "working")
+    await team.delivered(await team.do(SendMessage("g", "news", ("ann",))))
+
+    def readings():
+        transcripts = (team.places.agents / "ann/home").rglob("*.jsonl")
+        return sum(file.read_text().count("[request 2-") for file in transcripts)
+
+    await eventually(lambda: reader == "nobody" or readings())
+    team.kill(ann)
+    await team.ask("last")
+    assert readings() == 1
 
 
 async def test_typing_holds_delivery_and_watching_does_not(team):
