@@ -51,8 +51,8 @@ def reply_to(
             return Reply(f"held:{task.key}:{cause}", told)
         case PromptOpened(agent=agent):
             return Reply(f"prompt:{number}", wording.prompt_opened(agent.id, detail(event.prompt)))
-        case GroupPaused(hops=hops):
-            return Reply(f"paused:{number}", wording.paused(hops))
+        case GroupPaused():
+            return Reply(f"paused:{number}", wording.paused())
         case SessionLost():
             return Reply(f"session:{number}", wording.session_lost())
     return None

@@ -122,9 +122,9 @@ def session_lost() -> Notice:
     )
 
 
-def paused(hops: int) -> Notice:
+def paused() -> Notice:
     return Notice(
-        f"The agents here have answered each other {hops} times with no word from a person, so I"
+        "The agents here have gone on answering each other with no word from a person, so I"
         " have paused their messages.",
         "Your next request lets them go on. To end it, comment `/crew stop`.",
     )

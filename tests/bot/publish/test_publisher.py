@@ -109,6 +109,6 @@ async def test_progress_shows_on_the_dashboard_and_a_pause_is_told(bot, github, 
     progress = Progress("Asking @writer", "testing", None, "No data", None, bot.now())
     agents = (replace(bot.agent, progress=progress),)
     bot.runner.emit(GroupPaused("g", ("a", "b"), 30), open_tasks=(running,), agents=agents)
-    assert "answered each other 30 times" in await issue.next_reply()
+    assert "gone on answering each other" in await issue.next_reply()
     shown = await github.until(lambda: issue.dashboard)
     assert "**Progress (testing):** Asking @\u200bwriter\n- **Blocked:** No data" in shown
