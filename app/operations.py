@@ -62,8 +62,8 @@ class Operation:
 _GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
 _MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
 _BY_A_PERSON = {"sender": None}
-_ON_NO_CHECKOUT = {"requester": "operator", "checkout": None, "briefed": False}
-_DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": "operator", "key": None}
+_ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None, "briefed": False}
+_DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
 
 OPERATIONS = (

@@ -120,8 +120,11 @@ class LocalRunner:
         await db.migrate(inbox.SCHEMA)
         await db.migrate(*Supervisor.SCHEMAS)
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA)
-        for agent in await roster.live_runs(db):
-            self._drivers.slots.occupy(agent)
+        async with db.write() as tx:
+            for agent, run in (await roster.live_runs(tx)).items():
+                self._drivers.slots.occupy(agent)
+                if run.sandboxed != self._sandbox.enabled:
+                    await roster.retire_run(tx, agent)
         await self.configure(self._parts.settings)
         for agent in await roster.needing_a_driver(db):
             self._drivers.wake(agent)

@@ -27,7 +27,7 @@ _SENTENCES = {
     "JobChanged": "job {job[id]} {job[state]}: {job[command]}",
     "TaskWaits": "task {task_id} waits for a job",
     "MessagesCleared": "messages cleared",
-    "GroupPaused": "paused after {hops} messages between {agents}",
+    "GroupPaused": "paused, as {agents} went on answering each other",
     "GroupChanged": "group changed",
 }
 

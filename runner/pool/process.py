@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from signal import SIGINT
 
 from crewline.runner.decisions import inbox
 from crewline.runner.errors import UserError
@@ -15,7 +16,7 @@ from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
 from crewline.runner.pool import roster
-from crewline.runner.pool.folders import file_holds, spool_name
+from crewline.runner.pool.folders import MAX_RECORD_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.recorder import Ending, Recorder
@@ -25,6 +26,8 @@ from crewline.runner.values import Cause
 
 SCREEN_HISTORY = 200
 _CRASH_LINES = 15
+_READS_BEFORE_A_STOP = 20
+"""An agent that writes faster than we read can still be stopped."""
 
 
 class Process:
@@ -33,6 +36,7 @@ class Process:
     def __init__(self, parts: Parts, agent: str, on_ring: Callable[[], None]) -> None:
         self.run: Run | None = None
         self.pane_in_doubt = False
+        self.got_ctrl_c = False
         self.record = Recorder(parts, agent)
         self._parts = parts
         self._agent = agent
@@ -83,6 +87,7 @@ class Process:
             *(0, member.generation + 1, now, now, session, session.prompted),
             prompt_digest=blueprint.prompt_digest,
             endpoints=tuple(blueprint.plan.endpoints),
+            sandboxed=blueprint.spec.sandboxed,
             input_box=account.settings.ready_text or account.kind.input_box,
             planning=planning,
             announced=not account.kind.announces_ready,
@@ -111,6 +116,7 @@ class Process:
             status = pane.exit_status
             await self._listen(pane_gone=True)
             clean = status == 0 and self.run and self.run.ready and not self.run.paste
+            clean = clean or (self.got_ctrl_c and status == 128 + SIGINT)
             await self.end(status, None if clean else f"The CLI exited with status {status}.")
         else:
             await self._listen()
@@ -158,11 +164,23 @@ class Process:
             crash = "\n".join([crash, *shown[-_CRASH_LINES:]])
         # A CLI that refuses its old session gets one try with a new one.
         self._needs_new_session = bool(exit_status) and run.resumed and not run.ready
-        await self._close(run, Ending(exit_status, crash, seen, self._needs_new_session))
+        ending = Ending(exit_status, crash, seen, self._needs_new_session, self._unread(run))
+        await self._close(run, ending)
+
+    def _unread(self, run: Run) -> str | None:
+        """A CLI may die between its hook's taking a message and its own reading of it."""
+        transcript, start = run.session.transcript, run.session.transcript_offset - MAX_RECORD_BYTES
+        if not (run.taken and transcript):
+            return run.taken
+        return (
+            None
+            if file_holds(self._folders.home, transcript, run.taken, max(0, start))
+            else run.taken
+        )
 
     async def _close(self, run: Run, ending: Ending) -> None:
         await self.record.ended(run, ending)
-        self.run = None
+        self.run, self.got_ctrl_c = None, False
         self.disconnect()
         self._parts.launcher.clear(run)
 
@@ -170,7 +188,11 @@ class Process:
         assert self.run
         for read in (read_hooks, read_transcript, read_status) if self.kind.has_hooks else ():
             # Until its receipt, the transcript is kept unread for `has_seen_paste`.
+            reads = 0
             while read is read_hooks or not self.run.paste or self.run.paste.received:
+                reads += 1
+                if reads > _READS_BEFORE_A_STOP and await self._retired():
+                    break
                 run, signals = read(self.run, self._folders, self.kind)
                 # A CLI that loses its terminal reports an interrupt, which no person meant.
                 signals = [each for each in signals if not (pane_gone and _is_interrupt(each))]
@@ -181,6 +203,10 @@ class Process:
                 self.run = run
                 await asyncio.sleep(0)  # An agent that floods its files holds up only itself.
         return self.run
+
+    async def _retired(self) -> bool:
+        assert self.run
+        return self.run.generation <= (await roster.member(self._parts.db, self._agent)).retired
 
     def _was_pasted(self, run: Run, work: Work, pane: Pane | None) -> bool:
         """For a paste whose commit the service did not live to make."""

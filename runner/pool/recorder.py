@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from crewline.runner.decisions import inbox
-from crewline.runner.events import AgentChanged, DeliveryEnded, PromptOpened, SessionLost
+from crewline.runner.events import AgentChanged, PromptOpened, SessionLost
 from crewline.runner.integrations.signals import (
     Answered,
     Asked,
@@ -25,7 +25,7 @@ from crewline.runner.pool.records import Member, Run, Wanted, Work
 from crewline.runner.pool.steps import MOST_CRASHES, activity_of
 from crewline.runner.pool.turns import Finished, Outcome, Received, hear
 from crewline.runner.storage import Transaction
-from crewline.runner.values import Activity, Agent, Cause, Delivery, Recipient, TaskState
+from crewline.runner.values import Activity, Agent, Cause, Delivery, TaskState
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Ending:
     seen: bool = False
     """Whether the agent saw the message that it had in hand."""
     try_new_session: bool = False
+    unread: str | None = None
+    """The tag of a message that a hook took, and that the model may never have seen."""
 
 
 class Recorder:
@@ -115,6 +117,8 @@ class Recorder:
             await self._decisions.close_requests(tx, self._agent, (), at_terminal=False)
             if run.paste and (work := await self._open(tx, run.paste.delivery)):
                 await self._settle(tx, work, fates.after_run(work, seen=ending.seen, crash=crash))
+            if ending.unread:
+                await deliveries.reopen(tx, self._agent, ending.unread)
             if crash is None:
                 if ending.exit_status == 0:
                     await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)
@@ -133,7 +137,7 @@ class Recorder:
         if member.wanted is Wanted.STOPPED:
             state = Activity.STOPPED, None
         elif member.hold:
-            state = Activity.WAITING, f"needs a login: run `crewline auth {member.integration}`"
+            state = Activity.WAITING, f"needs a login: run `{self._login_command(member)}`"
         elif waiting_for:
             state = Activity.WAITING, waiting_for
         elif member.activity is Activity.CRASHED:
@@ -145,6 +149,11 @@ class Recorder:
                 await self._show(tx, member, *state)
                 if member.wanted is Wanted.STOPPED:
                     await self._decisions.withdraw_all(tx, self._agent)
+
+    def _login_command(self, member: Member) -> str:
+        own = self._parts.settings.integrations.get(member.integration)
+        option = f" --agent {member.id}" if own and own.per_agent else ""
+        return f"crewline auth {member.integration}{option}"
 
     async def _follow_up(
         self, tx: Transaction, run: Run, outcome: Outcome, service_was_down: bool
@@ -212,23 +221,16 @@ class Recorder:
             case Fail(cause, detail) if work.task:
                 await self._ledger.end(tx, work.task, TaskState.FAILED, detail, cause)
             case Done():
-                await self._end_delivery(tx, work, Delivery.DONE)
+                await deliveries.end(tx, self._journal, work.delivery, Delivery.DONE)
             case Fail(cause, detail):
                 why = f"{cause.replace('_', ' ')}: {detail[:500]}".removesuffix(": ")
-                await self._end_delivery(tx, work, Delivery.DEAD, why)
+                await deliveries.end(tx, self._journal, work.delivery, Delivery.DEAD, why)
             case Keep():
                 await _requeue(tx, work)
             case Again(None):
                 await _requeue(tx, replace(work, misses=work.misses + 1))
             case Again(reminder):
                 await _requeue(tx, replace(work, reminder=reminder, reminders=work.reminders + 1))
-
-    async def _end_delivery(
-        self, tx: Transaction, work: Work, state: Delivery, detail: str | None = None
-    ) -> None:
-        if await deliveries.advance(tx, work.delivery, state, detail):
-            ended = DeliveryEnded(work.group, work.number, Recipient(self._agent, state, detail))
-            await self._journal.append(tx, ended)
 
     async def _hold_for_login(self, tx: Transaction, detail: str) -> None:
         await roster.hold(tx, self._agent, Cause.LOGIN)

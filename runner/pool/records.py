@@ -78,6 +78,7 @@ class Run:
     resumed: bool
     prompt_digest: str = ""
     endpoints: tuple[str, ...] = ()
+    sandboxed: bool = True
     input_box: str = ""
     spool_offset: int = 0
     announced: bool = False
@@ -96,6 +97,8 @@ class Run:
     planning: bool = False
     """It was started read-only, for a plan."""
     paste: Paste | None = None
+    taken: str | None = None
+    """The tag of the last message that a hook handed over in this turn."""
     interrupted_at: float | None = None
 
 

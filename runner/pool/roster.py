@@ -1,8 +1,9 @@
 """The tables of groups, agents and runs."""
 
+import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -91,6 +92,10 @@ SCHEMA = Schema(
 )
 
 CHOICE = TypeAdapter(Choice)
+_ADDRESSES = (
+    "SELECT a.id, name, wanted, hold, hops, integration, choice, paused FROM agents a"
+    " JOIN groups g ON g.id = group_id WHERE NOT a.removed"
+)
 _RUN = TypeAdapter(Run)
 _SESSION = TypeAdapter(Session)
 _CHECKOUT = TypeAdapter(Checkout)
@@ -111,16 +116,21 @@ async def group_ids(db: Reader) -> list[str]:
 
 async def addresses(db: Reader, group: str) -> list[Row]:
     """Just enough of each of a group's agents to address it. The lead comes first."""
-    rows = await db.all(
-        "SELECT a.id, name, wanted, hold, hops, integration, choice, paused FROM agents a"
-        " JOIN groups g ON g.id = group_id WHERE group_id = ? AND NOT a.removed"
-        " ORDER BY a.position",
-        (group,),
-    )
+    rows = await db.all(f"{_ADDRESSES} AND group_id = ? ORDER BY a.position", (group,))
     if not rows:
         await group_row(db, group)
         raise UserError(f"The group `{group}` has no agents.")
     return rows
+
+
+async def addresses_for(db: Reader, group: str, names: Collection[str]) -> list[Row]:
+    """Enough of `addresses` to `pick` these names from: no others, if all are ids."""
+    # The plus keeps SQLite from walking the group's index.
+    rows = await db.all(
+        f"{_ADDRESSES} AND +group_id = ? AND a.id IN (SELECT value FROM json_each(?))",
+        (group, json.dumps(list(names))),
+    )
+    return rows if rows and len(rows) == len(names) else await addresses(db, group)
 
 
 def pick(agents: Sequence[Row], name: str) -> Row:
@@ -210,7 +220,9 @@ async def workspace_prepared(tx: Transaction, task: int, instructions: str) -> N
 async def want(tx: Transaction, agent: str, wanted: Wanted) -> None:
     """A person's wish, which also gives a held or crashing agent a new chance."""
     await tx.run(
-        "UPDATE agents SET wanted = ?, hold = NULL, crashes = 0 WHERE id = ?", (wanted, agent)
+        "UPDATE agents SET wanted = iif(removed, 'stopped', ?), hold = NULL, crashes = 0"
+        " WHERE id = ?",
+        (wanted, agent),
     )
     if wanted is Wanted.STOPPED:
         await retire_run(tx, agent)

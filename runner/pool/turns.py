@@ -20,6 +20,7 @@ from crewline.runner.pool.records import Run, Session
 
 MOST_REQUESTS = 20
 """Open at once. Each rings a phone."""
+MAX_PROMPT_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
                 paste = replace(run.paste, received=True)
                 return replace(run, paste=paste), Received(paste.delivery)
             return run, Received(None)
-        case Took():
-            return run, signal
+        case Took(tag):
+            return replace(run, taken=tag[:100]), signal
         case Spent(_, call):
             repeated = call is not None and call == run.session.last_call
             run = replace(run, session=replace(run.session, last_call=call))
@@ -78,15 +79,16 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             left = tuple(each for each in run.requests if each != done)
             run = _close_dialog(run, now) if done and not left else replace(run, requests=left)
             return run, signal
-        case Asked(prompt):
+        case Asked():
+            prompt = signal.prompt[:MAX_PROMPT_CHARACTERS]
             opened_at = run.dialog_at if run.dialog else now
             asking = replace(run, dialog=prompt or "?", dialog_at=opened_at)
-            return asking, None if prompt == run.dialog else signal
+            return asking, None if prompt == run.dialog else Asked(prompt)
         case Answered() | Failed():
             jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
             run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)
-            run = replace(run, requests=())
-            run = replace(run, box_filled=isinstance(signal, Failed) and signal.refills_box)
+            refilled = isinstance(signal, Failed) and signal.refills_box
+            run = replace(run, box_filled=refilled, taken=None, requests=())
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
             return run, Finished(None, signal)

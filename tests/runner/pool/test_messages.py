@@ -20,6 +20,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import NotFound, TooLarge, UserError
 from crewline.runner.events import GroupPaused
+from crewline.runner.sandbox import PYTHON
 from tests.support.waiting import eventually
 
 
@@ -110,6 +111,8 @@ async def test_a_key_sends_once_even_across_a_restart(team):
     assert (await team.do(SendMessage("g", "once", ("cat",), key="k"))).number == first.number
     with pytest.raises(UserError, match="belongs to message 1"):
         await team.do(SendMessage("g", "other", ("cat",), key="k"))
+    with pytest.raises(UserError, match="belongs to message 1"):
+        await team.do(SendMessage("g", "once", ("dog",), key="k"))
     await team.do(SendMessage("g", "last", ("cat",)))
     await eventually(lambda: "last" in map(body, team.pasted("cat")))
     assert [body(prompt) for prompt in team.pasted("cat")] == ["once", "last"]
@@ -130,6 +133,19 @@ async def test_retention_paging_and_clearing_keep_numbers_rising_and_lose_nothin
     assert await team.do(ClearMessages("g")) == 3
     assert (await team.do(SendMessage("g", "next", ("cat",)))).number == 8
     assert await numbers() == [1, 8]
+
+
+async def test_a_backlog_past_retention_is_dropped_some_time_after_it_is_delivered(team):
+    team.settings["limits"] = {"kept_messages": 3}
+    await started(team, "cat")
+    for n in range(100):
+        sent = await team.do(SendMessage("g", f"n{n}", ("dog",)))
+    assert len(await team.do(ListMessages("g", limit=200))) == 100
+    await team.do(StartAgent("dog"))
+    await team.delivered(sent)
+    for n in range(4):
+        await team.delivered(await team.do(SendMessage("g", f"later {n}", ("cat",))))
+    assert [each.number for each in await team.do(ListMessages("g"))] == [102, 103, 104]
 
 
 async def test_a_dead_letter_can_be_sent_again(team):
@@ -159,7 +175,27 @@ async def test_a_busy_agent_gets_a_message_at_its_next_tool_call(team):
     (team.places.workspaces / "g/second").touch()
     await team.outcome(task)
     await team.ask("last")
-    assert "news" not in team.in_pane(await team.agent("ann"), "capture-pane", "-p", "-S", "-")
+    screen = team.in_pane(await team.agent("ann"), "capture-pane", "-p", "-S", "-")
+    assert screen.count("news") == 1
+
+
+@pytest.mark.parametrize("reader", ["cli", "nobody"])
+async def test_a_message_that_a_hook_took_is_read_once_though_the_cli_dies(team, reader):
+    await team.open()
+    wait = "until [ -e ${CREWLINE_BELL%/*}/offer ]; do sleep 0.02; done"
+    take = f"echo null | {PYTHON} ${{CREWLINE_INSTRUCTIONS%/*}}/hook.py PostToolUse; sleep 60"
+    await team.submit(f"run: {wait}; {take if reader == 'nobody' else ''}\nsleep: 60")
+    ann = await team.agent_becomes("ann", "working")
+    await team.delivered(await team.do(SendMessage("g", "news", ("ann",))))
+
+    def readings():
+        transcripts = (team.places.agents / "ann/home").rglob("*.jsonl")
+        return sum(file.read_text().count("[request 2-") for file in transcripts)
+
+    await eventually(lambda: reader == "nobody" or readings())
+    team.kill(ann)
+    await team.ask("last")
+    assert readings() == 1
 
 
 async def test_typing_holds_delivery_and_watching_does_not(team):
@@ -200,3 +236,15 @@ async def test_two_agents_that_answer_without_end_are_paused_once(team):
     await team.delivered(held[1])
     await team.delivered(await team.do(SendMessage("g", "ok", ("cat",), sender="dog")))
     assert len(team.seen(GroupPaused)) == 1
+
+
+async def test_answers_that_multiply_are_paused_long_before_the_last_hop(team):
+    await started(team, "cat", "dog")
+    for sender, to in [("cat", "dog"), ("dog", "cat")]:
+        await team.delivered(await team.do(SendMessage("g", "ok", (to,), sender=sender)))
+    for sender, held in [("dog", 0), ("cat", 10)]:
+        sent = [await team.do(SendMessage("g", "ok", ("bob",), sender=sender)) for _ in range(60)]
+        assert [each.recipients[0].state for each in sent].count("held") == held
+    del team.settings["groups"]["g"]["agents"][1]
+    await team.reconfigure()
+    await team.delivered(sent[-1], "dead")
