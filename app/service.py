@@ -75,7 +75,8 @@ class Service:
         async with Database.open(self.home.database) as db, AsyncExitStack() as scope:
             await self._open_runner(db, scope)
             bot_scope = await scope.enter_async_context(AsyncExitStack())
-            await self._open_bot(db, bot_scope)
+            with self.runner.offers.changing():
+                await self._open_bot(db, bot_scope)
             self._timetable = Timetable(db, self.runner, self._start_in_repository)
             self._timetable.follow(self.config.schedules)
             await scope.enter_async_context(self._timetable.running())
@@ -85,9 +86,10 @@ class Service:
                 done = await self._bot_openings.get()
                 self.ready.clear()
                 self.bot = None
-                await bot_scope.aclose()
                 try:
-                    await self._open_bot(db, bot_scope)
+                    with self.runner.offers.changing():
+                        await bot_scope.aclose()
+                        await self._open_bot(db, bot_scope)
                 except UserError as error:
                     done.set_exception(error)
                 else:

@@ -19,6 +19,7 @@ from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.intake import Intake
 from crewline.bot.publish import Publisher
 from crewline.bot.settings import GitHubSettings
+from crewline.bot.tools.toolbox import BotTool, offered
 from crewline.bot.triggers import scheduled
 from crewline.bot.triggers.labels import LabelTriggers
 from crewline.bot.triggers.timetable import Run
@@ -96,6 +97,7 @@ async def open_bot(
         await labels.load()
         runner.attach(ThreadHost(parts, home))
         bot = Bot(parts, intake)
+        tools: list[BotTool] = []
         # If one of them crashes, the block ends too: half a bot would lose comments in silence.
         async with asyncio.TaskGroup() as group:
             tasks = [
@@ -103,6 +105,7 @@ async def open_bot(
             ]
             tasks.append(group.create_task(labels.run()))
             tasks.append(group.create_task(bot.decisions.run()))
-            yield bot
+            with runner.offers.offering(offered(parts, tools)):
+                yield bot
             for task in tasks:
                 task.cancel()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from crewline.runner.commands import Command, Result
 from crewline.runner.events import Event
+from crewline.runner.offers import Offers
 from crewline.runner.values import Remote
 
 if TYPE_CHECKING:
@@ -26,6 +27,9 @@ class Host(Protocol):
 
 
 class Runner(Protocol):
+    offers: Offers
+    """Where a caller adds tools of its own to those that agents have."""
+
     async def execute(self, command: Command[Result]) -> Result: ...
 
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:

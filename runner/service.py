@@ -55,6 +55,7 @@ class LocalRunner:
             is_live=lambda caller: self._drivers.is_live(caller),
             on_tools_listed=lambda caller: self._drivers.tools_listed(caller),
         )
+        self.offers = self._gateway.offers
         self._sandbox = sandbox = sandbox_for(settings, places)
         worksites = Worksites(places, Workspaces(places, sandbox, self._host.remote), sandbox)
         launcher = Launcher(places, sandbox, worksites, self._panes, self._gateway)

@@ -10,6 +10,7 @@ from crewline.runner.commands import Command
 from crewline.runner.mcp.capabilities import Capabilities
 from crewline.runner.mcp.guard import PATH, App, Event, Guard, Operator, Principal, Receive, Send
 from crewline.runner.mcp.limits import RateLimit
+from crewline.runner.offers import Offers
 from crewline.runner.places import Places
 from crewline.runner.values import Caller
 
@@ -37,6 +38,7 @@ class Gateway:
     ) -> None:
         self._places = places
         self._execute = execute
+        self.offers = Offers(execute)
         self._is_live = is_live
         self._on_tools_listed = on_tools_listed
         self._capabilities = Capabilities(places.state / "keys" / "mcp-signing-key")
@@ -99,6 +101,6 @@ class Gateway:
         await asyncio.to_thread(importlib.import_module, "crewline.runner.mcp.protocol")
         from crewline.runner.mcp.protocol import Protocol
 
-        protocol = Protocol(self._execute, self._on_tools_listed)
+        protocol = Protocol(self._execute, self._on_tools_listed, self.offers)
         await protocol.open()
         return protocol

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,11 +12,13 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.mcp.forms import Form
 from crewline.runner.mcp.gateway import Execute
 from crewline.runner.mcp.guard import CALLER, MAX_BODY_BYTES, Operator, Principal
-from crewline.runner.mcp.tools import TOOLS
+from crewline.runner.mcp.tools import TOOLS, Tool
+from crewline.runner.offers import Answer, Offers
 from crewline.runner.values import Caller
 
 log = logging.getLogger(__name__)
@@ -29,8 +32,11 @@ _FORMS = {
 
 
 class Protocol:
-    def __init__(self, execute: Execute, on_tools_listed: Callable[[Caller], None]) -> None:
+    def __init__(
+        self, execute: Execute, on_tools_listed: Callable[[Caller], None], offers: Offers
+    ) -> None:
         self._execute = execute
+        self._offers = offers
         self._on_tools_listed = on_tools_listed
         server: Server[Any] = Server(
             "crewline",
@@ -67,21 +73,34 @@ class Protocol:
         self, context: ServerRequestContext[Any], _params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         caller = _caller(context)
+        tools = await self._tools(caller)
         if isinstance(caller, Caller):
             self._on_tools_listed(caller)
-        return types.ListToolsResult(tools=list(map(_describe, _FORMS[type(caller)].values())))
+        return types.ListToolsResult(tools=[_describe(form) for form, _ in tools.values()])
+
+    async def _tools(
+        self, caller: Principal, wanted: str | None = None
+    ) -> dict[str, tuple[Form, Execute]]:
+        """With who answers each. A call to one of the runner's own need not wait for offers."""
+        tools = {name: (form, self._execute) for name, form in _FORMS[type(caller)].items()}
+        if isinstance(caller, Caller) and wanted not in tools:
+            for name, (tool, asker) in (await self._offers.to(caller)).items():
+                form = _offered_form(name, tool.request, read_only=tool.read_only)
+                tools.setdefault(name, (form, partial(tool.reply, asker)))
+        return tools
 
     async def _call(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         caller = _caller(context)
-        forms = _FORMS[type(caller)]
-        if not (form := forms.get(params.name)):
-            unknown = f"You have no tool `{params.name[:80]}`. Yours are: {', '.join(forms)}."
+        tools = await self._tools(caller, params.name)
+        if params.name not in tools:
+            unknown = f"You have no tool `{params.name[:80]}`. Yours are: {', '.join(tools)}."
             raise MCPError(types.INVALID_PARAMS, unknown)
+        form, execute = tools[params.name]
         try:
             command, call = form.read(params.arguments or {}, caller)
-            answer = form.tool.show(await self._execute(command), call)
+            answer = form.tool.show(await execute(command), call)
         except UserError as error:
             return _failure(str(error))
         except Exception:
@@ -91,6 +110,11 @@ class Protocol:
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=answer
         )
+
+
+@cache
+def _offered_form(name: str, request: type[Command[Answer]], *, read_only: bool) -> Form:
+    return Form(Tool(name, request, lambda answer, _call: answer, read_only=read_only), Caller)
 
 
 def _caller(context: ServerRequestContext[Any]) -> Principal:

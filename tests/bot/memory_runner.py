@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from crewline.runner import commands
 from crewline.runner.errors import NotFound
+from crewline.runner.offers import Offers
 from crewline.runner.values import Activity, Agent, Group, Offer, Task, TaskState
 
 
@@ -12,6 +13,7 @@ class MemoryRunner:
     def __init__(self):
         self.titles, self.tasks, self.submitted, self.stopped = {}, [], [], []
         self.host = None
+        self.offers = Offers(self.execute)
         self.stall_after = None
         """A command type. It takes effect and then never answers, as if the service had died."""
         self.stalled = asyncio.Event()

@@ -1,0 +1,1 @@
+"""The tools that the bot offers to agents."""

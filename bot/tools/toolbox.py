@@ -1,0 +1,73 @@
+"""Declares a tool of the bot's, and binds each call to the caller's own thread and repository."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from crewline.bot.commands import ledger
+from crewline.bot.commands.order import Parts
+from crewline.bot.github import Repository, Thread
+from crewline.runner.commands import Command
+from crewline.runner.errors import UserError
+from crewline.runner.offers import Answer, Asker, OfferedTool
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Where a call comes from. No argument of a tool can change it."""
+
+    parts: Parts
+    asker: Asker
+    serving: Thread | None
+    """Its group's thread. For a standing group, the one that the running task came from."""
+
+    @property
+    def thread(self) -> Thread:
+        if self.serving is None:
+            raise UserError("Your present work did not come from a GitHub thread.")
+        return self.serving
+
+    @property
+    def repository(self) -> Repository:
+        if repository := self.parts.repositories.get(self.thread.repository):
+            return repository
+        raise UserError("The App is no longer installed on this repository.")
+
+
+def everyone(_asker: Asker) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class BotTool:
+    name: str
+    request: type[Command[Answer]]
+    """A dataclass: its fields are the arguments, its docstrings the help. `group` is reserved."""
+    handle: Callable[[Seat, Any], Awaitable[Answer]]
+    shown_to: Callable[[Asker], bool] = everyone
+    read_only: bool = False
+
+
+def offered(parts: Parts, tools: Sequence[BotTool]) -> list[OfferedTool]:
+    """For `Runner.offers.offering`."""
+    return [
+        OfferedTool(
+            tool.name, tool.request, partial(_reply, parts, tool), tool.shown_to, tool.read_only
+        )
+        for tool in tools
+    ]
+
+
+async def _reply(parts: Parts, tool: BotTool, asker: Asker, request: Any) -> Answer:
+    return await tool.handle(Seat(parts, asker, await _thread_of(parts, asker)), request)
+
+
+async def _thread_of(parts: Parts, asker: Asker) -> Thread | None:
+    own = "SELECT repository, number FROM threads WHERE group_id = ?"
+    if rows := await parts.db.all(own, (asker.group,)):
+        return Thread(rows[0]["repository"], rows[0]["number"])
+    # What follows a slash tells the tasks of one call apart.
+    key = asker.task and asker.task.key and asker.task.key.partition("/")[0]
+    record = (await ledger.find(parts.db, key)).get(key)
+    return record and record.thread
