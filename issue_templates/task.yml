@@ -8,6 +8,7 @@ body:
       label: Start
       options:
         - /crew do the task below
+        - /crew plan the task below
         - Later, when I give a command
       default: 0
     validations:

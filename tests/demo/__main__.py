@@ -11,11 +11,11 @@ from crewline.runner.files import replace_file
 from tests.standins.github import GitHubStandIn
 from tests.support.deployment import Deployment, StartFailed
 
-from . import agents, project
+from . import agents, day, project
 from .folder import SUMMARY, demo_folder
 from .options import read_options
 from .round_trip import round_trip
-from .screen import say, show_links
+from .screen import say, show_day, show_links
 
 # Settings that were meant for the user's own service would lead this one away from the stand-in.
 _NOT_INHERITED = ("CREWLINE__GITHUB__", "CREWLINE__SERVER__", "CREWLINE__INTEGRATIONS__")
@@ -36,12 +36,15 @@ async def main():
         issue = await round_trip(deployment, own_agent=bool(options.agent))
         link = sign_in.new_link(deployment.home, deployment.url)
         replace_file(folder / SUMMARY, json.dumps(_summary(deployment), indent=2) + "\n")
+        if not options.agent:
+            show_day(day.STEPS, day.form_link(deployment.github.repo))
         show_links(deployment, issue, link, folder / SUMMARY)
         await _keep_running(deployment)
 
 
 async def _set_up(deployment, options):
     deployment.env = _environment()
+    deployment.config["roles"] = day.ROLES
     if options.agent:
         await agents.use_own(deployment, options.agent, say)
     else:
@@ -49,7 +52,7 @@ async def _set_up(deployment, options):
     agent = f"your own {options.agent}" if options.agent else "a stand-in agent"
     news = {"webhook": "by webhook", "poll": "by polling"}[options.transport]
     say(f"Starting Crewline with {agent}. Comments reach it {news}, from a stand-in for GitHub.")
-    await deployment.github.repo.commit(project.FILES, message="Count the widgets in stock")
+    await project.push(deployment)
     await deployment.start()
 
 

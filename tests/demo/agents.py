@@ -1,5 +1,6 @@
 """Who does the work: the stand-in agent, or the user's own CLI with the login that they have."""
 
+import copy
 import shlex
 
 from crewline.app.config import load_config
@@ -10,9 +11,19 @@ from crewline.runner.places import Places
 from crewline.runner.sandbox import sandbox_problem
 from tests.standins.agent.install import install
 
+from . import day
+
 
 def use_standin(deployment, say):
-    deployment.use_agent(install(deployment.folder / "agent"))
+    """The same program is both `claude-code` and `codex`, each with its own part in the day."""
+    folder = deployment.folder / "agent"
+    deployment.use_agent(install(folder))
+    usual = deployment.config["integrations"]["claude-code"]
+    usual |= {"kind": "claude-code", "read": [str(folder)]}
+    deployment.config["integrations"] = {
+        name: copy.deepcopy(usual) | {"env": usual["env"] | {"STANDIN_CUES": str(cues)}}
+        for name, cues in day.write_cues(folder).items()
+    }
     if problem := sandbox_problem():
         deployment.config["sandbox"] = "none"
         say(f"No sandbox can start here, so the stand-in agent runs without one. {problem.cause}")

@@ -1,5 +1,8 @@
 """The tiny project in the demo's repository, and the issue that is opened on it."""
 
+from crewline.bot.triggers.templates import FOLDER, filled_forms
+from crewline.runner.settings import RunnerSettings
+
 ISSUE_TITLE = "Add a --json flag"
 ISSUE_BODY = "Scripts cannot read the table that `widgets.py` prints. JSON would do."
 
@@ -52,3 +55,12 @@ class TotalsTest(unittest.TestCase):
         self.assertEqual(totals(["name,count", "cog,1", "cog,2"]), {"cog": 3})
 """,
 }
+
+
+async def push(deployment):
+    """With the forms that `crewline templates install` would offer for the deployment's roles."""
+    chosen = {key: deployment.config[key] for key in ("roles", "integrations")}
+    defaults = deployment.config.get("defaults", {})
+    forms = filled_forms(RunnerSettings.model_validate(chosen | {"defaults": defaults}))
+    files = FILES | {str(FOLDER / name): text for name, text in forms.items()}
+    await deployment.github.repo.commit(files, message="Count the widgets in stock")

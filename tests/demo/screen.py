@@ -25,10 +25,18 @@ def show_comment(comment, colour):
     console.print(Panel(lines, title=title, title_align="left", border_style=colour, width=width))
 
 
+def show_day(steps, form_link):
+    say("\nA day from a phone, with stand-in agents that follow a script", "bold")
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {step}")
+    say(f"  The form: {form_link}")
+
+
 def show_links(deployment, issue, sign_in_link, summary_file):
     status = shlex.join([str(deployment.executable), "status"])
     rows = {
         "The issue": issue.html_url,
+        "Overview": f"{deployment.github.control.html_url}/issues",
         "Crewline": sign_in_link,
         "Its agents": f"CREWLINE_HOME={shlex.quote(str(deployment.home.root))} {status}",
         "Its log": deployment.home.log_file,

@@ -6,6 +6,7 @@ import os
 import uuid
 
 from . import steering
+from .cues import cue_for
 from .hooks import shell
 
 REJECTED = "The user doesn't want to proceed with this tool use."
@@ -40,7 +41,8 @@ class Turn:
     async def _work(self):
         request = steering.request_in(self.prompt)
         outputs = []
-        self._steps += steering.steps_in(request)
+        cue = cue_for(request)
+        self._steps += steering.steps_in("\n".join(cue["steps"]) if cue else request)
         for verb, argument in self._steps:
             if verb == "fail":
                 return await self._fail(argument)
@@ -48,7 +50,7 @@ class Turn:
                 outputs.append(await self._step(verb, argument))
             except ValueError as error:
                 outputs.append(f"Error in `{verb}:`: {error}")
-        answer = steering.answer(request, outputs)
+        answer = cue["say"].format(*outputs) if cue else steering.answer(request, outputs)
         self._say(answer)
         return await self.fire(
             "Stop",

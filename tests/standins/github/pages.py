@@ -16,6 +16,7 @@ from .wire import ApiError, Response, found, redirect
 EMOJI = dict(zip(shapes.REACTIONS, ["👍", "👎", "😄", "😕", "❤️", "🎉", "🚀", "👀"], strict=True))
 OWN_HOSTS = ("127.0.0.1", "localhost", "github.localhost")
 COOKIE = "standin_user"
+FORMS = ".github/ISSUE_TEMPLATE"
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True
 )
@@ -45,9 +46,16 @@ def render(call, template, *, status=200, **values):
     return Response(status, page.encode(), {"Content-Type": "text/html; charset=utf-8"})
 
 
-def _repository(call, owner, name):
+def repository(call, owner, name):
     repo = found(call.hub.find_repository(f"{owner}/{name}"))
     return found(repo if call.caller.sees(repo) else None)
+
+
+def form_names(repo):
+    if repo.default_branch not in repo.git.branches():
+        return []
+    paths = repo.git.run("ls-tree", "--name-only", repo.default_branch, f"{FORMS}/").splitlines()
+    return [Path(path).name for path in paths if path.endswith(".yml")]
 
 
 @web("GET", "/favicon.ico")
@@ -58,7 +66,7 @@ def no_icon(call):
 @web("GET", "/")
 def index(call):
     repos = [repo for repo in call.hub.repositories.values() if call.caller.sees(repo)]
-    return render(call, "index.html", repos=repos)
+    return render(call, "index.html", repos=repos, form_names=form_names)
 
 
 @web("POST", "/session")
@@ -71,19 +79,20 @@ def switch_user(call):
 
 @web("GET", "/{owner}/{name}/issues")
 def list_issues(call, owner, name):
-    return render(call, "index.html", repos=[_repository(call, owner, name)])
+    repos = [repository(call, owner, name)]
+    return render(call, "index.html", repos=repos, form_names=form_names)
 
 
 @web("POST", "/{owner}/{name}/issues")
 def open_issue(call, owner, name):
-    path = f"{_repository(call, owner, name).path}/issues"
+    path = f"{repository(call, owner, name).path}/issues"
     return redirect(call.hub.call(call.user, "POST", path, call.request.form)["html_url"], 303)
 
 
 @web("GET", "/{owner}/{name}/issues/{number}")
 @web("GET", "/{owner}/{name}/pull/{number}")
 def show_issue(call, owner, name, number):
-    call.repo = _repository(call, owner, name)
+    call.repo = repository(call, owner, name)
     issue = call.issue(number)
     reviews = [review for review in issue.reviews if review.submitted_at]
     inline = [comment for review in reviews for comment in review.comments]
