@@ -30,6 +30,8 @@ class TaskHeld(Event):
     task: Task
     cause: Cause
     detail: str
+    is_told: bool = False
+    """A decision has said so already."""
 
 
 @dataclass(frozen=True)
@@ -117,3 +119,10 @@ class TaskWaits(Event):
     """The agent has ended its turn, and goes on with the task when one of its jobs ends."""
 
     task_id: int
+
+
+@dataclass(frozen=True)
+class BellRang(Event):
+    """The task's agent rang its terminal's bell. Comes at most once for each task."""
+
+    task: Task

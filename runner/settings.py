@@ -172,6 +172,25 @@ class Limits(Section):
     """The longest that an agent's job may run."""
 
 
+class Budget(Section):
+    tokens: PositiveInt | None = None
+    """Of all kinds, those read from a cache too."""
+    dollars: PositiveFloat | None = None
+    """Only what a CLI puts a price on counts."""
+
+
+class Budgets(Section):
+    task: Budget = Budget()
+    """For each task, with the agents that help."""
+    thread: Budget = Budget()
+    """For each thread or standing group, over its whole life."""
+    day: Budget = Budget()
+    """For all agents together, from midnight on this machine."""
+
+
+NO_BUDGETS = Budgets()
+
+
 class RunnerSettings(Section):
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     """With `none`, agents run with your own rights and ask before each action."""
@@ -181,6 +200,8 @@ class RunnerSettings(Section):
     """For whatever an agent and its role leave open."""
     limits: Limits = Limits()
     """Bounds on agents and their messages."""
+    budgets: Budgets = NO_BUDGETS
+    """Work stops and asks when one is spent. By default there are none."""
     integrations: dict[Id, IntegrationSettings] = {}
     """How to launch each CLI, by name."""
     roles: dict[Id, RoleSettings] = {}
@@ -197,6 +218,11 @@ class RunnerSettings(Section):
         if name in get_args(Kind):
             return IntegrationSettings()
         raise unknown("integration", name, [*self.integrations, *get_args(Kind)])
+
+    def on_offer(self) -> tuple[str, ...]:
+        """The integrations that a person may name."""
+        kinds = [kind for kind in get_args(Kind) if kind != "plain"]
+        return tuple(dict.fromkeys([*self.integrations, *kinds]))
 
     def in_use(self) -> list[str]:
         """The integrations that are configured or named."""

@@ -47,6 +47,7 @@ class Cause(StrEnum):
 
     LOGIN = "login"
     USAGE_LIMIT = "usage_limit"
+    BUDGET = "budget"
     MODEL = "model"
     LAUNCH = "launch"
     WORKSPACE = "workspace"
@@ -77,6 +78,12 @@ class Usage:
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    cost: float | None = None
+    """In US dollars, as the CLI reports it. None where it reports no price."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,8 @@ def whole_agent(detail: Json, width: int, now: float) -> Iterator[str]:
         "CLI": agent["integration"],
         "Process": f"{process} ({count(agent['generation'], 'run')})",
         "Session": agent["session"],
-        "Tokens": ", ".join(f"{n:,} {words(kind)}" for kind, n in usage.items() if n),
+        "Tokens": ", ".join(f"{n:,} {words(kind)}" for kind, n in _tokens(usage).items() if n),
+        "Cost": usage["cost"] and f"${usage['cost']:,.2f}",
     }
     yield paint(fit(label(agent), width), bold=True)
     for name, text in facts.items():
@@ -162,15 +163,19 @@ def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[st
 
 
 def _row(agent: Json, now: float) -> Sequence[str | Cell]:
-    tokens = sum(agent["usage"].values())
+    cost, tokens = agent["usage"]["cost"], sum(_tokens(agent["usage"]).values())
     return (
         agent["name"],
         role_cell(agent["role"]),
         agent["integration"],
         state_cell(agent["activity"]),
         span(now - agent["since"]),
-        amount(tokens) if tokens else "",
+        f"${cost:,.2f}" if cost else amount(tokens) if tokens else "",
     )
+
+
+def _tokens(usage: Json) -> dict[str, int]:
+    return {kind: number for kind, number in usage.items() if kind != "cost"}
 
 
 def _notes(agent: Json) -> Iterator[str]:

@@ -20,8 +20,8 @@ ANSWER = "answer"
 _NUMBER = TypeAdapter(int)
 _ANSWER = TypeAdapter(tuple[int, str])
 _ANY, _TO_ALLOW, _TO_ANSWER = (
-    ("permission", "plan", "question"),
-    ("permission", "plan"),
+    ("permission", "plan", "question", "budget"),
+    ("permission", "plan", "budget"),
     ("question",),
 )
 _LATE_SECONDS = 3600

@@ -56,7 +56,7 @@ class Posting:
             is_shown = private or bool(control)
             form = form if is_shown else replace(form, matter="")
             await ballots.add(tx, decision, thread, key, form, watched=is_shown)
-            if decision.kind != "permission":
+            if decision.kind in ("plan", "question"):
                 await expectations.add(
                     tx, decision.group, replace(expected, task_key=decision.next_task)
                 )

@@ -36,6 +36,12 @@ def form_for(decision: Decision, login: str, where: str, output: OutputFilter) -
     elif decision.kind == "plan":
         opening, shown = f"{agent} has a plan:", output.markdown(text)
         choices = [Choice("Approve", "allow")]
+    elif decision.kind == "budget":
+        opening, shown = f"{agent} is on hold.", output.markdown(text)
+        choices = [Choice("Go on", "allow"), Choice("Cancel the task", "deny")]
+    elif decision.kind == "limit":
+        opening, shown = f"{agent} is on hold.", output.markdown(text)
+        choices = [Choice(each, "answer", each) for each in decision.options]
     else:
         opening, shown = f"{agent} asks:", output.markdown(text)
         choices = [Choice(output.inline(each, 300), "answer", each) for each in decision.options]
@@ -43,7 +49,7 @@ def form_for(decision: Decision, login: str, where: str, output: OutputFilter) -
     if not is_whole:
         note = "**This is only the start.** Read all of it with `crewline decisions`."
         shown, choices = f"{output.code(text, 2000)}\n\n{note}", []
-    if decision.kind != "question":
+    if decision.kind in ("permission", "plan"):
         choices.append(Choice("Deny" if decision.kind == "permission" else "Reject", "deny"))
     return Form(f"@{login} {opening}\n\n{shown}", tuple(choices), is_whole)
 
@@ -52,7 +58,7 @@ def while_open(decision: Decision, form: Form) -> str:
     boxes = "\n".join(BOX + choice.label for choice in form.choices)
     thumbs = "👍 or 👎" if form.is_whole else "👎"
     ways = "Tick one, or comment" if boxes else "Comment"
-    if decision.kind != "question":
+    if decision.kind not in ("question", "limit"):
         ways = f"Tick one, react {thumbs}, or comment"
     footer = f"<sub>Decision {decision.number}. {ways} {commands(decision)}.</sub>"
     return "\n\n".join(filter(None, (form.matter, "---", boxes, footer)))
@@ -77,6 +83,8 @@ def outcome(decision: Decision, output: OutputFilter) -> str:
             return f"✅ **{'Always allowed here' if decision.always else 'Allowed'}** by {by}."
         case "denied":
             return f"🚫 **Denied** by {by}" + (f": {reply}" if reply else ".")
+        case "answered" if decision.kind == "limit":
+            return f"✅ **{reply}**, chosen by {by}."
         case "answered":
             return f"💬 **Answered** by {by}: {reply}"
     return f"⚪ **Withdrawn.** {reply}"
@@ -85,12 +93,19 @@ def outcome(decision: Decision, output: OutputFilter) -> str:
 def commands(decision: Decision) -> str:
     if decision.kind == "question":
         return "`/crew answer <text>`"
+    if decision.kind == "limit":
+        return "`/crew use <integration>` or `/crew cancel`"
+    if decision.kind == "budget":
+        return f"`/crew allow {decision.number}` or `/crew deny {decision.number}`"
     why = "<what to change>" if decision.kind == "plan" else "<why>"
     return f"`/crew allow {decision.number}` or `/crew deny {decision.number} {why}`"
 
 
 def in_public(decision: Decision, login: str, *, in_control_repository: bool) -> str:
     waits = f"The agent waits for decision {decision.number}. This thread is public, so"
+    if decision.kind in ("limit", "budget"):
+        # The first line is the runner's own, and has no figure of cost and no word of the CLI's.
+        waits = f"{decision.text.splitlines()[0]}\n\n{waits}"
     if in_control_repository:
         return f"{waits} it is in the control repository."
     return f"@{login} {waits} read it with `crewline decisions`. Then comment {commands(decision)}."

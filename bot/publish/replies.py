@@ -25,6 +25,7 @@ class Reply:
     key: str
     content: str | wording.Notice
     verdict: Literal["rocket", "confused"] | None = None
+    enclosed: str = ""
 
 
 def reply_to(
@@ -50,7 +51,7 @@ def reply_to(
             cause = task.cause or Cause.INTERNAL
             told = wording.failed(cause, task.agent, integration(task.agent), detail(task.result))
             return Reply(f"outcome:{task.key}", told, "confused")
-        case TaskHeld(task=task, cause=cause):
+        case TaskHeld(task=task, cause=cause, is_told=False):
             told = wording.held(cause, task.agent, integration(task.agent), detail(event.detail))
             return Reply(f"held:{task.key}:{cause}", told)
         case PromptOpened(agent=agent):

@@ -24,6 +24,7 @@ _FAILURES = {
         "{cli} has reached its usage limit",
         "Ask again once the limit has reset. The work so far is kept.",
     ),
+    Cause.BUDGET: ("a budget is used up", "Raise `budgets` in `config.yaml`, then ask again."),
     Cause.MODEL: (
         "the model answered with an error",
         "Ask again in a moment. If it keeps happening, check the model in `config.yaml` and your"
@@ -66,6 +67,7 @@ _FAILURES = {
 }
 _HOLDS = {
     Cause.LOGIN: "Run `crewline auth {integration}` on the machine that runs Crewline. ",
+    Cause.BUDGET: "Comment `/crew allow` to spend more. ",
 }
 
 _LINES_UNFOLDED = 10

@@ -16,6 +16,7 @@ from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.skills import skill_text
+from crewline.runner.spending import choices
 from crewline.runner.storage import Reader, Row, Transaction
 from crewline.runner.values import Delivery
 
@@ -32,9 +33,9 @@ class DecisionCommands:
 
     async def allow(self, command: Allow) -> Decision:
         kind = (await _find(self.parts.db, command.number))["kind"]
-        if kind == "question":
+        if kind in ("question", "limit"):
             raise UserError(f"Decision {command.number} is a question, so it needs an answer.")
-        if kind == "plan" and command.always:
+        if kind != "permission" and command.always:
             raise UserError("Only a permission can be allowed always.")
         return await self._settle(command, "allowed", always=command.always)
 
@@ -45,7 +46,11 @@ class DecisionCommands:
 
     async def answer(self, command: Answer) -> Decision:
         check_text(command.text)
-        kind = (await _find(self.parts.db, command.number))["kind"]
+        asked = inbox.decision_from(await _find(self.parts.db, command.number))
+        if (kind := asked.kind) == "limit":
+            return await self._settle(
+                command, "answered", choices.option_meant(asked, command.text)
+            )
         if kind != "question":
             raise UserError(f"Decision {command.number} is a {kind}: allow or deny it.")
         return await self._settle(command, "answered", command.text.strip())
@@ -65,8 +70,9 @@ class DecisionCommands:
     ) -> Decision:
         number, key = command.number, command.key
         row = await _find(self.parts.db, number)
-        if row["state"] == "open" and row["ticket"]:
-            await self.drivers.settle([row["agent"]])  # The terminal may have been first.
+        if row["state"] == "open" and (row["ticket"] or row["kind"] in ("limit", "budget")):
+            # The terminal may have been first, or a parked run may not have ended yet.
+            await self.drivers.settle([row["agent"]])
         async with self.parts.db.write() as tx:
             row = await _find(tx, number)
             if row["state"] != "open":
@@ -78,7 +84,9 @@ class DecisionCommands:
                 tx, number, state, command.by, reply, always=always, key=key
             )
             decision = inbox.decision_from(await _find(tx, number))
-            if row["ticket"] is None:
+            if decision.kind in ("limit", "budget"):
+                await choices.carry_out(tx, self.parts, self.drivers, decision)
+            elif row["ticket"] is None:
                 await self._tell(tx, decision, command.by)
             self.drivers.wake_on_commit(tx, [decision.agent])
         return decision

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["permission", "question", "plan"]
+Kind = Literal["permission", "question", "plan", "limit", "budget"]
 State = Literal["open", "allowed", "denied", "answered", "withdrawn"]
 
 TERMINAL = "the terminal"

@@ -25,8 +25,10 @@ from crewline.runner.integrations.signals import (
     SessionNamed,
     Signal,
     Spent,
+    amount_at,
     count_at,
     dig,
+    quota_in,
     text_at,
 )
 from crewline.runner.values import Cause, Usage
@@ -130,6 +132,9 @@ class ClaudeCode(Integration):
                 "[Request interrupted by user"
             ):
                 yield Failed(Cause.INTERRUPTED, turn=text_at(record, "promptId"))
+            case {"type": "assistant", "isApiErrorMessage": True}:
+                if reset := amount_at(record, "quotaLimits", "resetsAt", below=10**10):
+                    yield from quota_in({"": {"used": 100, "resets_at": reset}}, "used")
             case {"type": "assistant", "message": {"usage": dict(usage)}}:
                 # Each block of one reply is a record of its own, with the same figures.
                 counts = (count_at(usage, f"{name}_tokens") for name in _TOKENS)

@@ -1,5 +1,7 @@
 """What a CLI can tell the runner, in the runner's words. All of it is untrusted."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,6 +90,21 @@ class Spent:
 
 
 @dataclass(frozen=True)
+class Billed:
+    """The session's cost so far, in dollars. It may begin again at 0 with a new process."""
+
+    total: float
+
+
+@dataclass(frozen=True)
+class Quota:
+    """The share of the account's usage limit that is used, in the window that is fullest."""
+
+    used: float
+    resets_at: float
+
+
+@dataclass(frozen=True)
 class Took:
     """A hook handed the message with this tag to the model, in the middle of a turn."""
 
@@ -95,7 +112,7 @@ class Took:
 
 
 _OfTurns = Ready | SessionNamed | Prompted | Acted | Asked | Answered | Failed | Spent | Took
-Signal = _OfTurns | Requested | Replied
+Signal = _OfTurns | Requested | Replied | Billed | Quota
 
 
 def dig(data: Any, *path: str) -> Any:
@@ -109,6 +126,24 @@ def text_at(data: Any, *path: str) -> str:
     """The string at `path`, or an empty one. JSON allows lone surrogates; SQLite does not."""
     value = dig(data, *path)
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def amount_at(data: Any, *path: str, below: float = 10**6) -> float | None:
+    """The positive number at `path`. A CLI that knows no price reports 0."""
+    value = dig(data, *path)
+    return float(value) if type(value) in (int, float) and 0 < value < below else None
+
+
+def quota_in(windows: Any, percent: str) -> Iterator[Quota]:
+    """Of a mapping from each window's name to its `percent` and `resets_at`."""
+    soon = time.time() + 32 * 86_400
+    quotas = [
+        ((amount_at(window, percent) or 0) / 100, reset)
+        for window in (windows.values() if isinstance(windows, dict) else ())
+        if (reset := amount_at(window, "resets_at", below=soon))
+    ]
+    if quotas:
+        yield Quota(*max(quotas))
 
 
 def count_at(data: Any, *path: str) -> int:

@@ -24,6 +24,7 @@ from crewline.runner.pool import roster, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
+from crewline.runner.spending import meter
 from crewline.runner.values import (
     Activity,
     Agent,
@@ -114,6 +115,7 @@ class AgentCommands:
     async def login_changed(self, command: LoginChanged) -> None:
         self.parts.settings.integration(command.integration)
         async with self.parts.db.write() as tx:
+            await meter.forget_quota(tx, command.integration)
             self.drivers.wake_on_commit(tx, await roster.release_holds(tx, command.integration))
 
     async def _start(self, agents: Sequence[str], *, anew: bool = False) -> tuple[Started, ...]:

@@ -120,6 +120,8 @@ class Driver:
         given = await self._survey()
         step = next_step(given)
         member, run, work = given.member, given.run, given.work
+        if await self._record.parking.stops_for_budget(member, work):
+            return Step.END_RUN
         if run and given.interrupt_wanted and not self._process.kind.has_hooks:
             step = Step.INTERRUPT
         elif not (run and (run.busy or run.paste or run.dialog)):
@@ -131,6 +133,8 @@ class Driver:
             case Step.REST, _, _:
                 self._slots.release(self._agent)
                 await self._record.rests(member)
+                if until := await self._record.parking.next_look(member, work):
+                    return Wait(until)
             case Step.PREPARE_WORKSPACE, _, Work() as work:
                 await self._run_errand(work, self._prepare_workspace(work))
             case Step.LAUNCH, _, _:

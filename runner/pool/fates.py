@@ -45,7 +45,7 @@ def after_turn(work: Work, end: Answered | Failed, *, service_was_down: bool) ->
             if (jobs_running or not text.strip()) and work.reminder is not Reminder.REPORT_BACK:
                 return Again(Reminder.REPORT_BACK)
             return Done(text) if text.strip() else Fail(Cause.NO_RESULT)
-        case Failed(Cause.LOGIN):
+        case Failed(Cause.LOGIN | Cause.USAGE_LIMIT):
             return Keep()
         # The service is the agent's only way to its model.
         case Failed(Cause.MODEL) if service_was_down and work.reminders < MOST_CARRY_ONS:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from itertools import chain, count
-from typing import get_args
 
 from crewline.runner.assignments import Choice, assign
 from crewline.runner.commands import ChangeLead, GetOffer, JoinGroup, LeaveGroup, ListPastAgents
@@ -14,7 +13,7 @@ from crewline.runner.pool import roster, topology, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
-from crewline.runner.settings import Kind
+from crewline.runner.spending.parking import Parking
 from crewline.runner.storage import Row, Transaction
 from crewline.runner.values import Agent, Offer, TaskState
 
@@ -33,9 +32,7 @@ class Membership:
 
     async def get_offer(self, command: GetOffer) -> Offer:
         settings = self.parts.settings
-        kinds = [kind for kind in get_args(Kind) if kind != "plain"]
-        integrations = dict.fromkeys([*settings.integrations, *kinds])
-        return Offer(tuple(settings.roles), tuple(integrations), tuple(settings.groups))
+        return Offer(tuple(settings.roles), settings.on_offer(), tuple(settings.groups))
 
     async def list_past_agents(self, command: ListPastAgents) -> tuple[Agent, ...]:
         rows = await self.parts.db.all(
@@ -71,13 +68,7 @@ class Membership:
     async def change_lead(self, command: ChangeLead) -> Agent:
         async with self.parts.db.write() as tx:
             if not (made := await _made_by(tx, command.key)):
-                lead, *_ = await _changeable(tx, command.group)
-                old = await roster.member(tx, lead["id"])
-                role = command.role or (old.choice.role if old.choice else None)
-                new = await self._add(tx, command, role, None)
-                await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
-                await _pass_work_on(tx, old.id, new)
-                await self._dismiss(tx, command.group, old.id)
+                new = await replace_lead(tx, self.parts, self.drivers, command)
                 made = await views.agent(tx, new)
         # The two must not write the workspace at once.
         past = await self.list_past_agents(ListPastAgents(command.group))
@@ -121,6 +112,20 @@ class Membership:
         )
         await self.parts.journal.append(tx, GroupChanged(group))
         self.drivers.reconsider_on_commit(tx, agent)
+
+
+async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command: ChangeLead) -> str:
+    """Returns the new lead, to be woken once the old one's run has ended."""
+    membership = Membership(parts, drivers)
+    lead, *_ = await _changeable(tx, command.group)
+    old = await roster.member(tx, lead["id"])
+    role = command.role or (old.choice.role if old.choice else None)
+    new = await membership._add(tx, command, role, None)
+    await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
+    await _pass_work_on(tx, old.id, new)
+    await Parking(parts, old.id).end(tx, "Another lead has taken over.")
+    await membership._dismiss(tx, command.group, old.id)
+    return new
 
 
 async def _made_by(tx: Transaction, key: str | None) -> Agent | None:

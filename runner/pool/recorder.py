@@ -10,6 +10,7 @@ from crewline.runner.integrations.signals import (
     Answered,
     Asked,
     Failed,
+    Quota,
     Replied,
     Requested,
     Signal,
@@ -24,6 +25,8 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Wanted, Work
 from crewline.runner.pool.steps import MOST_CRASHES, activity_of
 from crewline.runner.pool.turns import Finished, Outcome, Received, hear
+from crewline.runner.spending import meter
+from crewline.runner.spending.parking import Parking, stop_clock
 from crewline.runner.storage import Transaction
 from crewline.runner.values import Activity, Agent, Cause, Delivery, TaskState
 
@@ -46,6 +49,7 @@ class Recorder:
         self._db, self._journal, self._ledger = parts.db, parts.journal, parts.ledger
         self._agent = agent
         self._decisions = inbox.Inbox(parts.journal)
+        self.parking = Parking(parts, agent)
 
     async def began(self, member: Member, draft: Run) -> Run:
         async with self._db.write() as tx:
@@ -113,10 +117,11 @@ class Recorder:
             member = await roster.member(tx, self._agent)
             in_a_row = time.time() - run.started_at < self._parts.patience.stable
             crashes = (member.crashes if in_a_row else 0) + bool(crash)
-            await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)
             await self._decisions.close_requests(tx, self._agent, (), at_terminal=False)
             if run.paste and (work := await self._open(tx, run.paste.delivery)):
-                await self._settle(tx, work, fates.after_run(work, seen=ending.seen, crash=crash))
+                fate = fates.after_run(work, seen=ending.seen, crash=crash)
+                await self._settle(tx, work, Keep() if member.hold else fate)
+            await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)
             if ending.unread:
                 await deliveries.reopen(tx, self._agent, ending.unread)
             if crash is None:
@@ -136,6 +141,8 @@ class Recorder:
         state: tuple[Activity, str | None]
         if member.wanted is Wanted.STOPPED:
             state = Activity.STOPPED, None
+        elif member.hold in (Cause.USAGE_LIMIT, Cause.BUDGET):
+            state = Activity.WAITING, await self.parking.reason()
         elif member.hold:
             state = Activity.WAITING, f"needs a login: run `{self._login_command(member)}`"
         elif waiting_for:
@@ -149,6 +156,7 @@ class Recorder:
                 await self._show(tx, member, *state)
                 if member.wanted is Wanted.STOPPED:
                     await self._decisions.withdraw_all(tx, self._agent)
+                    await self.parking.end(tx, "The agent was stopped.")
 
     def _login_command(self, member: Member) -> str:
         own = self._parts.settings.integrations.get(member.integration)
@@ -177,6 +185,12 @@ class Recorder:
                 await inbox.note_reply(tx, self._agent, ticket)
             case Spent(usage):
                 await roster.add_usage(tx, self._agent, usage)
+                await meter.add(tx, await roster.member(tx, self._agent), usage)
+                if usage.output:
+                    await self.parking.model_answered(tx)
+            case Quota():
+                member = await roster.member(tx, self._agent)
+                await meter.note_quota(tx, member.integration, outcome)
             case Finished(in_hand, end):
                 if in_hand and (work := await self._open(tx, in_hand)):
                     fate = fates.after_turn(work, end, service_was_down=service_was_down)
@@ -207,9 +221,9 @@ class Recorder:
         elif isinstance(end, Failed) and end.cause is not Cause.INTERRUPTED:
             trouble = f"its last turn failed: {end.detail[:500] or end.cause}"
             if end.cause is Cause.USAGE_LIMIT:
-                # Left running, the CLI would take the work up again at the reset, unseen.
-                await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)
-                await roster.retire_run(tx, self._agent)
+                await self.parking.at_limit(tx, end)
+        elif isinstance(end, Answered):
+            await self.parking.model_answered(tx)
         await roster.note_turn(tx, self._agent, trouble)
 
     async def _settle(self, tx: Transaction, work: Work, fate: Fate) -> None:
@@ -226,15 +240,16 @@ class Recorder:
                 why = f"{cause.replace('_', ' ')}: {detail[:500]}".removesuffix(": ")
                 await deliveries.end(tx, self._journal, work.delivery, Delivery.DEAD, why)
             case Keep():
-                await _requeue(tx, work)
+                await stop_clock(tx, self._agent, work)
+                await _requeue(tx, replace(work, reminder=deliveries.Reminder.CARRY_ON))
             case Again(None):
                 await _requeue(tx, replace(work, misses=work.misses + 1))
             case Again(reminder):
                 await _requeue(tx, replace(work, reminder=reminder, reminders=work.reminders + 1))
 
     async def _hold_for_login(self, tx: Transaction, detail: str) -> None:
-        await roster.hold(tx, self._agent, Cause.LOGIN)
-        await self._ledger.hold(tx, self._agent, Cause.LOGIN, detail)
+        remedy = self._login_command(await roster.member(tx, self._agent))
+        await self.parking.logged_out(tx, detail, remedy)
 
     async def _give_up(self, tx: Transaction, cause: Cause, detail: str) -> None:
         """Its tasks fail, as people wait for them. Its messages wait for the next start."""

@@ -33,6 +33,8 @@ class Session:
     """A CLI cannot resume a session that never had a prompt."""
     last_task_key: str | None = None
     last_call: str | None = None
+    billed: float = 0
+    """The CLI's own running total of its cost."""
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ SCHEMA = Schema(
             input INTEGER NOT NULL DEFAULT 0,
             output INTEGER NOT NULL DEFAULT 0,
             cache_read INTEGER NOT NULL DEFAULT 0,
-            cache_write INTEGER NOT NULL DEFAULT 0
+            cache_write INTEGER NOT NULL DEFAULT 0,
+            cost REAL
         );
         CREATE INDEX agents_of_group ON agents (group_id, position);
         CREATE TABLE transitions (
@@ -245,12 +246,18 @@ async def hold(tx: Transaction, agent: str, cause: Cause) -> None:
 
 
 async def release_holds(tx: Transaction, integration: str | None = None) -> list[str]:
+    """Those for a login. A new login of `integration` may also be free of its usage limit."""
     rows = await tx.all(
-        "UPDATE agents SET hold = NULL"
-        " WHERE hold IS NOT NULL AND integration = coalesce(?, integration) RETURNING id",
-        (integration,),
+        "UPDATE agents SET hold = NULL WHERE integration = coalesce(?, integration)"
+        " AND (hold = 'login' OR hold = 'usage_limit' AND ?) RETURNING id",
+        (integration, integration is not None),
     )
     return [row["id"] for row in rows]
+
+
+async def release_hold(tx: Transaction, agent: str, *causes: Cause) -> None:
+    release = "UPDATE agents SET hold = NULL WHERE id = ? AND hold = ?"
+    await tx.run_many(release, [(agent, cause) for cause in causes])
 
 
 async def set_activity(tx: Transaction, agent: str, activity: Activity, reason: str | None) -> Row:
@@ -274,8 +281,8 @@ async def note_turn(tx: Transaction, agent: str, trouble: str | None) -> None:
 async def add_usage(tx: Transaction, agent: str, usage: Usage) -> None:
     await tx.run(
         "UPDATE agents SET input = input + ?, output = output + ?, cache_read = cache_read + ?,"
-        " cache_write = cache_write + ? WHERE id = ?",
-        (*astuple(usage), agent),
+        " cache_write = cache_write + ?, cost = coalesce(cost + ?, ?, cost) WHERE id = ?",
+        (*astuple(usage), usage.cost, agent),
     )
 
 

@@ -30,6 +30,8 @@ class Patience:
     """After a person's last key in the pane."""
     restart: float = 1
     """After a crash, for each crash in a row."""
+    limit: float = 60
+    """Before a usage limit with no reset time is tried again. It doubles each time."""
     stable: float = 60
     """A run that crashes sooner than this continues a row of crashes."""
 

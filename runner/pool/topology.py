@@ -53,7 +53,7 @@ async def project(parts: Parts, drivers: Drivers, settings: RunnerSettings) -> N
         changed = {group for group, _ in before ^ await _fingerprints(tx)}
         await parts.journal.append(tx, *map(GroupChanged, sorted(changed)))
         tx.on_commit(lambda: setattr(parts, "settings", settings))
-        if settings.limits != parts.settings.limits:
+        if (settings.limits, settings.budgets) != (parts.settings.limits, parts.settings.budgets):
             tx.on_commit(drivers.wake_all)
 
 

@@ -6,8 +6,10 @@ from crewline.runner.integrations.signals import (
     Acted,
     Answered,
     Asked,
+    Billed,
     Failed,
     Prompted,
+    Quota,
     Ready,
     Replied,
     Requested,
@@ -17,6 +19,7 @@ from crewline.runner.integrations.signals import (
     Took,
 )
 from crewline.runner.pool.records import Run, Session
+from crewline.runner.values import Usage
 
 MOST_REQUESTS = 20
 """Open at once. Each rings a phone."""
@@ -35,13 +38,21 @@ class Finished:
     end: Answered | Failed
 
 
-Outcome = Received | Took | Asked | Requested | Replied | Spent | Finished
+Outcome = Received | Took | Asked | Requested | Replied | Spent | Quota | Finished
 
 
 def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
     """The run after the signal, and what that means beyond the run."""
     if isinstance(signal, Failed) and signal.turn not in (None, run.turn):
         return run, None
+    # These two also come while nothing happens, so they are no sign of life.
+    if isinstance(signal, Quota):
+        return run, signal
+    if isinstance(signal, Billed):
+        total, before = signal.total, run.session.billed
+        more = total - before if total >= before else total
+        run = replace(run, session=replace(run.session, billed=total))
+        return run, Spent(Usage(cost=more)) if more else None
     run = replace(run, heard_at=now)
     match signal:
         case Ready():

@@ -1,5 +1,7 @@
 """Groups and agents as the surfaces show them."""
 
+from dataclasses import fields
+
 from pydantic import TypeAdapter
 
 from crewline.runner.pool import roster
@@ -72,7 +74,7 @@ def agent_from(row: Row) -> Agent:
         running=bool(row["running"]),
         exit_status=row["exit_status"],
         progress=progress,
-        usage=Usage(row["input"], row["output"], row["cache_read"], row["cache_write"]),
+        usage=Usage(*(row[field.name] for field in fields(Usage))),
         attention=_attention(row, progress),
     )
 

@@ -92,7 +92,9 @@ class Ledger:
         ):
             await self._journal.append(tx, TaskStarted(row["group_id"], _task(row)))
 
-    async def hold(self, tx: Transaction, agent: str, cause: Cause, detail: str) -> None:
+    async def hold(
+        self, tx: Transaction, agent: str, cause: Cause, detail: str, asked_at: float = 0
+    ) -> None:
         """Put the agent's tasks back in the queue, and say why to those that have not heard."""
         await tx.run(
             "UPDATE tasks SET state = 'queued' WHERE agent = ? AND ended_at IS NULL", (agent,)
@@ -102,7 +104,10 @@ class Ledger:
             " RETURNING *",
             (cause, agent, cause),
         ):
-            await self._journal.append(tx, TaskHeld(row["group_id"], _task(row), cause, detail))
+            held = TaskHeld(
+                row["group_id"], _task(row), cause, detail, row["created_at"] <= asked_at
+            )
+            await self._journal.append(tx, held)
 
     async def end(
         self,

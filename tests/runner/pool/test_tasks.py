@@ -130,11 +130,10 @@ async def test_a_turn_with_no_answer_is_prompted_once_more(pool):
     assert transcript.read_text().count("[request ") == 2
 
 
-@pytest.mark.parametrize(("error", "cause"), [("rate_limit", "usage_limit"), ("unknown", "model")])
-async def test_a_failed_turn_is_never_a_result(pool, error, cause):
-    task = await pool.outcome(await pool.submit(f"fail: {error} resets at ten"))
-    assert (task.state, task.cause) == ("failed", cause)
-    assert "resets at ten" in task.result
+async def test_a_failed_turn_is_never_a_result(pool):
+    task = await pool.outcome(await pool.submit("fail: unknown No such model"))
+    assert (task.state, task.cause) == ("failed", "model")
+    assert "No such model" in task.result
 
 
 async def test_a_task_waits_for_a_login(unopened):

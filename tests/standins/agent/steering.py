@@ -10,11 +10,22 @@ system:                  the same for the system prompt
 fail: <error> <text>     the turn fails, with one of StopFailure's errors
 silent:                  the answer is empty
 crash:                   the process exits with status 1
+
+The variable STANDIN_ACCOUNT says what becomes of `fail: rate_limit` and `authentication_failed`:
+
+(unset)                  they fail each time
+unlimited                they are passed over, as on the integration that takes a task over
+limited-once             they fail once for each agent, as with a limit that then resets
+limited                  every turn meets the limit, whatever its request
 """
 
 import json
+import os
 import re
 from collections import namedtuple
+from pathlib import Path
+
+LIMIT_NOTICE = "You've hit your 5-hour limit · resets in 5 hours"
 
 Step = namedtuple("Step", "verb argument")
 
@@ -34,6 +45,16 @@ def request_in(prompt):
 
 def steps_in(request):
     return [Step(verb, argument.strip()) for verb, argument in _STEP.findall(request)]
+
+
+def account_spares(failure):
+    account, has_failed = os.environ.get("STANDIN_ACCOUNT"), Path.home() / ".met-the-limit"
+    if not failure.startswith(("rate_limit", "authentication_failed")):
+        return False
+    if account == "limited-once" and not has_failed.exists():
+        has_failed.touch()
+        return False
+    return account in ("unlimited", "limited-once")
 
 
 def tool_call(argument):

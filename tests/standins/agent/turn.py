@@ -43,7 +43,11 @@ class Turn:
         outputs = []
         cue = cue_for(request)
         self._steps += steering.steps_in("\n".join(cue["steps"]) if cue else request)
+        if os.environ.get("STANDIN_ACCOUNT") == "limited":
+            return await self._fail(f"rate_limit {steering.LIMIT_NOTICE}")
         for verb, argument in self._steps:
+            if verb == "fail" and steering.account_spares(argument):
+                continue
             if verb == "fail":
                 return await self._fail(argument)
             try:

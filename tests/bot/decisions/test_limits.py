@@ -1,0 +1,17 @@
+from tests.bot.decisions.test_conversations import asked, comes_to_say, tick
+
+
+async def test_a_limit_is_told_once_and_a_tick_hands_the_work_over(crew, issue, operator):
+    integrations = crew.pool.settings["integrations"]
+    own = integrations["claude-code"]
+    env = own["env"] | {"STANDIN_ACCOUNT": "unlimited"}
+    integrations["codex"] = own | {"kind": "claude-code", "env": env}
+    await crew.pool.reconfigure()
+
+    steps = "run: echo half >> work\nfail: rate_limit Limit hit, resets in 3 hours\nrun: cat work"
+    notice = await asked(issue, f"/crew go\n{steps}")
+    assert "`claude-code` has reached its usage limit. It resets on " in notice.text
+    assert "- [ ] Continue on codex\n- [ ] Try again now\n" in notice.text
+    await tick(notice, "Continue on codex")
+    assert "half\nhalf" in await issue.next_reply()
+    await comes_to_say(notice, f"**Continue on codex**, chosen by {operator.login}")
