@@ -60,6 +60,7 @@ class DecisionCommands:
             check_text(text)
         if len(command.options) > MOST_OPTIONS:
             raise UserError(f"A question takes up to {MOST_OPTIONS} options.")
+        await self.drivers.settle([command.agent])  # So that its task is known to have started.
         async with self.parts.db.write() as tx:
             return await inbox.Inbox(self.parts.journal).leave(
                 tx, command.agent, "question", command.question, command.options
@@ -96,7 +97,8 @@ class DecisionCommands:
         if decision.state == "denied" and not decision.reply:
             return
         settings, group, agent = self.parts.settings, decision.group, decision.agent
-        revise = decision.kind == "plan" and decision.state == "denied"
+        planning = decision.kind == "plan" or await roster.is_planning(tx, agent)
+        revise = planning and decision.state != "allowed"
         skill = f"{decision.kind}-{decision.state}"
         lead_in = skill_text(skill, self.parts.launcher.places.home).strip()
         # The session may have been lost since, so it is told again what it had written.

@@ -79,6 +79,16 @@ class Inbox:
         await self._journal.append(tx, DecisionOpened(decision.group, decision))
         return decision
 
+    async def asked_in(self, tx: Transaction, task: int) -> bool:
+        """Whether the task left a question, whose answer takes the work further."""
+        return bool(
+            await tx.one(
+                "SELECT 1 FROM tasks t JOIN decisions d USING (agent) WHERE t.id = ?"
+                " AND kind = 'question' AND ticket IS NULL AND d.created_at >= t.started_at",
+                (task,),
+            )
+        )
+
     async def settle(
         self,
         tx: Transaction,

@@ -35,7 +35,7 @@ class Courier:
         """False if the pane is dead."""
         home = self._parts.launcher.places.home
         reminder = work.reminder and skill_text(work.reminder, home)
-        planning = skill_text("plan", home) if work.is_plan else None
+        planning = skill_text("plan", home) if work.is_plan and work.task else None
         context = "\n\n".join(filter(None, (reminder, work.workspace_note, context, planning)))
         text = seal(work.tag, work.heading, context, work.text)
         if not await self._fits(kind, kind.for_paste(text)):

@@ -229,7 +229,7 @@ class Recorder:
     async def _settle(self, tx: Transaction, work: Work, fate: Fate) -> None:
         match fate:
             case Done(result) if work.task:
-                if work.is_plan and result:
+                if work.is_plan and result and not await self._decisions.asked_in(tx, work.task):
                     await self._decisions.leave(tx, self._agent, "plan", result)
                 await self._ledger.end(tx, work.task, TaskState.DONE, result)
             case Fail(cause, detail) if work.task:

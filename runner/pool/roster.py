@@ -170,16 +170,26 @@ async def needing_a_driver(db: Reader) -> list[str]:
     return [row["agent"] for row in rows]
 
 
+_PLANNING = """coalesce((SELECT is_plan FROM tasks WHERE agent = {agent} AND started_at IS NOT NULL
+    ORDER BY started_at DESC LIMIT 1), 0)"""
+
+
+async def is_planning(db: Reader, agent: str) -> bool:
+    """From a plan's start until another task, so that no message or answer passes for approval."""
+    [(planning,)] = await db.all(f"SELECT {_PLANNING.format(agent='?')}", (agent,))
+    return bool(planning)
+
+
 async def next_work(
     db: Reader, agent: str, besides: int = 0, only: int | None = None
 ) -> Work | None:
     """The agent's oldest open delivery, or `only` that one if it is still open."""
     row = await db.one(
-        """
+        f"""
         SELECT d.id AS delivery, d.tag, d.misses, d.reminders, d.reminder, m.group_id AS "group",
             m.number, m.sender, s.name AS sender_name, m.hops, m.intent, m.content_type,
             m.conversation, m.reply_to, t.id AS task, t.key, t.checkout, t.time_limit,
-            coalesce(t.is_plan, 0) AS is_plan,
+            coalesce(t.is_plan, {_PLANNING.format(agent="d.agent")}) AS is_plan,
             coalesce(t.sequel, m.text) AS text, coalesce(t.spent, 0) AS spent,
             coalesce(t.briefed, 0) AS briefed,
             t.workspace_note, t.checkout IS g.checkout AS workspace_current

@@ -40,6 +40,7 @@ SCHEMA = Schema(
             result TEXT
         );
         CREATE INDEX tasks_of_group ON tasks (group_id, ended_at);
+        CREATE INDEX started_tasks_of_agent ON tasks (agent, started_at);
         CREATE INDEX open_tasks_of_agent ON tasks (agent) WHERE ended_at IS NULL;
         """
     ],
