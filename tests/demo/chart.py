@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from pathlib import Path
 
 from widgets import totals
 
@@ -31,5 +32,5 @@ def bars(counts):
     return rows
 
 
-with open("stock.csv", newline="") as lines, open("stock.png", "wb") as picture:
-    picture.write(png(bars(list(totals(lines).values()))))
+stock = totals(Path("stock.csv").read_text().splitlines())
+Path("stock.png").write_bytes(png(bars(list(stock.values()))))
