@@ -195,6 +195,7 @@ class Service:
         local_paths = (home.state, home.root, home.runtime)
         opening = open_bot(settings, db, self.runner, home.keys, local_paths, home=home.root)
         self.bot = await scope.enter_async_context(opening)
+        self.bot.config_problem = lambda: self.config_problem
 
 
 async def _preload(module: str) -> ModuleType:

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -12,13 +12,20 @@ from crewline.bot.commands.host import ThreadHost
 from crewline.bot.commands.operators import Operators
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.threads import Threads
+from crewline.bot.coordinator.service import Coordinator
 from crewline.bot.decisions import ballots
 from crewline.bot.decisions.posting import Posting
 from crewline.bot.decisions.watcher import Watcher
 from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.intake import Intake
+from crewline.bot.overview import issue as overview
+from crewline.bot.overview.boards import Boards
 from crewline.bot.publish import Publisher
+from crewline.bot.reports import outputs
+from crewline.bot.reports.desk import Desk
 from crewline.bot.settings import GitHubSettings
+from crewline.bot.tools import thread_tools
+from crewline.bot.tools.gh_token import token_tool
 from crewline.bot.tools.toolbox import BotTool, offered
 from crewline.bot.triggers import scheduled
 from crewline.bot.triggers.labels import LabelTriggers
@@ -34,6 +41,8 @@ class Bot:
         self._parts = parts
         self._intake = intake
         self.decisions = Watcher(parts)
+        self.config_problem: Callable[[], str | None] = lambda: None
+        self.boards = Boards(parts, lambda: self.config_problem())
         parts.publisher.followers.append(Posting(parts, self.decisions.wake).follow)
 
     async def webhook(self, headers: Mapping[str, str], body: bytes) -> None:
@@ -41,6 +50,7 @@ class Bot:
         await self._intake.webhook(headers, body)
         named = {name.lower(): value for name, value in headers.items()}
         self.decisions.overhear(named.get("x-github-event"), body)
+        self.boards.watcher.overhear(named.get("x-github-event"), body)
 
     async def start_run(self, run: Run) -> str:
         """For a schedule that names a repository."""
@@ -76,7 +86,10 @@ async def open_bot(
         Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA
     )
     await db.migrate(ballots.SCHEMA)
+    await db.migrate(overview.SCHEMA)
     await db.migrate(late.SCHEMA)
+    await db.migrate(*Coordinator.SCHEMAS)
+    await db.migrate(outputs.SCHEMA, thread_tools.SCHEMA)
     async with GitHub.open(settings, keys) as github:
         repositories = Repositories(db, github)
         await repositories.load()
@@ -98,13 +111,19 @@ async def open_bot(
         runner.attach(ThreadHost(parts, home))
         bot = Bot(parts, intake)
         tools: list[BotTool] = []
+        desk = Desk(parts)
+        publisher.enclosures = desk.links
+        tools += [*thread_tools.thread_tools(home), *desk.tools, token_tool(settings)]
+        coordinator, dispatcher = Coordinator(parts, home), Dispatcher(parts)
+        dispatcher.listeners.append(coordinator.overhear)
+        tools += coordinator.tools
         # If one of them crashes, the block ends too: half a bot would lose comments in silence.
         async with asyncio.TaskGroup() as group:
-            tasks = [
-                group.create_task(part.run()) for part in (intake, publisher, Dispatcher(parts))
-            ]
+            tasks = [group.create_task(part.run()) for part in (intake, publisher, dispatcher)]
             tasks.append(group.create_task(labels.run()))
+            tasks.append(group.create_task(coordinator.run()))
             tasks.append(group.create_task(bot.decisions.run()))
+            tasks.append(group.create_task(bot.boards.run()))
             with runner.offers.offering(offered(parts, tools)):
                 yield bot
             for task in tasks:

@@ -29,6 +29,8 @@ BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Team = Annotated[str, Field(pattern=r"^[\w-]+/[\w-][\w.-]*$")]
 RepositoryName = Annotated[str, Field(pattern=r"^[\w-]+/[\w.-]+$")]
 Request = Annotated[str, Field(max_length=20_000), AfterValidator(_request)]
+Permission = Literal["actions", "checks", "contents", "issues", "pull_requests", "statuses"]
+Grant = Annotated[dict[Permission, Literal["read", "write"]], Field(min_length=1)]
 
 
 class OperatorSettings(Section):
@@ -64,6 +66,15 @@ class WriteSettings(Section):
     """The most in an hour. GitHub allows 500."""
     burst: PositiveInt = 20
     """How many writes may go out with no pause between them."""
+
+
+class CoordinatorSettings(Section):
+    tasks_per_request: PositiveInt = 8
+    """The most that it hands out for one request of an operator's, follow-ups included."""
+    tasks_per_hour: PositiveInt = 20
+    """The most that it hands out in an hour."""
+    mentions: bool = False
+    """Tell it when someone mentions one of `operators.users` in any installed repository."""
 
 
 class LabelTrigger(Section):
@@ -108,10 +119,16 @@ class GitHubSettings(GitHubServer):
     """Without this file every webhook is refused. A relative path is under `state/keys/`."""
     control_repository: RepositoryName | None = None
     """A private repository, as `owner/name`, for what must not appear in a public thread."""
+    overview: bool = True
+    """Whether to keep a pinned overview issue in the control repository."""
     operators: OperatorSettings = OperatorSettings()
     """Who may command the bot."""
     labels: dict[str, LabelTrigger] = {}
     """Labels that start work, by name."""
+    role_tokens: dict[str, Grant] = {}
+    """By role, the permissions of a token for `gh`, such as `{issues: read}`. Others get none."""
+    coordinator: CoordinatorSettings = CoordinatorSettings()
+    """The agent behind the overview issue."""
     polling: PollingSettings = PollingSettings()
     """How often to ask GitHub for news."""
     writes: WriteSettings = WriteSettings()

@@ -178,6 +178,8 @@ class ReportProgress(Command[None]):
     """What you need in order to go on. It flags you for attention."""
     outcome: Outcome | None = None
     """Only when the work is over."""
+    todos: tuple[str, ...] = ()
+    """Your whole to-do list, up to 50 short items. Start each finished one with `[x]`."""
 
 
 @dataclass(frozen=True)

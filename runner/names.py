@@ -18,3 +18,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> NotFound:
     else:
         hint = ""
     return NotFound(f"There is no {kind} `{name}`.{hint}")
+
+
+def branch_of(group: str) -> str:
+    return f"crew/{group}"

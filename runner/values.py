@@ -159,6 +159,8 @@ class Progress:
     blocker: str | None
     outcome: Outcome | None
     at: float
+    todos: tuple[str, ...] = ()
+    """Those that are done start with `[x]`."""
 
 
 @dataclass(frozen=True)
@@ -234,6 +236,8 @@ class Group:
     """A repository has been checked out for it."""
     jobs: tuple[Job, ...] = ()
     """Those that are running, with the end of their logs."""
+    branch: str | None = None
+    """The one that its clone was made on."""
 
 
 class Delivery(StrEnum):

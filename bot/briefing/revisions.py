@@ -9,11 +9,11 @@ ACTOR = "fragment actor on Actor { __typename login ... on User { databaseId } }
 
 _BATCH = 50
 _QUERY = f"""
-query Revisions($ids: [ID!]!) {{
+query Revisions($ids: [ID!]!, $n: Int!) {{
   nodes(ids: $ids) {{
     id
     ... on Comment {{
-      userContentEdits(first: 100) {{ totalCount nodes {{ editedAt diff editor {{ ...actor }} }} }}
+      userContentEdits(first: $n) {{ totalCount nodes {{ editedAt diff editor {{ ...actor }} }} }}
     }}
   }}
 }}
@@ -30,16 +30,19 @@ class Revision:
 
 
 async def fetch_revisions(
-    github: GitHub, installation: int, node_ids: Sequence[str]
+    github: GitHub, installation: int, node_ids: Sequence[str], newest: int | None = None
 ) -> dict[str, list[Revision]]:
-    """Oldest first, the original included. A history that is not whole is left out."""
+    """Oldest first, the original included. A history that is not whole is left out.
+
+    With `newest`, each is that many of its last revisions instead.
+    """
     histories = {}
     for start in range(0, len(node_ids), _BATCH):
-        variables = {"ids": node_ids[start : start + _BATCH]}
+        variables = {"ids": node_ids[start : start + _BATCH], "n": newest or 100}
         data = await github.graphql(_QUERY, variables, installation=installation)
         for node in filter(None, data["nodes"]):
             edits = node["userContentEdits"]
-            if edits and 0 < edits["totalCount"] == len(edits["nodes"]):
+            if edits and (newest or 0 < edits["totalCount"] == len(edits["nodes"])):
                 histories[node["id"]] = [
                     Revision(read_actor(edit["editor"]), timestamp(edit["editedAt"]), edit["diff"])
                     for edit in reversed(edits["nodes"])

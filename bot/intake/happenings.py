@@ -21,6 +21,10 @@ class Kind(StrEnum):
     """Its actor added a label that starts work. The body is the request that the config gives."""
     SCHEDULE = "schedule"
     """A schedule came due. The body is its request, and the actor the operator who is answered."""
+    TICK = "tick"
+    """Its actor ticked a box on a dashboard or the overview. The body is the box's command."""
+    DELEGATION = "delegation"
+    """The coordinator hands out work for its actor. The body is the calls, as JSON."""
 
     @property
     def is_text(self) -> bool:
@@ -28,7 +32,7 @@ class Kind(StrEnum):
 
     @property
     def is_trigger(self) -> bool:
-        return self in (Kind.LABEL, Kind.SCHEDULE)
+        return self in (Kind.TICK, Kind.LABEL, Kind.SCHEDULE, Kind.DELEGATION)
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,8 @@ class Inbox:
         self._first_start = time.time()
         self._clock_offset: float | None = None
         self._state_listeners: list[Callable[[Transaction, Happening], Awaitable[None]]] = []
+        self.own_text_listeners: list[Callable[[Happening], None]] = []
+        """Each hears of the App's own texts that a poll finds changed. Those are not stored."""
 
     @property
     def started_at(self) -> float:

@@ -116,6 +116,9 @@ class Poller:
         in_use = pace.in_use(self._settings, now)
         in_use_for = self._settings.active_minutes * 60 if in_use else None
         found = await poll.gather(in_use_for=in_use_for, sweep=sweep)
+        for own in (each for each in found if each.author and each.author.login == own_login):
+            for listener in self._inbox.own_text_listeners:
+                listener(own)
         found = admit(found, since=since, own_login=own_login)
         texts = list({each.subject: each for each in found if each.by_person}.values())
         unknown = await self._inbox.unknown(texts)

@@ -31,6 +31,7 @@ class Courier:
         self._github = github
         self._clock = clock
         self._pauses: dict[int | None, float] = {}
+        self.listeners: list[Callable[[Write, str], None]] = []
 
     async def load(self) -> None:
         rows = await self._db.all("SELECT installation, until FROM outbox_pauses")
@@ -65,7 +66,7 @@ class Courier:
                     await _update(tx, write, change)
             elif write.form is Form.DASHBOARD:
                 shown = posted["body"].removesuffix(f"\n\n{write.hidden_marker}")
-                await self._shown(write, posted["id"], shown)
+                await self._shown(write, posted["id"], posted["node_id"], shown)
             else:
                 await self._landed(write, posted, len(await self._parts(write)))
 
@@ -95,16 +96,16 @@ class Courier:
             await self._announce(tx, write)
         if write.comment_id is None:
             posted = await endpoints.post(write, row["body"])
-            await self._shown(write, posted["id"], row["body"])
+            await self._shown(write, posted["id"], posted["node_id"], row["body"])
             return
         try:
             await endpoints.edit(write, row["body"])
         except Refused as refusal:
-            if refusal.status not in _GONE:
+            if refusal.status not in _GONE or write.is_issue_body:
                 raise
-            await self._shown(write, None, None)
+            await self._shown(write, None, None, None)
         else:
-            await self._shown(write, write.comment_id, row["body"])
+            await self._shown(write, write.comment_id, write.node_id, row["body"])
 
     async def _announce(self, tx: Transaction, write: Write) -> None:
         """From here on, a restart must not assume that GitHub is as it was."""
@@ -118,17 +119,26 @@ class Courier:
         await tx.run("DELETE FROM outbox_history WHERE at < ?", (now - MEMORY,))
         await tx.run("INSERT INTO outbox_history VALUES (?)", (now,))
 
-    async def _shown(self, write: Write, comment_id: int | None, body: str | None) -> None:
+    async def _shown(
+        self, write: Write, comment_id: int | None, node_id: str | None, body: str | None
+    ) -> None:
         async with self._db.write() as tx:
             await _update(
                 tx,
                 write,
-                f"{_SUCCEEDED}, comment_id = ?, shown = ?,"
+                f"{_SUCCEEDED}, comment_id = ?, node_id = ?, shown = ?,"
                 " state = iif(body IS ?, 'sent', 'pending')",
                 comment_id,
+                node_id,
                 body,
                 body,
             )
+        if node_id:
+            self._tell(write, node_id)
+
+    def _tell(self, write: Write, node_id: str) -> None:
+        for listener in self.listeners:
+            listener(write, node_id)
 
     async def _landed(self, write: Write, posted: dict[str, Any], parts: int) -> None:
         async with self._db.write() as tx:
@@ -136,6 +146,8 @@ class Courier:
             if write.form is Form.ISSUE or write.parts_sent + 1 >= parts:
                 await _update(tx, write, "state = 'sent', body = ''")
             if write.form is Form.ISSUE:
+                await _update(tx, write, "node_id = ?", posted["node_id"])
+                tx.on_commit(lambda: self._tell(write, posted["node_id"]))
                 await tx.run(
                     "UPDATE outbox SET number = :number WHERE :id IN (id, parent)",
                     {"number": posted["number"], "id": write.id},

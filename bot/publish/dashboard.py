@@ -1,16 +1,78 @@
 """A group at a glance. Short lines and no table, so that it reads well on a phone."""
 
-from crewline.bot.publish import jobs, wording
+from dataclasses import dataclass
+
+from crewline.bot.publish import boxes, jobs, wording
+from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.filter import OutputFilter
 from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState
 
+ASKS = {"permission": "a permission", "question": "a question", "plan": "a plan"}
+NEEDS_YOU = "🟠 **Needs you**"
+
+_STOP = Box("Stop", "stop")
+_RETRY = Box("Retry the last task", "retry")
+_REVIEW = Box(
+    "Review the changes",
+    "do Review the changes in this workspace. Report faults and risks, and change nothing.",
+)
+_DONE = "[x]"
+_TODOS_SHOWN = 12
+_CHECKS_SHOWN = 3
 _QUEUE_SHOWN = 5
 _STAGE = 30
 _SUMMARY = 80
 _EXCERPT = 140
 
 
-def render(group: Group, output: OutputFilter, now: float, *, private: bool) -> str:
+@dataclass(frozen=True)
+class Ask:
+    """An open decision."""
+
+    number: int
+    kind: str
+    url: str | None
+
+
+@dataclass(frozen=True)
+class Checks:
+    total: int = 0
+    pending: int = 0
+    failed: tuple[str, ...] = ()
+    """Their names. Untrusted."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the bot knows of a thread, and the runner does not."""
+
+    asks: tuple[Ask, ...] = ()
+    checks: Checks = Checks()
+    can_retry: bool = False
+
+
+def offers(group: Group, around: Surroundings | None) -> str:
+    """The boxes whose commands would do something now."""
+    last, offered = group.last_task, []
+    if group.open_tasks or group.jobs:
+        offered = [_STOP]
+    elif last:
+        if last.state is not TaskState.DONE and around and around.can_retry:
+            offered.append(_RETRY)
+        if last.started_at is not None and group.has_clone:
+            offered.append(_REVIEW)
+    return boxes.section(offered)
+
+
+def render(
+    group: Group,
+    output: OutputFilter,
+    now: float,
+    around: Surroundings | None = None,
+    *,
+    private: bool,
+) -> str:
+    around = around or Surroundings()
     if not group.agents:
         return wording.NO_AGENT
     lead = group.agents[0]
@@ -38,7 +100,17 @@ def render(group: Group, output: OutputFilter, now: float, *, private: bool) -> 
         facts += _progress(lead.progress, output)
     if private and lead.reason and lead.activity in wording.BUSY:
         facts.append(f"**Why:** {output.inline(lead.reason, _EXCERPT)}")
+    if group.branch:
+        facts.append(f"**Branch:** `{group.branch}`")
+    if around.checks.total:
+        facts.append(f"**CI:** {_checks(around.checks, output)}")
+    if private and (spent := _spent(group)):
+        facts.append(spent)
     sections = [state, "\n".join(f"- {fact}" for fact in facts)]
+    if around.asks:
+        sections[0] = "\n".join([NEEDS_YOU, *map(_ask, around.asks)])
+    if current and lead.progress and lead.progress.at >= (current.started_at or now):
+        sections += _todos(lead.progress.todos, output)
     sections += jobs.sections(group.jobs, output, now, private=private)
     if queue := group.open_tasks[1:]:
         sections.append(_queue(queue, output))
@@ -55,6 +127,55 @@ def _progress(progress: Progress, output: OutputFilter) -> list[str]:
         "**Blocked:**": progress.blocker,
     }
     return [f"{label} {output.inline(text, _EXCERPT)}" for label, text in told.items() if text]
+
+
+def _ask(ask: Ask) -> str:
+    name = f"Decision {ask.number}"
+    return f"- {f'[{name}]({ask.url})' if ask.url else name}: {ASKS[ask.kind]}"
+
+
+def _todos(todos: tuple[str, ...], output: OutputFilter) -> list[str]:
+    """Not as boxes, which would invite a tick. A long list loses its finished items first."""
+    items = [(each[:3].lower() == _DONE, each) for each in todos]
+    heading = f"**To do** · {sum(done for done, _ in items)} of {len(items)} done"
+    while len(items) > _TODOS_SHOWN and items[0][0]:
+        del items[0]
+    lines = [
+        f"- {'✅' if done else '⬜'} "
+        + output.inline(text[3:] if done else text.removeprefix("[ ]"), _SUMMARY)
+        for done, text in items[:_TODOS_SHOWN]
+    ]
+    if len(items) > _TODOS_SHOWN:
+        lines.append(f"- and {len(items) - _TODOS_SHOWN} more")
+    return ["\n".join([heading, *lines])] if todos else []
+
+
+def _checks(checks: Checks, output: OutputFilter) -> str:
+    if checks.failed:
+        names = ", ".join(output.inline(name, _STAGE) for name in checks.failed[:_CHECKS_SHOWN])
+        return f"❌ {len(checks.failed)} of {checks.total} failed: {names}"
+    if checks.pending:
+        return f"🟡 {checks.pending} of {checks.total} running"
+    return f"✅ {checks.total} passed"
+
+
+def _spent(group: Group) -> str:
+    usages = [agent.usage for agent in group.agents]
+    read = sum(each.input + each.cache_read + each.cache_write for each in usages)
+    written = sum(each.output for each in usages)
+    if not (read or written):
+        return ""
+    line = f"**Tokens:** {_round(read)} in, {_round(written)} out"
+    if not (costs := [each.cost for each in usages if each.cost is not None]):
+        return line
+    is_partial = any(each.cost is None and each.tokens for each in usages)
+    return f"{line} · {'at least ' if is_partial else ''}${sum(costs):.2f}"
+
+
+def _round(count: int) -> str:
+    if count >= 999_500:
+        return f"{count / 1e6:.1f}M"
+    return f"{count / 1000:.0f}k" if count >= 1000 else str(count)
 
 
 def _queue(tasks: tuple[Task, ...], output: OutputFilter) -> str:

@@ -42,7 +42,8 @@ class Endpoints:
 
     async def edit(self, write: Write, text: str) -> None:
         body = f"{text}\n\n{write.hidden_marker}"
-        await self._send("PATCH", f"issues/comments/{write.comment_id}", body=body)
+        target = write.number if write.is_issue_body else f"comments/{write.comment_id}"
+        await self._send("PATCH", f"issues/{target}", body=body)
 
     async def find(self, write: Write) -> Json | None:
         """What an earlier `post` made. Anyone can copy a marker, so the author counts too."""

@@ -7,11 +7,12 @@ from typing import Any, Literal, NoReturn
 
 from crewline.bot.github import GitHub, Repositories
 from crewline.bot.github.values import Thread
+from crewline.bot.intake.happenings import Kind
 from crewline.bot.publish import writes
 from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.subjects import Subject
-from crewline.bot.publish.writes import Form
+from crewline.bot.publish.writes import Form, Write
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database, Transaction
 
@@ -49,10 +50,16 @@ class Outbox:
         """Look again at what is due."""
         self._scheduler.wake()
 
+    def on_landing(self, listener: Callable[[Write, str], None]) -> None:
+        """It hears of each issue, and each text that can be edited, with GitHub's node id."""
+        self._scheduler.listeners.append(listener)
+
     async def react(
         self, tx: Transaction, subject: Subject, content: Literal["eyes", "rocket", "confused"]
     ) -> None:
         """👀 leaves at once. The others follow the comments that were added before them."""
+        if subject.kind is Kind.TICK:
+            return  # Its box is cleared instead.
         await self._add(
             tx,
             f"reaction:{subject.thread.repository}:{subject.kind}:{subject.object_id}:{content}",
@@ -131,11 +138,41 @@ class Outbox:
     async def post_again(self, tx: Transaction, key: str) -> None:
         """For an `editable` comment that someone has deleted."""
         await tx.run(
-            "UPDATE outbox SET comment_id = NULL, shown = NULL, state = 'pending'"
+            "UPDATE outbox SET comment_id = NULL, node_id = NULL, shown = NULL, state = 'pending'"
             " WHERE key = ? AND state = 'sent'",
             (key,),
         )
         tx.on_commit(self.wake)
+
+    async def restore(self, tx: Transaction, key: str) -> None:
+        """For a dashboard that someone has edited. It waits for what a tick is about to change."""
+        await tx.run(
+            "UPDATE outbox SET shown = NULL, state = 'pending', priority = ?, not_before = ?"
+            " WHERE key = ? AND state = 'sent'",
+            (Priority.REACTION, self._clock() + PROGRESS_DELAY, key),
+        )
+        await tx.run("UPDATE outbox SET shown = NULL WHERE key = ?", (key,))
+        tx.on_commit(self.wake)
+
+    async def issue_body(
+        self, tx: Transaction, issue: Thread, body: str, priority: Priority
+    ) -> None:
+        """Write over the body of an issue that was added with `issue`."""
+        key = f"body:{issue.repository}:{issue.number}"
+        place = {"repository": issue.repository, "number": issue.number}
+        await self._add(tx, key, Form.DASHBOARD, body, priority, comment_id=issue.number, **place)
+        await tx.run(
+            """
+            UPDATE outbox SET
+                created_at = iif(state = 'pending', created_at, :now),
+                priority = iif(state = 'pending', min(priority, :priority), :priority),
+                node_id = (SELECT node_id FROM outbox
+                    WHERE form = 'issue' AND repository = :repository AND number = :number),
+                state = 'pending', body = :body
+            WHERE key = :key
+            """,
+            place | {"key": key, "body": body, "priority": priority, "now": self._clock()},
+        )
 
     async def dashboard(
         self, tx: Transaction, thread: Thread, body: str, *, settled: bool = False

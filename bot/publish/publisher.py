@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -30,7 +31,7 @@ from crewline.runner.events import (
 )
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Transaction
-from crewline.runner.values import Group, TaskState
+from crewline.runner.values import Group, Task, TaskState
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,10 @@ class Publisher:
         self._clock = clock
         self.followers: list[Callable[[Event, Expectation], Awaitable[None]]] = []
         """Each hears of an event before it is published, and again if a crash cuts that short."""
+        self.enclosures: Callable[[Task, Thread], Awaitable[str]] | None = None
+        """Gives the Markdown that goes under a task's outcome."""
+        self.surroundings: Callable[[Thread, Group], Awaitable[dashboard.Surroundings]] | None
+        self.surroundings = None
         self._groups: set[str] = set()
         self._maybe_running = asyncio.Event()
         # Keeps a refresh from writing an older picture over an event's newer one.
@@ -80,11 +85,21 @@ class Publisher:
         await expectations.add(tx, group, Expectation(task_key, subject, requester.login))
         tx.on_commit(lambda: self._groups.add(group))
 
-    async def status(self, thread: Thread, group: Group | None) -> str:
+    async def status(self, thread: Thread, group: Group | None, *, boxes: bool = False) -> str:
         """The text that `/crew status` answers with."""
         if group is None:
             return wording.NO_AGENT
-        return dashboard.render(group, self.filter, self._clock(), private=self._private(thread))
+        around = await self.surroundings(thread, group) if self.surroundings else None
+        private = self._private(thread)
+        text = dashboard.render(group, self.filter, self._clock(), around, private=private)
+        return f"{text}\n\n{dashboard.offers(group, around)}" if boxes else text
+
+    async def redraw(self, thread: Thread, group_id: str) -> None:
+        """For a change that the runner knows nothing of."""
+        async with self._drawing:
+            if group_id in self._groups and (group := await self._group(group_id)):
+                async with self._db.write() as tx:
+                    await self._draw(tx, group, thread, settled=False)
 
     async def confide(self, thread: Thread, key: str, headline: str, detail: str) -> str:
         """`detail` for a private thread. A public one gets a line on where it went instead."""
@@ -127,6 +142,9 @@ class Publisher:
         is_outcome = isinstance(event, TaskEnded | TaskHeld)
         if not (is_outcome or self._serves(expected.subject.thread, event.group)):
             reply = None  # The thread has another group now.
+        if reply and isinstance(event, TaskEnded) and self.enclosures:
+            enclosed = await self.enclosures(event.task, expected.subject.thread)
+            reply = replace(reply, enclosed=enclosed)
         async with self._db.write() as tx:
             if reply:
                 await self._add_reply(tx, reply, expected)
@@ -146,6 +164,8 @@ class Publisher:
                 forwarded = await self._forward(tx, reply.key, content, subject.thread)
                 detail = wording.details_elsewhere(in_control_repository=forwarded)
             content = wording.notice(expected.login, content, detail)
+        if reply.enclosed:
+            content = f"{content}\n\n{reply.enclosed}"
         await self.outbox.comment(tx, subject.thread, reply.key, content, reply_to=subject)
         if reply.verdict:
             await self.outbox.react(tx, subject, reply.verdict)
@@ -179,7 +199,8 @@ class Publisher:
     async def _draw(self, tx: Transaction, group: Group, thread: Thread, *, settled: bool) -> None:
         if not self._serves(thread, group.id):
             return
-        await self.outbox.dashboard(tx, thread, await self.status(thread, group), settled=settled)
+        body = await self.status(thread, group, boxes=True)
+        await self.outbox.dashboard(tx, thread, body, settled=settled)
 
     async def _running_groups(self) -> list[Group]:
         groups = await self._runner.execute(ListGroups())

@@ -40,6 +40,7 @@ class Scheduler:
         self._repositories = repositories
         self._clock = clock
         self._courier = Courier(db, github, clock)
+        self.listeners = self._courier.listeners
         self._woken = asyncio.Event()
         self._in_flight: dict[int, tuple[int | None, asyncio.Task[None]]] = {}
 

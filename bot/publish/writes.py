@@ -31,6 +31,7 @@ SCHEMA = Schema(
             doubt_until REAL,         -- a POST may have landed, or may still land until then
             parts_sent INTEGER NOT NULL DEFAULT 0,
             comment_id INTEGER,       -- a dashboard's comment
+            node_id TEXT,             -- that comment's, or an issue's
             shown TEXT,               -- and what that is known to say
             body TEXT NOT NULL
         );
@@ -74,6 +75,7 @@ class Write:
     doubt_until: float | None
     parts_sent: int
     comment_id: int | None
+    node_id: str | None
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
@@ -83,6 +85,10 @@ class Write:
             "subject": row["subject"] and Subject.load(row["subject"]),
         }
         return cls(**dict(row) | typed)
+
+    @property
+    def is_issue_body(self) -> bool:
+        return self.key.startswith("body:")
 
     @property
     def hidden_marker(self) -> str:

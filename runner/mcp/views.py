@@ -92,7 +92,7 @@ def _status(agent: Agent, call: Call) -> View:
 
 
 def _progress(progress: Progress) -> View:
-    return _filled(**{**vars(progress), "at": None}, seconds_ago=_age(progress.at))
+    return _filled(**{**vars(progress), "at": None, "todos": None}, seconds_ago=_age(progress.at))
 
 
 def _age(moment: float) -> int:

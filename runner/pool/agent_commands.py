@@ -37,6 +37,7 @@ from crewline.runner.values import (
 )
 
 MAX_PROGRESS_CHARACTERS = 1000
+MAX_TODOS = 50
 MAX_HISTORY = 5000
 
 
@@ -100,10 +101,14 @@ class AgentCommands:
     async def report_progress(self, command: ReportProgress) -> None:
         check_text(command.summary)
         texts = (command.summary, command.stage, command.next_step, command.blocker)
-        if any(len(text or "") > MAX_PROGRESS_CHARACTERS for text in texts):
+        if len(command.todos) > MAX_TODOS:
+            raise TooLarge(f"A to-do list takes up to {MAX_TODOS} items.")
+        if any(len(text or "") > MAX_PROGRESS_CHARACTERS for text in (*texts, *command.todos)):
             raise TooLarge(f"Each field takes up to {MAX_PROGRESS_CHARACTERS:,} characters.")
         summary, stage, step, blocker = (pasteable(text or "").strip() or None for text in texts)
-        progress = Progress(summary or "", stage, step, blocker, command.outcome, time.time())
+        items = (pasteable(each).strip().removeprefix("- ") for each in command.todos)
+        todos, now = tuple(filter(None, items)), time.time()
+        progress = Progress(summary or "", stage, step, blocker, command.outcome, now, todos)
         async with self.parts.db.write() as tx:
             [row] = await tx.all(
                 "UPDATE agents SET progress = ? WHERE id = ? RETURNING *",

@@ -4,6 +4,7 @@ from dataclasses import fields
 
 from pydantic import TypeAdapter
 
+from crewline.runner.names import branch_of
 from crewline.runner.pool import roster
 from crewline.runner.storage import Reader, Row
 from crewline.runner.tasks import ledger
@@ -36,6 +37,7 @@ async def group(db: Reader, group_id: str) -> Group:
         paused=bool(row["paused"]),
         standing=bool(row["declared"]),
         has_clone=row["checkout"] is not None,
+        branch=branch_of(group_id) if row["checkout"] else None,
     )
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from crewline.runner.errors import UserError
+from crewline.runner.names import branch_of
 from crewline.runner.places import Places
 from crewline.runner.sandbox import Sandbox
 from crewline.runner.values import Checkout, Remote
@@ -56,7 +57,7 @@ class Workspaces:
                 " `sandbox: none`."
             )
         mirror = self._mirror(checkout.repository)
-        clone = Clone(path, f"crew/{group}", mirror.path, self._sandbox)
+        clone = Clone(path, branch_of(group), mirror.path, self._sandbox)
         async with self._turns[group], locked(path) as lock:
             commits = await mirror.update(checkout)
             instructions = await mirror.instructions(commits.base) if commits.base else ""

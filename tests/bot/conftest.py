@@ -28,6 +28,7 @@ class Crew:
             "control_repository": github.control.full_name,
             "operators": {"users": [github.operator.id]},
             "writes": {"burst": 80},
+            "overview": False,
             "polling": {} if webhooks else {"active_seconds": 0.05, "quiet_seconds": 0.05},
         }
         opening = open_bot(

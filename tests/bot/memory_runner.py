@@ -4,8 +4,10 @@ import asyncio
 from dataclasses import replace
 
 from crewline.runner import commands
+from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
 from crewline.runner.offers import Offers
+from crewline.runner.spending.headroom import CheckHeadroom
 from crewline.runner.values import Activity, Agent, Group, Offer, Task, TaskState
 
 
@@ -34,9 +36,11 @@ class MemoryRunner:
         match command:
             case commands.OpenGroup(group, title):
                 self.titles.setdefault(group, title)
+            case CheckHeadroom():
+                return None
             case commands.GetOffer():
                 return Offer((), ("claude-code", "codex"), ())
-            case commands.ListServices():
+            case commands.ListServices() | ListDecisions():
                 return ()
             case commands.ListGroups():
                 return tuple(map(self._group, self.titles))
@@ -55,6 +59,9 @@ class MemoryRunner:
     async def events(self, after):
         await asyncio.Event().wait()
         yield
+
+    async def last_event(self):
+        return 0
 
     def attach(self, host):
         self.host = host

@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 
-from . import shapes
+from . import files, shapes
 from .clock import iso
 from .model import Comment, Issue, Repository, Review
 from .rest import reactions, threads
@@ -66,6 +66,7 @@ class Graph:
             "addReaction": self.add_reaction,
             "deleteIssue": self.delete_issue,
             "minimizeComment": self.minimize,
+            "pinIssue": self.pin_issue,
         }
 
     def find(self, node_id):
@@ -106,6 +107,14 @@ class Graph:
         self.caller.require_role(issue.repo, "admin")
         issue.deleted = True
         threads.announce(issue, "deleted", self.caller.user)
+        return {"clientMutationId": input.get("clientMutationId")}
+
+    def pin_issue(self, input):
+        issue = self.writable(input["issueId"])
+        others = (each for each in issue.repo.issues.values() if each is not issue)
+        if sum(each.pinned and not each.deleted for each in others) >= 3:
+            raise ApiError(422, "Maximum 3 pinned issues per repository")
+        issue.pinned = True
         return {"clientMutationId": input.get("clientMutationId")}
 
     def minimize(self, input):
@@ -187,6 +196,7 @@ class Graph:
 
         return _identity(kind, text.node_id, text.id) | {
             "body": text.body,
+            "bodyHTML": lambda: files.body_html(self.hub, text.body),
             "url": text.html_url,
             "author": self.actor(text.author),
             "authorAssociation": shapes.association(text),

@@ -106,6 +106,7 @@ class Repository(RepositoryActions):
     labels: dict[str, Label] = field(default_factory=dict)  # by name in lower case
     issues: dict[int, Issue] = field(default_factory=dict)  # by number; pull requests too
     events: list[IssueEvent] = field(default_factory=list)
+    checks: dict[str, dict] = field(default_factory=dict)  # commit -> name -> conclusion or None
 
     def __repr__(self):
         return f"<Repository {self.full_name}>"
@@ -221,6 +222,7 @@ class Issue(IssueActions, Text):
     state_reason: str | None = None
     closed_at: int | None = None
     locked: bool = False
+    pinned: bool = False
     pull: Pull | None = None
     labels: list[Label] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)

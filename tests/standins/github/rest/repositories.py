@@ -13,6 +13,22 @@ def get_own_profile(call):
     return shapes.profile(call.hub, call.user)
 
 
+@rest("GET", "~/commits/{ref}/check-runs", needs="checks")
+def list_check_runs(call, ref):
+    url = f"{call.repo.html_url}/runs"
+    unset = ("external_id", "details_url", "started_at", "completed_at", "check_suite", "app")
+    output = dict.fromkeys(("title", "summary", "text"))
+    runs = [
+        dict.fromkeys(unset)
+        | {"id": id, "node_id": f"CR_kwDO{id}", "head_sha": ref, "name": name}
+        | {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
+        | {"url": f"{url}/{id}", "html_url": f"{url}/{id}", "pull_requests": []}
+        | {"output": output | {"annotations_count": 0, "annotations_url": f"{url}/{id}/notes"}}
+        for id, (name, conclusion) in enumerate(call.repo.checks.get(ref, {}).items(), 1)
+    ]
+    return {"total_count": len(runs), "check_runs": runs}
+
+
 @rest("GET", "/users/{login}")
 def get_profile(call, login):
     return shapes.profile(call.hub, found(call.hub.users.get(login.lower())))

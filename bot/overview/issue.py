@@ -1,0 +1,190 @@
+"""Opens and pins the overview issue, and keeps its body up to date with few writes."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from crewline.bot.commands.order import Parts
+from crewline.bot.github import GitHubError, Refused, Repository, Thread
+from crewline.bot.overview import links, place, rendering
+from crewline.bot.overview.rendering import Entry, Page, Picture
+from crewline.bot.publish.pacer import Priority
+from crewline.runner.commands import GetGroup, ListGroups, ListServices
+from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.errors import NotFound
+from crewline.runner.storage import Schema
+from crewline.runner.values import Group
+
+log = logging.getLogger(__name__)
+
+SCHEMA = Schema("overview", ["CREATE TABLE overview_pins (node_id TEXT PRIMARY KEY);"])
+
+SETTLE_SECONDS = 2.0
+"""News waits this long for more."""
+URGENT_SECONDS = 15.0
+"""The least time between edits, if what needs a person or the services have changed."""
+CALM_SECONDS = 120.0
+"""The same, for work that goes on as it should."""
+LOOK_SECONDS = 15.0
+"""Services and the config raise no events, and timers stand still while a laptop sleeps."""
+_OPENINGS_APART = 3600
+_ISSUE = f"issue:{place.KEY}"
+_PIN = "mutation($id: ID!) { pinIssue(input: {issueId: $id}) { clientMutationId } }"
+
+
+class Overview:
+    def __init__(
+        self,
+        parts: Parts,
+        config_problem: Callable[[], str | None],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._parts = parts
+        self._config_problem = config_problem
+        self._clock = clock
+        self._woken = asyncio.Event()
+        self._groups: dict[str, Group] = {}
+        self._stale: set[str] = set()
+        self._has_news = True
+        self._eventless: object = None
+        self._wanted: Page | None = None
+        self._shown: Page | None = None
+        self._shown_at = self._opened_at = -math.inf
+        self._pinned: str | None = None
+        parts.repositories.on_change(self.wake)
+
+    def wake(self) -> None:
+        self._has_news = True
+        self._woken.set()
+
+    def restore(self) -> None:
+        """Someone else has edited it."""
+        self._shown = None
+        self.wake()
+
+    async def open_again(self) -> None:
+        """Free the issue's key, and stop writing to the old one."""
+        async with self._parts.db.write() as tx:
+            await tx.run("UPDATE outbox SET key = key || ':' || id WHERE key = ?", (_ISSUE,))
+            await tx.run("UPDATE outbox SET state = 'shed' WHERE key GLOB 'body:*'")
+        self._opened_at = -math.inf
+        self.wake()
+
+    async def run(self) -> None:
+        if not (self._parts.settings.overview and self._parts.settings.control_repository):
+            return
+        while True:
+            try:
+                await self._follow()
+            except Exception:
+                log.exception("The overview lost track of the runner, and starts over")
+            await asyncio.sleep(LOOK_SECONDS)
+
+    async def _follow(self) -> None:
+        runner = self._parts.runner
+        after = await runner.last_event()
+        self._groups = {group.id: group for group in await runner.execute(ListGroups())}
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_up())
+            async for _, event in runner.events(after):
+                self._stale.add(event.group)
+                self.wake()
+
+    async def _keep_up(self) -> NoReturn:
+        while True:
+            self._woken.clear()
+            try:
+                await self._round()
+            except GitHubError as error:
+                log.warning("Could not pin the overview yet: %s", error)
+            except Exception:
+                log.exception("Could not bring the overview up to date")
+                self._has_news = True
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LOOK_SECONDS):
+                    await self._woken.wait()
+            if self._shown_at > -math.inf:
+                await asyncio.sleep(SETTLE_SECONDS)
+
+    async def _round(self) -> None:
+        parts, now = self._parts, self._clock()
+        control = parts.repositories.named(parts.settings.control_repository or "")
+        if control is None or not control.private or control.archived:
+            return
+        page = await self._page(now)
+        issue = await parts.db.one(
+            "SELECT repository, number, node_id FROM outbox WHERE key = ?", (_ISSUE,)
+        )
+        if issue is None:
+            # One that GitHub refuses frees its key, and is not tried again at once.
+            if now - self._opened_at >= _OPENINGS_APART:
+                async with parts.db.write() as tx:
+                    await parts.publisher.outbox.issue(
+                        tx, control.id, place.KEY, rendering.TITLE, page.body(now)
+                    )
+                self._shown, self._shown_at, self._opened_at = page, now, now
+        elif issue["repository"] != control.id:
+            await self.open_again()
+        elif issue["number"] is not None:
+            if (priority := self._priority(page, now)) is not None:
+                thread = Thread(control.id, issue["number"])
+                self._shown, self._shown_at = page, now
+                async with parts.db.write() as tx:
+                    await parts.publisher.outbox.issue_body(tx, thread, page.body(now), priority)
+            await self._pin(control, issue["node_id"])
+
+    def _priority(self, page: Page, now: float) -> Priority | None:
+        """That of the edit which is due, if one is."""
+        shown, age = self._shown, abs(now - self._shown_at)
+        if shown is None or age >= rendering.HEARTBEAT_SECONDS:
+            return Priority.REACTION
+        if (page.needs, page.services) != (shown.needs, shown.services) and age >= URGENT_SECONDS:
+            return Priority.REACTION if age >= CALM_SECONDS else Priority.PROGRESS
+        return Priority.PROGRESS if page != shown and age >= CALM_SECONDS else None
+
+    async def _page(self, now: float) -> Page:
+        parts = self._parts
+        services, problem = await parts.runner.execute(ListServices()), self._config_problem()
+        eventless = services, problem, now // rendering.HEARTBEAT_SECONDS
+        if self._wanted and not self._has_news and eventless == self._eventless:
+            return self._wanted
+        self._has_news, self._eventless = False, eventless
+        while self._stale:
+            name = self._stale.pop()
+            try:
+                self._groups[name] = await parts.runner.execute(GetGroup(name))
+            except NotFound:
+                self._groups.pop(name, None)
+        rows = await parts.db.all("SELECT group_id, repository, number, is_open FROM threads")
+        threads = {
+            group: (links.to_thread(parts, Thread(repository, number)), bool(is_open))
+            for group, repository, number, is_open in rows
+        }
+        picture = Picture(
+            [Entry(group, *threads.get(id, (None, True))) for id, group in self._groups.items()],
+            await parts.runner.execute(ListDecisions()),
+            await links.to_decisions(parts),
+            services,
+            problem,
+        )
+        self._wanted = rendering.render(picture, parts.publisher.filter, now)
+        return self._wanted
+
+    async def _pin(self, control: Repository, node_id: str) -> None:
+        """Once, so that it stays unpinned if a person prefers that."""
+        db = self._parts.db
+        if self._pinned == node_id:
+            return
+        if not await db.one("SELECT 1 FROM overview_pins WHERE node_id = ?", (node_id,)):
+            try:
+                github = self._parts.github
+                await github.graphql(_PIN, {"id": node_id}, installation=control.installation)
+            except Refused as refusal:
+                log.warning("Could not pin the overview, so pin it by hand. %s", refusal)
+            async with db.write() as tx:
+                await tx.run("INSERT INTO overview_pins VALUES (?)", (node_id,))
+        self._pinned = node_id

@@ -1,0 +1,143 @@
+"""Dashboards and the overview, on the real runner with the stand-in agent."""
+
+import json
+
+import pytest
+
+from crewline.bot.overview import checks, watcher
+from crewline.bot.overview import issue as overview_issue
+from crewline.bot.overview.place import overview_thread
+from crewline.bot.publish import outbox
+from crewline.runner.places import Places
+from crewline.runner.service import end_all_runs, open_runner
+from crewline.runner.settings import RunnerSettings
+from tests.support.waiting import eventually
+
+SETTINGS = {"overview": True, "writes": {"burst": 500, "per_minute": 500}}
+
+
+@pytest.fixture
+async def live(unstarted_crew, standin_agent, tmp_path, short_path, monkeypatch):
+    for name in ("SETTLE", "URGENT", "CALM", "LOOK"):
+        monkeypatch.setattr(overview_issue, f"{name}_SECONDS", 0.05)
+    monkeypatch.setattr(outbox, "PROGRESS_DELAY", 0.05)
+    monkeypatch.setattr(watcher, "AGAIN_SECONDS", 0.05)
+    monkeypatch.setattr(checks, "LOOK_SECONDS", 0.1)
+    crew = unstarted_crew
+    places = Places(tmp_path / "home", tmp_path / "home/state", short_path)
+    places.state.mkdir(parents=True)
+    agent = {"command": [str(standin_agent)], "env": {"ANTHROPIC_API_KEY": "stand-in"}}
+    services = {"lab": {"command": "sleep 600"}}
+    settings = RunnerSettings(integrations={"claude-code": agent}, services=services)
+    try:
+        async with open_runner(settings, crew.db, places) as crew.runner:
+            await crew.start(**SETTINGS)
+            yield crew
+            await crew.stop()
+    finally:
+        end_all_runs(places)
+
+
+async def the_overview(crew):
+    thread = await eventually(lambda: overview_thread(crew.db))
+    return crew.github.control.issues[thread.number]
+
+
+async def shows(issue, text):
+    await eventually(lambda: text in (issue.dashboard or ""))
+    return issue.dashboards[0]
+
+
+async def tick(text, label, **who):
+    await eventually(lambda: f"- [ ] {label}" in text.body)
+    await text.edit(text.body.replace(f"- [ ] {label}", f"- [x] {label}"), **who)
+
+
+async def ticks_run(crew):
+    await crew.settled()
+    rows = await crew.db.all("SELECT outcome FROM inbox WHERE subject GLOB 'tick:*' ORDER BY id")
+    return [row["outcome"] for row in rows]
+
+
+async def test_a_task_is_followed_stopped_and_retried_from_its_dashboard(live, issue, github):
+    progress = {"summary": "Reading", "todos": ["[x] Find it", "Mend it @someone"]}
+    await issue.comment(f"/crew go\ncall: report_progress {json.dumps(progress)}\nrun: sleep 600")
+    board = await shows(issue, "1 of 2 done\n- ✅ Find it\n- ⬜ Mend it")
+    assert "**Branch:** `crew/" in board.text
+    assert "@someone" not in board.text
+    overview = await the_overview(live)
+    await eventually(lambda: "### Working (1)" in overview.body and "Reading" in overview.body)
+    await eventually(lambda: overview.pinned)
+
+    await tick(board, "Stop")
+    assert f"@{github.operator.login} Stopped." in await issue.next_reply()
+    await tick(board, "Retry")
+    await shows(issue, "- [ ] Stop")
+    await board.delete()
+    await shows(issue, "- [ ] Stop")
+    assert await ticks_run(live) == ["ran", "ran"]
+
+
+async def test_a_decision_is_linked_and_tokens_stay_private(live, issue, repo):
+    await issue.comment('/crew go\ncall: ask_user {"question": "Which?", "options": ["a", "b"]}')
+    asked = await eventually(lambda: [each for each in issue.replies if "Which?" in each.body])
+    link = f"#issuecomment-{asked[0].id})"
+    await shows(issue, link)
+    await shows(issue, "**Tokens:**")
+    overview = await the_overview(live)
+    await eventually(lambda: overview.body.startswith("### Needs you") and link in overview.body)
+
+    repo.private = False
+    await live.bot.repositories.refresh()
+    await issue.comment("/crew answer a")
+    await eventually(lambda: "Tokens" not in issue.dashboard)
+    await eventually(lambda: overview.body.startswith("### Nothing needs you"))
+    await tick(issue.dashboards[0], "Review the changes")
+    await eventually(lambda: any("said: Review the changes" in r.body for r in issue.replies))
+
+
+async def test_a_tick_counts_once_though_made_while_down_and_written_over(live, github):
+    overview = await the_overview(live)
+    await eventually(lambda: "- [ ] Stop `lab`" in overview.body)
+    await live.stop()
+    github.webhooks.send_to(lambda headers, body: github.until(lambda: True))
+    before = overview.body
+    await tick(overview, "Stop `lab`")
+    await overview.edit(before)
+    await live.start(webhooks=False, **SETTINGS)
+    assert "`lab` is stopped" in await overview.next_reply()
+
+    await live.start(webhooks=False, **SETTINGS)
+    await tick(overview, "Start `lab`")
+    assert "`lab` is running" in await overview.next_reply()
+    await eventually(lambda: "- [ ] Stop `lab`" in overview.body)
+    assert await ticks_run(live) == ["ran", "ran"]
+    assert len(github.control.issues) == 1
+
+
+async def test_the_overview_shows_a_bad_config_undoes_edits_and_comes_back(live, github):
+    overview = await the_overview(live)
+    live.bot.config_problem = lambda: "line 3: no such setting"
+    await eventually(lambda: "no such setting" in overview.body)
+    writer = github.add_user("writer")
+    github.control.grants[writer] = "write"
+    await tick(overview, "Stop `lab`", by=writer)
+    await eventually(lambda: "[x]" not in overview.body)
+    assert await ticks_run(live) == ["refused"]
+
+    await overview.delete()
+    again = await eventually(lambda: github.control.issues.get(overview.number + 1))
+    await eventually(lambda: again.pinned)
+    assert await the_overview(live) is again
+
+
+async def test_a_pull_request_shows_its_checks(live, repo):
+    repo.private = False  # Anyone may read these.
+    await live.bot.repositories.refresh()
+    head = await repo.commit({"new.txt": "x"}, branch="fix")
+    repo.checks[head] = {"lint": "success", "tests": None}
+    pull = await repo.open_pull("fix")
+    await pull.comment("/crew look")
+    await shows(pull, "**CI:** 🟡 1 of 2 running")
+    repo.checks[head]["tests"] = "failure"
+    await shows(pull, "**CI:** ❌ 1 of 2 failed: tests")
