@@ -16,6 +16,7 @@ from crewline.app.config_checks import Fault, cross_faults, file_faults
 from crewline.app.config_yaml import Document, Location, YamlProblem, read_yaml
 from crewline.app.home import Home
 from crewline.app.schedule_checks import schedule_faults
+from crewline.app.token_checks import token_faults
 from crewline.bot.settings import GitHubSettings
 from crewline.bot.triggers.settings import Schedule
 from crewline.runner.errors import UserError
@@ -129,6 +130,7 @@ def _parse(text: str, file: Path, environ: Mapping[str, str], home: Home | None)
     else:
         faults = list(cross_faults(config, document))
         faults += schedule_faults(config.schedules, config.groups, config.github)
+        faults += token_faults(config.roles, config.github)
         faults += file_faults(config, home) if home else []
         if not faults:
             return config

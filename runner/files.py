@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def replace_file(path: Path, text: str, mode: int = 0o600) -> None:
+def replace_file(path: Path, text: str | bytes, mode: int = 0o600) -> None:
     with _draft(path, text, mode) as draft:
         draft.replace(path)
 
@@ -19,11 +19,11 @@ def create_file(path: Path, text: str, mode: int = 0o600) -> None:
 
 
 @contextmanager
-def _draft(path: Path, text: str, mode: int) -> Iterator[Path]:
+def _draft(path: Path, text: str | bytes, mode: int) -> Iterator[Path]:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(text.encode())
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         yield draft

@@ -33,5 +33,9 @@ class Places:
         return self.state / "agents"
 
     @property
+    def outputs(self) -> Path:
+        return self.state / "outputs"
+
+    @property
     def profiles(self) -> Path:
         return self.state / "profiles"

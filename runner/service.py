@@ -21,8 +21,9 @@ from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
+from crewline.runner.outputs.handlers import OutputCommands
 from crewline.runner.places import Places
-from crewline.runner.pool import roster, topology
+from crewline.runner.pool import bells, roster, topology
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.group_commands import GroupCommands
@@ -35,6 +36,8 @@ from crewline.runner.pool.worksites import Worksites
 from crewline.runner.ports import Host, Runner
 from crewline.runner.sandbox import Sandbox
 from crewline.runner.settings import RunnerSettings
+from crewline.runner.spending import meter, parking
+from crewline.runner.spending.headroom import Headroom
 from crewline.runner.storage import Database
 from crewline.runner.tasks import ledger
 from crewline.runner.terminals.panes import Panes
@@ -74,10 +77,12 @@ class LocalRunner:
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
             messages,
+            Headroom(parts),
             Membership(parts, self._drivers),
             undo.UndoCommands(parts, parts.snapshots),
             endings.Endings(parts, self._drivers, self._reaper),
             HandOverCommands(parts, messages),
+            OutputCommands(parts),
             *self._supervisor.commands,
         )
 
@@ -119,8 +124,9 @@ class LocalRunner:
         db = self._parts.db
         await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
         await db.migrate(inbox.SCHEMA)
+        await db.migrate(meter.SCHEMA, parking.SCHEMA)
         await db.migrate(*Supervisor.SCHEMAS)
-        await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA)
+        await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():
                 self._drivers.slots.occupy(agent)

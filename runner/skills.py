@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_LOADABLE = ("worker", "reporting", "teamwork", "coordinator")
 
 
 def skill_text(name: str, home: Path | None = None) -> str:
@@ -13,6 +14,17 @@ def skill_text(name: str, home: Path | None = None) -> str:
     if home and (own := home / "skills" / name / "SKILL.md").is_file():
         return _body(own.read_text(encoding="utf-8-sig", errors="replace"))
     return _built_in(name)
+
+
+def loadable_skills(prompt: str, home: Path) -> dict[str, str]:
+    """By name, the `SKILL.md` of each built-in skill that is not in the system prompt already."""
+    found = {}
+    for name in _LOADABLE:
+        file = files("crewline.skills") / name / "SKILL.md"
+        heading = file.is_file() and _FRONT_MATTER.match(file.read_text(encoding="utf-8"))
+        if heading and (text := skill_text(name, home)) not in prompt:
+            found[name] = f"{heading[0]}\n{text}\n"
+    return found
 
 
 @cache

@@ -95,6 +95,9 @@ class _Checks:
 
     def _permissions(self, app: App, installations: list[Json]) -> Finding:
         needed = PERMISSIONS | ({"members": "read"} if self._settings.operators.teams else {})
+        for grant in self._settings.role_tokens.values():
+            for name, level in grant.items():
+                needed[name] = max(needed.get(name, "none"), level, key=LEVELS.index)
         if missing := _lacking(app.permissions, needed):
             fix = f"Grant that under Permissions & events, in the App's settings: {app.html_url}"
             return failed("Permissions", f"The App lacks {missing}.", fix)

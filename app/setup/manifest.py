@@ -6,14 +6,14 @@ from urllib.parse import urlencode
 
 PERMISSIONS = {
     "metadata": "read",
-    "contents": "read",
+    "contents": "write",
     "issues": "write",
     "pull_requests": "write",
 }
 
 PURPOSES = {
     "metadata": "see which repositories it is installed on",
-    "contents": "clone the code for an agent",
+    "contents": "clone the code, and keep reports in the control repository",
     "issues": "read commands, react and reply",
     "pull_requests": "do the same on pull requests",
 }

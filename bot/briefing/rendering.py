@@ -27,6 +27,8 @@ class Setting:
     command: Happening
     is_operator: Callable[[User], bool]
     newer_commits: bool = False
+    looked_up: bool = False
+    """An agent asked for it, and no request follows."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def render(template: str, discussion: Discussion, setting: Setting) -> str:
             line=command.line,
             hunk=_quote("\n".join(hunk)[-MAX_REMARK:]),
             newer_commits=setting.newer_commits,
+            looked_up=setting.looked_up,
         )
         .strip()
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from crewline.bot.briefing.images import bring_images
 from crewline.bot.briefing.recent import recent_discussion
 from crewline.bot.briefing.remarks import Discussion, Remark
 from crewline.bot.briefing.rendering import Setting, render
@@ -14,12 +15,15 @@ from crewline.bot.commands import ledger
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.pulls import PIN
 from crewline.bot.commands.retrying import patiently
+from crewline.bot.coordinator import requests
 from crewline.bot.github import Refused, Repository
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.outbox import DASHBOARD_MARKER
 from crewline.runner.errors import UserError
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Remote
+
+_FETCH_ONLY = {"contents": "read"}
 
 
 class ThreadHost:
@@ -30,13 +34,14 @@ class ThreadHost:
     async def remote(self, repository: str) -> Remote:
         found = self._repository(int(repository))
         try:
-            token = await patiently(lambda: self._parts.github.token(found.installation))
+            token = await patiently(lambda: self._parts.github.narrow_token(found, _FETCH_ONLY))
         except Refused as error:
             raise UserError(f"The App got no token for {found.full_name}. {error}") from error
         credential = b64encode(f"x-access-token:{token}".encode()).decode()
         return Remote(found.clone_url, f"Basic {credential}")
 
     async def context(self, task_key: str, after: str | None) -> str:
+        whole_key = task_key
         # What follows a slash tells the tasks of one call apart.
         task_key, after = task_key.partition("/")[0], after and after.partition("/")[0]
         records = await ledger.find(self._parts.db, task_key, after)
@@ -63,7 +68,11 @@ class ThreadHost:
         )
         briefing = partial(render, skill_text("thread", self._home), discussion, setting)
         # Cleaning hostile text takes a while, and other threads must not wait for it.
-        return await asyncio.to_thread(briefing) if discussion.remarks else briefing()
+        text = await asyncio.to_thread(briefing) if discussion.remarks else briefing()
+        if earlier is None and await requests.find(self._parts.db, task_key):
+            text = f"{skill_text('coordinator', self._home)}\n\n{text}"
+        images = await bring_images(self._parts, repository, command, whole_key)
+        return f"{text}\n\n{images}".strip()
 
     async def _whole(self, repository: Repository, command: Happening) -> Discussion:
         try:

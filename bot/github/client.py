@@ -16,7 +16,7 @@ from crewline.bot.github.connection import Connection, Params, complaint, decode
 from crewline.bot.github.credentials import AppKey, Tokens
 from crewline.bot.github.errors import RateLimited, Refused, Unavailable
 from crewline.bot.github.limits import Limits, Resource, is_throttled
-from crewline.bot.github.values import App, Json, User
+from crewline.bot.github.values import App, Json, Repository, User
 from crewline.bot.settings import GitHubServer, GitHubSettings
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class GitHub:
         self._connection = connection
         self._key = key
         self._tokens = Tokens(self._mint, clock)
+        self._narrow: dict[tuple[object, ...], Tokens] = {}
         self.app: App | None = None
         """What `identity` found, once it has been called."""
 
@@ -173,8 +174,26 @@ class GitHub:
         """An installation token that is good for at least five more minutes."""
         return (await self._tokens.get(installation)).value
 
+    async def narrow_token(
+        self, repository: Repository, permissions: Mapping[str, str], *, lent: bool = False
+    ) -> str:
+        """A token for one repository and these permissions, which GitHub has been seen to accept.
+
+        One that is `lent` is tried each time, as its holder can revoke it.
+        """
+        assert permissions, "GitHub reads none as all."
+        scope = {"repository_ids": [repository.id], "permissions": dict(permissions)}
+        key = (repository.id, lent, *sorted(permissions.items()))
+        tokens = self._narrow.setdefault(key, Tokens(partial(self._mint, scope=scope), self.clock))
+        token = await tokens.get(repository.installation)
+        if lent or not token.accepted:
+            trial = partial(self._connection.send, "GET", f"/repositories/{repository.id}")
+            await self._as_installation(trial, repository.installation, tokens)
+        return (await tokens.get(repository.installation)).value
+
     def secrets(self) -> frozenset[str]:
-        return self._tokens.issued() | {self._key.pem}
+        narrow = [tokens.issued() for tokens in list(self._narrow.values())]
+        return self._tokens.issued().union(*narrow, {self._key.pem})
 
     async def _as_app(self, send: partial[Any]) -> httpx.Response:
         jwt = self._key.jwt()
@@ -184,20 +203,25 @@ class GitHub:
             response = await send(credential=self._key.jwt())
         return response
 
-    async def _as_installation(self, send: partial[Any], installation: int) -> httpx.Response:
-        token = await self._tokens.get(installation)
+    async def _as_installation(
+        self, send: partial[Any], installation: int, tokens: Tokens | None = None
+    ) -> httpx.Response:
+        tokens = tokens or self._tokens
+        token = await tokens.get(installation)
         response: httpx.Response = await send(credential=token.value)
         if response.status_code == 401:
-            token = await self._tokens.get(installation, rejected=token)
+            for others in self._narrow.values():
+                others.doubt(installation)
+            token = await tokens.get(installation, rejected=token)
             response = await send(credential=token.value)
         if response.status_code == 401:
             raise Unavailable("GitHub does not accept the token that it has just issued")
-        token.warming_until = 0
+        token.warming_until, token.accepted = 0, True
         return response
 
-    async def _mint(self, installation: int) -> Json:
+    async def _mint(self, installation: int, scope: Json | None = None) -> Json:
         path = f"/app/installations/{installation}/access_tokens"
-        minted: Json = decoded(await self.request("POST", path, installation=None))
+        minted: Json = decoded(await self.request("POST", path, installation=None, json=scope))
         return minted
 
 

@@ -57,6 +57,7 @@ class Token:
     value: str = field(repr=False)
     expires_at: float
     warming_until: float = 0
+    accepted: bool = False
 
 
 class Tokens:
@@ -84,6 +85,10 @@ class Tokens:
                 self._current[installation] = token
                 self._issued[installation].append(token.value)
             return token
+
+    def doubt(self, installation: int) -> None:
+        if token := self._current.get(installation):
+            token.accepted = False
 
     def issued(self) -> frozenset[str]:
         """The latest few of each installation: a replaced token may still be valid."""

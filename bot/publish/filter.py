@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from crewline.bot.publish.defusing import defuse, defuse_line
-from crewline.bot.publish.redaction import LocalPaths, mask_secrets
+from crewline.bot.publish.redaction import LocalPaths, holds_secret, mask_secrets
 from crewline.bot.publish.splitting import MAX_BYTES, MAX_PARTS
 from crewline.bot.publish.structure import fenced
 
@@ -39,6 +39,10 @@ class OutputFilter:
     def code(self, text: str, limit: int = _MAX_CHARACTERS) -> str:
         """A code block, shortened to `limit` characters. Place it like `markdown`."""
         return fenced(self._redact(text, limit))
+
+    def holds_secret(self, content: bytes) -> bool:
+        """For a file, which masking could break."""
+        return holds_secret(content, self._secrets())
 
     def _redact(self, text: str, limit: int) -> str:
         # Shortening comes last: half a secret would no longer be recognised.

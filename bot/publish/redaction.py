@@ -51,6 +51,17 @@ def mask_secrets(text: str, known: Iterable[str]) -> str:
     return _LABELLED.sub(lambda found: "".join(found.groups("")) + MASK, text)
 
 
+def holds_secret(content: bytes, known: Iterable[str]) -> bool:
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        # Noise can look like a password in a URL, but not like a token.
+        spelt = (each.strip() for each in known if len(each.strip()) >= _SHORTEST_SECRET)
+        found = any(secret.encode() in content for secret in spelt)
+        return found or _TOKENS.search(content.decode("latin-1")) is not None
+    return mask_secrets(text, known) != text
+
+
 class LocalPaths:
     """A path into a workspace becomes relative. Any other keeps only its last name."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from crewline.bot.commands import ledger
 from crewline.bot.commands.order import Parts
-from crewline.bot.github import Repository, Thread
+from crewline.bot.github import GitHubError, Repository, Thread
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.offers import Answer, Asker, OfferedTool
@@ -60,7 +60,10 @@ def offered(parts: Parts, tools: Sequence[BotTool]) -> list[OfferedTool]:
 
 
 async def _reply(parts: Parts, tool: BotTool, asker: Asker, request: Any) -> Answer:
-    return await tool.handle(Seat(parts, asker, await _thread_of(parts, asker)), request)
+    try:
+        return await tool.handle(Seat(parts, asker, await _thread_of(parts, asker)), request)
+    except GitHubError as error:
+        raise UserError(str(error)) from error
 
 
 async def _thread_of(parts: Parts, asker: Asker) -> Thread | None:
@@ -68,6 +71,6 @@ async def _thread_of(parts: Parts, asker: Asker) -> Thread | None:
     if rows := await parts.db.all(own, (asker.group,)):
         return Thread(rows[0]["repository"], rows[0]["number"])
     # What follows a slash tells the tasks of one call apart.
-    key = asker.task and asker.task.key and asker.task.key.partition("/")[0]
+    key = (asker.task.key or "").partition("/")[0] if asker.task else None
     record = (await ledger.find(parts.db, key)).get(key)
-    return record and record.thread
+    return record.thread if record else None

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
-from functools import cache, partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,13 +12,12 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.mcp.forms import Form
 from crewline.runner.mcp.gateway import Execute
 from crewline.runner.mcp.guard import CALLER, MAX_BODY_BYTES, Operator, Principal
 from crewline.runner.mcp.tools import TOOLS, Tool
-from crewline.runner.offers import Answer, Offers
+from crewline.runner.offers import OfferedTool, Offers
 from crewline.runner.values import Caller
 
 log = logging.getLogger(__name__)
@@ -85,7 +84,7 @@ class Protocol:
         tools = {name: (form, self._execute) for name, form in _FORMS[type(caller)].items()}
         if isinstance(caller, Caller) and wanted not in tools:
             for name, (tool, asker) in (await self._offers.to(caller)).items():
-                form = _offered_form(name, tool.request, read_only=tool.read_only)
+                form = _offered_form(tool)
                 tools.setdefault(name, (form, partial(tool.reply, asker)))
         return tools
 
@@ -112,9 +111,10 @@ class Protocol:
         )
 
 
-@cache
-def _offered_form(name: str, request: type[Command[Answer]], *, read_only: bool) -> Form:
-    return Form(Tool(name, request, lambda answer, _call: answer, read_only=read_only), Caller)
+@lru_cache(maxsize=64)
+def _offered_form(offered: OfferedTool) -> Form:
+    tool = Tool(offered.name, offered.request, lambda reply, _: reply, read_only=offered.read_only)
+    return Form(tool, Caller)
 
 
 def _caller(context: ServerRequestContext[Any]) -> Principal:

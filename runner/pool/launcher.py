@@ -25,6 +25,7 @@ from crewline.runner.pool.records import Member, Run, Session
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.settings import RunnerSettings
+from crewline.runner.skills import loadable_skills
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.values import Caller, Checkout
 
@@ -112,6 +113,7 @@ class Launcher:
         login = account.shared_login()
         secrets = sorted(account.secrets(dict(spec.env)))
         await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)
+        await asyncio.to_thread(_add_skills, folders, blueprint, self.places.home)
         self._secrets[member.id] = [*secrets, env[TOKEN_VARIABLE]]
         launch = self._sandbox.launch(
             plan.argv, _confinement(blueprint, folders, sockets, login, env)
@@ -184,6 +186,14 @@ def job_confinement(blueprint: Blueprint, folders: Folders, env: dict[str, str])
 
 def _paths(names: list[str]) -> tuple[Path, ...]:
     return tuple(Path(name).expanduser() for name in names)
+
+
+def _add_skills(folders: Folders, blueprint: Blueprint, home: Path) -> None:
+    """A skill of the same name in the profile stays."""
+    if folder := blueprint.account.kind.skills_folder:
+        for name, text in loadable_skills(blueprint.spec.instructions, home).items():
+            if not (skill := folders.seed / folder / name).exists():
+                profiles.made_room_for(skill / "SKILL.md").write_text(text, encoding="utf-8")
 
 
 def _lay_out(

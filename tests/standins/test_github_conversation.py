@@ -84,7 +84,7 @@ async def test_a_deleted_node_is_null_beside_the_others(github, issue):
     assert [(e["type"], e["path"]) for e in answer["errors"]] == [("NOT_FOUND", ["nodes", 0])]
 
 
-@pytest.mark.parametrize("fields", ["nonsense", "bodyHTML", "comments { nodes { id } }"])
+@pytest.mark.parametrize("fields", ["nonsense", "bodyText", "comments { nodes { id } }"])
 def test_a_field_that_cannot_be_served_fails_the_test(github, issue, fields):
     ask(github, f'{{ node(id: "{issue.node_id}") {{ ... on Issue {{ {fields} }} }} }}')
     assert github.problems.pop().startswith("GraphQL")

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from json import loads
 
-from . import api, form_pages, git_http, graph, manifest, pages  # noqa: F401  (for their routes)
+from . import api, files, form_pages, git_http, graph, manifest, pages  # noqa: F401  (for routes)
 from .access import Caller, identify
 from .routing import rest, web
 from .wire import ApiError, Request, not_found

@@ -40,6 +40,7 @@ class GitHubStandIn(AppRegistry):
         self.user_tokens, self.tokens, self.manifest_codes = {}, {}, {}
         self.repositories, self.installations, self.texts = {}, {}, {}  # by id
         self.apps, self.requests, self.notifications = [], [], []
+        self.attachments = {}
         self.problems = []  # what a client asked for that the stand-in does not know
         self._small_ids = itertools.count(1001)
         self._large_ids = itertools.count(3_000_000_001)  # as on GitHub, past 32 bits

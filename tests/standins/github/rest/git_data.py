@@ -1,6 +1,7 @@
 """Trees, commits and branches, kept in the repository's real git folder."""
 
 import re
+from base64 import b64decode
 
 from ..clock import iso
 from ..routing import rest
@@ -128,3 +129,17 @@ def move_branch(call, branch):
     if call.repo.git.run("rev-list", f"{sha}..{old}") and not call.json.get("force"):
         raise ApiError(422, "Update is not a fast forward")
     return _point(call, branch, sha)
+
+
+@rest("PUT", "~/contents/(?P<path>.+)", needs="contents")
+def create_file(call, path):
+    call.caller.require_role(call.repo, "write")
+    git, branch = call.repo.git, call.json.get("branch", call.repo.default_branch)
+    if (branches := git.branches()) and branch not in branches:
+        raise ApiError(404, f"Branch {branch} not found")
+    if branches and git.run("ls-tree", branches[branch], "--", path):
+        raise ApiError(422, 'Invalid request.\n\n"sha" wasn\'t supplied.')
+    content = b64decode(call.string("content"), validate=True)
+    sha = git.commit({path: content}, branch, call.string("message"), call.user.login, call.now)
+    after_push(call.repo, call.user)
+    return {"content": None, "commit": get_commit(call, sha)}, 201

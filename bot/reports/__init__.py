@@ -1,0 +1,1 @@
+"""Reports and attached files: checked, kept on disk, uploaded and linked."""

@@ -1,0 +1,1 @@
+"""Files that pass between an agent and whoever gives it work."""
