@@ -35,11 +35,12 @@ class Boards:
         parts.inbox.on_state(self._note_state)
         parts.inbox.own_text_listeners.append(self._note_own_text)
 
-    async def run(self) -> None:
+    async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as tasks:
             for part in (self.overview, self.watcher, self._checks):
                 tasks.create_task(part.run())
             tasks.create_task(self._add_links())
+        raise AssertionError("unreachable")
 
     async def _surroundings(self, thread: Thread, group: Group) -> Surroundings:
         parts = self._parts

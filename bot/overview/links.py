@@ -5,8 +5,9 @@ from crewline.bot.github import Thread
 
 
 def to_thread(parts: Parts, thread: Thread) -> str | None:
-    repository = parts.repositories.get(thread.repository)
-    return repository and f"{parts.settings.url}/{repository.full_name}/issues/{thread.number}"
+    if (repository := parts.repositories.get(thread.repository)) is None:
+        return None
+    return f"{parts.settings.url}/{repository.full_name}/issues/{thread.number}"
 
 
 async def to_decisions(parts: Parts, within: Thread | None = None) -> dict[int, str]:

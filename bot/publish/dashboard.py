@@ -7,7 +7,13 @@ from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.filter import OutputFilter
 from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState
 
-ASKS = {"permission": "a permission", "question": "a question", "plan": "a plan"}
+ASKS = {
+    "permission": "a permission",
+    "question": "a question",
+    "plan": "a plan",
+    "limit": "a usage limit",
+    "budget": "a budget",
+}
 NEEDS_YOU = "🟠 **Needs you**"
 
 _STOP = Box("Stop", "stop")
