@@ -13,6 +13,11 @@ body:
     validations:
       required: true
   - type: input
+    id: repository
+    attributes:
+      label: Repository
+      description: In the control repository, the one to work on, as `owner/name`. Leave it empty for this one.
+  - type: input
     id: role
     attributes:
       label: Role

@@ -26,6 +26,7 @@ _SENTENCES = {
     "DeliveryEnded": "#{number} to {recipient[agent]} {recipient[state]}: {recipient[detail]}",
     "JobChanged": "job {job[id]} {job[state]}: {job[command]}",
     "TaskWaits": "task {task_id} waits for a job",
+    "BellRang": "{task[agent]} rang its bell in task {task[id]}",
     "MessagesCleared": "messages cleared",
     "GroupPaused": "paused, as {agents} went on answering each other",
     "GroupChanged": "group changed",

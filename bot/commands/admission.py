@@ -19,6 +19,7 @@ from crewline.bot.commands.parsing import (
     verbs_begun,
 )
 from crewline.bot.commands.retrying import patiently
+from crewline.bot.coordinator import orders
 from crewline.bot.github import GitHub, Repository, User
 from crewline.bot.intake import Entry, Happening, Kind
 from crewline.bot.triggers.forms import read_form
@@ -80,6 +81,8 @@ async def _admit_trigger(parts: Parts, repository: Repository, text: Happening) 
     """Its words are the config's. The thread's own reach the agent only as quoted data."""
     if text.actor is None or not await parts.operators.include(repository, text.actor):
         return _refuse(repository, text, f"only an operator's {text.kind} starts work")
+    if text.kind is Kind.DELEGATION:
+        return Admitted(repository, text.actor, Reading(orders.load(text.body)))
     reading = await _parse(parts, text, None)
     if not reading.calls and not reading.near_misses:
         reading = Reading((Call(REQUEST, text.body),))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sqlite3
 from collections import deque
+from collections.abc import Awaitable, Callable
 from itertools import count
 from typing import NoReturn
 
@@ -13,7 +14,7 @@ from crewline.bot.commands.execution import Execution
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import LONGEST_PAUSE, pause_after
 from crewline.bot.github import Refused, Thread
-from crewline.bot.intake import Entry
+from crewline.bot.intake import Entry, Happening
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 class Dispatcher:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        self.listeners: list[Callable[[Happening], Awaitable[None]]] = []
+        """Each hears of an entry before it is settled, and again if a crash cuts that short."""
         self._queues: dict[Thread, deque[Entry]] = {}
 
     async def run(self) -> NoReturn:
@@ -58,6 +61,8 @@ class Dispatcher:
     async def _dispatch(self, entry: Entry) -> None:
         """A storage fault, such as a full disk, is raised, so that the entry is tried again."""
         await self._parts.threads.follow(entry.happening)
+        for listener in self.listeners:
+            await listener(entry.happening)
         verdict = await self._admit(entry)
         if isinstance(verdict, str):
             async with self._parts.db.write() as tx:

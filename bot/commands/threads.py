@@ -8,8 +8,10 @@ from itertools import chain, count
 
 from crewline.bot.briefing.cleaner import clean_line
 from crewline.bot.commands.retrying import patiently
+from crewline.bot.coordinator.names import coordinator_group
 from crewline.bot.github import GitHub, Repository, Thread, User
 from crewline.bot.intake import Happening, IssueFacts, Kind
+from crewline.bot.overview.place import overview_thread
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.commands import EndGroup, ListGroups, OpenGroup, ReopenGroup
 from crewline.runner.errors import NotFound
@@ -129,6 +131,8 @@ class Threads:
             async with self._db.write() as tx:
                 taken |= {row["group_id"] for row in await tx.all("SELECT group_id FROM threads")}
                 group = group_name(repository.full_name, thread.number, taken)
+                if thread == await overview_thread(tx):
+                    group = coordinator_group(taken)
                 await tx.run(
                     "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)",
                     (thread.repository, thread.number, group, title, facts.is_pull, facts.open),

@@ -12,6 +12,9 @@ from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import PREFIX
 from crewline.bot.commands.pulls import PIN, Pin, pin_head
 from crewline.bot.commands.retrying import patiently
+from crewline.bot.coordinator import requests
+from crewline.bot.coordinator.codebase import codebase
+from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.github import Thread, User
 from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
 from crewline.runner.values import Checkout, Group, TaskState
@@ -114,13 +117,19 @@ async def submit(
     order: Order, agent: str | None = None, suffix: str = "", *, plan: bool = False
 ) -> None:
     """`suffix` starts with a slash, and tells a call's further tasks from its first."""
-    repository, binding = order.repository, order.binding
+    binding = order.binding
     key = order.record.key + suffix
-    checkout: Checkout | None = Checkout(str(repository.id), repository.default_branch)
+    checkout: Checkout | None
     if binding.standing:
         checkout = None
     elif binding.is_pull:
         checkout = (order.pinned(PIN) or await order.pin(PIN, await _pin_pull(order))).checkout
+    elif is_coordinator(binding.group):
+        checkout = None
+        await requests.note(order)
+    else:
+        repository = await codebase(order)
+        checkout = Checkout(str(repository.id), repository.default_branch)
     await order.parts.threads.open_group(binding)
     if suffix:
         async with order.parts.db.write() as tx:

@@ -49,7 +49,7 @@ class Escalation:
         overview, listening = await overview_thread(parts.db), await self._notices.listening()
         if overview is None:
             raise UserError("There is no overview issue to pass this to. Say it in your answer.")
-        turn = task and task.key
+        turn = task.key if task else None
         key = f"escalation:{hashlib.sha256(repr((name, turn, text)).encode()).hexdigest()}"
         request = await delegations.behind(parts.db, turn)
         async with parts.db.write() as tx:

@@ -24,11 +24,11 @@ _PER_TURN = 10
 _TURN = "/news-"
 
 
-def quoted(text: str) -> str:
+def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
     """Every line is marked, so none can pose as Crewline's or an operator's."""
-    lines = [f"> {line}".rstrip() for line in clean_code(text[:LONGEST_QUOTE]).splitlines()]
-    if len(text) > LONGEST_QUOTE:
-        lines.append(f"Its last {len(text) - LONGEST_QUOTE} characters are left out.")
+    lines = [f"> {line}".rstrip() for line in clean_code(text[:limit]).splitlines()]
+    if len(text) > limit:
+        lines.append(f"Its last {len(text) - limit} characters are left out.")
     return "\n".join(lines)
 
 

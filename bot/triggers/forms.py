@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from crewline.bot.commands.parsing import PREFIX, Call
 
-START, ROLE, TARGET, TEAM = _CHOICES = "Start", "Role", "Target", "Team"
+START, ROLE, TARGET, TEAM, REPOSITORY = _CHOICES = "Start", "Role", "Target", "Team", "Repository"
 LATER = "Later, when I give a command"
 
 _EMPTY = ("", "_No response_", "None")
@@ -26,6 +26,7 @@ class Filed:
     """Each is `<role>` or `<role> on <target>`."""
     request: str
     """The command in Start and the other fields, as a comment. Empty if it starts later."""
+    repository: str | None = None
 
     @property
     def set_up(self) -> tuple[Call, ...]:
@@ -55,6 +56,7 @@ def read_form(body: str) -> Filed | None:
         chosen.get(TARGET) or None,
         team,
         "" if start == LATER else request,
+        chosen.get(REPOSITORY) or None,
     )
 
 

@@ -15,7 +15,7 @@ from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
-from crewline.runner.pool import roster
+from crewline.runner.pool import bells, roster
 from crewline.runner.pool.folders import MAX_RECORD_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
@@ -64,6 +64,8 @@ class Process:
         self._channels = await parts.launcher.connect(self._agent, run, self._on_ring)
         self.pane_in_doubt = True
         pane = await parts.panes.look(self._agent)
+        if pane and pane.rang:
+            await bells.report(parts, self._agent)
         work = await roster.next_work(parts.db, self._agent)
         if work and not run.paste and self._was_pasted(run, work, pane):
             await self.note_paste(work)
@@ -110,6 +112,8 @@ class Process:
             self.pane_in_doubt = False
             self._next_look = time.monotonic() + self._parts.patience.transcript / 2
             pane = await self._parts.panes.look(self._agent)
+        if pane and pane.rang:
+            await bells.report(self._parts, self._agent)
         if doubted and pane is None:
             await self.end()
         elif pane and pane.dead:

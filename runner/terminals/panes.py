@@ -21,9 +21,10 @@ class Pane:
     """128 plus the signal, if one ended it."""
     pasted: str
     """The mark of the last paste that went through."""
+    rang: bool = False
 
 
-_FORMAT = "#{window_id}|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}"
+_FORMAT = "#{window_id}|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}|#{@rang}"
 _CLIENT = "#{client_control_mode}|#{client_readonly}|#{client_created}|#{client_activity}|#S"
 _LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _LONGEST_ARGUMENT = 4000
@@ -67,6 +68,9 @@ class Panes:
     async def screen(self, agent: str, history: int = 0) -> str:
         lines = await self._run_if_there(f"capture-pane -p -J -S -{history} -t {_target(agent)}")
         return "\n".join(line.rstrip() for line in lines or []).strip("\n")
+
+    async def forget_bell(self, agent: str) -> None:
+        await self._run_if_there(f"set -uqw -t {_target(agent)} @rang")
 
     async def press(self, agent: str, key: str) -> None:
         target = _target(agent)
@@ -131,10 +135,10 @@ class Panes:
         lines = await self._run_if_there(f"list-panes -t {_target(agent)} -F '{_FORMAT}'")
         if not lines:
             return None
-        window, dead, status, signal, pasted = lines[0].split("|")
+        window, dead, status, signal, pasted, rang = lines[0].split("|")
         self._agents_by_window[window] = agent
         exit_status = 128 + int(signal) if signal.isdigit() else int(status) if status else None
-        return Pane(dead == "1", exit_status, pasted)
+        return Pane(dead == "1", exit_status, pasted, bool(rang))
 
     async def _run_if_there(self, line: str) -> list[str] | None:
         try:
