@@ -74,6 +74,7 @@ async def tour(github):
     made = bot("POST", f"{root}/git/commits", message="Add", tree=tree, parents=[start])["sha"]
     bot("POST", f"{root}/git/refs", ref="refs/heads/a/b", sha=start)
     bot("PATCH", f"{root}/git/refs/heads/a/b", sha=made)
+    bot("PUT", f"{root}/contents/c.txt", message="Add", content="YQ==", branch="a/b")
 
     for subject in (issue, comment, inline):
         reaction = bot("POST", f"{subject}/reactions", content="eyes")
