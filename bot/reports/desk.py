@@ -85,6 +85,10 @@ class Desk:
         group, task = asker.group, _task_id(asker)
         stored_as = f"{hashlib.sha256(content).hexdigest()[:16]}-{name}"
         async with self._admitting:
+            for earlier in await outputs.of_task(self._parts.db, group, task):
+                if earlier.url and earlier.file.endswith(f"/{stored_as}"):
+                    await self._save(replace(earlier, caption=caption))
+                    return {"url": earlier.url}
             await outputs.require_room(self._parts.db, group, is_report=is_report)
             file = await self._parts.runner.execute(KeepOutput(group, stored_as, content))
             # If the service dies now, the answer still says where the file is.

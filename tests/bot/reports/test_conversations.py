@@ -47,6 +47,7 @@ async def test_a_report_with_its_screenshot_is_kept_and_linked(crew, issue, gith
     kept = {file.read_bytes() for file in (crew.pool.places.outputs / "widgets-1").iterdir()}
     assert kept == {PNG, page}
     assert control.git.run("rev-list", "--count", BRANCH) == "3"
+    assert len(github.app_requests("PUT", "/contents/")) == 3, "Two files, and the one retry."
 
     github.installation.permissions["contents"] = "read"
     github.expire_tokens()
