@@ -67,7 +67,7 @@ def offers(group: Group, around: Surroundings | None) -> str:
             offered.append(_RETRY)
         if last.started_at is not None and group.has_clone:
             offered.append(_REVIEW)
-    return boxes.section(offered)
+    return ("---\n\n" if offered else "") + boxes.section(offered)
 
 
 def render(

@@ -1,12 +1,14 @@
 """Dashboards and the overview, on the real runner with the stand-in agent."""
 
 import json
+import time
 
 import pytest
 
 from crewline.bot.overview import checks, watcher
 from crewline.bot.overview import issue as overview_issue
 from crewline.bot.overview.place import overview_thread
+from crewline.bot.overview.rendering import HEARTBEAT_SECONDS
 from crewline.bot.publish import outbox
 from crewline.runner.places import Places
 from crewline.runner.service import end_all_runs, open_runner
@@ -141,3 +143,12 @@ async def test_a_pull_request_shows_its_checks(live, repo):
     await shows(pull, "**CI:** 🟡 1 of 2 running")
     repo.checks[head]["tests"] = "failure"
     await shows(pull, "**CI:** ❌ 1 of 2 failed: tests")
+
+
+async def test_a_quiet_overview_is_rewritten_before_its_next_update_is_due(live, monkeypatch):
+    overview = await the_overview(live)
+    await eventually(lambda: "`lab` running" in overview.body and overview.pinned)
+    before, later = overview.text, time.time() + HEARTBEAT_SECONDS
+    monkeypatch.setattr(live.bot.boards.overview, "_clock", lambda: later)
+    await eventually(lambda: overview.text != before)
+    assert overview.text.partition("Last seen")[0] == before.partition("Last seen")[0]
