@@ -119,6 +119,8 @@ async def tour(github):
     github.manifest_codes["code"] = github.app
     caller(None)("POST", "/app-manifests/code/conversions")
     operator("PATCH", root, name="gadgets", archived=True, private=False)
+    repo.checks[head] = {"lint": "success", "tests": None}
+    bot("GET", f"{repo.path}/commits/{head}/check-runs")
     bot("DELETE", "/installation/token")
     await github.webhooks.settled()
     return responses
