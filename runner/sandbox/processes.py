@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from crewline.runner.errors import TooLarge
 from crewline.runner.sandbox.confinement import Launch
@@ -68,3 +68,21 @@ async def run_to_end(
     return subprocess.CompletedProcess(
         launch.argv, status, bytes(collector.output[1]), bytes(collector.output[2])
     )
+
+
+async def exit_of(pid: int) -> None:
+    """Returns when a process that is no child of ours has ended. Only Linux tells of that."""
+    loop = asyncio.get_running_loop()
+    ended = asyncio.Event()
+    with ExitStack() as watching:
+        try:
+            descriptor = os.pidfd_open(pid)
+        except ProcessLookupError:
+            return
+        except (AttributeError, OSError):
+            pass
+        else:
+            watching.callback(os.close, descriptor)
+            loop.add_reader(descriptor, ended.set)
+            watching.callback(loop.remove_reader, descriptor)
+        await ended.wait()

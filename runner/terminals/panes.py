@@ -1,5 +1,6 @@
 """What the runner does with an agent's pane."""
 
+import asyncio
 import os
 import secrets
 import sys
@@ -10,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewline.runner.sandbox.processes import exit_of
 from crewline.runner.terminals import session_name
 from crewline.runner.terminals.control import ControlClient, TmuxError, quote
 
@@ -24,10 +26,13 @@ class Pane:
     rang: bool = False
 
 
-_FORMAT = "#{window_id}|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}|#{@rang}"
+_IDENTITY = "#{window_id}|#{pane_pid}"
+_FORMAT = _IDENTITY + "|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}|#{@rang}"
 _CLIENT = "#{client_control_mode}|#{client_readonly}|#{client_created}|#{client_activity}|#S"
 _LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _LONGEST_ARGUMENT = 4000
+# A tmux built with utempter can miss a child's exit until its next child exits.
+_REAP = "run-shell true"
 _WINDOW_NEWS = ("%unlinked-window-renamed", "%unlinked-window-close", "%window-close")
 
 
@@ -38,19 +43,23 @@ class Panes:
         self._private_folder = socket.parent
         self._on_change = on_change
         self._agents_by_window: dict[str, str] = {}
+        self._reapers: dict[int, asyncio.Task[None]] = {}
         self._maybe_watched = True
         self._tmux = ControlClient(socket, self._hear, self._lose_all)
 
     async def close(self) -> None:
+        for reaper in self._reapers.values():
+            reaper.cancel()
+        await asyncio.gather(*self._reapers.values(), return_exceptions=True)
         await self._tmux.close()
 
     async def open(self, agent: str, script: Path) -> None:
         await self.end(agent)
-        [window] = await self._tmux.run(
-            f"new-session -d -P -F '#{{window_id}}' -s {quote(session_name(agent))} -n agent"
+        [identity] = await self._tmux.run(
+            f"new-session -d -P -F '{_IDENTITY}' -s {quote(session_name(agent))} -n agent"
             f" /usr/bin/env -i /bin/sh {quote(str(script))}"
         )
-        self._agents_by_window[window] = agent
+        self._watch(agent, *identity.split("|"))
         self._on_change(agent)  # It may have ended before we knew its window.
 
     async def end(self, agent: str) -> None:
@@ -60,8 +69,7 @@ class Panes:
         """The pane, or None if tmux says that there is none."""
         pane = await self._look(agent)
         if pane and pane.dead and pane.exit_status is None:
-            # A tmux built with utempter can miss a child's exit until its next child exits.
-            await self._tmux.run("run-shell true")
+            await self._tmux.run(_REAP)
             return await self._look(agent)
         return pane
 
@@ -135,10 +143,24 @@ class Panes:
         lines = await self._run_if_there(f"list-panes -t {_target(agent)} -F '{_FORMAT}'")
         if not lines:
             return None
-        window, dead, status, signal, pasted, rang = lines[0].split("|")
-        self._agents_by_window[window] = agent
+        window, pid, dead, status, signal, pasted, rang = lines[0].split("|")
+        self._watch(agent, window, pid)
         exit_status = 128 + int(signal) if signal.isdigit() else int(status) if status else None
         return Pane(dead == "1", exit_status, pasted, bool(rang))
+
+    def _watch(self, agent: str, window: str, pid: str) -> None:
+        if window not in self._agents_by_window and int(pid) not in self._reapers:
+            self._reapers[int(pid)] = asyncio.create_task(self._reap(window, int(pid)))
+        self._agents_by_window[window] = agent
+
+    async def _reap(self, window: str, pid: int) -> None:
+        try:
+            await exit_of(pid)
+            if window in self._agents_by_window:
+                with suppress(TmuxError):
+                    await self._tmux.run(_REAP)
+        finally:
+            del self._reapers[pid]
 
     async def _run_if_there(self, line: str) -> list[str] | None:
         try:
