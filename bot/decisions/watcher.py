@@ -22,7 +22,7 @@ from crewline.runner.errors import UserError
 
 log = logging.getLogger(__name__)
 
-EAGER_SECONDS = 2.0
+EAGER_SECONDS = 1.5
 PATIENT_SECONDS = 15.0
 _EAGER_FOR = 600
 _SECONDS_PER_BALLOT = 0.25

@@ -25,6 +25,10 @@ _SHARES = {
     Priority.REACTION: (1.0, 1.0, 0.8),
     Priority.PROGRESS: (0.75, 0.75, 0.5),
 }
+# Past this much of the hour, progress also keeps to its share of the last ten minutes. Otherwise
+# busy threads would spend all of it at once, and leave too little for the results that follow.
+_UNHURRIED_SHARE = 0.2
+_LATELY = 600
 
 
 class Pacer:
@@ -52,7 +56,17 @@ class Pacer:
             allowed = max(1, int(limit * share))
             if len(history) >= allowed:
                 free_at = max(free_at, history[-allowed] + seconds)
+        if priority is Priority.PROGRESS:
+            free_at = max(free_at, self._calm_at(shares[-1]))
         return free_at - now
+
+    def _calm_at(self, share: float) -> float:
+        history, (per_hour, _) = self._history, self._windows[-1]
+        unhurried = max(1, int(per_hour * _UNHURRIED_SHARE))
+        lately = max(1, int(per_hour * share * _LATELY / 3600))
+        if len(history) < unhurried:
+            return -math.inf
+        return min(history[-unhurried] + MEMORY, history[-lately] + _LATELY)
 
     def record(self, now: float) -> None:
         del self._history[: bisect_right(self._history, now - MEMORY)]

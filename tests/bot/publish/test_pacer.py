@@ -42,3 +42,10 @@ def test_after_a_burst_writes_go_on_a_second_apart():
 
 def test_a_clock_set_back_holds_writes_no_longer_than_a_burst_does():
     assert Pacer(80, 500, 20, [10**6] * 20).delay(Priority.RESULT, 0) == 1
+
+
+def test_progress_does_not_spend_its_share_of_the_hour_at_once():
+    assert Pacer(80, 500, 20, range(99)).delay(Priority.PROGRESS, 200) == 0
+    hurried = Pacer(80, 500, 20, range(100))
+    assert hurried.delay(Priority.REACTION, 200) == 0
+    assert 400 < hurried.delay(Priority.PROGRESS, 200) < 600
