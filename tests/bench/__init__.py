@@ -5,4 +5,15 @@ measured. To add a group, write a module with `async def measure(folder)` that y
 describe the method in its docstring, and name it in `GROUPS`.
 """
 
-GROUPS = ("webhook", "polling", "first_comment", "idle", "cli", "messages", "pool", "cold_start")
+GROUPS = (
+    "webhook",
+    "polling",
+    "first_comment",
+    "idle",
+    "cli",
+    "messages",
+    "pool",
+    "cold_start",
+    "decisions",
+    "busy_hour",
+)

@@ -54,11 +54,16 @@ async def done(comment):
 
 async def comment_by_webhook(deployment, issue, request):
     """Returns the comment, and the time just before its signed webhook went to the service."""
+    return await by_webhook(deployment, lambda: issue.comment(f"/crew {request}"))
+
+
+async def by_webhook(deployment, act):
+    """Returns what `act` does, and the time just before its signed webhook went to the service."""
     webhooks = deployment.github.webhooks
     await webhooks.settled()
     with deployment.github.lock:
         webhooks.hold()
-        comment = await issue.comment(f"/crew {request}")
+        result = await act()
         delivery = webhooks.held.pop()
         webhooks.release()
     body, headers = delivery.body, delivery.headers
@@ -67,7 +72,7 @@ async def comment_by_webhook(deployment, issue, request):
         sent = time.time()
         connection.request("POST", "/webhook", body, headers)
         assert connection.getresponse().status == 202
-    return comment, sent
+    return result, sent
 
 
 def reached_pane(deployment, issue, request):

@@ -40,6 +40,7 @@ _PLAN = """\
 `widgets.py` stays as it is."""
 _QUESTION = {"question": "Which kind of chart should it be?", "options": WAYS}
 _REPORT = {
+    "outcome": "complete",
     "done": "`chart.py` draws the stock as bars, with the standard library alone.",
     "evidence": "`python3 -m unittest` passes. The picture is from `stock.csv`.",
     "left": "The bars have no labels.",
@@ -79,7 +80,7 @@ def write_cues(folder):
         finish,
         "The chart is done.",
         "run: python3 -m unittest",
-        'call: attach_file {"path": "stock.png"}',
+        'call: attach_file {"path": "stock.png", "caption": "Grommets, sprockets and flanges"}',
         f"call: wrap_up {json.dumps(_REPORT)}",
     )
     files = {}

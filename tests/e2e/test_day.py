@@ -1,9 +1,14 @@
 """The day that `make demo` offers, lived through the stand-in's pages as a browser would."""
 
+import re
+
 import httpx
 import pytest
 
 from tests.demo import agents, day, project
+from tests.support.waiting import eventually
+
+REPLIES = 9
 
 
 class Phone:
@@ -27,6 +32,10 @@ class Phone:
             f"/texts/{comment.id}/tick", line=comment.body.split("\n").index(f"- [ ] {label}")
         )
 
+    def follow(self, comment, label):
+        url = re.search(rf"\[{label}\]\((.+?)\)", comment.body)[1]
+        return self.http.get(url).raise_for_status()
+
     async def sees(self, issue, text):
         def shown():
             return next((each for each in issue.replies if text in each.text), None)
@@ -41,6 +50,16 @@ class Phone:
 def phone(github):
     with httpx.Client(base_url=github.url, trust_env=False, verify=False) as http:
         yield Phone(github, http)
+
+
+async def overview_after_a_kill(crewline, control, heading):
+    """Its edits are spaced out, but it is written at each start."""
+    await crewline.restart()
+
+    def shown():
+        return next((each.body for each in control.live_issues if heading in each.body), None)
+
+    return await crewline.github.until(shown, timeout=60, what=heading)
 
 
 async def test_a_day_is_run_from_a_phone(unstarted, github, repo, control, operator, phone):
@@ -68,10 +87,28 @@ async def test_a_day_is_run_from_a_phone(unstarted, github, repo, control, opera
     [group] = crewline.groups()
     assert [each["integration"] for each in group["agents"]] == ["claude-code", "codex"]
 
+    phone.comment(issue, day.FINISH)
+    limit = await phone.sees(issue, "Continue on codex")
+    assert "usage limit" in limit.text
+    await eventually(lambda: crewline.query("SELECT 1 FROM outbox WHERE comment_id = ?", limit.id))
+    assert limit.html_url in await overview_after_a_kill(crewline, control, "Needs you (1)")
+    phone.tick(limit, "Continue on codex")
+
+    result = await phone.sees(issue, "The chart is done.")
+    assert "standard library alone" in phone.follow(result, "Read the report").text
+    assert phone.follow(result, "stock.png").content.startswith(b"\x89PNG")
+    assert crewline.groups()[0]["agents"][0]["integration"] == "codex"
+
+    overview = await overview_after_a_kill(crewline, control, "Nothing needs you")
+    assert "finish the chart" in overview.partition("Recently done")[2]
+    assert "Working" not in overview
+
     for decision, outcome in [
         (plan, "**Approved** by operator"),
         (question, f"**Answered** by operator: {day.WAYS[0]}"),
         (permission, "**Denied** by operator: standard library only"),
     ]:
         assert await phone.sees(issue, outcome) is decision
-        assert decision in github.notified(operator)
+    for rings in (plan, question, permission, limit, result):
+        assert rings in github.notified(operator)
+    assert len({each.body for each in issue.replies}) == len(issue.replies) == REPLIES

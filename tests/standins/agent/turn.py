@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import time
 import uuid
 
 from . import steering
@@ -167,6 +168,9 @@ class Turn:
             del tool["tool_use_id"]
             reply = await self.fire("PermissionRequest", **tool, permission_suggestions=[])
             decision = reply.get("hookSpecificOutput", {}).get("decision")
+            if log := os.environ.get("STANDIN_DECIDED"):
+                with open(log, "a") as file:  # noqa: PTH123 (pathlib slows each start)
+                    print(time.time(), file=file)
             if decision and not dialog.done():
                 dialog.set_result(decision)
                 self.dialog = None
