@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+import resource
 import signal
 import socket
 import sqlite3
@@ -24,10 +25,12 @@ from crewline.runner.errors import UserError
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 2
+OPEN_FILES = 8192
 
 
 def serve(home: Home, on_ready: Callable[[str], None]) -> None:
     """Run until SIGTERM or SIGINT. `on_ready` gets the URL once every part is open."""
+    _allow_more_open_files()
     service = Service(home, load_config(home))
     token = home.token()
     start_logging(home.log_file, lambda: (token, *service.secrets()))
@@ -38,6 +41,14 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
                 asyncio.run(_run(service, listener, lambda: on_ready(url)))
             except Exception as error:
                 raise _explained(error, home) from None
+
+
+def _allow_more_open_files() -> None:
+    """Each run takes a few, and many systems start a program with 1,024 or fewer."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def listen(settings: ServerSettings, home: Home) -> socket.socket:
