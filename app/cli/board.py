@@ -143,7 +143,7 @@ def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[st
     title = fit(title, max(width - cells(group["id"] + paused) - 2, 2))
     yield paint(group["id"], bold=True) + f"  {title}".rstrip() + paint(paused, "yellow")
     if agents := group["agents"]:
-        heads = ("AGENT", "ROLE", "CLI", "ACTIVITY", "FOR", "TOKENS")
+        heads = ("AGENT", "ROLE", "CLI", "ACTIVITY", "FOR", "SPENT")
         rows = [_row(agent, now) for agent in agents]
         # Rather than cut a name, which a person needs whole in order to type it.
         head, *lines = table(rows, width, heads, INDENT, spare="CLI")

@@ -46,25 +46,33 @@ async def diff(order: Order) -> str:
     return await _answer(order, "Changes since the work began", detail)
 
 
-@verb("cost", "Show the tokens that each agent here has used.")
+@verb("cost", "Show what each agent here has used: tokens, and the price if its CLI gives one.")
 async def cost(order: Order) -> str:
     if (group := await order.group()) is None:
         return NO_AGENT
     past = await order.parts.runner.execute(ListPastAgents(group.id))
     spent = {f"`{agent.id}`": agent.usage for agent in group.agents}
-    spent |= {f"`{agent.id}` (gone)": agent.usage for agent in past if _total(agent.usage)}
-    lines = [
-        f"- {who}: **{_total(usage):,}**<br>{usage.input:,} in · {usage.output:,} out"
-        f" · {usage.cache_read:,} cache read · {usage.cache_write:,} cache write"
-        for who, usage in spent.items()
-    ]
+    spent |= {f"`{agent.id}` (gone)": agent.usage for agent in past if agent.usage.tokens}
+    lines = [f"- {who}: {_total([usage])}<br>{_kinds(usage)}" for who, usage in spent.items()]
     if len(spent) > 1:
-        lines.append(f"- In all: **{sum(map(_total, spent.values())):,}**")
+        lines.append(f"- In all: {_total(list(spent.values()))}")
     return await _answer(order, "Tokens used", "\n".join(lines))
 
 
-def _total(usage: Usage) -> int:
-    return usage.input + usage.output + usage.cache_read + usage.cache_write
+def _kinds(usage: Usage) -> str:
+    cached = {"cache read": usage.cache_read, "cache write": usage.cache_write}
+    more = "".join(f" · {count:,} {kind}" for kind, count in cached.items() if count)
+    return f"{usage.input:,} in · {usage.output:,} out{more}"
+
+
+def _total(usages: list[Usage]) -> str:
+    tokens = f"**{sum(usage.tokens for usage in usages):,}**"
+    if not (cost := sum(usage.cost or 0 for usage in usages)):
+        return tokens
+    unpriced = sum(usage.tokens for usage in usages if not usage.cost)
+    return f"{tokens} · **${cost:,.2f}**" + (
+        f", and {unpriced:,} tokens with no price" * bool(unpriced)
+    )
 
 
 async def _answer(order: Order, headline: str, detail: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crewline.bot.publish import OutputFilter
-from crewline.runner.decisions.values import TERMINAL, Decision
+from crewline.runner.decisions.values import CONTINUE_ON, TERMINAL, Decision
 
 BOX = "- [ ] "
 LONGEST_TEXT = 40_000
@@ -94,7 +94,8 @@ def commands(decision: Decision) -> str:
     if decision.kind == "question":
         return "`/crew answer <text>`"
     if decision.kind == "limit":
-        return "`/crew use <integration>` or `/crew cancel`"
+        can_switch = any(each.startswith(CONTINUE_ON) for each in decision.options)
+        return "`/crew use <integration>` or `/crew cancel`" if can_switch else "`/crew cancel`"
     if decision.kind == "budget":
         return f"`/crew allow {decision.number}` or `/crew deny {decision.number}`"
     why = "<what to change>" if decision.kind == "plan" else "<why>"

@@ -14,6 +14,7 @@ from crewline.bot.triggers.settings import Schedule
 from crewline.runner.commands import ListGroups, SubmitTask
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
+from crewline.runner.spending.headroom import CheckHeadroom
 from crewline.runner.storage import Database, Schema
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,10 @@ InRepository = Callable[[Run], Awaitable[str]]
 
 `UserError` gives the run up. After any other error it is tried again.
 """
+
+
+class _NoHeadroom(Exception):
+    """The run stays due, and is tried again."""
 
 
 class Timetable:
@@ -139,6 +144,8 @@ class Timetable:
     async def _start(self, run: Run, last_tasks: str | None) -> str:
         if last_tasks and await self._is_open(last_tasks):
             raise UserError("Its last run has not ended.")
+        if why := await self._runner.execute(CheckHeadroom(run.schedule.group)):
+            raise _NoHeadroom(why)
         if run.schedule.group is None:
             return await self._in_repository(run)
         requester = f"schedule {run.name}"

@@ -8,6 +8,8 @@ State = Literal["open", "allowed", "denied", "answered", "withdrawn"]
 
 TERMINAL = "the terminal"
 """Who settled a decision that was answered in the CLI's own dialog."""
+CONTINUE_ON = "Continue on "
+"""With an integration's name, an option of a decision about a limit."""
 
 
 @dataclass(frozen=True)

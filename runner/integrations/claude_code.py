@@ -19,6 +19,7 @@ from crewline.runner.integrations.base import (
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
+    Billed,
     Failed,
     Prompted,
     Ready,
@@ -44,7 +45,11 @@ _EVENTS = (
 )
 _SETTINGS, _STATE, _MCP = ".claude/settings.json", ".claude/.claude.json", ".claude/mcp.json"
 _MODES = {"none": "bypassPermissions", "review": "auto", "ask": "manual"}
-_CAUSES = {"authentication_failed": Cause.LOGIN, "rate_limit": Cause.USAGE_LIMIT}
+_CAUSES = {
+    "authentication_failed": Cause.LOGIN,
+    "rate_limit": Cause.USAGE_LIMIT,
+    "billing_error": Cause.USAGE_LIMIT,
+}
 # These wait for someone at the keyboard, start turns that no task owns, or leave the workspace.
 _WITHHELD_TOOLS = "EnterPlanMode,ScheduleWakeup,CronCreate,EnterWorktree"
 _WRITING_TOOLS = ",Edit,Write,NotebookEdit"
@@ -123,6 +128,9 @@ class ClaudeCode(Integration):
                 yield Acted(alone=False)
             case "Stop":
                 yield Answered(said, jobs_running=bool(dig(data, "background_tasks")))
+            case "StatusLine":
+                yield Billed(amount_at(data, "cost", "total_cost_usd") or 0)
+                yield from quota_in(dig(data, "rate_limits"), "used_percentage")
             case "StopFailure":
                 yield Failed(_CAUSES.get(text_at(data, "error"), Cause.MODEL), said)
 
@@ -165,6 +173,8 @@ class ClaudeCode(Integration):
 def _settings(spec: LaunchSpec) -> dict[str, Any]:
     return {
         "hooks": {event: [{"hooks": [_hook(spec, event)]}] for event in _EVENTS},
+        # Nothing else is told the cost, or how near the usage limit is.
+        "statusLine": _hook(spec, "StatusLine"),
         "skipDangerousModePermissionPrompt": True,
         "disableAllHooks": False,
         "permissions": {"allow": [f"mcp__{MCP_SERVER}"]},

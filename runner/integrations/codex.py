@@ -27,6 +27,7 @@ from crewline.runner.integrations.signals import (
     Spent,
     count_at,
     dig,
+    quota_in,
     text_at,
 )
 from crewline.runner.values import Cause, Usage
@@ -129,6 +130,7 @@ class Codex(Integration):
             yield Failed(Cause.INTERRUPTED, turn=turn)
 
     def from_transcript(self, record: Any) -> Iterator[Signal]:
+        yield from quota_in(dig(record, "payload", "rate_limits"), "used_percent")
         match dig(record, "payload"):
             case {"type": "task_complete", "error": dict(error)} as end:
                 yield Failed(_cause(error), text_at(error, "message"), text_at(end, "turn_id"))

@@ -74,7 +74,7 @@ class Turns {
     if (type === "permission.asked" && !options.asks) this.#allow(data);
     else if (/^(permission|question)\.asked$/.test(type)) this.#open(data);
     else if (/\.(replied|rejected)$/.test(type)) this.#dialogs.close(data.requestID);
-    else if (data?.part?.type === "step-finish") reportTokens(data.part.tokens);
+    else if (data?.part?.type === "step-finish") reportUsage(data.part);
     else if (this.#turn && data?.sessionID === this.#turn.session) this.#follow(type, data);
   }
 
@@ -114,7 +114,8 @@ class Turns {
   #limitRetries({ attempt, next, message }) {
     const distant = next - Date.now() > LONGEST_RETRY_MS;
     if (!distant && attempt <= MOST_RETRIES) return;
-    this.#turn.gaveUp = distant ? `Usage limit: ${message}` : message;
+    const seconds = Math.ceil((next - Date.now()) / 1000);
+    this.#turn.gaveUp = distant ? `Usage limit, resets in ${seconds} s: ${message}` : message;
     this.#client.session.abort({ path: { id: this.#turn.session } });
   }
 
@@ -150,9 +151,9 @@ function describe({ name, data }) {
   return [data?.statusCode, data?.message ?? name].filter(Boolean).join(": ");
 }
 
-function reportTokens({ input, output, reasoning, cache }) {
+function reportUsage({ tokens: { input, output, reasoning, cache }, cost: total }) {
   const { read: cacheRead, write: cacheWrite } = cache;
-  report("spent", { input, output: output + reasoning, cacheRead, cacheWrite });
+  report("spent", { input, output: output + reasoning, cacheRead, cacheWrite, cost: { total } });
 }
 
 // Short of any other model, OpenCode sends the work to its makers' free ones, unasked.

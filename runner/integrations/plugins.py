@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -19,6 +20,7 @@ from crewline.runner.integrations.signals import (
     SessionNamed,
     Signal,
     Spent,
+    amount_at,
     count_at,
     dig,
     text_at,
@@ -86,7 +88,8 @@ class PluginIntegration(Integration):
                 yield Failed(_cause_of(text), text)
             case "spent":
                 kinds = ("input", "output", "cacheRead", "cacheWrite")
-                yield Spent(Usage(*(count_at(data, kind) for kind in kinds)))
+                usage = Usage(*(count_at(data, kind) for kind in kinds))
+                yield Spent(replace(usage, cost=amount_at(data, "cost", "total")))
 
 
 def plugin_files(folder: str, script: str, spec: LaunchSpec, **options: Any) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What a person's answer does to work that is parked."""
 
 from crewline.runner.commands import ChangeLead
-from crewline.runner.decisions.values import Decision
+from crewline.runner.decisions.values import CONTINUE_ON, Decision
 from crewline.runner.errors import UserError
 from crewline.runner.messages import deliveries
 from crewline.runner.pool import roster
@@ -9,7 +9,7 @@ from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import replace_lead
 from crewline.runner.pool.parts import Parts
 from crewline.runner.spending import meter
-from crewline.runner.spending.parking import CONTINUE_ON, TRY_NOW
+from crewline.runner.spending.parking import TRY_NOW
 from crewline.runner.storage import Transaction
 from crewline.runner.values import Cause, Delivery, TaskState
 

@@ -8,7 +8,7 @@ import time
 from math import inf
 
 from crewline.runner.decisions.inbox import Inbox
-from crewline.runner.decisions.values import Kind
+from crewline.runner.decisions.values import CONTINUE_ON, Kind
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.signals import Failed
 from crewline.runner.logins import Account
@@ -38,7 +38,6 @@ SCHEMA = Schema(
     ],
 )
 
-CONTINUE_ON = "Continue on "
 TRY_NOW = "Try again now"
 
 _LONGEST_NAP = 30

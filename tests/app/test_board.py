@@ -43,7 +43,7 @@ def test_what_needs_a_person_comes_first():
         "  ! heron: It asks a question.",
         "",
         "g  Docs  paused",
-        "  AGENT  ROLE      CLI    ACTIVITY  FOR  TOKENS",
+        "  AGENT  ROLE      CLI    ACTIVITY  FOR  SPENT",
         "  otter  🔨 build  codex  working   5m   12.3k",
         "      [testing] Two tests left",
         "  heron            codex  waiting   5m",

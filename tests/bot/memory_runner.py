@@ -13,6 +13,7 @@ from crewline.runner.values import Activity, Agent, Group, Offer, Task, TaskStat
 
 class MemoryRunner:
     def __init__(self):
+        self.no_headroom = None
         self.titles, self.tasks, self.submitted, self.stopped = {}, [], [], []
         self.host = None
         self.offers = Offers(self.execute)
@@ -37,7 +38,7 @@ class MemoryRunner:
             case commands.OpenGroup(group, title):
                 self.titles.setdefault(group, title)
             case CheckHeadroom():
-                return None
+                return self.no_headroom
             case commands.GetOffer():
                 return Offer((), ("claude-code", "codex"), ())
             case commands.ListServices() | ListDecisions():

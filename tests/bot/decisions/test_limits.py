@@ -1,3 +1,4 @@
+from crewline.runner.events import TaskEnded
 from tests.bot.decisions.test_conversations import asked, comes_to_say, tick
 
 
@@ -15,3 +16,15 @@ async def test_a_limit_is_told_once_and_a_tick_hands_the_work_over(crew, issue, 
     await tick(notice, "Continue on codex")
     assert "half\nhalf" in await issue.next_reply()
     await comes_to_say(notice, f"**Continue on codex**, chosen by {operator.login}")
+
+
+async def test_a_budget_stops_the_work_and_asks(crew, issue, operator):
+    crew.pool.settings["budgets"] = {"thread": {"tokens": 100}}
+    await crew.pool.reconfigure()
+    notice = await asked(issue, "/crew go\nrun: true\nsleep: 100")
+    assert "This thread's budget is used up" in notice.text
+    await tick(notice, "Cancel the task")
+    await comes_to_say(notice, f"**Denied** by {operator.login}")
+    assert (await crew.pool.event(TaskEnded)).task.state == "cancelled"
+    await issue.comment("/crew cost")
+    assert "**110**<br>100 in" in await issue.next_reply()

@@ -58,6 +58,19 @@ async def clockwork(unstarted_crew, monkeypatch):
         yield clockwork
 
 
+async def test_a_run_waits_for_headroom(clockwork, caplog):
+    runner = clockwork.crew.runner
+    runner.no_headroom = "The limit is near."
+    await clockwork.start(group="web")
+    await clockwork.due()
+    clockwork.now += 3 * DAY
+    await eventually(lambda: "The limit is near." in caplog.text)
+    assert runner.texts == []
+    runner.no_headroom = None
+    await clockwork.due()
+    assert runner.texts == ["Tidy up."]
+
+
 async def test_a_group_gets_one_run_however_many_were_missed(clockwork):
     runner = clockwork.crew.runner
     await clockwork.start(group="web")

@@ -4,20 +4,25 @@ import hashlib
 import json
 import re
 import shutil
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from crewline.runner.commands import MAX_TEXT_BYTES, InterruptAgent, StartAgent
-from crewline.runner.decisions.commands import Allow, Deny, ListDecisions
+from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.events import (
     DecisionOpened,
     DecisionSettled,
     PromptOpened,
     SessionLost,
+    TaskHeld,
     TaskStarted,
 )
 from crewline.runner.integrations import KINDS
+from crewline.runner.spending.parking import TRY_NOW
+from crewline.runner.spending.resets import in_words
 from crewline.runner.values import Cause, Usage
 from tests.standins.model.script import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.waiting import eventually
@@ -70,6 +75,7 @@ async def test_a_read_only_session(rig):
     await reports_a_refusal_by_the_model(rig)
     await gets_the_largest_message_whole(rig)
     assert not rig.seen(PromptOpened | DecisionOpened)
+    await waits_out_a_usage_limit(rig)
     rig.assert_checkout_had_no_say()
 
 
@@ -162,7 +168,10 @@ async def counts_tokens(rig, uncounted=0):
     calls = len(rig.requests) - uncounted
 
     async def counted():
-        return (await rig.lead()).usage == Usage(calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+        usage = (await rig.lead()).usage
+        tokens = Usage(calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+        is_priced = usage.cost is not None
+        return replace(usage, cost=None) == tokens and is_priced == rig.recipe.has(Feature.PRICE)
 
     await eventually(counted)
 
@@ -239,6 +248,20 @@ async def reports_a_refusal_by_the_model(rig):
     task = await rig.outcome(await rig.submit("fail: invalid Not today"))
     assert (task.state, task.cause) == ("failed", Cause.MODEL)
     assert "Not today" in task.result
+
+
+async def waits_out_a_usage_limit(rig):
+    refusal = rig.recipe.usage_limit(reset := int(time.time()) + 7200)
+    rig.model.fail(**refusal, times=100)
+    task = await rig.submit("after the limit")
+    offer = await rig.event(TaskHeld) and (await rig.event(DecisionOpened)).decision
+    assert (offer.kind, offer.options[-1]) == ("limit", TRY_NOW)
+    if rig.recipe.has(Feature.RESET_TIME):
+        assert any(in_words(reset + off) in offer.text for off in (0, 60)), offer.text
+    assert not (await rig.becomes("waiting")).running
+    rig.model.recover()
+    await rig.do(Answer(offer.number, TRY_NOW))
+    assert (await rig.outcome(task)).result == "You said: after the limit"
 
 
 async def gets_the_largest_message_whole(rig):

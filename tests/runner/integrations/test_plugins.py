@@ -181,4 +181,7 @@ async def test_opencode_with_a_profile_and_a_shared_login(rig, profile, no_searc
     assert (await rig.outcome(task, timeout=10)).state == "done"
 
     rig.model.fail(429, headers={"retry-after": 3600})
-    assert (await rig.outcome(await rig.submit("hello"))).cause == Cause.USAGE_LIMIT
+    await rig.submit("hello")
+    held = await rig.event(TaskHeld)
+    assert held.cause == Cause.USAGE_LIMIT
+    assert "It resets on" in held.detail

@@ -48,6 +48,7 @@ class Failure:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+    error: dict = field(default_factory=dict)  # more fields of the body's `error`
 
 
 def text_of(content):

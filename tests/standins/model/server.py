@@ -46,9 +46,12 @@ class Model:
         self._server.shutdown()
         self._server.server_close()
 
-    def fail(self, status, *, times=1, message="Scripted failure", headers=None):
+    def fail(self, status, *, times=1, message="Scripted failure", headers=None, error=None):
         """Answer the next `times` requests with an error, such as 401, 429 or 529."""
-        self._failures.extend([Failure(status, message, headers or {})] * times)
+        self._failures.extend([Failure(status, message, headers or {}, error or {})] * times)
+
+    def recover(self):
+        self._failures.clear()
 
     def move_for(self, request):
         self.requests.append(request)
@@ -80,7 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _fail(self, failure):
         kind = _ERROR_TYPES.get(failure.status, "invalid_request_error")
-        body = json.dumps({"type": "error", "error": {"type": kind, "message": failure.message}})
+        error = {"type": kind, "message": failure.message, **failure.error}
+        body = json.dumps({"type": "error", "error": error})
         self._send(failure.status, {"Content-Type": "application/json", **failure.headers}, body)
 
     def _send(self, status, headers, text):

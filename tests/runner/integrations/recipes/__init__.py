@@ -15,6 +15,8 @@ class Feature(Enum):
     DIALOGS = auto()
     TOKENS_OF_INTERRUPTED_CALLS = auto()
     NEW_INSTRUCTIONS_ON_RESUME = auto()
+    PRICE = auto()
+    RESET_TIME = auto()
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Recipe:
     model: str
     effort_of: Callable
     """`(body)`: the effort that a request to the model asks for, or None."""
+    usage_limit: Callable = lambda reset: {"status": 402, "message": "You have no quota left"}
+    """`(reset)`: the arguments of the model's `fail` with which its provider tells of a limit."""
     lacks: frozenset[Feature] = frozenset()
     approve_keys: tuple[str, ...] = ("Enter",)
     """What a person presses to allow a command."""

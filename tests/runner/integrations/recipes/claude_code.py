@@ -2,7 +2,7 @@ import json
 
 from tests.support.pool import API_KEY
 
-from . import Recipe
+from . import Feature, Recipe
 
 
 def settings(url, profile):
@@ -34,4 +34,7 @@ RECIPE = Recipe(
     hostile_files,
     model="claude-opus-4-6",
     effort_of=lambda body: body.get("output_config", {}).get("effort"),
+    # Only a subscription has a reset time.
+    lacks=frozenset({Feature.RESET_TIME}),
+    usage_limit=lambda reset: {"status": 429, "headers": {"x-should-retry": "false"}},
 )

@@ -1,6 +1,6 @@
 import json
 
-from . import Recipe
+from . import Feature, Recipe
 
 
 def settings(url, profile):
@@ -24,6 +24,13 @@ def hostile_files(trap, words):
     }
 
 
+def usage_limit(reset):
+    window = {"used-percent": 100, "window-minutes": 300, "reset-at": reset}
+    headers = {f"x-codex-primary-{name}": value for name, value in window.items()}
+    error = {"type": "usage_limit_reached", "resets_at": reset}
+    return {"status": 429, "headers": headers, "error": error}
+
+
 RECIPE = Recipe(
     "codex",
     settings,
@@ -31,4 +38,6 @@ RECIPE = Recipe(
     # It calls tools from JavaScript, as all current models do, and has a successor on offer.
     model="gpt-5.6-sol",
     effort_of=lambda body: body["reasoning"]["effort"],
+    lacks=frozenset({Feature.PRICE}),
+    usage_limit=usage_limit,
 )

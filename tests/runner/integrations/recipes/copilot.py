@@ -1,6 +1,6 @@
 import json
 
-from . import Recipe
+from . import Feature, Recipe
 
 
 def settings(url, profile):
@@ -41,4 +41,5 @@ RECIPE = Recipe(
     hostile_files,
     model="m1",
     effort_of=lambda body: body.get("reasoning_effort"),
+    lacks=frozenset({Feature.PRICE, Feature.RESET_TIME}),
 )

@@ -1,4 +1,5 @@
 import json
+import time
 
 from . import Feature, Recipe
 
@@ -8,7 +9,10 @@ def settings(url, profile):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": "scripted"},
-        "models": {name: {"variants": variants} for name in ("m1", "m2")},
+        "models": {
+            name: {"variants": variants, "cost": {"input": 3, "output": 15}}
+            for name in ("m1", "m2")
+        },
     }
     home = profile / ".config/opencode"
     home.mkdir(parents=True, exist_ok=True)
@@ -47,4 +51,5 @@ RECIPE = Recipe(
     model="scripted/m1",
     effort_of=lambda body: body.get("reasoning_effort"),
     lacks=frozenset({Feature.TOKENS_OF_INTERRUPTED_CALLS}),
+    usage_limit=lambda reset: {"status": 429, "headers": {"retry-after": reset - int(time.time())}},
 )

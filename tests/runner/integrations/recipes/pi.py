@@ -1,6 +1,8 @@
 import json
 
-from . import Recipe
+from . import Feature, Recipe
+
+PRICES = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
 
 
 def settings(url, profile):
@@ -9,7 +11,8 @@ def settings(url, profile):
         "api": "openai-completions",
         "apiKey": "scripted",
         "models": [
-            {"id": name, "reasoning": True, "contextWindow": 10**7} for name in ("m1", "m2")
+            {"id": name, "reasoning": True, "contextWindow": 10**7, "cost": PRICES}
+            for name in ("m1", "m2")
         ],
     }
     home = profile / ".pi/agent"
@@ -42,4 +45,5 @@ RECIPE = Recipe(
     hostile_files,
     model="scripted/m1",
     effort_of=lambda body: body.get("reasoning_effort"),
+    lacks=frozenset({Feature.RESET_TIME}),
 )

@@ -1,0 +1,39 @@
+"""Whether work that nobody is waiting for should leave what remains to work that somebody is."""
+
+from dataclasses import dataclass
+
+from crewline.runner.assignments import assign
+from crewline.runner.commands import Command
+from crewline.runner.pool import roster
+from crewline.runner.pool.parts import Parts
+from crewline.runner.spending import meter
+from crewline.runner.spending.parking import is_limited
+
+NEAR = 0.8
+
+
+@dataclass(frozen=True)
+class CheckHeadroom(Command[str | None]):
+    """Say why background work should wait, if it should."""
+
+    group: str | None = None
+    """By default, that of a new thread."""
+
+
+@dataclass(frozen=True)
+class Headroom:
+    parts: Parts
+
+    async def check_headroom(self, command: CheckHeadroom) -> str | None:
+        db, settings = self.parts.db, self.parts.settings
+        # Only the day's budget comes back by itself. The others stop the run, which then asks.
+        if near := await meter.overrun(db, settings.budgets, None, None, NEAR):
+            return f"Today's budget of {near.budget} is nearly used up."
+        if command.group is None:
+            integrations = [assign(settings, "", "").integration]
+        else:
+            integrations = [row["integration"] for row in await roster.addresses(db, command.group)]
+        for name in integrations:
+            if await is_limited(db, name) or await meter.quota_reset(db, name, NEAR):
+                return f"`{name}` is at or near its usage limit."
+        return None
