@@ -12,7 +12,8 @@ from crewline.bot.briefing.cleaner import clean
 from crewline.bot.briefing.remarks import Discussion, Remark
 from crewline.bot.briefing.rendering import MAX_REMARK, Setting, render
 from crewline.bot.briefing.whole import whole_discussion
-from crewline.bot.github import Thread
+from crewline.bot.coordinator import codebase
+from crewline.bot.github import Repository, Thread
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.outbox import DASHBOARD_MARKER
 from crewline.bot.tools.toolbox import BotTool, Seat
@@ -51,7 +52,9 @@ class ReadThread(Command[Answer]):
     """
 
     number: int | None = None
-    """An issue or pull request of the same repository that your thread mentions."""
+    """An issue or pull request that your thread mentions."""
+    repository: str | None = None
+    """The one that you work on, as `owner/name`, if `number` is there and your thread is not."""
 
 
 @dataclass(frozen=True)
@@ -70,25 +73,37 @@ def thread_tools(home: Path | None) -> list[BotTool]:
 
 
 async def _read(home: Path | None, seat: Seat, request: ReadThread) -> Answer:
-    repository, moment = seat.repository, await _moment(seat)
-    view = Happening(Kind.STATE, seat.thread, 0, "", None, None, "", moment, moment)
-    discussion = await _discussion(seat, view)
-    linked = await asyncio.to_thread(_linked, seat, discussion)
-    if request.number not in (None, seat.thread.number):
-        if request.number not in linked:
-            links = ", ".join(f"#{number}" for number in linked) or "no other thread"
-            raise UserError(f"Your thread does not mention #{request.number}. It mentions {links}.")
-        view = replace(view, thread=Thread(repository.id, request.number))
-        discussion = await _discussion(seat, view)
-    is_operator = partial(seat.parts.operators.known, repository)
+    parts, repository = seat.parts, seat.repository
+    view = await _view(seat, repository, seat.thread.number)
+    discussion = await _discussion(seat, repository, view)
+    code = parts.repositories.get(await codebase.settled(parts.db, seat.thread) or repository.id)
+    linked = await asyncio.to_thread(_linked, seat, discussion, code)
+    links = [f"{name}#{number}" for name, number in linked]
+    name = (request.repository or repository.full_name).lower()
+    wanted = (name, seat.thread.number if request.number is None else request.number)
+    if wanted != (repository.full_name.lower(), seat.thread.number):
+        if wanted not in linked:
+            raise UserError(
+                f"Your thread does not mention {name[:140]}#{wanted[1]}."
+                f" It mentions {', '.join(links) or 'no other thread'}."
+            )
+        repository = code if code and name == code.full_name.lower() else repository
+        view = await _view(seat, repository, wanted[1])
+        discussion = await _discussion(seat, repository, view)
+    is_operator = partial(parts.operators.known, repository)
     setting = Setting(repository.full_name, view, is_operator, looked_up=True)
     text = await asyncio.to_thread(render, skill_text("thread", home), discussion, setting)
-    return {"text": text, "you_can_also_read": linked}
+    return {"text": text, "you_can_also_read": links}
 
 
-async def _moment(seat: Seat) -> float:
+async def _view(seat: Seat, repository: Repository, number: int) -> Happening:
+    thread, moment = Thread(repository.id, number), await _moment(seat, repository)
+    return Happening(Kind.STATE, thread, 0, "", None, None, "", moment, moment)
+
+
+async def _moment(seat: Seat, repository: Repository) -> float:
     """Anyone can write in a public thread, so it is shown as an operator last saw it."""
-    if seat.repository.private:
+    if repository.private:
         return seat.parts.github.clock.now() + _CLOCK_SLACK
     ((at,),) = await seat.parts.db.all(
         "SELECT coalesce(max(at), 0) FROM calls WHERE repository = ? AND number = ?",
@@ -97,8 +112,8 @@ async def _moment(seat: Seat) -> float:
     return float(at)
 
 
-async def _discussion(seat: Seat, view: Happening) -> Discussion:
-    found = await whole_discussion(seat.parts.github, seat.repository, view)
+async def _discussion(seat: Seat, repository: Repository, view: Happening) -> Discussion:
+    found = await whole_discussion(seat.parts.github, repository, view)
     return replace(found, remarks=tuple(each for each in found.remarks if not _is_dashboard(each)))
 
 
@@ -110,17 +125,28 @@ def _is_dashboard(remark: Remark) -> bool:
     return _by_bot(remark) and (remark.body is None or remark.body.startswith(DASHBOARD_MARKER))
 
 
-def _linked(seat: Seat, discussion: Discussion) -> list[int]:
-    """A bot's comment links nothing, or an agent could open any issue by naming it in a reply."""
-    name, site = re.escape(seat.repository.full_name), re.escape(seat.parts.settings.url)
-    reference = rf"(?<![\w/.&-])(?:(?:{name})?#|GH-|{site}/{name}/(?:issues|pull)/)([0-9]{{1,9}})\b"
-    texts = [discussion.title or ""] + [
-        clean(remark.body or "")[:MAX_REMARK]
+def _linked(seat: Seat, discussion: Discussion, code: Repository | None) -> list[tuple[str, int]]:
+    """Threads of its own repository, and of the one that a control issue works on.
+
+    A bot's text links only the latter, from a tracking issue's body. Otherwise an agent could open
+    any issue by naming it in a reply, and every worker could read the overview.
+    """
+    own = seat.repository.full_name.lower()
+    other = {code.full_name.lower()} - {own} if code else set()
+    site, name = re.escape(seat.parts.settings.url), r"([\w-]+/[\w.-]+)"
+    reference = rf"(?<![\w/.&-])(?:{name}?#|GH-|{site}/{name}/(?:issues|pull)/)([0-9]{{1,9}})\b"
+    texts = [
+        (clean(remark.body or "")[:MAX_REMARK], other if _by_bot(remark) else other | {own})
         for remark in discussion.remarks
         if remark.kind is Kind.ISSUE or not _by_bot(remark)
     ]
-    numbers = set(map(int, re.findall(reference, "\n".join(texts), re.IGNORECASE)))
-    return sorted(numbers - {seat.thread.number})
+    found = {
+        (where, int(number))
+        for text, allowed in [(discussion.title or "", other | {own}), *texts]
+        for short, in_url, number in re.findall(reference, text, re.IGNORECASE)
+        if (where := (short or in_url or own).lower()) in allowed
+    }
+    return sorted(found - {(own, seat.thread.number)})
 
 
 async def _post(seat: Seat, request: PostReply) -> Answer:

@@ -145,3 +145,20 @@ async def test_news_starts_work_only_within_the_caps_and_never_an_outsiders(
     assert "2 tasks in an hour" in await office.ask(start)
     assert len(office.workers()) == 2
     assert len(await office.crew.db.all("SELECT 1 FROM notices WHERE request IS NULL")) == 1
+
+
+async def test_a_worker_reads_its_repositorys_issue_and_not_the_overview(office, repo, control):
+    await office.start()
+    bug, other = await repo.open_issue("A bug", "It squeaks."), await repo.open_issue("Another")
+    request = [
+        f"Mend {repo.full_name}#{bug.number}",
+        call("read_thread", number=bug.number, repository=repo.full_name),
+        call("read_thread", number=other.number, repository=repo.full_name),
+        call("read_thread", number=office.overview.number),
+    ]
+    await office.ask(
+        call("start_worker", repository=repo.full_name, title="Mend", request="\n".join(request))
+    )
+    news = await office.hear()
+    assert "It squeaks." in news and f"does not mention {repo.full_name}#{other.number}" in news
+    assert f"does not mention {control.full_name}#{office.overview.number}" in news

@@ -95,9 +95,9 @@ async def test_an_agent_reads_linked_threads_and_replies_meanwhile(crew, repo, m
         *(call("post_reply", text=text) for text in ("Hi @writer", "Hi @writer", "Two", "Three")),
         call("gh_token"),
     )
-    assert json.loads(own)["you_can_also_read"] == [1]
+    assert json.loads(own)["you_can_also_read"] == [f"{repo.full_name}#1"]
     assert "\n> Seen." in json.loads(linked)["text"] and "unseen" not in linked
-    assert "does not mention #2" in unlinked
+    assert f"does not mention {repo.full_name}#2" in unlinked
     assert "has had 2 interim replies" in posts[-1]
     interim = [reply.text.partition("meanwhile:")[2].strip() for reply in issue.replies[:-1]]
     assert interim == ["Hi @\u200bwriter", "Two"]
