@@ -6,8 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from crewline.runner.commands import RestartAgent
 from crewline.runner.events import DecisionOpened
+from crewline.runner.spending.headroom import CheckHeadroom
 from crewline.runner.spending.resets import in_words
+from tests.support.waiting import eventually
 
 from .recipes.claude_code import RECIPE
 from .rig import Rig
@@ -27,6 +30,23 @@ async def rig(short_path, model):
     rig = Rig(short_path, replace(RECIPE, settings=on_a_plan), model)
     yield rig
     await rig.discard()
+
+
+async def test_the_status_line_gives_the_cost_and_how_near_the_limit_is(rig):
+    window = {"status": "allowed", "5h-utilization": 0.85, "5h-reset": int(time.time()) + 3600}
+    rig.model.headers = {f"anthropic-ratelimit-unified-{k}": value for k, value in window.items()}
+    await rig.start()
+
+    async def cost_above(before):
+        cost = (await rig.lead()).usage.cost or 0
+        return cost > before and cost
+
+    await rig.ask("one")
+    first = await eventually(lambda: cost_above(0), timeout=30)
+    assert "near its usage limit" in await eventually(lambda: rig.do(CheckHeadroom()), timeout=30)
+    await rig.do(RestartAgent((await rig.lead()).id))
+    await rig.ask("two")
+    assert await eventually(lambda: cost_above(first), timeout=30) == pytest.approx(2 * first)
 
 
 @pytest.mark.parametrize(("claim", "hours"), [("five_hour", 2), ("seven_day", 75)])

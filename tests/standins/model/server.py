@@ -30,6 +30,7 @@ class Model:
 
     def __init__(self):
         self.requests: list[Request] = []
+        self.headers = {}  # of each answer
         self._failures = deque()
         self._closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -79,7 +80,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(move, Failure):
             return self._fail(move)
         stream = "".join(map(_frame, wire.events(move, request.model, uuid.uuid4().hex)))
-        return self._send(200, {"Content-Type": "text/event-stream"}, stream)
+        return self._send(
+            200, {"Content-Type": "text/event-stream", **self.server.model.headers}, stream
+        )
 
     def _fail(self, failure):
         kind = _ERROR_TYPES.get(failure.status, "invalid_request_error")
