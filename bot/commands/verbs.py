@@ -16,6 +16,8 @@ from crewline.bot.coordinator import requests
 from crewline.bot.coordinator.codebase import codebase
 from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.github import Thread, User
+from crewline.bot.intake import Kind
+from crewline.bot.triggers.forms import first_answer, read_form
 from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
 from crewline.runner.values import Checkout, Group, TaskState
 
@@ -135,7 +137,16 @@ async def submit(
         async with order.parts.db.write() as tx:
             await order.expect(tx, key)
     task = SubmitTask(binding.group, order.text, order.operator.login, key=key, checkout=checkout)
-    await order.parts.runner.execute(replace(task, agent=agent, briefed=True, plan=plan))
+    task = replace(task, summary=_summary(order), agent=agent, briefed=True, plan=plan)
+    await order.parts.runner.execute(task)
+
+
+def _summary(order: Order) -> str:
+    """What dashboards call the task. If empty, the start of the request."""
+    text = order.entry.happening
+    if text.kind in (Kind.LABEL, Kind.SCHEDULE) and not order.repository.private:
+        return f"The request of a {text.kind}"  # Its words are the config's.
+    return first_answer(order.text) if text.kind is Kind.ISSUE and read_form(text.body) else ""
 
 
 @verb("status", "Show what the agent is doing and what is waiting.")
@@ -184,7 +195,9 @@ async def stop(order: Order) -> str:
 
 @verb("help", "List the commands.")
 async def show_help(order: Order) -> str:
-    return f"Start a line with `{PREFIX}`, or with a mention of this App.\n\n{verb_table()}"
+    """As a list, since a phone has no room for a table's second column."""
+    items = "\n".join(f"- `{PREFIX} {each.form}`<br>{each.help}" for each in VERBS.values())
+    return f"Start a line with `{PREFIX}`, or with a mention of this App.\n\n{items}"
 
 
 async def _targets(order: Order, group: Group | None, limit: int | None = None) -> dict[int, str]:

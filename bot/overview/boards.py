@@ -16,6 +16,7 @@ from crewline.bot.overview.issue import Overview
 from crewline.bot.overview.watcher import Watcher
 from crewline.bot.publish.dashboard import Ask, Checks, Surroundings
 from crewline.bot.publish.writes import Write
+from crewline.runner.commands import ListPastAgents
 from crewline.runner.storage import Transaction
 from crewline.runner.values import Group
 
@@ -59,6 +60,7 @@ class Boards:
             tuple(Ask(each.number, each.kind, urls.get(each.number)) for each in asked),
             self._checks.known.get(thread, Checks()),
             can_retry=bool(record and record.is_task and record.thread == thread),
+            past=tuple(each.usage for each in await parts.runner.execute(ListPastAgents(group.id))),
         )
 
     def _landed(self, write: Write, node_id: str) -> None:

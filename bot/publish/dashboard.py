@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crewline.bot.publish import boxes, jobs, wording
 from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.filter import OutputFilter
-from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState
+from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState, Usage
 
 ASKS = {
     "permission": "a permission",
@@ -22,6 +22,7 @@ _REVIEW = Box(
     "Review the changes",
     "do Review the changes in this workspace. Report faults and risks, and change nothing.",
 )
+COMMANDS = frozenset(box.line for box in (_STOP, _RETRY, _REVIEW))
 _DONE = "[x]"
 _TODOS_SHOWN = 12
 _CHECKS_SHOWN = 3
@@ -55,6 +56,8 @@ class Surroundings:
     asks: tuple[Ask, ...] = ()
     checks: Checks = Checks()
     can_retry: bool = False
+    past: tuple[Usage, ...] = ()
+    """What was used by agents that have been replaced or removed."""
 
 
 def offers(group: Group, around: Surroundings | None) -> str:
@@ -110,11 +113,10 @@ def render(
         facts.append(f"**Branch:** `{group.branch}`")
     if around.checks.total:
         facts.append(f"**CI:** {_checks(around.checks, output)}")
-    if private and (spent := _spent(group)):
+    if private and (spent := _spent(group, around.past)):
         facts.append(spent)
-    sections = [state, "\n".join(f"- {fact}" for fact in facts)]
-    if around.asks:
-        sections[0] = "\n".join([NEEDS_YOU, *map(_ask, around.asks)])
+    lines = [*map(_ask, around.asks), *(f"- {fact}" for fact in facts)]
+    sections = [NEEDS_YOU if around.asks else state, "\n".join(lines)]
     if current and lead.progress and lead.progress.at >= (current.started_at or now):
         sections += _todos(lead.progress.todos, output)
     sections += jobs.sections(group.jobs, output, now, private=private)
@@ -165,8 +167,8 @@ def _checks(checks: Checks, output: OutputFilter) -> str:
     return f"✅ {checks.total} passed"
 
 
-def _spent(group: Group) -> str:
-    usages = [agent.usage for agent in group.agents]
+def _spent(group: Group, past: tuple[Usage, ...]) -> str:
+    usages = [*past, *(agent.usage for agent in group.agents)]
     read = sum(each.input + each.cache_read + each.cache_write for each in usages)
     written = sum(each.output for each in usages)
     if not (read or written):

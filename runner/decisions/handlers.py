@@ -104,7 +104,9 @@ class DecisionCommands:
         # The session may have been lost since, so it is told again what it had written.
         quoted = "\n".join(f"> {line}" for line in decision.text.splitlines())
         text = "\n\n".join(filter(None, (lead_in, quoted, decision.reply)))
-        summary = decision.reply or "Carry out the plan"
+        doing = "Revise the plan" if decision.kind == "plan" else "Go on with your answer"
+        # Not the reply: it may have been given in private, and a summary is shown to anyone.
+        summary = doing if decision.reply else "Carry out the plan"
         task = SubmitTask(group, text, by, summary, decision.next_task, plan=revise)
         if (await roster.member(tx, agent)).wanted is Wanted.GIVEN_UP:
             await roster.want(tx, agent, Wanted.ON_DEMAND)

@@ -41,7 +41,7 @@ class MemoryRunner:
                 return self.no_headroom
             case commands.GetOffer():
                 return Offer((), ("claude-code", "codex"), ())
-            case commands.ListServices() | ListDecisions():
+            case commands.ListServices() | commands.ListPastAgents() | ListDecisions():
                 return ()
             case commands.ListGroups():
                 return tuple(map(self._group, self.titles))

@@ -99,6 +99,8 @@ async def test_a_day_is_run_from_a_phone(unstarted, github, repo, control, opera
     assert phone.follow(result, "stock.png").content.startswith(b"\x89PNG")
     assert crewline.groups()[0]["agents"][0]["integration"] == "codex"
 
+    await github.until(lambda: "Idle" in issue.dashboard, timeout=60)
+
     overview = await overview_after_a_kill(crewline, control, "Nothing needs you")
     assert "finish the chart" in overview.partition("Recently done")[2]
     assert "Working" not in overview

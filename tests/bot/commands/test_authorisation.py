@@ -14,7 +14,7 @@ async def test_others_command_nothing(crew, github, issue, stranger, writer, cap
     await crew.settled()
     await issue.comment("/crew help")
 
-    await github.until(lambda: any("| Command |" in reply.body for reply in issue.replies))
+    await github.until(lambda: any("`/crew help`" in reply.body for reply in issue.replies))
     assert await crew.requests() == []
     assert not any(comment.bot_reactions for comment in comments)
     assert caplog.text.count("Refused a command") == 3

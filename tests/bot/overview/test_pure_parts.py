@@ -114,3 +114,6 @@ def test_a_cost_that_leaves_out_an_agent_says_so():
     group = replace(group, agents=tuple(replace(group.agents[0], usage=each) for each in usages))
     assert "12k in, 25 out · at least $0.50" in dashboard.render(group, OUTPUT, NOW, private=True)
     assert "$" not in dashboard.render(group, OUTPUT, NOW, private=False)
+    replaced = dashboard.Surroundings(past=(Usage(3000, 5, cost=0.25),))
+    shown = dashboard.render(group, OUTPUT, NOW, replaced, private=True)
+    assert "15k in, 30 out · at least $0.75" in shown
