@@ -16,4 +16,5 @@ GROUPS = (
     "cold_start",
     "decisions",
     "busy_hour",
+    "overview",
 )
