@@ -14,7 +14,7 @@ from crewline.bot.triggers.settings import Schedule
 from crewline.runner.commands import ListGroups, SubmitTask
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
-from crewline.runner.spending.headroom import CheckHeadroom
+from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.storage import Database, Schema
 
 log = logging.getLogger(__name__)

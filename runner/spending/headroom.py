@@ -3,21 +3,13 @@
 from dataclasses import dataclass
 
 from crewline.runner.assignments import assign
-from crewline.runner.commands import Command
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.spending import meter
+from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.spending.parking import is_limited
 
 NEAR = 0.8
-
-
-@dataclass(frozen=True)
-class CheckHeadroom(Command[str | None]):
-    """Say why background work should wait, if it should."""
-
-    group: str | None = None
-    """By default, that of a new thread."""
 
 
 @dataclass(frozen=True)

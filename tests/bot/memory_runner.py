@@ -7,7 +7,7 @@ from crewline.runner import commands
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
 from crewline.runner.offers import Offers
-from crewline.runner.spending.headroom import CheckHeadroom
+from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.values import Activity, Agent, Group, Offer, Task, TaskState
 
 

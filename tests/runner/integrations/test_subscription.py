@@ -8,7 +8,7 @@ import pytest
 
 from crewline.runner.commands import RestartAgent
 from crewline.runner.events import DecisionOpened
-from crewline.runner.spending.headroom import CheckHeadroom
+from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.spending.resets import in_words
 from tests.support.waiting import eventually
 

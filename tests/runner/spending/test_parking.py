@@ -11,7 +11,7 @@ from crewline.runner.commands import (
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionOpened, DecisionSettled, TaskEnded, TaskHeld, TaskStarted
-from crewline.runner.spending.headroom import CheckHeadroom
+from crewline.runner.spending.commands import CheckHeadroom
 from tests.support.waiting import eventually
 
 LONG_LIMIT = "fail: rate_limit Weekly limit, resets in 3 days"
