@@ -28,7 +28,9 @@ SETTLE_SECONDS = 2.0
 URGENT_SECONDS = 15.0
 """The least time between edits, if what needs a person or the services have changed."""
 CALM_SECONDS = 120.0
-"""The same, for work that goes on as it should."""
+"""The mean time between edits for work that goes on as it should."""
+_CALM_BURST = 8
+"""After a quiet spell, this many of those are as prompt as urgent ones."""
 LOOK_SECONDS = 15.0
 """Services and the config raise no events, and timers stand still while a laptop sleeps."""
 _OPENINGS_APART = 3600
@@ -53,7 +55,7 @@ class Overview:
         self._eventless: object = None
         self._wanted: Page | None = None
         self._shown: Page | None = None
-        self._shown_at = self._opened_at = -math.inf
+        self._shown_at = self._opened_at = self._calm_at = -math.inf
         self._pinned: str | None = None
         parts.repositories.on_change(self.wake)
 
@@ -133,6 +135,8 @@ class Overview:
             if (priority := self._priority(page, now)) is not None:
                 thread = Thread(control.id, issue["number"])
                 self._shown, self._shown_at = page, now
+                earliest = now - (_CALM_BURST - 1) * CALM_SECONDS
+                self._calm_at = min(max(self._calm_at, earliest), now) + CALM_SECONDS
                 async with parts.db.write() as tx:
                     await parts.publisher.outbox.issue_body(tx, thread, page.body(now), priority)
             await self._pin(control, issue["node_id"])
@@ -142,9 +146,11 @@ class Overview:
         shown, age = self._shown, abs(now - self._shown_at)
         if shown is None or age >= rendering.HEARTBEAT_SECONDS:
             return Priority.REACTION
-        if (page.needs, page.services) != (shown.needs, shown.services) and age >= URGENT_SECONDS:
+        if page == shown or age < URGENT_SECONDS:
+            return None
+        if (page.needs, page.services) != (shown.needs, shown.services):
             return Priority.REACTION if age >= CALM_SECONDS else Priority.PROGRESS
-        return Priority.PROGRESS if page != shown and age >= CALM_SECONDS else None
+        return Priority.PROGRESS if now >= self._calm_at or age >= CALM_SECONDS else None
 
     async def _page(self, now: float) -> Page:
         parts = self._parts
