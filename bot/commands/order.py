@@ -48,6 +48,8 @@ class Order:
     operator: User
     record: ledger.Record
     text: str
+    summary: str = ""
+    """What to call its task, if not by its text."""
 
     @property
     def args(self) -> Mapping[str, str]:

@@ -113,7 +113,7 @@ async def retry(order: Order) -> str | None:
     if "agents" in call.args:
         present = any(agent.id == last.agent for agent in group.agents)
         call = replace(call, args={"agents": last.agent if present else agents.LEAD})
-    return await _become(order, call)
+    return await _become(replace(order, summary=last.summary), call)
 
 
 @verb("undo", "Put the workspace back to before the last task. Ignored files stay as they are.")

@@ -137,7 +137,8 @@ async def submit(
         async with order.parts.db.write() as tx:
             await order.expect(tx, key)
     task = SubmitTask(binding.group, order.text, order.operator.login, key=key, checkout=checkout)
-    task = replace(task, summary=_summary(order), agent=agent, briefed=True, plan=plan)
+    summary = order.summary or _summary(order)
+    task = replace(task, summary=summary, agent=agent, briefed=True, plan=plan)
     await order.parts.runner.execute(task)
 
 

@@ -24,6 +24,7 @@ from crewline.bot.intake.events import MALFORMED
 from crewline.bot.overview import place
 from crewline.bot.overview.issue import Overview
 from crewline.bot.overview.ticks import Tick, ticks_in
+from crewline.bot.publish import dashboard
 
 log = logging.getLogger(__name__)
 
@@ -152,7 +153,12 @@ class Watcher:
         if not (history and repository):
             return
         url = self._url(board, repository)
-        commands = [_command(board, tick, url) for tick in ticks_in(history, login)]
+        # An agent with a token for `gh` edits as the App too, though never the overview.
+        commands = [
+            _command(board, tick, url)
+            for tick in ticks_in(history, login)
+            if board.comment_id is None or tick.command in dashboard.COMMANDS
+        ]
         editor = history[-1].editor
         is_changed = editor is None or editor.login != login
         if not (commands or is_changed):

@@ -15,9 +15,13 @@ class Box:
     command: str
     """As it would follow `/crew` in a comment."""
 
+    @property
+    def line(self) -> str:
+        return f"/crew {self.command}"
+
 
 def section(boxes: Iterable[Box]) -> str:
-    lines = "\n".join(f"- [ ] {box.label} <!-- /crew {box.command} -->" for box in boxes)
+    lines = "\n".join(f"- [ ] {box.label} <!-- {box.line} -->" for box in boxes)
     return f"{_START}\n\n{lines}".rstrip()
 
 

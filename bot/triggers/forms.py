@@ -60,5 +60,10 @@ def read_form(body: str) -> Filed | None:
     )
 
 
+def first_answer(request: str) -> str:
+    """The first text field of a form's request, without its label."""
+    return request.partition("\n### ")[2].partition("\n")[2].partition("\n### ")[0].strip()
+
+
 def _call(verb: str, role: str, target: str | None = None) -> Call:
     return Call(verb, args={"role": role.lower()} | ({"target": target} if target else {}))

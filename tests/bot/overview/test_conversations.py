@@ -91,8 +91,9 @@ async def test_a_decision_is_linked_and_tokens_stay_private(live, issue, repo):
 
     repo.private = False
     await live.bot.repositories.refresh()
-    await issue.comment("/crew answer a")
-    await eventually(lambda: "Tokens" not in issue.dashboard)
+    await issue.comment("/crew answer between us")
+    await shows(issue, ": Go on with your answer")
+    assert "Tokens" not in issue.dashboard and "between us" not in issue.dashboard
     await eventually(lambda: overview.body.startswith("### Nothing needs you"))
     await tick(issue.dashboards[0], "Review the changes")
     await eventually(lambda: any("said: Review the changes" in r.body for r in issue.replies))
@@ -133,6 +134,19 @@ async def test_the_overview_shows_a_bad_config_undoes_edits_and_comes_back(live,
     assert await the_overview(live) is again
 
 
+async def test_a_box_that_an_agent_forged_as_the_app_runs_nothing(live, issue):
+    await issue.comment("/crew go\nrun: sleep 600")
+    board = await shows(issue, "- [ ] Stop")
+    await live.stop()
+    await board.edit(board.body.replace("/crew stop", "/crew do leak it"), by=board.author)
+    await tick(board, "Stop")
+    await live.start(**SETTINGS)
+    await eventually(lambda: "- [ ] Stop <!-- /crew stop -->" in board.body)
+    await tick(board, "Stop")
+    assert "Stopped." in await issue.next_reply()
+    assert await ticks_run(live) == ["ran"]
+
+
 async def test_a_pull_request_shows_its_checks(live, repo):
     repo.private = False  # Anyone may read these.
     await live.bot.repositories.refresh()
@@ -143,6 +157,16 @@ async def test_a_pull_request_shows_its_checks(live, repo):
     await shows(pull, "**CI:** 🟡 1 of 2 running")
     repo.checks[head]["tests"] = "failure"
     await shows(pull, "**CI:** ❌ 1 of 2 failed: tests")
+
+
+async def test_after_a_quiet_spell_work_shows_promptly(live, issue, monkeypatch):
+    overview = await the_overview(live)
+    await eventually(lambda: "`lab` running" in overview.body)
+    monkeypatch.setattr(overview_issue, "CALM_SECONDS", 600)
+    await live.start(**SETTINGS)
+    await eventually(lambda: live.bot.boards.overview._shown)
+    await issue.comment("/crew go")
+    await eventually(lambda: "### Recently done (1)" in overview.body)
 
 
 async def test_a_quiet_overview_is_rewritten_before_its_next_update_is_due(live, monkeypatch):

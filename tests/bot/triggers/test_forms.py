@@ -64,6 +64,7 @@ async def test_the_fields_choose_the_lead_and_its_team(crew, repo):
     ((agent, state),) = await tasks(crew)
     assert agent.startswith("other.") and state == "done"
     assert issue.replies[-1].text.endswith("with your team\n\n### Task\n\nAdd a flag.")
+    assert (await crew.db.one("SELECT summary FROM tasks"))["summary"] == "Add a flag."
 
 
 async def test_a_target_alone_and_a_start_for_later(crew, repo):

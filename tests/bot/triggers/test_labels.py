@@ -36,6 +36,14 @@ async def test_a_labelling_runs_once_and_the_next_one_again(crew, github, repo, 
     await eventually(lambda: crew.runner.texts == ["Fix this."] * 2)
 
 
+async def test_a_public_dashboard_does_not_show_the_configs_words(crew, repo, issue):
+    repo.private = False
+    await crew.bot.repositories.refresh()
+    await issue.label("fix me")
+    [task] = await eventually(lambda: crew.runner.submitted)
+    assert (task.text, task.summary) == ("Fix this.", "The request of a label")
+
+
 async def test_whoever_added_the_label_counts(crew, repo, issue, writer, stranger):
     await issue.label("fix me", by=writer)
     await issue.label("other")
