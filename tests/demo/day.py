@@ -75,7 +75,7 @@ def write_cues(folder):
         ),
     ]
     finish = "finish the chart and report"
-    limit = _cue(finish, "", "fail: rate_limit You've hit your session limit · resets 11pm (UTC)")
+    limit = _cue(finish, "", "fail: rate_limit You've hit your session limit · resets in 3 hours")
     report = _cue(
         finish,
         "The chart is done.",

@@ -52,14 +52,17 @@ def phone(github):
         yield Phone(github, http)
 
 
-async def overview_after_a_kill(crewline, control, heading):
+async def overview_after_a_kill(crewline, control, *texts):
     """Its edits are spaced out, but it is written at each start."""
     await crewline.restart()
 
-    def shown():
-        return next((each.body for each in control.live_issues if heading in each.body), None)
+    def bodies():
+        return [each.body for each in control.live_issues]
 
-    return await crewline.github.until(shown, timeout=60, what=heading)
+    def shown():
+        return next((body for body in bodies() if all(text in body for text in texts)), None)
+
+    return await crewline.github.until(shown, timeout=60, what=f"an overview with {texts}")
 
 
 async def test_a_day_is_run_from_a_phone(unstarted, github, repo, control, operator, phone):
@@ -91,7 +94,7 @@ async def test_a_day_is_run_from_a_phone(unstarted, github, repo, control, opera
     limit = await phone.sees(issue, "Continue on codex")
     assert "usage limit" in limit.text
     await eventually(lambda: crewline.query("SELECT 1 FROM outbox WHERE comment_id = ?", limit.id))
-    assert limit.html_url in await overview_after_a_kill(crewline, control, "Needs you (1)")
+    await overview_after_a_kill(crewline, control, "Needs you (1)", limit.html_url)
     phone.tick(limit, "Continue on codex")
 
     result = await phone.sees(issue, "The chart is done.")
@@ -99,10 +102,10 @@ async def test_a_day_is_run_from_a_phone(unstarted, github, repo, control, opera
     assert phone.follow(result, "stock.png").content.startswith(b"\x89PNG")
     assert crewline.groups()[0]["agents"][0]["integration"] == "codex"
 
-    await github.until(lambda: "Idle" in issue.dashboard, timeout=60)
+    await github.until(lambda: "Idle" in (issue.dashboard or ""), timeout=60)
 
-    overview = await overview_after_a_kill(crewline, control, "Nothing needs you")
-    assert "finish the chart" in overview.partition("Recently done")[2]
+    overview = await overview_after_a_kill(crewline, control, "Recently done", "finish the chart")
+    assert overview.startswith("### Nothing needs you")
     assert "Working" not in overview
 
     for decision, outcome in [
