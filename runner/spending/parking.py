@@ -10,7 +10,7 @@ from math import inf
 from crewline.runner.decisions.inbox import Inbox
 from crewline.runner.decisions.values import CONTINUE_ON, Kind
 from crewline.runner.errors import UserError
-from crewline.runner.integrations.signals import Failed
+from crewline.runner.integrations.signals import Failed, Quota
 from crewline.runner.logins import Account
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
@@ -61,6 +61,8 @@ class Parking:
         if not await roster.next_work(tx, self._agent):
             return
         reset = await meter.quota_reset(tx, member.integration) or resets.reset_in(end.detail, now)
+        if reset:  # The account stays at its limit even if this agent is replaced.
+            await meter.note_quota(tx, member.integration, Quota(1, reset))
         told = await self._ongoing(tx, Cause.USAGE_LIMIT)
         tries = told["tries"] if told else 0
         pause = min(self._parts.patience.limit * 2 ** min(tries, 20), _LONGEST_RETRY)

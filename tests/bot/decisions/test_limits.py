@@ -1,4 +1,5 @@
 from crewline.runner.events import TaskEnded
+from crewline.runner.spending.parking import is_limited
 from tests.bot.decisions.test_conversations import asked, comes_to_say, tick
 
 
@@ -16,6 +17,7 @@ async def test_a_limit_is_told_once_and_a_tick_hands_the_work_over(crew, issue, 
     await tick(notice, "Continue on codex")
     assert "half\nhalf" in await issue.next_reply()
     await comes_to_say(notice, f"**Continue on codex**, chosen by {operator.login}")
+    assert await is_limited(crew.pool.db, "claude-code")  # So it is not offered in turn.
 
 
 async def test_a_budget_stops_the_work_and_asks(crew, issue, operator):
