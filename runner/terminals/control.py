@@ -14,6 +14,9 @@ from crewline.runner.errors import UserError
 ANSWER_SECONDS = 10
 _CONFIG = Path(__file__).with_name("tmux.conf")
 _OWN_SESSION = "+crewline"
+# tmux never lets go of a client whose output it cannot write, and cannot exit while it has one.
+# So if the service is killed, the second `cat` reads what is left.
+_DRAINED = '"$@" | { cat; cat >/dev/null; }'
 _SPECIAL = re.compile(r'[\x00-\x1f\x7f"$\\~]')
 
 
@@ -74,6 +77,7 @@ class ControlClient:
         if program is None:
             raise UserError("tmux is not installed. `crewline doctor` says how to get it.")
         self._process = await asyncio.create_subprocess_exec(
+            *("/bin/sh", "-c", _DRAINED, "sh"),
             *(program, "-u", "-S", self._socket, "-f", _CONFIG, "-C", "new-session", "-A"),
             *("-s", _OWN_SESSION, "-f", "no-output,ignore-size", "cat"),
             stdin=asyncio.subprocess.PIPE,

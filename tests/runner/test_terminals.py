@@ -1,6 +1,9 @@
 import asyncio
 import subprocess
+import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from crewline.runner.messages.envelope import pasteable, seal
 from crewline.runner.terminals.control import ControlClient, TmuxError, quote
 from crewline.runner.terminals.panes import Panes
+from tests.support.deployment import is_running
 from tests.support.waiting import eventually
 
 AWKWARD = st.text(
@@ -99,3 +103,22 @@ async def test_a_long_paste_arrives_whole_and_leaves_no_copy_behind(short_path):
     finally:
         await panes.close()
         subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
+
+
+async def test_a_killed_service_leaves_no_client_or_empty_server_behind(socket):
+    service = f"""
+import asyncio, os, pathlib
+from crewline.runner.terminals.control import ControlClient
+
+async def main():
+    client = ControlClient(pathlib.Path({str(socket)!r}), lambda _: None, lambda: None)
+    print(*await client.run("display -p '#{{pid}}'"), flush=True)
+    await client.run(f"run-shell 'kill -9 {{os.getpid()}}; sleep 0.1' ; list-keys")
+
+asyncio.run(main())
+"""
+    killed = subprocess.run([sys.executable, "-c", service], capture_output=True, timeout=30)
+    assert killed.returncode == -9
+    with suppress(psutil.NoSuchProcess):
+        server = psutil.Process(int(killed.stdout))
+        await eventually(lambda: not is_running(server))

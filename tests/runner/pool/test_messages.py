@@ -74,12 +74,12 @@ async def test_exactly_one_mebibyte_arrives_whole(team):
 
 
 async def test_a_line_that_the_terminal_would_cut_arrives_as_a_file(team):
-    team.settings["integrations"]["echo"]["command"] = ["sh", "-c", "echo up; exec cat"]
+    team.settings["integrations"]["echo"]["command"] = ["sh", "-c", "echo up; exec cat >$HOME/read"]
     await started(team, "cat")
     await team.delivered(await team.do(SendMessage("g", "x" * 5000, ("cat",))))
-    cat = await team.agent("cat")
-    await eventually(lambda: "[end" in team.in_pane(cat, "capture-pane", "-p"))
-    file = next(w for w in team.in_pane(cat, "capture-pane", "-pJ").split() if "/inbox/" in w)
+    read = team.places.agents / "cat/home/read"
+    await eventually(lambda: read.exists() and "[end" in read.read_text())
+    file = next(word for word in read.read_text().split() if "/inbox/" in word)
     assert body(Path(file).read_text()) == "x" * 5000
 
 
