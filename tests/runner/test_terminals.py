@@ -1,7 +1,6 @@
 import asyncio
 import subprocess
 import sys
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -105,20 +104,25 @@ async def test_a_long_paste_arrives_whole_and_leaves_no_copy_behind(short_path):
         subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
 
 
-async def test_a_killed_service_leaves_no_client_or_empty_server_behind(socket):
-    service = f"""
-import asyncio, os, pathlib
+SERVICE = """
+import asyncio, pathlib, sys
 from crewline.runner.terminals.control import ControlClient
 
 async def main():
-    client = ControlClient(pathlib.Path({str(socket)!r}), lambda _: None, lambda: None)
-    print(*await client.run("display -p '#{{pid}}'"), flush=True)
-    await client.run(f"run-shell 'kill -9 {{os.getpid()}}; sleep 0.1' ; list-keys")
+    client = ControlClient(pathlib.Path(sys.argv[1]), lambda _: None, lambda: None)
+    print(*await client.run("new-session -d cat ; display -p '#{pid}'"), flush=True)
+    await asyncio.sleep(60)
 
 asyncio.run(main())
 """
-    killed = subprocess.run([sys.executable, "-c", service], capture_output=True, timeout=30)
-    assert killed.returncode == -9
-    with suppress(psutil.NoSuchProcess):
-        server = psutil.Process(int(killed.stdout))
-        await eventually(lambda: not is_running(server))
+
+
+@pytest.mark.parametrize("attempt", range(4))
+async def test_tmux_can_exit_though_the_service_is_killed_meanwhile(socket, attempt):
+    with subprocess.Popen(
+        [sys.executable, "-c", SERVICE, socket], stdout=subprocess.PIPE
+    ) as service:
+        server = psutil.Process(int(service.stdout.readline()))
+        with subprocess.Popen(["tmux", "-S", socket, "kill-server"]):
+            service.kill()
+    await eventually(lambda: not is_running(server))
