@@ -37,6 +37,7 @@ _FILE_CLOCK_TICK = 0.01
 
 @dataclass
 class _Taking:
+    pristine: bool
     at: float = field(default_factory=time.time)
     overtaken_at: float | None = None
     """When an agent was given work, if that came before the snapshot was complete."""
@@ -59,8 +60,8 @@ class Snapshots:
         borrowed = workspaces.borrowed(checkout)
         return WorkTree(workspaces.path(group), borrowed, self._worksites.sandbox)
 
-    def begin(self, group: str) -> None:
-        taking = _Taking()
+    def begin(self, group: str, *, pristine: bool = False) -> None:
+        taking = _Taking(pristine)
         task = asyncio.create_task(self._take(group, taking), name=f"snapshot of {group}")
         self._taking[group][task] = taking
         task.add_done_callback(self._taking[group].pop)
@@ -95,7 +96,7 @@ class Snapshots:
             return
         commit: str | None
         try:
-            commit, problem = await tree.snapshot(), None
+            commit, problem = await tree.snapshot(pristine=taking.pristine), None
             if taking.overtaken_at and await _changed_since(tree, taking.overtaken_at):
                 commit, problem = None, "it changed files while they were being recorded"
         except UserError as error:

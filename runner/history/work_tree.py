@@ -44,6 +44,12 @@ record() {{
 }}
 """
 _SNAPSHOT = f"{_GATHER}record"
+# git would read every file of a new clone, as they are no older than its index.
+_SNAPSHOT_OF_HEAD = """
+set -e
+index=$(git commit-tree -m "$(git symbolic-ref HEAD)" -p HEAD 'HEAD^{tree}')
+git commit-tree -m "Workspace snapshot" -p "$index" 'HEAD^{tree}'
+"""
 _CHANGED_SINCE = """
 find . -path ./.git -prune -o -cnewer "$1" -print | head -n 1
 find .git/HEAD .git/index .git/refs -cnewer "$1" 2>/dev/null | head -n 1
@@ -106,8 +112,8 @@ class WorkTree:
     borrowed: tuple[Path, ...]
     sandbox: Sandbox
 
-    async def snapshot(self) -> str:
-        return await self._run(_SNAPSHOT)
+    async def snapshot(self, *, pristine: bool = False) -> str:
+        return await self._run(_SNAPSHOT_OF_HEAD if pristine else _SNAPSHOT)
 
     async def changed_since(self, stamp: Path) -> bool:
         return bool(await self._run(_CHANGED_SINCE, str(stamp), read=(stamp,)))

@@ -223,7 +223,10 @@ class Driver:
         async with self._parts.db.write() as tx:
             await roster.workspace_prepared(tx, work.task, prepared.instructions)
             await ledger.note_workspace(tx, work.task, prepared.note)
-        self._unrecorded = True
+        self._unrecorded = not prepared.pristine
+        if prepared.pristine:
+            self._parts.snapshots.begin(work.group, pristine=True)
+            self._awaits_snapshot = True
 
     async def _gather_context(self, run: Run, work: Work) -> None:
         assert work.key

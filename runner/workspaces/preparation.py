@@ -26,6 +26,8 @@ class Prepared:
     """AGENTS.md and CLAUDE.md, as the base branch has them."""
     note: str
     """One line for the agent on what is checked out, or on what moved."""
+    pristine: bool = False
+    """It was cloned just now, so it holds its commit and nothing else."""
 
 
 class Workspaces:
@@ -61,11 +63,13 @@ class Workspaces:
         async with self._turns[group], locked(path) as lock:
             commits = await mirror.update(checkout)
             instructions = await mirror.instructions(commits.base) if commits.base else ""
-            if path.exists() and any(path.iterdir()):
+            existed = path.exists() and any(path.iterdir())
+            if existed:
                 outcome = await _advance(clone, commits.target)
             else:
                 outcome = await _create(clone, commits.target, lock)
-        return Prepared(instructions, f"{_describe(checkout, commits.target)} {outcome}".strip())
+        note = f"{_describe(checkout, commits.target)} {outcome}".strip()
+        return Prepared(instructions, note, pristine=not existed and commits.target is not None)
 
     async def discard(self, group: str, is_unwanted: Callable[[], Awaitable[bool]]) -> bool:
         """Delete the workspace if `is_unwanted` says so, with no task prepared meanwhile."""

@@ -5,9 +5,10 @@ each call, the service and its children are watched for 40 s after the first swe
 rounds of polls but no sweep, so the figure is raised in proportion to the requests that the
 hour's twelve sweeps add. The stand-in speaks plain HTTP, so the cost of TLS is not in it.
 
-Counted requests come from a second, faster run: three sweeps with polls between them, then the
-token is expired, then three more. Counted is any answer but 304 to an installation's token. The
-figure is the most that one URL had with one token.
+Counted requests come from a second, faster run. It begins after the first two sweeps, in which the
+overview is made: two sweeps with polls between them, then the token is expired, then three more.
+Counted is any answer but 304 to an installation's token. The figure is the most that one URL had
+with one token. The overview's "last seen", which is rewritten twice an hour, is not in it.
 """
 
 import asyncio
@@ -64,10 +65,13 @@ async def _counted_requests(folder):
         github = deployment.github
         deployment.config["github"]["polling"] = FASTER
         await deployment.start()
-        await _sweeps(github, 3)
+        await _sweeps(github, 2)
+        settling = len(github.app_requests())
+        await _sweeps(github, 4)
         github.expire_tokens()
-        await _sweeps(github, 6)
-        made = [e for e in github.app_requests() if e.status and e.caller == github.bot.login]
+        await _sweeps(github, 7)
+        idle = github.app_requests()[settling:]
+        made = [e for e in idle if e.status and e.caller == github.bot.login]
     counted = Counter(
         (each.path, each.request.query_string, each.request.headers["authorization"])
         for each in made
