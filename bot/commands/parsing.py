@@ -192,7 +192,7 @@ def _join(lines: Iterable[tuple[bool, str]]) -> str:
         part = "\n".join(line for _, line in run)
         parts.append(clean(part) if quoted else part)
     text = "\n".join(parts).rstrip()
-    blank = len(_LEADING_GAP.findall(text)[0])
+    blank = next(_LEADING_GAP.finditer(text)).end()
     return text[text.rfind("\n", 0, blank) + 1 :] if blank < len(text) else ""
 
 
