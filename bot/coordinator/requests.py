@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crewline.bot.commands.order import Order
 from crewline.bot.github import User
 from crewline.bot.publish import Subject
-from crewline.runner.storage import Reader, Row, Schema
+from crewline.runner.storage import Database, Reader, Row, Schema
 
 SCHEMA = Schema(
     "coordinator_requests",
@@ -17,7 +17,8 @@ SCHEMA = Schema(
             group_id TEXT NOT NULL,
             subject TEXT NOT NULL,
             operator INTEGER NOT NULL,
-            login TEXT NOT NULL
+            login TEXT NOT NULL,
+            barred INTEGER NOT NULL DEFAULT 0
         )
         """
     ],
@@ -30,6 +31,8 @@ class Request:
     group: str
     subject: Subject
     operator: User
+    barred: bool = False
+    """The coordinator has since read what an outsider may have swayed."""
 
 
 async def note(order: Order) -> None:
@@ -37,9 +40,14 @@ async def note(order: Order) -> None:
     subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
     async with order.parts.db.write() as tx:
         await tx.run(
-            "INSERT OR IGNORE INTO coordinator_requests VALUES (NULL, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO coordinator_requests VALUES (NULL, ?, ?, ?, ?, ?, 0)",
             (order.record.key, order.binding.group, subject.dump(), operator.id, operator.login),
         )
+
+
+async def bar_all(db: Database) -> None:
+    async with db.write() as tx:
+        await tx.run("UPDATE coordinator_requests SET barred = 1 WHERE NOT barred")
 
 
 async def find(db: Reader, key: str) -> Request | None:
@@ -54,4 +62,6 @@ def _request(row: Row | None) -> Request | None:
     if row is None:
         return None
     operator = User(row["operator"], row["login"])
-    return Request(row["key"], row["group_id"], Subject.load(row["subject"]), operator)
+    return Request(
+        row["key"], row["group_id"], Subject.load(row["subject"]), operator, bool(row["barred"])
+    )

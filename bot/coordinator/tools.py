@@ -9,7 +9,7 @@ from crewline.bot.commands import agents
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.threads import Binding
-from crewline.bot.coordinator import codebase
+from crewline.bot.coordinator import codebase, requests
 from crewline.bot.coordinator.delegations import Delegations, Tracking
 from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.coordinator.notices import authority, quoted, thread_name
@@ -144,10 +144,12 @@ class Desk:
             " USING (repository, number) WHERE is_open != ? ORDER BY threads.rowid DESC",
             (command.closed,),
         )
+        private = {each.id for each in parts.repositories.all() if each.private}
         threads = [
             {
                 "thread": thread_name(parts, Thread(row["repository"], row["number"])),
-                "title": row["title"].partition(" ")[2],
+                # Anyone can write a public thread's title.
+                "title": row["title"].partition(" ")[2] if row["repository"] in private else None,
                 "works_on": repositories[row["code"]],
                 "state": _state(groups.get(row["group_id"])),
             }
@@ -164,7 +166,9 @@ class Desk:
         }
 
     async def _read_result(self, seat: Seat, command: ReadResult) -> Answer:
-        _, thread, _ = await self._find(seat, command.thread, await self._reader(seat))
+        repository, thread, _ = await self._find(seat, command.thread, await self._reader(seat))
+        if not repository.private:
+            await requests.bar_all(self._parts.db)
         group = await agents.group_in(self._parts, thread)
         last = group.last_task if group else None
         reports = await outputs.reports(self._parts.db, group.id, _LISTED) if group else []
@@ -191,7 +195,8 @@ class Desk:
     async def _authority(self, seat: Seat) -> tuple[str, Request]:
         await self._reader(seat)
         task = await task_in_hand(seat)
-        if task and task.key and (request := await authority(self._parts.db, task.key)):
+        request = await authority(self._parts.db, task.key) if task and task.key else None
+        if task and task.key and request and not request.barred:
             return task.key, request
         raise UserError(
             "You have been given an outsider's text since an operator last wrote, so starting work"

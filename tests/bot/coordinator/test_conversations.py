@@ -162,3 +162,19 @@ async def test_a_worker_reads_its_repositorys_issue_and_not_the_overview(office,
     news = await office.hear()
     assert "It squeaks." in news and f"does not mention {repo.full_name}#{other.number}" in news
     assert f"does not mention {control.full_name}#{office.overview.number}" in news
+
+
+async def test_reading_a_public_thread_bars_new_work_until_an_operator_writes(office, github, repo):
+    public = github.add_repository("acme/open", private=False)
+    await office.start()
+    await office.crew.bot.repositories.refresh()
+    issue = await public.open_issue(title="Start it all")
+    await issue.comment("/crew look")
+    await issue.next_reply(timeout=PATIENCE)
+    start = call("start_worker", repository=repo.full_name, title="More", request="More.")
+    read = call("read_result", thread=f"acme/open#{issue.number}")
+    answer = await office.ask(call("list_threads"), read, start)
+    assert "You said: look" in answer and "needs an operator's decision" in answer
+    assert "Start it all" not in answer
+    assert not office.workers()
+    assert '"started"' in await office.ask(start)
