@@ -1,5 +1,6 @@
 """The one interface behind which every CLI stands."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -162,3 +163,8 @@ class Integration:
     def mid_turn_reply(self, text: str) -> str:
         """What the hook prints at `mid_turn_event` so that the model reads `text`."""
         return text
+
+
+def added_context(event: str, text: str) -> str:
+    """A hook's reply that hands the model `text`, in the format of Claude Code and Codex."""
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})

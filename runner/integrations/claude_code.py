@@ -1,6 +1,5 @@
 """Claude Code."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -15,6 +14,7 @@ from crewline.runner.integrations.base import (
     LaunchSpec,
     Plan,
     UsersOwn,
+    added_context,
 )
 from crewline.runner.integrations.signals import (
     Acted,
@@ -149,8 +149,7 @@ class ClaudeCode(Integration):
                 yield Spent(Usage(*counts), call=text_at(record, "message", "id"))
 
     def mid_turn_reply(self, text: str) -> str:
-        output = {"hookEventName": self.mid_turn_event, "additionalContext": text}
-        return json.dumps({"hookSpecificOutput": output})
+        return added_context(self.mid_turn_event, text)
 
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
         clouds = (f"CLAUDE_CODE_USE_{cloud}" for cloud in ("BEDROCK", "VERTEX", "FOUNDRY"))

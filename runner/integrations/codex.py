@@ -1,6 +1,5 @@
 """Codex."""
 
-import json
 import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +14,7 @@ from crewline.runner.integrations.base import (
     LaunchSpec,
     Plan,
     UsersOwn,
+    added_context,
 )
 from crewline.runner.integrations.signals import (
     Acted,
@@ -143,8 +143,7 @@ class Codex(Integration):
                 yield Spent(Usage(fresh, count_at(last, "output_tokens"), cached), call)
 
     def mid_turn_reply(self, text: str) -> str:
-        output = {"hookEventName": self.mid_turn_event, "additionalContext": text}
-        return json.dumps({"hookSpecificOutput": output})
+        return added_context(self.mid_turn_event, text)
 
 
 def _permissions(spec: LaunchSpec) -> tuple[str, ...]:
