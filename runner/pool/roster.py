@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from crewline.runner.assignments import Choice
 from crewline.runner.errors import UserError
-from crewline.runner.messages.deliveries import Reminder
+from crewline.runner.messages.deliveries import OPEN, Reminder
 from crewline.runner.names import unknown
 from crewline.runner.pool.records import Member, Run, Session, Wanted, Work
 from crewline.runner.storage import Reader, Row, Schema, Transaction
@@ -165,7 +165,7 @@ async def needing_a_driver(db: Reader) -> list[str]:
     rows = await db.all(
         "SELECT agent FROM runs WHERE ended_at IS NULL"
         " UNION SELECT id FROM agents WHERE wanted = 'running'"
-        " UNION SELECT agent FROM deliveries WHERE state IN ('queued', 'pasted', 'received')"
+        f" UNION SELECT agent FROM deliveries WHERE {OPEN}"
     )
     return [row["agent"] for row in rows]
 
@@ -198,7 +198,7 @@ async def next_work(
         JOIN groups g ON g.id = m.group_id
         LEFT JOIN agents s ON s.id = m.sender
         LEFT JOIN tasks t ON t.message = m.id
-        WHERE d.agent = ? AND d.state IN ('queued', 'pasted', 'received') AND d.id != ?
+        WHERE d.agent = ? AND d.{OPEN} AND d.id != ?
             AND d.id BETWEEN ? AND ? AND t.waiting IS NOT 1
         ORDER BY d.id LIMIT 1
         """,

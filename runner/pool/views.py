@@ -4,6 +4,7 @@ from dataclasses import fields
 
 from pydantic import TypeAdapter
 
+from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.names import branch_of
 from crewline.runner.pool import roster
 from crewline.runner.storage import Reader, Row
@@ -48,8 +49,8 @@ async def agent(db: Reader, agent_id: str) -> Agent:
 
 async def agent_detail(db: Reader, agent_id: str) -> AgentDetail:
     [[waiting]] = await db.all(
-        "SELECT count(*) FROM deliveries WHERE agent = ?"
-        " AND state IN ('queued', 'pasted', 'received') AND state = 'queued'",
+        # SQLite uses the index of open deliveries only if its condition is spelled out.
+        f"SELECT count(*) FROM deliveries WHERE agent = ? AND {OPEN} AND state = 'queued'",
         (agent_id,),
     )
     rows = await db.all(
