@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -60,6 +60,16 @@ class Installation:
         assert done.returncode == status, done.stdout
         assert "Traceback" not in done.stdout
         return done.stdout
+
+    @contextmanager
+    def detached(self):
+        """The service in the background, which must log no traceback."""
+        try:
+            self.run("start", "--detach")
+            yield self
+        finally:
+            self.close()
+        assert "Traceback" not in self.home.log_file.read_text()
 
     def start_in_foreground(self):
         process = subprocess.Popen(

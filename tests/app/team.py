@@ -29,9 +29,5 @@ SETTINGS = {
 def running_team(folder, **more):
     installation = Installation(folder)
     installation.configure(**SETTINGS, **more)
-    try:
-        installation.run("start", "--detach")
+    with installation.detached():
         yield installation
-    finally:
-        installation.close()
-    assert "Traceback" not in installation.home.log_file.read_text()

@@ -16,12 +16,8 @@ from tests.support.waiting import eventually
 def crewline(tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("mcp"))
     installation.configure(server={"public_url": f"https://{PUBLIC}"})
-    try:
-        installation.run("start", "--detach")
+    with installation.detached():
         yield installation
-    finally:
-        installation.close()
-    assert "Traceback" not in installation.home.log_file.read_text()
 
 
 def access(crewline, *options):

@@ -23,12 +23,8 @@ def crewline(tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("web"))
     with GitHubStandIn(tmp_path_factory.mktemp("github")) as github:
         installation.connect(github.populate(), server={"public_url": f"https://{PUBLIC}"})
-        try:
-            installation.run("start", "--detach")
+        with installation.detached():
             yield installation
-        finally:
-            installation.close()
-    assert "Traceback" not in installation.home.log_file.read_text()
 
 
 @pytest.fixture
