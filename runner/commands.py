@@ -9,6 +9,7 @@ from crewline.runner.values import (
     Changes,
     Checkout,
     ContentType,
+    Document,
     Group,
     Intent,
     Job,
@@ -61,6 +62,20 @@ class SubmitTask(Command[Task]):
     """The host is asked for its context even without a checkout."""
     plan: bool = False
     """The workspace is read-only, and the result is a plan that waits for approval."""
+    target: str | None = None
+    """`integration[/model[:effort]]`. Another integration's task goes to an agent that has it."""
+    timeout_minutes: float | None = None
+    """By default, the role's."""
+    background: bool = False
+    """It gives way to people's requests."""
+    coalesce: str | None = None
+    """It joins the group's waiting task that has the same key here, if there is one."""
+    documents: tuple[Document, ...] = ()
+    """Instructions for this task alone."""
+    owner: str | None = None
+    """The plugin that submits it. The task waits while that is not being served."""
+    data: str = ""
+    """The owner's own JSON, up to 64 KiB. It is stored and handed back, and no agent sees it."""
 
 
 @dataclass(frozen=True)

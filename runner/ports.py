@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from crewline.runner.commands import Command, Result
 from crewline.runner.events import Event
 from crewline.runner.offers import Offers
+from crewline.runner.owners import Owners
 from crewline.runner.values import Remote
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ class Host(Protocol):
 class Runner(Protocol):
     offers: Offers
     """Where a caller adds tools of its own to those that agents have."""
+    owners: Owners
+    """Where a plugin says that its tasks may run, and how to prepare them."""
 
     async def execute(self, command: Command[Result]) -> Result: ...
 

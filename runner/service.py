@@ -66,6 +66,7 @@ class LocalRunner:
         self._parts = parts = Parts(
             settings, patience, db, self._journal, tasks, self._panes, launcher, self._host
         )
+        self.owners = parts.owners
         self._drivers: Drivers = Drivers(parts)
         self._supervisor = Supervisor(parts, self._drivers)
         messages = MessageCommands(parts, self._drivers)

@@ -87,6 +87,14 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Document:
+    """Instructions that come with one task."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Task:
     id: int
     group: str
@@ -101,6 +109,18 @@ class Task:
     result: str | None = None
     """The agent's answer; for a failure, the details. Untrusted either way."""
     cause: Cause | None = None
+    integration: str = ""
+    """With `model`, `effort` and `timeout_minutes`, it was fixed when the task was admitted."""
+    model: str | None = None
+    effort: str | None = None
+    timeout_minutes: float = 0
+    background: bool = False
+    owner: str | None = None
+    data: str = ""
+    merged: int = 0
+    """How many later submissions joined it."""
+    queued_for: str | None = None
+    """What keeps it from starting. Only `GetTask` and `ListTasks` say."""
     waiting: bool = False
     """Its agent has ended the turn, and goes on when a job ends."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from crewline.runner.history.snapshots import Snapshots
 from crewline.runner.journal import Journal
+from crewline.runner.owners import Owners
 from crewline.runner.pool.launcher import Launcher
 from crewline.runner.pool.steps import Patience
 from crewline.runner.ports import Host
@@ -45,6 +46,7 @@ class Parts:
     panes: Panes
     launcher: Launcher
     host: Host
+    owners: Owners = field(default_factory=Owners, init=False)
     snapshots: Snapshots = field(init=False)
 
     def __post_init__(self) -> None:
