@@ -11,6 +11,7 @@ AGENT_ID = r"^[a-z0-9_][a-z0-9_.-]{0,127}$"
 
 Id = Annotated[str, Field(pattern=GROUP_ID)]
 Name = Annotated[str, Field(min_length=1, max_length=80)]
+ShellLine = Annotated[str, Field(min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")]
 Kind = Literal["claude-code", "codex", "copilot", "opencode", "pi", "plain"]
 
 
@@ -122,7 +123,7 @@ class GroupSettings(Section):
 
 
 class ServiceSettings(Section):
-    command: str = Field(min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")
+    command: ShellLine
     """A shell command line that stays in the foreground."""
     folder: str | None = None
     """Where it runs and may write, relative to the home. By default, a folder of its own."""
@@ -144,6 +145,23 @@ class ServiceSettings(Section):
     """More folders that its sandbox may write."""
     devices: list[str] = []
     """Devices, such as a GPU, that its sandbox may use."""
+
+
+class RepositorySettings(Section):
+    setup: ShellLine | None = None
+    """A shell command line that readies a new workspace, such as `npm ci`. It is sandboxed."""
+    setup_minutes: PositiveFloat = 20
+    """How long `setup` may take."""
+    check: ShellLine | None = None
+    """A shell command line that proves a commit, such as `make test`. It is sandboxed."""
+    check_minutes: PositiveFloat = 30
+    """How long `check` may take."""
+    cache: bool = True
+    """Whether `setup` and `check` keep package downloads between workspaces. Outsiders get none."""
+    copy_files: list[str] | dict[str, str] = Field(default=[], alias="copy")
+    """Files to copy in, such as `.env`: paths in `local_clone`, or `{path: source file}`."""
+    local_clone: str | None = None
+    """A clone on this machine, which saves the first download. It is only read."""
 
 
 class Defaults(Section):
@@ -210,6 +228,13 @@ class RunnerSettings(Section):
     """Standing groups of agents, by id."""
     services: dict[Id, ServiceSettings] = {}
     """Commands that Crewline keeps running, by name."""
+    repositories: dict[str, RepositorySettings] = {}
+    """How to set up and check each repository, by `owner/name` or a local one's folder."""
+
+    def repository(self, name: str) -> RepositorySettings:
+        """The letter case of `name` does not count. One with no entry has the defaults."""
+        entries = {key.casefold(): entry for key, entry in self.repositories.items()}
+        return entries.get(name.casefold()) or RepositorySettings()
 
     def integration(self, name: str) -> IntegrationSettings:
         """One that is named after its kind needs no entry."""

@@ -10,6 +10,12 @@ Outcome = Literal["succeeded", "failed"]
 
 
 @dataclass(frozen=True)
+class Identity:
+    name: str
+    email: str
+
+
+@dataclass(frozen=True)
 class Checkout:
     """What a group's workspace holds."""
 
@@ -22,7 +28,13 @@ class Checkout:
     commit: str | None = None
     """The commit to check out. By default, the tip of `ref`, or else of `base`."""
     trusted: bool = True
-    """False for an outsider's code, which is never checked out without a sandbox."""
+    """False for an outsider's code: it needs a sandbox, and gets no copied files and no cache."""
+    name: str = ""
+    """What the repository is called under `repositories` in the settings."""
+    author: Identity | None = None
+    """Whom the workspace's commits name as their author. By default, Crewline."""
+    export: bool = False
+    """The workspace is a new repository that holds this commit's files, and no history."""
 
 
 @dataclass(frozen=True)
