@@ -101,6 +101,7 @@ async def open_bot(
             *(settings, db, github, repositories, runner, local_paths),
             more_secrets=intake.secrets,
             serves=threads.is_served_by,
+            threads_of=threads.of_group,
         )
         operators = Operators(settings.operators, github)
         parts = Parts(

@@ -74,6 +74,12 @@ class Order:
         detail = publisher.filter.code(untrusted, _LONGEST_DETAIL)
         return await publisher.confide(record.thread, record.key, headline, detail)
 
+    def name_task(self, summary: str) -> str:
+        """For a reply. What was asked in private is not repeated in a public pull request."""
+        publisher = self.parts.publisher
+        is_exposed = publisher.is_exposed(self.record.thread, self.binding.group)
+        return "a task" if is_exposed else publisher.filter.inline(summary)
+
     def pinned(self, shape: TypeAdapter[Decision]) -> Decision | None:
         """What an attempt that was cut short had decided."""
         return None if self.record.pinned is None else shape.validate_json(self.record.pinned)

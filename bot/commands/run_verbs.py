@@ -118,11 +118,11 @@ async def retry(order: Order) -> str | None:
 
 @verb("undo", "Put the workspace back to before the last task. Ignored files stay as they are.")
 async def undo(order: Order) -> str:
-    group, output = await _with_workspace(order), order.parts.publisher.filter
+    group = await _with_workspace(order)
     undone = await order.parts.runner.execute(UndoTask(group.id, order.record.key))
     files = await order.confide("Restored files", undone.files) if undone.files else None
     return (
-        f"The workspace is back to before: {output.inline(undone.summary)}\n\n"
+        f"The workspace is back to before: {order.name_task(undone.summary)}\n\n"
         f"{files or 'That task had changed no file.'}\n\n"
         f"What was there is kept on `{undone.ref}`. Another `/crew undo` goes one task further."
     )

@@ -1,5 +1,6 @@
 """The threads that have had a command, and the group that each one is."""
 
+import asyncio
 import re
 from collections.abc import Container
 from contextlib import suppress
@@ -33,6 +34,8 @@ class Binding:
     """The standing group that takes the place of its own."""
     listening: bool | None = None
     """What an operator has chosen, if anything."""
+    joined: bool = False
+    """It is a pull request that its group opened, so the group began in another thread."""
 
     @property
     def group(self) -> str:
@@ -47,14 +50,16 @@ class Threads:
             CREATE TABLE threads (
                 repository INTEGER NOT NULL,
                 number INTEGER NOT NULL,
-                group_id TEXT NOT NULL UNIQUE,
+                group_id TEXT NOT NULL,
                 title TEXT NOT NULL,
                 is_pull INTEGER NOT NULL,
                 is_open INTEGER NOT NULL,
                 standing TEXT,
                 listening INTEGER,
+                joined INTEGER NOT NULL DEFAULT 0,
                 PRIMARY KEY (repository, number)
             );
+            CREATE UNIQUE INDEX threads_of_groups ON threads (group_id) WHERE NOT joined;
             """
         ],
     )
@@ -67,18 +72,49 @@ class Threads:
         self._github = github
         self._runner = runner
         self._bindings: dict[Thread, Binding] = {}
+        self._homes: dict[str, Thread] = {}
+        self._pulls: dict[str, list[Thread]] = {}
         self._opened: set[str] = set()
+        self._changing = asyncio.Lock()
 
     async def load(self) -> None:
-        for row in await self._db.all("SELECT * FROM threads"):
+        for row in await self._db.all("SELECT * FROM threads ORDER BY rowid"):
             binding = Binding(
                 *(row["group_id"], row["title"], bool(row["is_pull"]), bool(row["is_open"])),
                 *(row["standing"], None if row["listening"] is None else bool(row["listening"])),
+                joined=bool(row["joined"]),
             )
-            self._bindings[Thread(row["repository"], row["number"])] = binding
+            self._remember(Thread(row["repository"], row["number"]), binding)
 
     def find(self, thread: Thread) -> Binding | None:
         return self._bindings.get(thread)
+
+    def of_group(self, group: str) -> list[Thread]:
+        """The thread where the group began, then the pull requests that it has opened."""
+        return [self._homes[group], *self._pulls.get(group, ())] if group in self._homes else []
+
+    def open_pull(self, group: str) -> Thread | None:
+        """The newest of those pull requests that is open. The group's work goes there."""
+        pulls = reversed(self._pulls.get(group, ()))
+        return next((pull for pull in pulls if self._bindings[pull].is_open), None)
+
+    async def join(self, pull: Thread, group: str, title: str) -> None:
+        """Make a pull request that the group has just opened one of its threads."""
+        async with self._changing:
+            known = self.find(pull)
+            if known and known.joined:
+                return
+            with suppress(NotFound):
+                if known:  # A command reached it first.
+                    await self._runner.execute(EndGroup(known.own_group))
+            await self._runner.execute(ReopenGroup(group))
+            async with self._db.write() as tx:
+                await tx.run(
+                    "REPLACE INTO threads VALUES (?, ?, ?, ?, 1, 1, NULL, NULL, 1)",
+                    (pull.repository, pull.number, group, title),
+                )
+                binding = Binding(group, title, is_pull=True, joined=True)
+                tx.on_commit(lambda: self._remember(pull, binding))
 
     def is_served_by(self, thread: Thread, group: str) -> bool:
         return thread not in self._bindings or self._bindings[thread].group == group
@@ -90,25 +126,41 @@ class Threads:
         await self._save(thread, replace(self._bindings[thread], standing=group))
 
     async def follow(self, news: Happening) -> None:
-        """A thread's own group ends when it is closed or deleted, and resumes when it reopens."""
         if news.deleted is Kind.ISSUE:
-            is_open = False
+            await self.set_open(news.thread, is_open=False)
         elif news.kind is Kind.STATE and news.issue:
-            is_open = news.issue.open
-        else:
+            await self.set_open(news.thread, is_open=news.issue.open)
+
+    async def set_open(self, thread: Thread, *, is_open: bool) -> None:
+        """A group ends when all its threads are closed or deleted, and resumes when one reopens."""
+        if not (binding := self.find(thread)) or binding.is_open == is_open:
             return
-        if (binding := self.find(news.thread)) and binding.is_open != is_open:
-            with suppress(NotFound):
-                command = ReopenGroup if is_open else EndGroup
-                await self._runner.execute(command(binding.own_group))
-            await self._save(news.thread, replace(binding, is_open=is_open))
+        async with self._changing:
+            if not self._any_open(binding.own_group, but=thread):
+                with suppress(NotFound):
+                    command = ReopenGroup if is_open else EndGroup
+                    await self._runner.execute(command(binding.own_group))
+            await self._save(thread, replace(self._bindings[thread], is_open=is_open))
+
+    def _any_open(self, group: str, but: Thread | None = None) -> bool:
+        return any(self._bindings[each].is_open for each in self.of_group(group) if each != but)
+
+    def _remember(self, thread: Thread, binding: Binding) -> None:
+        if former := self._bindings.get(thread):
+            del self._homes[former.own_group]
+        self._bindings[thread] = binding
+        if binding.joined:
+            self._pulls.setdefault(binding.own_group, []).append(thread)
+        else:
+            self._homes[binding.own_group] = thread
 
     async def _save(self, thread: Thread, binding: Binding) -> None:
         choices = (binding.is_open, binding.standing, binding.listening)
         async with self._db.write() as tx:
             await tx.run(
-                "UPDATE threads SET is_open = ?, standing = ?, listening = ? WHERE group_id = ?",
-                (*choices, binding.own_group),
+                "UPDATE threads SET is_open = ?, standing = ?, listening = ?"
+                " WHERE repository = ? AND number = ?",
+                (*choices, thread.repository, thread.number),
             )
         self._bindings[thread] = binding
 
@@ -129,21 +181,24 @@ class Threads:
             title = f"{repository.full_name}#{thread.number} {clean_line(facts.title)}"
             taken = {group.id for group in await self._runner.execute(ListGroups())}
             async with self._db.write() as tx:
+                if thread in self._bindings:  # It has joined a group meanwhile.
+                    return self._bindings[thread]
                 taken |= {row["group_id"] for row in await tx.all("SELECT group_id FROM threads")}
                 group = group_name(repository.full_name, thread.number, taken)
                 if thread == await overview_thread(tx):
                     group = coordinator_group(taken)
                 await tx.run(
-                    "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)",
+                    "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, 0)",
                     (thread.repository, thread.number, group, title, facts.is_pull, facts.open),
                 )
-            self._bindings[thread] = Binding(group, title, facts.is_pull, facts.open)
+                binding = Binding(group, title, facts.is_pull, facts.open)
+                tx.on_commit(lambda: self._remember(thread, binding))
         return self._bindings[thread]
 
     async def open_group(self, binding: Binding) -> None:
         if not binding.standing and binding.group not in self._opened:
             await self._runner.execute(OpenGroup(binding.group, binding.title))
-            if not binding.is_open:
+            if not (binding.is_open or self._any_open(binding.group)):
                 await self._runner.execute(EndGroup(binding.group))
             self._opened.add(binding.group)
 

@@ -7,19 +7,17 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from crewline.bot.commands import agents, replies
+from crewline.bot.commands.checkouts import checkout_for
 from crewline.bot.commands.forms import Form
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import PREFIX
-from crewline.bot.commands.pulls import PIN, Pin, pin_head
-from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator import requests
-from crewline.bot.coordinator.codebase import codebase
 from crewline.bot.coordinator.names import is_coordinator
-from crewline.bot.github import Thread, User
+from crewline.bot.github import Thread
 from crewline.bot.intake import Kind
 from crewline.bot.triggers.forms import first_answer, read_form
 from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
-from crewline.runner.values import Checkout, Group, TaskState
+from crewline.runner.values import Group, TaskState
 
 Handler = Callable[[Order], Awaitable[str | None]]
 """Returns the reply. A user's mistake is a `UserError` that names the next step."""
@@ -119,27 +117,25 @@ async def submit(
     order: Order, agent: str | None = None, suffix: str = "", *, plan: bool = False
 ) -> None:
     """`suffix` starts with a slash, and tells a call's further tasks from its first."""
-    binding = order.binding
+    task = await task_for(order)
     key = order.record.key + suffix
-    checkout: Checkout | None
-    if binding.standing:
-        checkout = None
-    elif binding.is_pull:
-        checkout = (order.pinned(PIN) or await order.pin(PIN, await _pin_pull(order))).checkout
-    elif is_coordinator(binding.group):
-        checkout = None
-        await requests.note(order)
-    else:
-        repository = await codebase(order)
-        checkout = Checkout(str(repository.id), repository.default_branch)
-    await order.parts.threads.open_group(binding)
     if suffix:
         async with order.parts.db.write() as tx:
             await order.expect(tx, key)
-    task = SubmitTask(binding.group, order.text, order.operator.login, key=key, checkout=checkout)
-    summary = order.summary or _summary(order)
-    task = replace(task, summary=summary, agent=agent, briefed=True, plan=plan)
-    await order.parts.runner.execute(task)
+    await order.parts.runner.execute(replace(task, key=key, agent=agent, plan=plan))
+
+
+async def task_for(order: Order) -> SubmitTask:
+    """The order's text as a task for the lead of its group, which is open by then."""
+    binding, checkout = order.binding, None
+    if not binding.standing:
+        if is_coordinator(binding.group):
+            await requests.note(order)
+        else:
+            checkout = await checkout_for(order)
+    await order.parts.threads.open_group(binding)
+    task = SubmitTask(binding.group, order.text, order.operator.login, key=order.record.key)
+    return replace(task, summary=order.summary or _summary(order), checkout=checkout, briefed=True)
 
 
 def _summary(order: Order) -> str:
@@ -147,6 +143,8 @@ def _summary(order: Order) -> str:
     text = order.entry.happening
     if text.kind in (Kind.LABEL, Kind.SCHEDULE) and not order.repository.private:
         return f"The request of a {text.kind}"  # Its words are the config's.
+    if text.kind is Kind.DELEGATION and not order.repository.private:
+        return "A request that was made elsewhere"
     return first_answer(order.text) if text.kind is Kind.ISSUE and read_form(text.body) else ""
 
 
@@ -206,21 +204,4 @@ async def _targets(order: Order, group: Group | None, limit: int | None = None) 
     if (pinned := order.pinned(_TARGETS)) is not None:
         return pinned
     tasks = group.open_tasks[:limit] if group else ()
-    inline = order.parts.publisher.filter.inline
-    return await order.pin(_TARGETS, {task.id: inline(task.summary) for task in tasks})
-
-
-async def _pin_pull(order: Order) -> Pin:
-    parts, repository, thread = order.parts, order.repository, order.record.thread
-    path = f"{repository.path}/pulls/{thread.number}"
-    response = await patiently(
-        lambda: parts.github.request("GET", path, installation=repository.installation)
-    )
-    pull = response.json()
-    source = pull["head"]["repo"]
-    trusted = source is not None and (
-        source["id"] == repository.id
-        or await parts.operators.include(repository, User.parse(source["owner"]))
-    )
-    history = [] if trusted else await parts.inbox.history(thread, None, None)
-    return pin_head(repository, pull, trusted, order.entry, history)
+    return await order.pin(_TARGETS, {task.id: order.name_task(task.summary) for task in tasks})

@@ -141,7 +141,8 @@ class Desk:
         rows = await parts.db.all(
             "SELECT repository, number, title, coalesce(standing, group_id) AS group_id,"
             " coalesce(code, repository) AS code FROM threads LEFT JOIN codebases"
-            " USING (repository, number) WHERE is_open != ? ORDER BY threads.rowid DESC",
+            " USING (repository, number) WHERE is_open != ? AND NOT joined"
+            " ORDER BY threads.rowid DESC",
             (command.closed,),
         )
         private = {each.id for each in parts.repositories.all() if each.private}

@@ -165,7 +165,10 @@ class Overview:
                 self._groups[name] = await parts.runner.execute(GetGroup(name))
             except NotFound:
                 self._groups.pop(name, None)
-        rows = await parts.db.all("SELECT group_id, repository, number, is_open FROM threads")
+        rows = await parts.db.all(
+            "SELECT group_id, repository, number, is_open OR group_id IN"
+            " (SELECT group_id FROM threads WHERE joined AND is_open) FROM threads WHERE NOT joined"
+        )
         threads = {
             group: (links.to_thread(parts, Thread(repository, number)), bool(is_open))
             for group, repository, number, is_open in rows

@@ -56,8 +56,10 @@ class Publisher:
         clock: Callable[[], float] = time.time,
         more_secrets: Callable[[], frozenset[str]] = frozenset,
         serves: Callable[[Thread, str], bool] = lambda thread, group: True,
+        threads_of: Callable[[str], Sequence[Thread]] = lambda group: (),
     ) -> None:
         self._serves = serves
+        self._threads_of = threads_of
         self.outbox = Outbox(settings, db, github, repositories, clock)
         self.filter = OutputFilter(
             lambda: github.secrets() | runner.secrets() | more_secrets(), local_paths
@@ -69,6 +71,8 @@ class Publisher:
         self._clock = clock
         self.followers: list[Callable[[Event, Expectation], Awaitable[None]]] = []
         """Each hears of an event before it is published, and again if a crash cuts that short."""
+        self.claimants: list[Callable[[Task], Awaitable[bool]]] = []
+        """One that says yes to a task that is done posts its answer later, in a larger outcome."""
         self.enclosures: Callable[[Task, Thread], Awaitable[str]] | None = None
         """Gives the Markdown that goes under a task's outcome."""
         self.surroundings: Callable[[Thread, Group], Awaitable[dashboard.Surroundings]] | None
@@ -89,10 +93,17 @@ class Publisher:
         """The text that `/crew status` answers with."""
         if group is None:
             return wording.NO_AGENT
+        if self.is_exposed(thread, group.id):
+            return wording.STATUS_ELSEWHERE
         around = await self.surroundings(thread, group) if self.surroundings else None
         private = self._private(thread)
         text = dashboard.render(group, self.filter, self._clock(), around, private=private)
         return f"{text}\n\n{dashboard.offers(group, around)}" if boxes else text
+
+    def is_exposed(self, thread: Thread, group: str) -> bool:
+        """Whether it is a public pull request of a group that began in private."""
+        threads = self._threads_of(group)
+        return thread in threads[1:] and self._private(threads[0]) and not self._private(thread)
 
     async def redraw(self, thread: Thread, group_id: str) -> None:
         """For a change that the runner knows nothing of."""
@@ -142,6 +153,8 @@ class Publisher:
         is_outcome = isinstance(event, TaskEnded | TaskHeld)
         if not (is_outcome or self._serves(expected.subject.thread, event.group)):
             reply = None  # The thread has another group now.
+        if reply and isinstance(event, TaskEnded) and await self._is_claimed(event.task):
+            reply = None
         if reply and isinstance(event, TaskEnded) and self.enclosures:
             enclosed = await self.enclosures(event.task, expected.subject.thread)
             reply = replace(reply, enclosed=enclosed)
@@ -155,6 +168,10 @@ class Publisher:
             await expectations.advance(tx, number)
         if group and _running(group):
             self._maybe_running.set()
+
+    async def _is_claimed(self, task: Task) -> bool:
+        claimants = tuple(self.claimants) if task.state is TaskState.DONE else ()
+        return any([await claims(task) for claims in claimants])
 
     async def _add_reply(self, tx: Transaction, reply: Reply, expected: Expectation) -> None:
         subject, content = expected.subject, reply.content
@@ -197,10 +214,13 @@ class Publisher:
                         await self._draw(tx, group, expected.subject.thread, settled=False)
 
     async def _draw(self, tx: Transaction, group: Group, thread: Thread, *, settled: bool) -> None:
-        if not self._serves(thread, group.id):
-            return
-        body = await self.status(thread, group, boxes=True)
-        await self.outbox.dashboard(tx, thread, body, settled=settled)
+        """A group's first thread always has a dashboard, and its pull requests once asked in."""
+        home, *pulls = self._threads_of(group.id) or [thread]
+        shown = [pull for pull in pulls if await _has_dashboard(tx, pull)]
+        for each in dict.fromkeys([thread, home, *shown]):
+            if self._serves(each, group.id) and not self.is_exposed(each, group.id):
+                body = await self.status(each, group, boxes=True)
+                await self.outbox.dashboard(tx, each, body, settled=settled)
 
     async def _running_groups(self) -> list[Group]:
         groups = await self._runner.execute(ListGroups())
@@ -220,6 +240,11 @@ class Publisher:
         name = self._settings.control_repository
         control = self._repositories.named(name) if name else None
         return control if control and control.private else None
+
+
+async def _has_dashboard(tx: Transaction, thread: Thread) -> bool:
+    key = f"dashboard:{thread.repository}:{thread.number}"
+    return await tx.one("SELECT 1 FROM outbox WHERE key = ?", (key,)) is not None
 
 
 def _task_key(event: Event, group: Group | None) -> str | None:

@@ -163,6 +163,7 @@ NOWHERE_PRIVATE = (
     "This thread is public, so that is not shown here. Set `github.control_repository` to a private"
     " repository to get it there."
 )
+STATUS_ELSEWHERE = "This thread is public, so the status is in the issue where the work began."
 NO_AGENT = "No agent has worked here yet. Comment `/crew` and what you would like done."
 BUSY = {
     Activity.STARTING: "🟡 **Starting**",

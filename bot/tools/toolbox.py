@@ -20,7 +20,7 @@ class Seat:
     parts: Parts
     asker: Asker
     serving: Thread | None
-    """Its group's thread. For a standing group, the one that the running task came from."""
+    """The one that the running task came from, or else the one where its group began."""
 
     @property
     def thread(self) -> Thread:
@@ -67,10 +67,8 @@ async def _reply(parts: Parts, tool: BotTool, asker: Asker, request: Any) -> Ans
 
 
 async def _thread_of(parts: Parts, asker: Asker) -> Thread | None:
-    own = "SELECT repository, number FROM threads WHERE group_id = ?"
-    if rows := await parts.db.all(own, (asker.group,)):
-        return Thread(rows[0]["repository"], rows[0]["number"])
     # What follows a slash tells the tasks of one call apart.
     key = (asker.task.key or "").partition("/")[0] if asker.task else None
     record = (await ledger.find(parts.db, key)).get(key)
-    return record.thread if record else None
+    asked_in, own = record.thread if record else None, parts.threads.of_group(asker.group)
+    return own[0] if own and asked_in not in own else asked_in
