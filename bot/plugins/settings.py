@@ -1,0 +1,39 @@
+"""The `plugins:` part of `config.yaml`, and what is known of Crewline's own before they load.
+
+To add one of its own: an entry point in pyproject.toml, a field of `PluginsSettings` whose type
+has its `Settings` and `Switch` as bases, and its forms in `OWN_VERBS`. Every start imports this
+module, so those settings must come from one that imports nothing slow.
+"""
+
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from crewline.runner.settings import Id, Section
+
+OWN_VERBS: dict[str, tuple[str, ...]] = {}
+"""While a plugin is not running, a line with one of its forms is told so, and is no request."""
+
+
+class Switch(Section):
+    enabled: bool = True
+    """With `false` the plugin is not loaded, and its tasks wait."""
+
+
+class OtherPlugin(Switch):
+    """The rest of its section is checked with the plugin's own model."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class PluginsSettings(Section):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[Id, OtherPlugin] = Field(init=False)
+
+    def sections(self) -> dict[str, Switch]:
+        return dict(self)
+
+
+def given(section: Switch) -> dict[str, Any]:
+    """What the plugin's own model is filled from."""
+    return section.model_dump(exclude={"enabled"}, exclude_unset=True)
