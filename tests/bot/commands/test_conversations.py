@@ -1,7 +1,7 @@
 import pytest
 
 from crewline.runner.commands import CancelTask, OpenGroup, StopGroup, SubmitTask
-from crewline.runner.values import Checkout
+from crewline.runner.values import Checkout, Identity
 
 
 async def test_a_request_becomes_a_task(crew, repo, issue, operator):
@@ -10,7 +10,9 @@ async def test_a_request_becomes_a_task(crew, repo, issue, operator):
     assert await crew.requests() == ["add a --json flag"]
     (task,) = crew.runner.submitted
     assert (task.group, task.requester) == (f"widgets-{issue.number}", operator.login)
-    assert task.checkout == Checkout(str(repo.id), "main")
+    operator = repo.hub.operator
+    author = Identity(operator.login, f"{operator.id}+{operator.login}@users.noreply.127.0.0.1")
+    assert task.checkout == Checkout(str(repo.id), "main", name="acme/widgets", author=author)
 
 
 async def test_polling_alone_is_enough(unstarted_crew, github, issue):

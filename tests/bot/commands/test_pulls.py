@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from crewline.runner.values import Checkout
@@ -14,7 +16,7 @@ async def test_a_branch_of_the_repository_is_trusted(crew, repo):
     await pull.comment("/crew run the tests")
     await crew.settled()
     wanted = Checkout(str(repo.id), "main", f"refs/pull/{pull.number}/head", commit)
-    assert crew.runner.submitted[0].checkout == wanted
+    assert replace(crew.runner.submitted[0].checkout, name="", author=None) == wanted
 
 
 async def test_a_push_after_the_command_is_not_checked_out(crew, github, repo, fork, stranger):
