@@ -7,17 +7,22 @@ from crewline.runner.commands import Command, Result
 from crewline.runner.events import Event
 from crewline.runner.offers import Offers
 from crewline.runner.owners import Owners
-from crewline.runner.values import Remote
+from crewline.runner.values import Remote, Secrets
 
 if TYPE_CHECKING:
     from crewline.runner.settings import RunnerSettings
 
 
 class Host(Protocol):
-    """Whoever submits tasks on a checkout answers these. Both raise `UserError` if they cannot."""
+    """Whoever submits tasks on a checkout answers these. They raise `UserError` if they cannot."""
 
-    async def remote(self, repository: str) -> Remote:
-        """A URL and a fresh credential for `Checkout.repository`."""
+    async def remote(
+        self, repository: str, *, push: bool = False, fork: str | None = None
+    ) -> Remote:
+        """A URL and a fresh credential for `Checkout.repository`, or for pushing to its fork."""
+
+    async def secrets(self) -> Secrets:
+        """Asked whenever commits are collected or pushed."""
 
     async def context(self, task_key: str, after: str | None) -> str:
         """What the agent should know besides the request, asked just before it is pasted.

@@ -46,6 +46,15 @@ class Remote:
     """The value of the HTTP header. It stays out of URLs, arguments and files."""
 
 
+@dataclass(frozen=True, repr=False)
+class Secrets:
+    """What a host holds, and no commit may."""
+
+    values: frozenset[str] = frozenset()
+    pattern: str = ""
+    """A regular expression for credentials in general, which a commit message may not hold."""
+
+
 class TaskState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"

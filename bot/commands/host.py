@@ -2,6 +2,8 @@
 
 import asyncio
 from base64 import b64encode
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,11 +21,14 @@ from crewline.bot.coordinator import requests
 from crewline.bot.github import Refused, Repository
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.outbox import DASHBOARD_MARKER
+from crewline.bot.publish.redaction import TOKEN_PATTERN
 from crewline.runner.errors import UserError
+from crewline.runner.shipping.values import PushRefused, Refusal
 from crewline.runner.skills import skill_text
-from crewline.runner.values import Remote
+from crewline.runner.values import Remote, Secrets
 
 _FETCH_ONLY = {"contents": "read"}
+_PUSH = {"contents": "write"}
 
 
 class ThreadHost:
@@ -31,14 +36,19 @@ class ThreadHost:
         self._parts = parts
         self._home = home
 
-    async def remote(self, repository: str) -> Remote:
+    async def remote(
+        self, repository: str, *, push: bool = False, fork: str | None = None
+    ) -> Remote:
         found = self._repository(int(repository))
+        if push:
+            return await self._to_push(found, fork)
         try:
-            token = await patiently(lambda: self._parts.github.narrow_token(found, _FETCH_ONLY))
+            return _remote(found.clone_url, await self._token(found, _FETCH_ONLY))
         except Refused as error:
             raise UserError(f"The App got no token for {found.full_name}. {error}") from error
-        credential = b64encode(f"x-access-token:{token}".encode()).decode()
-        return Remote(found.clone_url, f"Basic {credential}")
+
+    async def secrets(self) -> Secrets:
+        return Secrets(frozenset(self._parts.publisher.filter.secrets()), TOKEN_PATTERN)
 
     async def context(self, task_key: str, after: str | None) -> str:
         whole_key = task_key
@@ -74,6 +84,32 @@ class ThreadHost:
         images = await bring_images(self._parts, repository, command, whole_key)
         return f"{text}\n\n{images}".strip()
 
+    async def _to_push(self, repository: Repository, fork: str | None) -> Remote:
+        """A fork without the App takes its parent's token, if it lets maintainers push."""
+        installed = self._parts.repositories.get(int(fork)) if fork else repository
+        url = installed.clone_url if installed else await self._fork_url(repository, fork)
+        holder = installed or repository
+        # GitHub refuses a token that asks for more than was granted, and few grant `workflows`.
+        with suppress(Refused):
+            return _remote(url, await self._token(holder, _PUSH | {"workflows": "write"}))
+        try:
+            return _remote(url, await self._token(holder, _PUSH))
+        except Refused as error:
+            why = f"The App needs the permission `contents: write` on {holder.full_name}. {error}"
+            raise PushRefused(Refusal.DENIED, why) from error
+
+    async def _fork_url(self, parent: Repository, fork: str | None) -> str:
+        ask = partial(self._parts.github.request, "GET", f"/repositories/{fork}")
+        try:
+            answer = await patiently(lambda: ask(installation=parent.installation))
+        except Refused as error:
+            why = "The fork has been deleted, or the App cannot see it."
+            raise PushRefused(Refusal.GONE, why) from error
+        return str(answer.json()["clone_url"])
+
+    async def _token(self, repository: Repository, permissions: Mapping[str, str]) -> str:
+        return await patiently(lambda: self._parts.github.narrow_token(repository, permissions))
+
     async def _whole(self, repository: Repository, command: Happening) -> Discussion:
         try:
             return await patiently(
@@ -100,3 +136,7 @@ class ThreadHost:
         if repository := self._parts.repositories.get(id):
             return repository
         raise UserError("The App is no longer installed on this repository. Install it again.")
+
+
+def _remote(url: str, token: str) -> Remote:
+    return Remote(url, "Basic " + b64encode(f"x-access-token:{token}".encode()).decode())

@@ -22,7 +22,7 @@ _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#>]|[-+*_=~]+(?: |$)|\[
 
 class OutputFilter:
     def __init__(self, secrets: Callable[[], Iterable[str]], local_paths: Sequence[Path]) -> None:
-        self._secrets = secrets
+        self.secrets = secrets
         self._paths = LocalPaths(local_paths)
 
     def markdown(self, text: str) -> str:
@@ -42,12 +42,12 @@ class OutputFilter:
 
     def holds_secret(self, content: bytes) -> bool:
         """For a file, which masking could break."""
-        return holds_secret(content, self._secrets())
+        return holds_secret(content, self.secrets())
 
     def _redact(self, text: str, limit: int) -> str:
         # Shortening comes last: half a secret would no longer be recognised.
         text = _UNPRINTABLE.sub("", re.sub(r"\r\n?", "\n", text))
-        text = self._paths.remove(mask_secrets(text, self._secrets()))
+        text = self._paths.remove(mask_secrets(text, self.secrets()))
         return _shorten(text.lstrip("\n").rstrip(), limit)
 
 

@@ -26,6 +26,7 @@ _TOKENS = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+TOKEN_PATTERN = f"(?ax){_TOKENS.pattern}"
 _LABELLED = re.compile(
     r"""
     (?P<label>://)(?:[^\s/?\#@:]*+:[^\s/?\#]+|[\w.-]{20,}+)(?=@)

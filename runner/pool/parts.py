@@ -13,7 +13,7 @@ from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
 from crewline.runner.tasks.ledger import Ledger
 from crewline.runner.terminals.panes import Panes
-from crewline.runner.values import Remote
+from crewline.runner.values import Remote, Secrets
 
 
 class AttachedHost:
@@ -29,6 +29,14 @@ class AttachedHost:
     async def remote(self, repository: str) -> Remote:
         await self._attached.wait()
         return await self._host.remote(repository)
+
+    async def remote_to_push(self, repository: str, fork: str | None) -> Remote:
+        await self._attached.wait()
+        return await self._host.remote(repository, push=True, fork=fork)
+
+    async def secrets(self) -> Secrets:
+        """A local repository needs no host, so this does not wait for one."""
+        return await self._host.secrets() if self._attached.is_set() else Secrets()
 
     async def context(self, task_key: str, after: str | None) -> str:
         await self._attached.wait()
