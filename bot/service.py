@@ -17,6 +17,8 @@ from crewline.bot.decisions import ballots
 from crewline.bot.decisions.posting import Posting
 from crewline.bot.decisions.watcher import Watcher
 from crewline.bot.github import GitHub, Repositories, Repository
+from crewline.bot.github.pull_reader import PullReader
+from crewline.bot.github.pull_watch import PullWatch
 from crewline.bot.intake import Intake
 from crewline.bot.overview import issue as overview
 from crewline.bot.overview.boards import Boards
@@ -51,6 +53,7 @@ class Bot:
         named = {name.lower(): value for name, value in headers.items()}
         self.decisions.overhear(named.get("x-github-event"), body)
         self.boards.watcher.overhear(named.get("x-github-event"), body)
+        self._parts.pull_watch.overhear(named.get("x-github-event"), body)
 
     async def start_run(self, run: Run) -> str:
         """For a schedule that names a repository."""
@@ -104,8 +107,11 @@ async def open_bot(
             threads_of=threads.of_group,
         )
         operators = Operators(settings.operators, github)
+        pulls = PullReader(github, repositories)
+        pull_watch = PullWatch(pulls, github, repositories, settings.polling.reserve)
         parts = Parts(
-            settings, db, runner, github, repositories, intake.inbox, publisher, operators, threads
+            *(settings, db, runner, github, repositories, intake.inbox, publisher, operators),
+            *(threads, pulls, pull_watch),
         )
         labels = LabelTriggers(parts)
         await labels.load()
@@ -122,6 +128,7 @@ async def open_bot(
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(part.run()) for part in (intake, publisher, dispatcher)]
             tasks.append(group.create_task(labels.run()))
+            tasks.append(group.create_task(pull_watch.run()))
             tasks.append(group.create_task(coordinator.run()))
             tasks.append(group.create_task(bot.decisions.run()))
             tasks.append(group.create_task(bot.boards.run()))

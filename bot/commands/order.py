@@ -10,6 +10,8 @@ from crewline.bot.commands import ledger
 from crewline.bot.commands.operators import Operators
 from crewline.bot.commands.threads import Binding, Threads
 from crewline.bot.github import GitHub, Repositories, Repository, User
+from crewline.bot.github.pull_reader import PullReader
+from crewline.bot.github.pull_watch import PullWatch
 from crewline.bot.intake import Entry, Inbox
 from crewline.bot.publish import Publisher, Subject
 from crewline.bot.settings import GitHubSettings
@@ -35,6 +37,8 @@ class Parts:
     publisher: Publisher
     operators: Operators
     threads: Threads
+    pulls: PullReader
+    pull_watch: PullWatch
 
 
 @dataclass(frozen=True)

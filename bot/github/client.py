@@ -85,6 +85,7 @@ class GitHub:
         json: Any = None,
         params: Params | None = None,
         etag: str | None = None,
+        is_download: bool = False,
     ) -> httpx.Response:
         """Returns a 2xx or a 304, else raises a `GitHubError`. No installation means the App's JWT.
 
@@ -94,13 +95,21 @@ class GitHub:
         resource: Resource = "graphql" if path == self._graphql_url else "core"
         if wait := self.limits.wait(installation, resource):
             raise RateLimited(wait)
-        send = partial(self._connection.send, method, path, json=json, params=params, etag=etag)
+        send = partial(
+            self._connection.send,
+            method,
+            path,
+            json=json,
+            params=params,
+            etag=etag,
+            is_download=is_download,
+        )
         if installation is None:
             response = await self._as_app(send)
         else:
             response = await self._as_installation(send, installation)
         self.limits.observe(installation, resource, response.headers)
-        if response.is_success or response.status_code == 304:
+        if response.is_success or response.status_code == (302 if is_download else 304):
             return response
         message = complaint(response)
         if is_throttled(response.status_code, response.headers, message):
@@ -151,6 +160,13 @@ class GitHub:
             for item in page.items:
                 yield item
             url, query = page.next, None
+
+    async def download(self, path: str, installation: int, most: int) -> bytes:
+        """The last `most` bytes of a file that the API redirects to."""
+        found = await self.request("GET", path, installation=installation, is_download=True)
+        if not found.has_redirect_location:
+            return found.content[-most:]
+        return await self._connection.tail(found.url.join(found.headers["location"]), most)
 
     async def graphql(self, query: str, variables: Mapping[str, Any], *, installation: int) -> Json:
         """The answer's `data`, in which whatever does not exist is None."""

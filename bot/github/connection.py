@@ -57,8 +57,12 @@ class Connection:
         json: Any = None,
         params: Params | None = None,
         etag: str | None = None,
+        is_download: bool = False,
     ) -> httpx.Response:
-        """Follows redirects with the same method and body, and never leaves the API's origin."""
+        """Follows redirects with the same method and body, and never leaves the API's origin.
+
+        For a download, the redirect to the file is the answer.
+        """
         import httpx
 
         headers = {"Authorization": f"Bearer {credential}"} if credential else {}
@@ -78,10 +82,28 @@ class Connection:
                 cause = str(error) or type(error).__name__
                 raise Unavailable(f"No answer from {request.url.host}: {cause}") from error
             self._clock.observe(response.headers.get("date", ""), sent)
-            if not response.has_redirect_location:
+            if not response.has_redirect_location or (is_download and response.status_code == 302):
                 return response
             url, params = str(request.url.join(response.headers["location"])), None
         raise Refused(response.status_code, "too many redirects")
+
+    async def tail(self, url: httpx.URL, most: int) -> bytes:
+        """The end of a file at a signed address, which is given no credential."""
+        import httpx
+
+        if url.scheme not in ("https", self._origin[0]):
+            raise Refused(421, f"it pointed to {url.host} without TLS")
+        kept = bytearray()
+        try:
+            async with self._http.stream("GET", url) as response:
+                if not response.is_success:
+                    raise failure(response.status_code, response.reason_phrase)
+                async for chunk in response.aiter_bytes():
+                    kept += chunk
+                    del kept[:-most]
+        except httpx.HTTPError as error:
+            raise Unavailable(f"No answer from {url.host}: {type(error).__name__}") from error
+        return bytes(kept)
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

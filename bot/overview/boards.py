@@ -9,9 +9,9 @@ from crewline.bot.commands import ledger
 from crewline.bot.commands.order import Parts
 from crewline.bot.decisions import ballots
 from crewline.bot.github import Thread
+from crewline.bot.github.pull_watch import PullChange
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.overview import links, place
-from crewline.bot.overview.checks import CheckWatcher
 from crewline.bot.overview.issue import Overview
 from crewline.bot.overview.watcher import Watcher
 from crewline.bot.publish.dashboard import Ask, Checks, Surroundings
@@ -28,7 +28,7 @@ class Boards:
         self._parts = parts
         self.overview = Overview(parts, config_problem)
         self.watcher = Watcher(parts, self.overview)
-        self._checks = CheckWatcher(parts, self._redraw)
+        self._checks: dict[Thread, Checks] = {}
         self._unlinked: set[Thread] = set()
         self._posted = asyncio.Event()
         parts.publisher.surroundings = self._surroundings
@@ -37,10 +37,11 @@ class Boards:
         parts.inbox.own_text_listeners.append(self._note_own_text)
 
     async def run(self) -> NoReturn:
-        async with asyncio.TaskGroup() as tasks:
-            for part in (self.overview, self.watcher, self._checks):
-                tasks.create_task(part.run())
-            tasks.create_task(self._add_links())
+        with self._parts.pull_watch.listening(self._show_checks):
+            async with asyncio.TaskGroup() as tasks:
+                for part in (self.overview, self.watcher):
+                    tasks.create_task(part.run())
+                tasks.create_task(self._add_links())
         raise AssertionError("unreachable")
 
     async def _surroundings(self, thread: Thread, group: Group) -> Surroundings:
@@ -58,7 +59,7 @@ class Boards:
             self._watch_checks(thread)
         return Surroundings(
             tuple(Ask(each.number, each.kind, urls.get(each.number)) for each in asked),
-            self._checks.known.get(thread, Checks()),
+            self._checks.get(thread, Checks()),
             can_retry=bool(record and record.is_task and record.thread == thread),
             past=tuple(each.usage for each in await parts.runner.execute(ListPastAgents(group.id))),
         )
@@ -87,9 +88,19 @@ class Boards:
         if binding := self._parts.threads.find(thread):
             await self._parts.publisher.redraw(thread, binding.group)
 
+    async def _show_checks(self, change: PullChange) -> None:
+        thread, ci = change.pull.thread, change.ci
+        checks = Checks(len(ci.checks), len(ci.pending), tuple(each.name for each in ci.failed))
+        if checks != self._checks.get(thread, Checks()):
+            self._checks[thread] = checks
+            await self._redraw(thread)
+
     async def _note_state(self, _tx: Transaction, state: Happening) -> None:
         if state.issue and state.issue.head:
             self._watch_checks(state.thread)
+            self._parts.pull_watch.nudge(state.thread)
+            if state.issue.merged:  # The others may conflict now.
+                self._parts.pull_watch.nudge_all(state.thread.repository)
 
     def _note_own_text(self, text: Happening) -> None:
         if text.kind.is_text and (text.kind is Kind.ISSUE or "crewline:boxes" in text.body):
@@ -97,4 +108,4 @@ class Boards:
 
     def _watch_checks(self, thread: Thread) -> None:
         if (binding := self._parts.threads.find(thread)) and binding.is_pull:
-            self._checks.watch(thread)
+            self._parts.pull_watch.glance(thread)

@@ -1,6 +1,7 @@
 """Takes one write one step further, and records what came of it."""
 
 import asyncio
+import json
 import logging
 import re
 from collections.abc import AsyncIterator, Callable
@@ -10,8 +11,17 @@ from typing import Any
 from crewline.bot.github import GitHub, GitHubError, RateLimited, Refused, Repository
 from crewline.bot.publish.endpoints import Endpoints
 from crewline.bot.publish.pacer import MEMORY
+from crewline.bot.publish.pull_endpoints import PullEndpoints
 from crewline.bot.publish.splitting import split
-from crewline.bot.publish.writes import REACTIONS, Form, Write
+from crewline.bot.publish.writes import (
+    ON_PULLS,
+    OPENINGS,
+    REACTIONS,
+    REPEATABLE,
+    REWRITTEN,
+    Form,
+    Write,
+)
 from crewline.runner.storage import Database, Transaction
 
 log = logging.getLogger(__name__)
@@ -41,11 +51,11 @@ class Courier:
         return self._pauses.get(installation, 0)
 
     async def send(self, write: Write, repository: Repository) -> None:
-        endpoints = Endpoints(self._github, repository)
+        endpoints = self._endpoints(write, repository)
         async with self._attempt(write, repository):
             if write.form in REACTIONS:
                 await self._react(write, endpoints)
-            elif write.form is Form.DASHBOARD:
+            elif write.form in REWRITTEN:
                 await self._show(write, endpoints)
             else:
                 parts = await self._parts(write)
@@ -58,15 +68,16 @@ class Courier:
         """Find out whether an earlier POST landed, before it may be sent again."""
         async with self._attempt(write, repository):
             asked_at = self._clock()
-            posted = await Endpoints(self._github, repository).find(write)
+            posted = await self._endpoints(write, repository).find(write, await self._body(write))
             if posted is None:
                 may_land = write.doubt_until is not None and asked_at < write.doubt_until
                 change = "not_before = doubt_until" if may_land else "doubt_until = NULL"
                 async with self._db.write() as tx:
                     await _update(tx, write, change)
-            elif write.form is Form.DASHBOARD:
-                shown = posted["body"].removesuffix(f"\n\n{write.hidden_marker}")
-                await self._shown(write, posted["id"], posted["node_id"], shown)
+            elif write.form in REWRITTEN:
+                # A check run has no body to compare, so it is written once more.
+                shown = posted.get("body", "").removesuffix(f"\n\n{write.hidden_marker}")
+                await self._first_shown(write, posted, shown)
             else:
                 await self._landed(write, posted, len(await self._parts(write)))
 
@@ -76,7 +87,10 @@ class Courier:
             await _update(tx, write, "state = 'shed'")
 
     async def miss_repository(self, write: Write) -> None:
-        await self._wait_for_access(write, "The App is not installed on the repository.")
+        await self._wait_for_access(write, 404, "The App is not installed on the repository.")
+
+    def _endpoints(self, write: Write, repository: Repository) -> Endpoints:
+        return (PullEndpoints if write.form in ON_PULLS else Endpoints)(self._github, repository)
 
     async def _react(self, write: Write, endpoints: Endpoints) -> None:
         # A reaction can be repeated safely, so it does not wait for a commit before it leaves.
@@ -96,7 +110,7 @@ class Courier:
             await self._announce(tx, write)
         if write.comment_id is None:
             posted = await endpoints.post(write, row["body"])
-            await self._shown(write, posted["id"], posted["node_id"], row["body"])
+            await self._first_shown(write, posted, row["body"])
             return
         try:
             await endpoints.edit(write, row["body"])
@@ -109,7 +123,7 @@ class Courier:
 
     async def _announce(self, tx: Transaction, write: Write) -> None:
         """From here on, a restart must not assume that GitHub is as it was."""
-        creates = write.comment_id is None
+        creates = write.comment_id is None and write.form not in REPEATABLE
         doubt_until = self._clock() + LANDING_TIME if creates else None
         await _update(tx, write, "shown = NULL, doubt_until = ?", doubt_until)
         await self._count(tx)
@@ -119,19 +133,29 @@ class Courier:
         await tx.run("DELETE FROM outbox_history WHERE at < ?", (now - MEMORY,))
         await tx.run("INSERT INTO outbox_history VALUES (?)", (now,))
 
+    async def _first_shown(self, write: Write, posted: dict[str, Any], body: str) -> None:
+        landed = _described(write, posted)
+        await self._shown(write, posted["id"], posted["node_id"], body, landed)
+
     async def _shown(
-        self, write: Write, comment_id: int | None, node_id: str | None, body: str | None
+        self,
+        write: Write,
+        comment_id: int | None,
+        node_id: str | None,
+        body: str | None,
+        landed: str | None = None,
     ) -> None:
         async with self._db.write() as tx:
             await _update(
                 tx,
                 write,
                 f"{_SUCCEEDED}, comment_id = ?, node_id = ?, shown = ?,"
-                " state = iif(body IS ?, 'sent', 'pending')",
+                " state = iif(body IS ?, 'sent', 'pending'), landed = coalesce(?, landed)",
                 comment_id,
                 node_id,
                 body,
                 body,
+                landed,
             )
         if node_id:
             self._tell(write, node_id)
@@ -143,9 +167,10 @@ class Courier:
     async def _landed(self, write: Write, posted: dict[str, Any], parts: int) -> None:
         async with self._db.write() as tx:
             await _update(tx, write, f"{_SUCCEEDED}, parts_sent = parts_sent + 1")
+            await _update(tx, write, "landed = coalesce(landed, ?)", _described(write, posted))
             if write.form is Form.ISSUE or write.parts_sent + 1 >= parts:
                 await _update(tx, write, "state = 'sent', body = ''")
-            if write.form is Form.ISSUE:
+            if write.form in OPENINGS:
                 await _update(tx, write, "node_id = ?", posted["node_id"])
                 tx.on_commit(lambda: self._tell(write, posted["node_id"]))
                 await tx.run(
@@ -158,7 +183,8 @@ class Courier:
         return str(row["body"])
 
     async def _parts(self, write: Write) -> list[str]:
-        return await asyncio.to_thread(split, await self._body(write))
+        body = await self._body(write)
+        return [body] if write.form in ON_PULLS else await asyncio.to_thread(split, body)
 
     @asynccontextmanager
     async def _attempt(self, write: Write, repository: Repository) -> AsyncIterator[None]:
@@ -169,10 +195,10 @@ class Courier:
         except Refused as refusal:
             if refusal.status == 401:  # A new token can be refused for a few seconds.
                 await self._retry(write, str(refusal))
-            elif refusal.status == 403 and not _CLOSED_FOR_GOOD.search(refusal.message):
-                await self._wait_for_access(write, str(refusal))
+            elif _may_pass(write, refusal):
+                await self._wait_for_access(write, refusal.status, str(refusal))
             else:
-                await self._give_up(write, str(refusal))
+                await self._give_up(write, refusal.status, str(refusal))
         except GitHubError as error:
             await self._retry(write, str(error))
         except Exception as error:
@@ -188,15 +214,15 @@ class Courier:
             if write.doubt_until is None:  # This very request was turned away.
                 await _update(tx, write, "doubt_until = NULL")
 
-    async def _wait_for_access(self, write: Write, error: str) -> None:
+    async def _wait_for_access(self, write: Write, status: int, error: str) -> None:
         if write.failures and self._clock() - write.created_at > PATIENCE:
-            await self._give_up(write, error)
+            await self._give_up(write, status, error)
         else:
             await self._retry(write, error, longest=900)
 
     async def _retry(self, write: Write, error: str, longest: float | None = None) -> None:
         # In an outage a comment's retries are reads. Those of the others use up the hour's writes.
-        longest = longest or (60 if write.form is Form.COMMENT else 300)
+        longest = longest or (60 if write.form in (Form.COMMENT, Form.PULL, Form.REVIEW) else 300)
         delay = min(longest, 2 ** min(write.failures, 10))
         log.warning("Will try %s again in %d s: %s", write.key, delay, error)
         due = self._clock() + delay
@@ -207,7 +233,7 @@ class Courier:
             if write.doubt_until is None:  # The request is over, so one look will settle it.
                 await _update(tx, write, "doubt_until = min(doubt_until, not_before)")
 
-    async def _give_up(self, write: Write, error: str) -> None:
+    async def _give_up(self, write: Write, status: int, error: str) -> None:
         log.log(
             logging.INFO if write.form in REACTIONS else logging.ERROR,  # People delete comments.
             "GitHub will not take %s (repository %d, #%s): %s It is kept as row %d of the outbox.",
@@ -215,9 +241,9 @@ class Courier:
         )
         async with self._db.write() as tx:
             await tx.run(
-                "UPDATE outbox SET state = 'refused', error = :error"
+                "UPDATE outbox SET state = 'refused', status = :status, error = :error"
                 " WHERE state = 'pending' AND :id IN (id, parent)",
-                {"error": error, "id": write.id},
+                {"status": status, "error": error, "id": write.id},
             )
             if write.form is Form.COMMENT and write.subject:
                 # 🚀 would point to an answer that is not there.
@@ -235,6 +261,18 @@ class Courier:
 
 
 _SUCCEEDED = "doubt_until = NULL, failures = 0, error = NULL"
+
+
+def _may_pass(write: Write, refusal: Refused) -> bool:
+    """Whoever waits for a write on a pull request can tell a person what permission it lacks."""
+    is_told = write.form in ON_PULLS and "not accessible" in refusal.message
+    return refusal.status == 403 and not is_told and not _CLOSED_FOR_GOOD.search(refusal.message)
+
+
+def _described(write: Write, posted: dict[str, Any]) -> str:
+    """The fields of `Landed`."""
+    ids = {"id": posted["id"], "node_id": posted["node_id"]}
+    return json.dumps(ids | {"number": write.number or posted["number"], "url": posted["html_url"]})
 
 
 async def _update(tx: Transaction, write: Write, change: str, *values: object) -> None:

@@ -1,5 +1,7 @@
 """The GitHub requests behind each kind of write."""
 
+from collections.abc import Callable
+
 from crewline.bot.github import GitHub, Json, Repository, iso_time
 from crewline.bot.intake.happenings import Kind
 from crewline.bot.publish.writes import Form, Write
@@ -45,21 +47,22 @@ class Endpoints:
         target = write.number if write.is_issue_body else f"comments/{write.comment_id}"
         await self._send("PATCH", f"issues/{target}", body=body)
 
-    async def find(self, write: Write) -> Json | None:
-        """What an earlier `post` made. Anyone can copy a marker, so the author counts too."""
+    async def find(self, write: Write, text: str) -> Json | None:
+        """What an earlier `post` made."""
         params = {"since": iso_time(write.created_at + self._github.clock.offset - _CLOCK_MARGIN)}
         places = [f"issues/{write.number}/comments"]
         if write.form is Form.ISSUE:
             places, params["state"] = ["issues"], "all"
         elif write.subject and write.subject.kind is Kind.REVIEW_COMMENT:
             places.append(f"pulls/{write.number}/comments")
+        items = [item for place in places for item in await self._list(place, params)]
+        return await self._own(items, lambda item: write.hidden_marker in (item.get("body") or ""))
+
+    async def _own(self, items: list[Json], is_it: Callable[[Json], bool]) -> Json | None:
+        """Anyone can copy a marker, so the author counts too."""
         bot = (await self._github.identity()).login
-        for place in places:
-            for item in await self._list(place, params):
-                author = (item["user"] or {}).get("login")
-                if author == bot and write.hidden_marker in (item.get("body") or ""):
-                    return item
-        return None
+        own = (item for item in items if (item["user"] or {}).get("login") == bot)
+        return next(filter(is_it, own), None)
 
     async def _review_thread(self, write: Write) -> int | None:
         """A reply must name its review thread's first comment. None if there is no such thread."""
@@ -70,14 +73,14 @@ class Endpoints:
         first: int | None = firsts.get(write.subject.object_id)
         return first if first in firsts else None
 
-    async def _list(self, place: str, params: dict[str, str]) -> list[Json]:
+    async def _list(self, place: str, params: dict[str, str], key: str | None = None) -> list[Json]:
         path = f"{self._path}/{place}"
-        pages = self._github.pages(path, installation=self._installation, params=params)
+        pages = self._github.pages(path, installation=self._installation, params=params, key=key)
         return [item async for item in pages]
 
-    async def _send(self, method: str, place: str, **fields: str | None) -> Json:
+    async def _send(self, method: str, place: str, **fields: object) -> Json:
         response = await self._github.request(
-            method, f"{self._path}/{place}", installation=self._installation, json=fields
+            method, f"{self._path}/{place}", installation=self._installation, json=fields or None
         )
         answer: Json = response.json()
         return answer

@@ -1,58 +1,27 @@
 """Each write to GitHub is a row first, added in the transaction that decides on it."""
 
-import secrets
-import time
-from collections.abc import Callable
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
-from crewline.bot.github import GitHub, Repositories
 from crewline.bot.github.values import Thread
 from crewline.bot.intake.happenings import Kind
-from crewline.bot.publish import writes
 from crewline.bot.publish.pacer import Priority
-from crewline.bot.publish.scheduler import Scheduler
+from crewline.bot.publish.pull_outbox import PullOutbox
+from crewline.bot.publish.queue import MAX_TITLE
 from crewline.bot.publish.subjects import Subject
-from crewline.bot.publish.writes import Form, Write
-from crewline.bot.settings import GitHubSettings
-from crewline.runner.storage import Database, Transaction
+from crewline.bot.publish.writes import Form
+from crewline.runner.storage import Transaction
 
 DASHBOARD_MARKER = "<!-- crewline:dashboard -->"
 
 PROGRESS_DELAY = 2.0
 """Progress waits this long for newer progress, so that a quick task shows only its end."""
 
-_MAX_TITLE = 256
 
-
-class Outbox:
+class Outbox(PullOutbox):
     """Bodies are posted as given, so untrusted text must have passed the `OutputFilter`.
 
     A key is written at most once, ever: adding it again does nothing.
     """
-
-    SCHEMA = writes.SCHEMA
-
-    def __init__(
-        self,
-        settings: GitHubSettings,
-        db: Database,
-        github: GitHub,
-        repositories: Repositories,
-        clock: Callable[[], float] = time.time,
-    ) -> None:
-        self._clock = clock
-        self._scheduler = Scheduler(settings, db, github, repositories, clock)
-
-    async def run(self) -> NoReturn:
-        await self._scheduler.run()
-
-    def wake(self) -> None:
-        """Look again at what is due."""
-        self._scheduler.wake()
-
-    def on_landing(self, listener: Callable[[Write, str], None]) -> None:
-        """It hears of each issue, and each text that can be edited, with GitHub's node id."""
-        self._scheduler.listeners.append(listener)
 
     async def react(
         self, tx: Transaction, subject: Subject, content: Literal["eyes", "rocket", "confused"]
@@ -96,7 +65,7 @@ class Outbox:
     ) -> None:
         """Open an issue with a short body."""
         await self._add(
-            tx, f"issue:{key}", Form.ISSUE, body, repository=repository, title=title[:_MAX_TITLE]
+            tx, f"issue:{key}", Form.ISSUE, body, repository=repository, title=title[:MAX_TITLE]
         )
 
     async def follow_up(self, tx: Transaction, issue_key: str, key: str, body: str) -> None:
@@ -126,14 +95,6 @@ class Outbox:
             )
             columns = dict(issue)
         await self._add(tx, key, Form.DASHBOARD, body, Priority.RESULT, **columns)
-
-    async def rewrite(self, tx: Transaction, key: str, body: str) -> None:
-        await tx.run(
-            "UPDATE outbox SET body = :body, state = 'pending'"
-            " WHERE key = :key AND body != :body AND state != 'refused'",
-            {"key": key, "body": body},
-        )
-        tx.on_commit(self.wake)
 
     async def post_again(self, tx: Transaction, key: str) -> None:
         """For an `editable` comment that someone has deleted."""
@@ -200,28 +161,3 @@ class Outbox:
             """,
             {"key": key, "body": body, "priority": priority, "due": due},
         )
-
-    async def _add(
-        self,
-        tx: Transaction,
-        key: str,
-        form: Form,
-        body: str,
-        priority: Priority = Priority.RESULT,
-        **columns: str | int | None,
-    ) -> None:
-        row = columns | {
-            "key": key,
-            "form": form,
-            "body": body,
-            "priority": priority,
-            "marker": secrets.token_hex(16),
-            "created_at": self._clock(),
-            "not_before": 0,
-        }
-        await tx.run(
-            f"INSERT INTO outbox ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-            " ON CONFLICT (key) DO NOTHING",
-            list(row.values()),
-        )
-        tx.on_commit(self.wake)

@@ -42,6 +42,8 @@ class Scheduler:
         self._courier = Courier(db, github, clock)
         self.listeners = self._courier.listeners
         self._woken = asyncio.Event()
+        self.stepped = asyncio.Event()
+        """Set, and replaced, each time that a write has been taken a step further."""
         self._in_flight: dict[int, tuple[int | None, asyncio.Task[None]]] = {}
 
     def wake(self) -> None:
@@ -97,6 +99,11 @@ class Scheduler:
                 soonest = min(soonest, delay)
         return soonest
 
+    def _step_ended(self) -> None:
+        self.stepped.set()
+        self.stepped = asyncio.Event()
+        self.wake()
+
     def _crowded(self, write: Write, installation: int | None) -> bool:
         busy = sum(other == installation for other, _ in self._in_flight.values())
         return busy >= _MAX_IN_FLIGHT * (2 if write.form is Form.ACKNOWLEDGEMENT else 1)
@@ -113,5 +120,5 @@ class Scheduler:
 
         task = asyncio.create_task(guarded())
         task.add_done_callback(lambda _: step.close())  # In case it is cancelled before it starts.
-        task.add_done_callback(lambda _: self.wake())
+        task.add_done_callback(lambda _: self._step_ended())
         self._in_flight[write.id] = (installation, task)

@@ -28,9 +28,11 @@ SCHEMA = Schema(
             not_before REAL NOT NULL,
             failures INTEGER NOT NULL DEFAULT 0,
             error TEXT,
+            status INTEGER,           -- of the refusal
+            landed TEXT,              -- what GitHub made of it, as JSON
             doubt_until REAL,         -- a POST may have landed, or may still land until then
             parts_sent INTEGER NOT NULL DEFAULT 0,
-            comment_id INTEGER,       -- a dashboard's comment
+            comment_id INTEGER,       -- a dashboard's comment, or a check run
             node_id TEXT,             -- that comment's, or an issue's
             shown TEXT,               -- and what that is known to say
             body TEXT NOT NULL
@@ -50,9 +52,21 @@ class Form(StrEnum):
     COMMENT = "comment"
     DASHBOARD = "dashboard"
     ISSUE = "issue"
+    PULL = "pull"
+    PULL_EDIT = "pull_edit"
+    DRAFT = "draft"
+    REVIEW = "review"
+    CHECK_RUN = "check_run"
+    RESOLUTION = "resolution"
 
 
 REACTIONS = (Form.ACKNOWLEDGEMENT, Form.VERDICT)
+REWRITTEN = (Form.DASHBOARD, Form.CHECK_RUN)
+OPENINGS = (Form.ISSUE, Form.PULL)
+_PULL_CHANGES = (Form.PULL_EDIT, Form.DRAFT)
+REPEATABLE = (*_PULL_CHANGES, Form.RESOLUTION)
+"""Sent twice, they do no harm."""
+ON_PULLS = (Form.PULL, Form.REVIEW, Form.CHECK_RUN, *REPEATABLE)
 
 
 @dataclass(frozen=True)
@@ -111,14 +125,19 @@ async def issue_number(db: Reader, key: str) -> tuple[bool, int | None]:
 def next_in_line(writes: list[Write]) -> list[Write]:
     """The pending writes that wait for no other, most urgent first.
 
-    All but 👀 wait for their thread's earlier comments. Nothing waits for anything else.
+    All but 👀 wait for their thread's earlier comments, and a change of a pull request for the
+    changes before it. Nothing waits for anything else.
     """
     free: list[Write] = []
     talking: set[tuple[int, int | None]] = set()
+    changing: set[tuple[int, int | None]] = set()
     for write in writes:
         thread = (write.repository, write.number)
         behind = thread in talking and write.form is not Form.ACKNOWLEDGEMENT
-        if not behind and (write.number is not None or write.form is Form.ISSUE):
+        if write.form in _PULL_CHANGES:
+            behind = behind or thread in changing
+            changing.add(thread)
+        if not behind and (write.number is not None or write.form in OPENINGS):
             free.append(write)
         if write.form is Form.COMMENT and write.number is not None:
             talking.add(thread)

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from crewline.bot.overview import checks, watcher
+from crewline.bot.github import pull_watch
 from crewline.bot.overview import issue as overview_issue
+from crewline.bot.overview import watcher
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.overview.rendering import HEARTBEAT_SECONDS
 from crewline.bot.publish import outbox
@@ -24,7 +25,7 @@ async def live(unstarted_crew, standin_agent, tmp_path, short_path, monkeypatch)
         monkeypatch.setattr(overview_issue, f"{name}_SECONDS", 0.05)
     monkeypatch.setattr(outbox, "PROGRESS_DELAY", 0.05)
     monkeypatch.setattr(watcher, "AGAIN_SECONDS", 0.05)
-    monkeypatch.setattr(checks, "LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(pull_watch, "SOONEST_SECONDS", 0.05)
     crew = unstarted_crew
     places = Places(tmp_path / "home", tmp_path / "home/state", short_path)
     places.state.mkdir(parents=True)
@@ -148,14 +149,13 @@ async def test_a_box_that_an_agent_forged_as_the_app_runs_nothing(live, issue):
 
 
 async def test_a_pull_request_shows_its_checks(live, repo):
-    repo.private = False  # Anyone may read these.
-    await live.bot.repositories.refresh()
-    head = await repo.commit({"new.txt": "x"}, branch="fix")
-    repo.checks[head] = {"lint": "success", "tests": None}
+    await repo.commit({"new.txt": "x"}, branch="fix")
     pull = await repo.open_pull("fix")
+    await pull.finish_ci("success", name="lint")
+    await pull.start_ci()
     await pull.comment("/crew look")
     await shows(pull, "**CI:** 🟡 1 of 2 running")
-    repo.checks[head]["tests"] = "failure"
+    await pull.finish_ci("failure")
     await shows(pull, "**CI:** ❌ 1 of 2 failed: tests")
 
 

@@ -1,0 +1,98 @@
+"""Adding rows to the outbox, sending them, and learning what became of one."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+from crewline.bot.github import GitHub, Repositories
+from crewline.bot.publish import writes
+from crewline.bot.publish.pacer import Priority
+from crewline.bot.publish.pull_values import Failed, Landed
+from crewline.bot.publish.scheduler import Scheduler
+from crewline.bot.publish.writes import Form, Write
+from crewline.bot.settings import GitHubSettings
+from crewline.runner.storage import Database, Transaction
+
+MAX_TITLE = 256
+
+
+class Queue:
+    SCHEMA = writes.SCHEMA
+
+    def __init__(
+        self,
+        settings: GitHubSettings,
+        db: Database,
+        github: GitHub,
+        repositories: Repositories,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._db = db
+        self._clock = clock
+        self._scheduler = Scheduler(settings, db, github, repositories, clock)
+
+    async def run(self) -> NoReturn:
+        await self._scheduler.run()
+
+    def wake(self) -> None:
+        """Look again at what is due."""
+        self._scheduler.wake()
+
+    def on_landing(self, listener: Callable[[Write, str], None]) -> None:
+        """It hears of each issue, and each text that can be edited, with GitHub's node id."""
+        self._scheduler.listeners.append(listener)
+
+    async def outcome(self, key: str) -> Landed | Failed:
+        """Waits for a comment, or a write on a pull request, whose transaction has committed.
+
+        It waits out any outage, and answers the same after a restart.
+        """
+        while True:
+            stepped = self._scheduler.stepped
+            row = await self._db.one(
+                "SELECT state, status, error, landed FROM outbox WHERE key IN (?, ?)"
+                " ORDER BY key DESC",
+                (f"pull:{key}", f"comment:{key}"),
+            )
+            if row is None:
+                raise LookupError(f"The outbox has no write with the key {key}.")
+            if row["state"] == "sent":
+                return Landed(**json.loads(row["landed"]))
+            if row["state"] != "pending":
+                return Failed(row["status"], row["error"])
+            await stepped.wait()
+
+    async def rewrite(self, tx: Transaction, key: str, body: str) -> None:
+        await tx.run(
+            "UPDATE outbox SET body = :body, state = 'pending'"
+            " WHERE key = :key AND body != :body AND state != 'refused'",
+            {"key": key, "body": body},
+        )
+        tx.on_commit(self.wake)
+
+    async def _add(
+        self,
+        tx: Transaction,
+        key: str,
+        form: Form,
+        body: str,
+        priority: Priority = Priority.RESULT,
+        **columns: str | int | None,
+    ) -> None:
+        row = columns | {
+            "key": key,
+            "form": form,
+            "body": body,
+            "priority": priority,
+            "marker": secrets.token_hex(16),
+            "created_at": self._clock(),
+            "not_before": 0,
+        }
+        await tx.run(
+            f"INSERT INTO outbox ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+            " ON CONFLICT (key) DO NOTHING",
+            list(row.values()),
+        )
+        tx.on_commit(self.wake)
