@@ -73,7 +73,7 @@ def once_settled(decision: Decision, form: Form, output: OutputFilter) -> str:
 
 
 def outcome(decision: Decision, output: OutputFilter) -> str:
-    if decision.by == TERMINAL:
+    if decision.by == TERMINAL and decision.state == "answered":
         return "⌨️ **Answered at the terminal.**"
     by, reply = output.inline(decision.by or ""), output.inline(decision.reply, 1000)
     match decision.state:

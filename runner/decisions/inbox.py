@@ -137,6 +137,13 @@ async def open_decisions(db: Reader, group: str | None) -> tuple[Decision, ...]:
     return tuple(map(decision_from, rows))
 
 
+async def waiting(db: Reader, agent: str, ticket: str) -> Decision | None:
+    row = await db.one(
+        "SELECT * FROM decisions WHERE agent = ? AND state = 'open' AND ticket = ?", (agent, ticket)
+    )
+    return decision_from(row) if row else None
+
+
 async def unreplied(db: Reader, agent: str) -> list[Row]:
     return await db.all(
         "SELECT * FROM decisions WHERE agent = ? AND ticket IS NOT NULL AND NOT replied"
@@ -147,7 +154,9 @@ async def unreplied(db: Reader, agent: str) -> list[Row]:
 
 def write_reply(folder: Path, row: Row) -> None:
     """`folder` is read-only to the run. Anything but a person's yes or answer is a refusal."""
-    granted = row["state"] in ("allowed", "answered") and row["settled_by"] != TERMINAL
+    # What was chosen in a CLI's own dialog is not known.
+    answered = row["state"] == "answered" and row["settled_by"] != TERMINAL
+    granted = answered or row["state"] == "allowed"
     reply = {"granted": granted, "text": row["reply"] or ("" if granted else _NO_REASON)}
     replace_file(folder / f"{REPLY}{row['ticket']}", json.dumps(reply))
 

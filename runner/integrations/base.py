@@ -113,6 +113,8 @@ class Integration:
     """It is `Ready` before it has our MCP tools, and a turn that began then would lack them."""
     start_notices: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Dialogs before `Ready` that no setting hides: a pattern for the screen, and a key."""
+    draws_dialogs: ClassVar[bool] = True
+    """While a permission waits. If not, the runner offers it in a window of its own."""
     paste_limit: ClassVar[int | None] = None
     """In bytes. A longer message is put in a file, and the paste names the file."""
     interrupt_keys: ClassVar[tuple[str, ...]] = ("Escape",)

@@ -81,6 +81,7 @@ class Codex(Integration):
         (r"^\u203a 1\. Open (restricted|existing task)$", "Enter"),
         (r"^\u203a 1\. Try new model\n +2\. Use existing model$", "2"),
     )
+    draws_dialogs = False
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
     mid_turn_event = "PostToolUse"
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from signal import SIGINT
 
 from crewline.runner.decisions import inbox
+from crewline.runner.decisions.window import DecisionWindow
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import KINDS
@@ -43,6 +44,7 @@ class Process:
         self._on_ring = on_ring
         self._folders = parts.launcher.folders(agent)
         self._channels = ExitStack()
+        self._window = DecisionWindow(parts, agent)
         self._needs_new_session = False
         self._next_look = 0.0
 
@@ -129,10 +131,14 @@ class Process:
         """Hand the outcomes of decisions to the hooks that wait for them."""
         if not (self.run and self.run.has_asked):
             return
+        if not self.kind.draws_dialogs:
+            await self._window.take_answers(self.run)
         if settled := await inbox.unreplied(self._parts.db, self._agent):
             for row in settled:
                 inbox.write_reply(self._parts.launcher.channels(self.run), row)
             await self.change(self.run, [Replied(row["ticket"]) for row in settled])
+        if not self.kind.draws_dialogs:
+            await self._window.show(self.run)
 
     async def change(self, run: Run, signals: Sequence[Signal] = ()) -> None:
         self.run = await self.record.heard(run, signals)

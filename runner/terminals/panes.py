@@ -6,7 +6,7 @@ import secrets
 import sys
 import tempfile
 import termios
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +64,17 @@ class Panes:
 
     async def end(self, agent: str) -> None:
         await self._run_if_there(f"kill-session -t {_target(agent)}")
+
+    async def open_dialog(self, agent: str, argv: Sequence[str]) -> None:
+        """In a window of its own, which those attached see until it ends or is closed."""
+        window = _dialog(agent)
+        await self._run_if_there(
+            f"new-window -k -t {window} -n decision {' '.join(map(quote, argv))} ;"
+            f" set -w -t {window} remain-on-exit off"
+        )
+
+    async def close_dialog(self, agent: str) -> None:
+        await self._run_if_there(f"kill-window -t {_dialog(agent)}")
 
     async def look(self, agent: str) -> Pane | None:
         """The pane, or None if tmux says that there is none."""
@@ -183,6 +194,10 @@ class Panes:
         agents, self._agents_by_window = self._agents_by_window, {}
         for agent in agents.values():
             self._on_change(agent)
+
+
+def _dialog(agent: str) -> str:
+    return quote(f"={session_name(agent)}:99")
 
 
 def _target(agent: str) -> str:

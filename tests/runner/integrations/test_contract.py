@@ -12,6 +12,7 @@ import pytest
 
 from crewline.runner.commands import MAX_TEXT_BYTES, InterruptAgent, StartAgent
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
+from crewline.runner.errors import UserError
 from crewline.runner.events import (
     DecisionOpened,
     DecisionSettled,
@@ -120,13 +121,46 @@ async def test_only_a_person_answers_a_dialog(rig):
     def approved():
         return allowed.exists() or rig.in_pane(lead, "send-keys", *rig.recipe.approve_keys)
 
-    if rig.recipe.kind != "codex":  # It draws no dialog while a hook waits.
-        task = await rig.submit(f"permit: touch {allowed}")
-        await open_decision(rig)
-        await eventually(approved, interval=1)
-        assert (await rig.outcome(task)).state == "done"
-        assert rig.seen(DecisionSettled)[-1].decision.by == "the terminal"
+    task = await rig.submit(f"permit: touch {allowed}")
+    number = await open_decision(rig)
+    await eventually(approved, interval=0.5)
+    assert (await rig.outcome(task)).state == "done"
+    with pytest.raises(UserError, match="by the terminal"):
+        await rig.do(Deny(number))
+    if not KINDS[rig.recipe.kind].draws_dialogs:
+        await gets_a_window_for_a_dialog(rig, lead)
     rig.assert_checkout_had_no_say()
+
+
+async def gets_a_window_for_a_dialog(rig, lead):
+    async def type_in(command, *lines):
+        await eventually(lambda: "`always`" in rig.in_pane(lead, "capture-pane", "-p"), timeout=30)
+        assert command in rig.in_pane(lead, "capture-pane", "-p")
+        for line in lines:
+            rig.in_pane(lead, "send-keys", line, "Enter")
+
+    file = rig.workspace / "typed"
+    task = await rig.submit(f"permit: touch {file}")
+    await open_decision(rig)
+    await rig.do(StartAgent(lead.id))
+    await rig.close()
+    await type_in(f"touch {file}", "", "yes", "allow me to add", "Deny Not today, André.")
+    await eventually(lambda: len(rig.in_pane(lead, "list-windows").splitlines()) == 1)
+    await rig.open()
+    assert "Not today, André." in (await rig.outcome(task)).result
+    assert not file.exists()
+
+    task = await rig.submit(f"permit: touch {file}\npermit: touch {file}")
+    await type_in(f"touch {file}", "always")
+    assert (await rig.outcome(task)).state == "done"
+    assert file.exists()
+    assert rig.seen(DecisionSettled)[-1].decision.always
+
+    task = await rig.submit(f"permit: rm {file}")
+    await type_in(f"rm {file}")
+    await rig.do(Deny(await open_decision(rig)))
+    await rig.outcome(task)
+    assert len(rig.in_pane(lead, "list-windows").splitlines()) == 1
 
 
 async def open_decision(rig):

@@ -40,4 +40,5 @@ RECIPE = Recipe(
     effort_of=lambda body: body["reasoning"]["effort"],
     lacks=frozenset({Feature.PRICE}),
     usage_limit=usage_limit,
+    approve_keys=("allow", "Enter"),
 )
