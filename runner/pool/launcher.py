@@ -12,7 +12,7 @@ from crewline.runner import profiles
 from crewline.runner.assignments import assign
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
-from crewline.runner.integrations import hook
+from crewline.runner.integrations import forms, hook
 from crewline.runner.integrations.base import TOKEN_VARIABLE
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway, mcp_url
@@ -203,7 +203,8 @@ def _lay_out(
     shutil.rmtree(folders.run, ignore_errors=True)
     for folder in (folders.home, folders.inbox, folders.spool, folders.seed):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    shutil.copy(hook.__file__, folders.kit / "hook.py")
+    for module in (hook, forms):
+        shutil.copy(str(module.__file__), folders.kit)
     (folders.kit / "instructions.md").write_text(blueprint.spec.instructions, encoding="utf-8")
     if secrets:
         replace_file(folders.secrets, json.dumps(secrets))
