@@ -1,10 +1,20 @@
 """What the settings make of one agent. Pure."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
 
+from crewline.runner.errors import UserError
 from crewline.runner.names import unknown
 from crewline.runner.settings import AgentSettings, GroupSettings, RoleSettings, RunnerSettings
 from crewline.runner.values import Role
+
+Value = TypeVar("Value")
+
+# A model's own name may hold a colon, as in `llama3:8b`, so only these count as an effort.
+_EFFORTS = "off|none|minimal|low|medium|high|xhigh|max"
+_TARGET = re.compile(rf"([\w-]+)(?:/(\w[\w./:@\[\]-]{{0,199}}?)(?::({_EFFORTS}))?)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -14,6 +24,24 @@ class Choice:
     role: str | None = None
     model: str | None = None
     effort: str | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a run is started on."""
+
+    integration: str
+    model: str | None = None
+    effort: str | None = None
+
+
+def parse_target(text: str | None) -> tuple[str | None, Choice]:
+    """The integration that it names, and the rest."""
+    if text is None:
+        return None, Choice()
+    if not (target := _TARGET.fullmatch(text)):
+        raise UserError("A target is `integration[/model[:effort]]`, such as `codex`.")
+    return target[1], Choice(model=target[2], effort=target[3])
 
 
 @dataclass(frozen=True)
@@ -30,6 +58,12 @@ class Assignment:
     own_workspace: bool
     joined: bool = False
     """It was added to a thread's group, so it is not alone there."""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """Where its integration, model, effort and time limit come from."""
+
+    @property
+    def target(self) -> Target:
+        return Target(self.integration, self.model, self.effort)
 
     def role_view(self) -> Role | None:
         if self.role_id is None:
@@ -55,17 +89,40 @@ def assign(
     if role_id and role_id not in settings.roles:
         raise unknown("role", role_id, settings.roles)
     role = settings.roles[role_id] if role_id else RoleSettings()
-    name = agent.integration or role.integration or settings.defaults.integration
-    configured = settings.integration(name)
+    of_role, defaults, sources = f"roles.{role_id}", settings.defaults, {}
+
+    def first(setting: str, *candidates: tuple[str, Value | None]) -> Value | None:
+        for place, value in candidates:
+            if value:
+                sources[setting] = f"{place}.{setting}" if place else "request"
+                return value
+        sources[setting] = "the CLI"
+        return None
+
+    usual = role.integration or defaults.integration
+    name = first(
+        "integration",
+        *(("", agent.integration), (of_role, role.integration), ("defaults", usual)),
+    )
+    minutes = first(
+        "timeout_minutes", (of_role, role.timeout_minutes), ("defaults", defaults.timeout_minutes)
+    )
+    assert name
+    assert minutes
+    configured, of_cli = settings.integration(name), f"integrations.{name}"
     # A role's model names one CLI's model, so it does not follow an agent to another.
-    fits = role.integration in (None, name)
+    fits = name == usual or (role.integration is None and agent in group.agents)
+    fit = role if fits else RoleSettings()
     return Assignment(
         integration=name,
         role_id=role_id,
         role=role,
-        model=choice.model or (role.model if fits else None) or configured.model,
-        effort=choice.effort or (role.effort if fits else None) or configured.effort,
-        time_limit=(role.timeout_minutes or settings.defaults.timeout_minutes) * 60,
+        model=first("model", ("", choice.model), (of_role, fit.model), (of_cli, configured.model)),
+        effort=first(
+            "effort", ("", choice.effort), (of_role, fit.effort), (of_cli, configured.effort)
+        ),
+        time_limit=minutes * 60,
+        sources=sources,
         instructions=(
             *settings.instructions,
             *group.instructions,

@@ -40,6 +40,7 @@ from crewline.runner.spending import meter, parking
 from crewline.runner.spending.headroom import Headroom
 from crewline.runner.storage import Database
 from crewline.runner.tasks import ledger
+from crewline.runner.tasks.handlers import TaskCommands
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.workspaces import Workspaces
 
@@ -75,6 +76,7 @@ class LocalRunner:
         self._reaping: asyncio.Task[None] | None = None
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
+            TaskCommands(parts, self._drivers),
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
             messages,
@@ -130,9 +132,9 @@ class LocalRunner:
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():
-                self._drivers.slots.occupy(agent)
                 if run.sandboxed != self._sandbox.enabled:
                     await roster.retire_run(tx, agent)
+        await self._drivers.count_running()
         await self.configure(self._parts.settings)
         for agent in await roster.needing_a_driver(db):
             self._drivers.wake(agent)

@@ -174,6 +174,8 @@ class Defaults(Section):
 
 
 class Limits(Section):
+    running_tasks: PositiveInt = 8
+    """How many tasks run at once. Subtasks share their root's slot, and a wait frees it."""
     live_agents: PositiveInt = 50
     """At the cap, the agent that has been idle longest hibernates to make room."""
     idle_minutes: PositiveFloat = 30

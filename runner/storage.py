@@ -3,11 +3,11 @@
 import asyncio
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import aiosqlite
 
@@ -15,6 +15,10 @@ from crewline.runner.errors import UserError
 
 Row = sqlite3.Row
 Values = Sequence[Any] | Mapping[str, Any]
+Answer = TypeVar("Answer")
+
+_MOST_TOGETHER = 64
+"""Changes in one commit. The event loop does nothing else while they are made."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,12 @@ class Transaction(Reader):
         self.callbacks.append(callback)
 
 
+@dataclass(frozen=True)
+class _Change:
+    make: Callable[[Transaction], Awaitable[Any]]
+    outcome: asyncio.Future[Any]
+
+
 class Database(Reader):
     """Reads see committed rows only and never wait for a writer. Writes go through `write`."""
 
@@ -69,6 +79,8 @@ class Database(Reader):
         self._writer = writer
         self._direct = direct
         self._lock = asyncio.Lock()
+        self._changes: list[_Change] = []
+        self._writing_together: asyncio.Task[None] | None = None
 
     @classmethod
     @asynccontextmanager
@@ -115,6 +127,30 @@ class Database(Reader):
                 await commit
                 raise
 
+    async def write_together(self, make: Callable[[Transaction], Awaitable[Answer]]) -> Answer:
+        """As `write`, but changes that come in a burst share a commit. Each fails alone."""
+        self._changes.append(change := _Change(make, asyncio.get_running_loop().create_future()))
+        if self._writing_together is None or self._writing_together.done():
+            self._writing_together = asyncio.create_task(self._write_changes())
+        answer: Answer = await change.outcome
+        return answer
+
+    async def _write_changes(self) -> None:
+        while batch := self._changes[:_MOST_TOGETHER]:
+            del self._changes[: len(batch)]
+            try:
+                async with self.write() as tx:
+                    outcomes = [await _attempt(tx, change) for change in batch]
+            except Exception as error:
+                outcomes = [error] * len(batch)
+            for change, outcome in zip(batch, outcomes, strict=True):
+                if change.outcome.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    change.outcome.set_exception(outcome)
+                else:
+                    change.outcome.set_result(outcome)
+
     async def _commit(self, transaction: Transaction) -> None:
         try:
             await self._writer.commit()
@@ -143,6 +179,22 @@ class Database(Reader):
 
 
 _VERSIONS = "SELECT feature, version FROM schemas"
+
+
+async def _attempt(tx: Transaction, change: _Change) -> object:
+    """Its answer, or else its error, in which case nothing of it remains."""
+    callbacks = len(tx.callbacks)
+    await tx.run("SAVEPOINT change")
+    try:
+        outcome = await change.make(tx)
+    except sqlite3.OperationalError:
+        raise  # Such as a full disk, which may have ended the whole transaction.
+    except Exception as error:
+        await tx.run("ROLLBACK TO change")
+        del tx.callbacks[callbacks:]
+        outcome = error
+    await tx.run("RELEASE change")
+    return outcome
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from crewline.runner.assignments import assign
 from crewline.runner.commands import SubmitTask
 from crewline.runner.decisions import inbox
 from crewline.runner.decisions.commands import Allow, Answer, AskQuestion, Deny, ListDecisions
@@ -18,6 +17,7 @@ from crewline.runner.pool.records import Wanted
 from crewline.runner.skills import skill_text
 from crewline.runner.spending import choices
 from crewline.runner.storage import Reader, Row, Transaction
+from crewline.runner.tasks.admission import assignment_of
 from crewline.runner.values import Delivery
 
 
@@ -112,8 +112,9 @@ class DecisionCommands:
             await roster.want(tx, agent, Wanted.ON_DEMAND)
         draft, kept = timeline.Draft(group, by, text), settings.limits.kept_messages
         posted = await timeline.post(tx, draft, [agent], Delivery.QUEUED, kept)
-        time_limit = assign(settings, group, agent).time_limit
-        await self.parts.ledger.admit(tx, task, posted.id, agent, time_limit)
+        row = roster.pick(await roster.addresses(tx, group), agent)
+        assignment, asked_at = assignment_of(settings, group, row), decision.created_at
+        await self.parts.ledger.admit_sequel(tx, task, posted.id, agent, assignment, asked_at)
 
 
 async def _find(db: Reader, number: int) -> Row:

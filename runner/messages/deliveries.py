@@ -12,6 +12,14 @@ from crewline.runner.values import Delivery, Recipient
 OPEN = "state IN ('queued', 'pasted', 'received')"
 
 
+class Rank:
+    """The bits of a delivery's `rank`. A queue is in order of rank, then of arrival."""
+
+    BACKGROUND = 1
+    SET_ASIDE = 2
+    """Its task's owner is not being served."""
+
+
 class Reminder(StrEnum):
     """The skill that explains why a message is handed over again."""
 

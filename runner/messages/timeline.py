@@ -36,12 +36,13 @@ SCHEMA = Schema(
             state TEXT NOT NULL,
             detail TEXT,
             tag TEXT NOT NULL,
+            rank INTEGER NOT NULL DEFAULT 0,
             misses INTEGER NOT NULL DEFAULT 0,
             reminders INTEGER NOT NULL DEFAULT 0,
             reminder TEXT
         );
         CREATE INDEX deliveries_of_message ON deliveries (message);
-        CREATE INDEX open_deliveries ON deliveries (agent, id)
+        CREATE INDEX open_deliveries ON deliveries (agent, rank, id)
             WHERE state IN ('queued', 'pasted', 'received');
         """
     ],

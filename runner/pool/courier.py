@@ -11,6 +11,7 @@ from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Run, Work
 from crewline.runner.skills import skill_text
+from crewline.runner.tasks import inputs
 
 MID_TURN_CHARACTERS = 8000
 """CLIs cut what a hook hands over at about 10,000."""
@@ -36,7 +37,12 @@ class Courier:
         home = self._parts.launcher.places.home
         reminder = work.reminder and skill_text(work.reminder, home)
         planning = skill_text("plan", home) if work.is_plan and work.task else None
-        context = "\n\n".join(filter(None, (reminder, work.workspace_note, context, planning)))
+        documents = None
+        if work.task and work.documented:
+            given = await inputs.documents_of(self._parts.db, work.task)
+            documents = inputs.as_instructions(given, work.tag, home)
+        sections = (reminder, documents, work.workspace_note, context, planning)
+        context = "\n\n".join(filter(None, sections))
         text = seal(work.tag, work.heading, context, work.text)
         if not await self._fits(kind, kind.for_paste(text)):
             pointer = skill_text("long-message", home).replace(

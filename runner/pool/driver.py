@@ -19,7 +19,8 @@ from crewline.runner.pool.process import Process
 from crewline.runner.pool.records import Run, Work
 from crewline.runner.pool.slots import Slots
 from crewline.runner.pool.steps import Situation, Step, Wait, activity_of, next_step
-from crewline.runner.tasks import ledger
+from crewline.runner.tasks import ledger, preparing
+from crewline.runner.tasks.gate import Gate
 from crewline.runner.terminals.control import TmuxError
 from crewline.runner.values import Cause
 
@@ -37,9 +38,10 @@ _NOTICE_SECONDS = 0.05
 class Driver:
     """The only writer of its agent's run. Commands change the database, and then `wake` it."""
 
-    def __init__(self, parts: Parts, slots: Slots, agent: str) -> None:
+    def __init__(self, parts: Parts, slots: Slots, gate: Gate, agent: str) -> None:
         self._parts = parts
         self._slots = slots
+        self._gate = gate
         self._agent = agent
         self._woken = asyncio.Event()
         self._process = Process(parts, agent, self.wake)
@@ -118,30 +120,36 @@ class Driver:
 
     async def _advance(self) -> Step | Wait:
         given = await self._survey()
-        step = next_step(given)
-        member, run, work = given.member, given.run, given.work
+        member, run, queued = given.member, given.run, given.work
+        if obstacle := self._gate.obstacle(member, run, queued, resumable=given.resumable):
+            given = replace(given, work=None, has_context=True)
+        step, work = next_step(given), given.work
         if await self._record.parking.stops_for_budget(member, work):
             return Step.END_RUN
         if run and given.interrupt_wanted and not self._process.kind.has_hooks:
             step = Step.INTERRUPT
         elif not (run and (run.busy or run.paste or run.dialog)):
             self._interrupt_wanted = False
-        self._snapshot_between_turns(member.group, run, work)
+        self._snapshot_between_turns(member.group, run, queued)
         idle = run and run.ready and not (work or run.busy or run.dialog or run.paste)
         self._slots.set_idle(self._agent, bool(idle and given.resumable))
         match step, run, work:
             case Step.REST, _, _:
                 self._slots.release(self._agent)
-                await self._record.rests(member)
-                if until := await self._record.parking.next_look(member, work):
+                await self._record.rests(member, obstacle)
+                if until := await self._record.parking.next_look(member, queued):
                     return Wait(until)
+            case Step.PREPARE_TASK, _, Work() as work:
+                await self._run_errand(work, preparing.prepare(self._parts, self._agent, work))
             case Step.PREPARE_WORKSPACE, _, Work() as work:
                 await self._run_errand(work, self._prepare_workspace(work))
             case Step.LAUNCH, _, _:
                 if not self._slots.claim(self._agent, has_work=work is not None):
+                    self._gate.stall()
                     await self._record.rests(member, "a free slot (`limits.live_agents`)")
                     return Wait()
-                await self._process.launch(member, planning=bool(work and work.is_plan))
+                planning, target = (work.is_plan, work.target) if work else (False, None)
+                await self._process.launch(member, planning=planning, target=target)
             case Step.PASS_NOTICES, Run() as run, _:
                 return await self._pass_notices(run)
             case Step.FIND_INPUT_BOX, Run() as run, _:
@@ -185,8 +193,7 @@ class Driver:
         await process.reply()
         member = await roster.member(parts.db, self._agent)
         run, limits = process.run, parts.settings.limits
-        in_hand = run.paste.delivery if run and run.paste else None
-        work = await roster.next_work(parts.db, self._agent, only=in_hand)
+        work = await self._gate.next_work(run)
         if run:
             self._slots.occupy(self._agent)
             await self._courier.offer(process.kind, run)
@@ -204,7 +211,8 @@ class Driver:
         """Wait for something slow, unless `reconsider` calls it off."""
         self._errand = asyncio.create_task(errand)
         try:
-            if self._woken.is_set() and await roster.next_work(self._parts.db, self._agent) != work:
+            db, delivery = self._parts.db, work.delivery
+            if self._woken.is_set() and not await roster.next_work(db, self._agent, only=delivery):
                 self._errand.cancel()
             await self._errand
         except UserError as error:

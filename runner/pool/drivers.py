@@ -1,13 +1,17 @@
 """One driver for each agent that has a run or work, and none for the rest."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Coroutine, Iterable
 from contextlib import suppress
+from typing import Any
 
+from crewline.runner.pool import roster
 from crewline.runner.pool.driver import Driver
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.slots import Slots
 from crewline.runner.storage import Transaction
+from crewline.runner.tasks.gate import Gate, take_back
+from crewline.runner.tasks.scheduler import Scheduler
 from crewline.runner.values import Caller
 
 SETTLE_SECONDS = 15
@@ -19,17 +23,28 @@ class Drivers:
         self._drivers: dict[str, Driver] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self.slots = Slots(lambda: parts.settings.limits.live_agents, self.wake)
+        self.scheduler = Scheduler(lambda: parts.settings.limits.running_tasks, self.wake)
+        parts.owners.on_change = lambda: self._spawn(self._follow_owners(), "change of owners")
+
+    async def count_running(self) -> None:
+        """Runs that outlived the service have their places before any other agent asks."""
+        db = self._parts.db
+        for agent, run in (await roster.live_runs(db)).items():
+            self.slots.occupy(agent)
+            gate = Gate(self._parts, self.scheduler, agent)
+            if run.paste:
+                gate.under_way(run, await gate.next_work(run))
 
     def wake(self, agent: str) -> Driver:
         if agent not in self._drivers:
-            self._drivers[agent] = Driver(self._parts, self.slots, agent)
-            task = asyncio.create_task(self._drive(agent), name=f"driver of {agent}")
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            gate = Gate(self._parts, self.scheduler, agent)
+            self._drivers[agent] = Driver(self._parts, self.slots, gate, agent)
+            self._spawn(self._drive(agent), f"driver of {agent}")
         self._drivers[agent].wake()
         return self._drivers[agent]
 
     def wake_all(self) -> None:
+        self.scheduler.review()
         for driver in self._drivers.values():
             driver.wake()
 
@@ -64,10 +79,20 @@ class Drivers:
 
     async def close(self) -> None:
         """The agents run on."""
+        self._parts.owners.on_change = lambda: None
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
             await asyncio.wait(self._tasks)
+
+    def _spawn(self, work: Coroutine[Any, Any, None], name: str) -> None:
+        task = asyncio.create_task(work, name=name)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _follow_owners(self) -> None:
+        for agent in await take_back(self._parts):
+            self.wake(agent)
 
     async def _drive(self, agent: str) -> None:
         try:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from crewline.runner import profiles
-from crewline.runner.assignments import assign
+from crewline.runner.assignments import Target, assign
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import forms, hook
@@ -63,12 +63,16 @@ class Launcher:
         session: Session,
         workspace: tuple[Checkout | None, str],
         planning: bool = False,
+        target: Target | None = None,
     ) -> Blueprint:
         checkout, checkout_instructions = workspace
         assignment = assign(settings, member.group, member.id, member.integration, member.choice)
         own = blueprints.own_instructions(
             settings, self.places, member.group, member.id, assignment
         )
+        digest = blueprints.prompt_digest(own, assignment)
+        if target:
+            assignment = replace(assignment, **vars(target))
         site = await self.worksites.site(member, assignment, checkout)
         folders, sandboxed = self.folders(member.id), self._sandbox.enabled
         spec = await blueprints.launch_spec(
@@ -81,7 +85,6 @@ class Launcher:
         spec = replace(spec, read_only=spec.read_only or planning)
         plan = account.kind.plan(spec)
         channels.relayed_ports(plan.endpoints)  # Refuses a bad URL before there is a run.
-        digest = blueprints.prompt_digest(own, assignment)
         return Blueprint(account, assignment, site, spec, plan, digest)
 
     async def connect(self, agent: str, run: Run, on_ring: Callable[[], None]) -> ExitStack:

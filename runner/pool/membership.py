@@ -1,10 +1,9 @@
 """Who is in a group that `config.yaml` does not declare."""
 
-import re
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from crewline.runner.assignments import Choice, assign
+from crewline.runner.assignments import assign, parse_target
 from crewline.runner.commands import ChangeLead, GetOffer, JoinGroup, LeaveGroup, ListPastAgents
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
@@ -19,9 +18,6 @@ from crewline.runner.values import Agent, Offer, TaskState
 
 MAX_AGENTS = 20
 
-# A model's own name may hold a colon, as in `llama3:8b`, so only these count as an effort.
-_EFFORTS = "off|none|minimal|low|medium|high|xhigh|max"
-_TARGET = re.compile(rf"([\w-]+)(?:/(\w[\w./:@\[\]-]{{0,199}}?)(?::({_EFFORTS}))?)?", re.ASCII)
 _TAKING_OVER = " You take this task over from another agent. What it did is in the workspace."
 
 
@@ -80,11 +76,8 @@ class Membership:
         self, tx: Transaction, command: JoinGroup | ChangeLead, role: str | None, name: str | None
     ) -> str:
         settings, group = self.parts.settings, command.group
-        integration, choice = None, Choice(role)
-        if command.target is not None:
-            if not (target := _TARGET.fullmatch(command.target)):
-                raise UserError("A target is `integration[/model[:effort]]`, such as `codex`.")
-            integration, choice = target[1], replace(choice, model=target[2], effort=target[3])
+        integration, choice = parse_target(command.target)
+        choice = replace(choice, role=role)
         assignment = assign(settings, group, "", integration, choice)
         agent = await topology.free_id(tx, assignment.integration)
         view = assignment.role_view()
@@ -123,9 +116,23 @@ async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command:
     new = await membership._add(tx, command, role, None)
     await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
     await _pass_work_on(tx, old.id, new)
+    member = await roster.member(tx, new)
+    target = assign(parts.settings, command.group, new, member.integration, member.choice).target
+    await tx.run(
+        "UPDATE tasks SET (integration, model, effort) = (?, ?, ?)"
+        " WHERE agent = ? AND ended_at IS NULL",
+        (target.integration, target.model, target.effort, new),
+    )
     await Parking(parts, old.id).end(tx, "Another lead has taken over.")
     await membership._dismiss(tx, command.group, old.id)
     return new
+
+
+async def add_colleague(tx: Transaction, parts: Parts, drivers: Drivers, like: ChangeLead) -> str:
+    """Add the agent that `like` describes, beside the lead."""
+    if len(await _changeable(tx, like.group)) >= MAX_AGENTS:
+        raise UserError(f"A group takes {MAX_AGENTS} agents. Remove one first.")
+    return await Membership(parts, drivers)._add(tx, like, like.role, None)
 
 
 async def _made_by(tx: Transaction, key: str | None) -> Agent | None:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from signal import SIGINT
 
+from crewline.runner.assignments import Target
 from crewline.runner.decisions import inbox
 from crewline.runner.decisions.window import DecisionWindow
 from crewline.runner.errors import UserError
@@ -16,6 +17,7 @@ from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
+from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.pool import bells, roster
 from crewline.runner.pool.folders import MAX_RECORD_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
@@ -27,6 +29,7 @@ from crewline.runner.values import Cause
 
 SCREEN_HISTORY = 200
 _CRASH_LINES = 15
+_TAGS_SOUGHT = 20
 _READS_BEFORE_A_STOP = 20
 """An agent that writes faster than we read can still be stopped."""
 
@@ -68,21 +71,23 @@ class Process:
         pane = await parts.panes.look(self._agent)
         if pane and pane.rang:
             await bells.report(parts, self._agent)
-        work = await roster.next_work(parts.db, self._agent)
-        if work and not run.paste and self._was_pasted(run, work, pane):
+        if not run.paste and (work := await self._unrecorded_paste(run, pane)):
             await self.note_paste(work)
         await self._listen(service_was_down=True, pane_gone=pane is None)
 
-    async def launch(self, member: Member, *, planning: bool = False) -> None:
+    async def launch(
+        self, member: Member, *, planning: bool = False, target: Target | None = None
+    ) -> None:
         parts, launcher = self._parts, self._parts.launcher
+        integration = target.integration if target else member.integration
         try:
-            account = Account.of(parts.settings, launcher.places, member.integration, member.id)
+            account = Account.of(parts.settings, launcher.places, integration, member.id)
             if not account.logged_in():
                 return await self.record.needs_login("It has no login yet.")
             session = self._session_for(member, account)
             workspace = await roster.workspace_of(parts.db, member.group)
             blueprint = await launcher.blueprint(
-                parts.settings, member, account, session, workspace, planning
+                parts.settings, member, account, session, workspace, planning, target
             )
         except UserError as error:
             return await self.record.gives_up(Cause.LAUNCH, str(error))
@@ -94,6 +99,7 @@ class Process:
             sandboxed=blueprint.spec.sandboxed,
             input_box=account.settings.ready_text or account.kind.input_box,
             planning=planning,
+            target=blueprint.assignment.target,
             announced=not account.kind.announces_ready,
         )
         self.run = run = await self.record.began(member, draft)
@@ -218,11 +224,20 @@ class Process:
         assert self.run
         return self.run.generation <= (await roster.member(self._parts.db, self._agent)).retired
 
-    def _was_pasted(self, run: Run, work: Work, pane: Pane | None) -> bool:
-        """For a paste whose commit the service did not live to make."""
-        if pane:
-            return pane.pasted == work.tag
-        return file_holds(self._folders.spool, spool_name(run.id), work.tag, run.spool_offset)
+    async def _unrecorded_paste(self, run: Run, pane: Pane | None) -> Work | None:
+        """A paste whose commit the service did not live to make. Its queue may have moved since."""
+        db, spool = self._parts.db, spool_name(run.id)
+        for delivery, tag in await db.all(
+            f"SELECT id, tag FROM deliveries WHERE agent = ? AND {OPEN} ORDER BY rank, id LIMIT ?",
+            (self._agent, -1 if pane else _TAGS_SOUGHT),
+        ):
+            if (
+                pane.pasted == tag
+                if pane
+                else file_holds(self._folders.spool, spool, tag, run.spool_offset)
+            ):
+                return await roster.next_work(db, self._agent, only=delivery)
+        return None
 
     def _session_for(self, member: Member, account: Account) -> Session:
         last = member.session

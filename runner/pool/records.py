@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from crewline.runner.assignments import Choice
+from crewline.runner.assignments import Choice, Target
 from crewline.runner.messages.deliveries import Reminder
 from crewline.runner.values import Activity, Cause, Checkout, ContentType, Intent
 
@@ -57,6 +57,10 @@ class Member:
     """The last one that had a prompt."""
     choice: Choice | None = None
 
+    @property
+    def halted(self) -> bool:
+        return self.wanted in (Wanted.STOPPED, Wanted.GIVEN_UP) or self.hold is not None
+
 
 @dataclass(frozen=True)
 class Paste:
@@ -102,6 +106,11 @@ class Run:
     taken: str | None = None
     """The tag of the last message that a hook handed over in this turn."""
     interrupted_at: float | None = None
+    target: Target | None = None
+
+    @property
+    def in_a_turn(self) -> bool:
+        return bool(self.paste or self.busy or self.dialog or self.interrupted_at is not None)
 
 
 @dataclass(frozen=True)
@@ -135,6 +144,16 @@ class Work:
     is_plan: bool = False
     spent: float = 0
     """Of its time limit, in the turns before it waited for a job."""
+    rank: int = 0
+    target: Target | None = None
+    """A task's, as it was admitted. A message takes whatever run there is."""
+    owner: str | None = None
+    background: bool = False
+    root: int | None = None
+    lane: str | None = None
+    provisional: bool = False
+    """Its task may yet be joined, overtaken or revised."""
+    documented: bool = False
 
     @property
     def unprepared(self) -> bool:

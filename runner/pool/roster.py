@@ -1,7 +1,6 @@
 """The tables of groups, agents and runs."""
 
 import json
-import sys
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, replace
@@ -9,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from crewline.runner.assignments import Choice
+from crewline.runner.assignments import Choice, Target
 from crewline.runner.errors import UserError
 from crewline.runner.messages.deliveries import OPEN, Reminder
 from crewline.runner.names import unknown
@@ -183,7 +182,7 @@ async def is_planning(db: Reader, agent: str) -> bool:
 async def next_work(
     db: Reader, agent: str, besides: int = 0, only: int | None = None
 ) -> Work | None:
-    """The agent's oldest open delivery, or `only` that one if it is still open."""
+    """The head of the agent's queue, or `only` that delivery if it is still open."""
     row = await db.one(
         f"""
         SELECT d.id AS delivery, d.tag, d.misses, d.reminders, d.reminder, m.group_id AS "group",
@@ -191,7 +190,9 @@ async def next_work(
             m.conversation, m.reply_to, t.id AS task, t.key, t.checkout, t.time_limit,
             coalesce(t.is_plan, {_PLANNING.format(agent="d.agent")}) AS is_plan,
             coalesce(t.sequel, m.text) AS text, coalesce(t.spent, 0) AS spent,
-            coalesce(t.briefed, 0) AS briefed,
+            coalesce(t.briefed, 0) AS briefed, d.rank, t.integration, t.model, t.effort, t.owner,
+            t.background IS 1 AS background, t.provisional IS 1 AS provisional, t.root, t.lane,
+            EXISTS (SELECT 1 FROM task_documents WHERE task = t.id) AS documented,
             t.workspace_note, t.checkout IS g.checkout AS workspace_current
         FROM deliveries d
         JOIN messages m ON m.id = d.message
@@ -199,10 +200,10 @@ async def next_work(
         LEFT JOIN agents s ON s.id = m.sender
         LEFT JOIN tasks t ON t.message = m.id
         WHERE d.agent = ? AND d.{OPEN} AND d.id != ?
-            AND d.id BETWEEN ? AND ? AND t.waiting IS NOT 1
-        ORDER BY d.id LIMIT 1
+            AND t.waiting IS NOT 1 {"AND d.id = ?" if only else ""}
+        ORDER BY d.rank, d.id LIMIT 1
         """,
-        (agent, besides, only or 0, only or sys.maxsize),
+        (agent, besides, only) if only else (agent, besides),
     )
     if row is None:
         return None
@@ -210,7 +211,9 @@ async def next_work(
         "reminder": row["reminder"] and Reminder(row["reminder"]),
         "checkout": row["checkout"] and _CHECKOUT.validate_json(row["checkout"]),
     }
-    return Work(**dict(row) | parsed)
+    facts = dict(row) | parsed
+    target = Target(facts.pop("integration"), facts.pop("model"), facts.pop("effort"))
+    return Work(**facts, target=target if row["task"] else None)
 
 
 async def workspace_of(db: Reader, group: str) -> tuple[Checkout | None, str]:

@@ -32,12 +32,15 @@ class Patience:
     """After a crash, for each crash in a row."""
     limit: float = 60
     """Before a usage limit with no reset time is tried again. It doubles each time."""
+    preparer: float = 300
+    """For a task's owner to revise or drop it."""
     stable: float = 60
     """A run that crashes sooner than this continues a row of crashes."""
 
 
 class Step(Enum):
     REST = auto()
+    PREPARE_TASK = auto()
     PREPARE_WORKSPACE = auto()
     LAUNCH = auto()
     PASS_NOTICES = auto()
@@ -79,14 +82,13 @@ class Situation:
 
 def next_step(given: Situation) -> Step | Wait:
     member, run = given.member, given.run
-    halted = member.wanted in (Wanted.STOPPED, Wanted.GIVEN_UP) or member.hold is not None
     if run is None:
-        return Step.REST if halted else _without_a_run(given)
-    if halted or run.generation <= member.retired:
+        return Step.REST if member.halted else _without_a_run(given)
+    if member.halted or run.generation <= member.retired:
         return Step.END_RUN
     if not run.ready:
         return _while_starting(given, run)
-    if run.paste or run.busy or run.dialog or run.interrupted_at is not None:
+    if run.in_a_turn:
         return _during_a_turn(given, run)
     return _while_idle(given, run)
 
@@ -97,6 +99,8 @@ def _without_a_run(given: Situation) -> Step | Wait:
         if member.wanted is Wanted.ON_DEMAND:
             return Step.REST
         return given.at(member.since + member.crashes * given.patience.restart, Step.LAUNCH)
+    if work.provisional:
+        return Step.PREPARE_TASK
     return Step.PREPARE_WORKSPACE if work.unprepared else Step.LAUNCH
 
 
@@ -130,7 +134,9 @@ def _during_a_turn(given: Situation, run: Run) -> Step | Wait:
 
 def _while_idle(given: Situation, run: Run) -> Step | Wait:
     if work := given.work:
-        if work.is_plan != run.planning:
+        if work.provisional:
+            return Step.PREPARE_TASK
+        if work.is_plan != run.planning or work.target not in (None, run.target):
             return Step.END_RUN
         if work.unprepared and not work.workspace_current:
             return Step.PREPARE_WORKSPACE

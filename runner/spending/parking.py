@@ -98,8 +98,7 @@ class Parking:
         await self._hold(tx, Cause.LOGIN, detail)
 
     async def stops_for_budget(self, member: Member, work: Work | None) -> bool:
-        halted = member.hold or member.wanted in (Wanted.STOPPED, Wanted.GIVEN_UP)
-        if halted or not (over := await self._overrun(member, work)):
+        if member.halted or not (over := await self._overrun(member, work)):
             return False
         whose = f"{_SCOPES[over.scope]} budget"
         text = f"{whose} is used up, so the work has stopped.\n\nThe budget is {over.budget}, and"

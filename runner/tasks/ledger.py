@@ -2,15 +2,17 @@
 
 import json
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from crewline.runner.assignments import Assignment
 from crewline.runner.commands import SubmitTask
 from crewline.runner.events import TaskEnded, TaskHeld, TaskQueued, TaskStarted
 from crewline.runner.journal import Journal
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import one_line
 from crewline.runner.storage import Reader, Row, Schema, Transaction
-from crewline.runner.values import Cause, Delivery, Task, TaskState
+from crewline.runner.tasks import inputs
+from crewline.runner.values import Cause, Checkout, Delivery, Task, TaskState
 
 SCHEMA = Schema(
     "tasks",
@@ -29,7 +31,19 @@ SCHEMA = Schema(
             workspace_note TEXT,
             briefed INTEGER NOT NULL,
             is_plan INTEGER NOT NULL DEFAULT 0,
+            integration TEXT NOT NULL,
+            model TEXT,
+            effort TEXT,
             time_limit REAL NOT NULL,
+            background INTEGER NOT NULL,
+            root INTEGER,                  -- of its tree, unless it is that itself
+            lane TEXT NOT NULL,            -- the group that it takes turns as
+            owner TEXT,
+            data TEXT NOT NULL,
+            provisional INTEGER NOT NULL,  -- until `preparing` has given it its final text
+            coalesce_key TEXT,             -- while others may join it
+            merged INTEGER NOT NULL DEFAULT 0,
+            size INTEGER NOT NULL,         -- of its text, with all that joined it
             spent REAL NOT NULL DEFAULT 0,
             waiting INTEGER NOT NULL DEFAULT 0,
             sequel TEXT,
@@ -42,6 +56,21 @@ SCHEMA = Schema(
         CREATE INDEX tasks_of_group ON tasks (group_id, ended_at);
         CREATE INDEX started_tasks_of_agent ON tasks (agent, started_at);
         CREATE INDEX open_tasks_of_agent ON tasks (agent) WHERE ended_at IS NULL;
+        CREATE INDEX joinable_tasks ON tasks (agent, coalesce_key)
+            WHERE coalesce_key NOT NULL AND ended_at IS NULL;
+        CREATE TABLE task_merges (
+            task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+            key TEXT UNIQUE,
+            text TEXT NOT NULL,
+            data TEXT NOT NULL
+        );
+        CREATE INDEX merges_of_task ON task_merges (task);
+        CREATE TABLE task_documents (
+            task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+            name TEXT NOT NULL,
+            text TEXT NOT NULL,
+            UNIQUE (task, name)
+        );
         """
     ],
 )
@@ -58,32 +87,73 @@ class Ledger:
         self._journal = journal
 
     async def admit(
-        self, tx: Transaction, request: SubmitTask, message: int, agent: str, time_limit: float
+        self,
+        tx: Transaction,
+        request: SubmitTask,
+        message: int,
+        agent: str,
+        assignment: Assignment,
+        parent: int | None = None,
     ) -> Task:
-        group, requester = request.group, request.requester
-        checkout = request.checkout and json.dumps(asdict(request.checkout))
-        summary = one_line(request.summary or request.text)
+        above = await tx.one("SELECT * FROM tasks WHERE id = ?", (parent,)) if parent else None
+        background = bool(above["background"]) if above else request.background
+        columns = {
+            "message": message,
+            "group_id": request.group,
+            "agent": agent,
+            "key": request.key or None,
+            "summary": one_line(request.summary or request.text),
+            "requester": request.requester,
+            "checkout": stored(request.checkout),
+            "briefed": request.briefed,
+            "is_plan": request.plan,
+            **vars(assignment.target),
+            "time_limit": assignment.time_limit,
+            "background": background,
+            "root": above and (above["root"] or parent),
+            "lane": above["lane"] if above else request.group,
+            "owner": request.owner,
+            "data": request.data,
+            "provisional": bool(request.owner or request.coalesce or background),
+            "coalesce_key": request.coalesce,
+            "size": len(request.text.encode()),
+            "created_at": time.time(),
+        }
+        names, places = ", ".join(columns), ", ".join("?" * len(columns))
         [row] = await tx.all(
-            "INSERT INTO tasks (message, group_id, agent, key, summary, requester, checkout,"
-            " time_limit, created_at, briefed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
-            (
-                message,
-                group,
-                agent,
-                request.key,
-                summary,
-                requester,
-                checkout,
-                time_limit,
-                time.time(),
-                request.briefed,
-            ),
+            f"INSERT INTO tasks ({names}) VALUES ({places}) RETURNING *", list(columns.values())
         )
-        if request.plan:
-            await tx.run("UPDATE tasks SET is_plan = 1 WHERE id = ?", (row["id"],))
-        task = _task(row)
-        await self._journal.append(tx, TaskQueued(group, task))
+        if background:
+            ranking = "UPDATE deliveries SET rank = ? WHERE message = ?"
+            await tx.run(ranking, (deliveries.Rank.BACKGROUND, message))
+        await inputs.add_documents(tx, row["id"], request.documents)
+        task = task_from(row)
+        await self._journal.append(tx, TaskQueued(request.group, task))
         return task
+
+    async def admit_sequel(
+        self,
+        tx: Transaction,
+        request: SubmitTask,
+        message: int,
+        agent: str,
+        assignment: Assignment,
+        asked_at: float,
+    ) -> None:
+        """An answer goes on as the task that asked did, and no preparer rewrites it."""
+        if asker := await tx.one(
+            "SELECT * FROM tasks WHERE agent = ?1 AND started_at <= ?2"
+            " AND coalesce(ended_at, ?2) >= ?2 ORDER BY started_at DESC LIMIT 1",
+            (agent, asked_at),
+        ):
+            fixed = {name: asker[name] for name in ("integration", "model", "effort", "time_limit")}
+            assignment = replace(assignment, **fixed)
+            documents = await inputs.documents_of(tx, asker["id"])
+            request = replace(
+                request, owner=asker["owner"], data=asker["data"], documents=documents
+            )
+        task = await self.admit(tx, request, message, agent, assignment)
+        await tx.run("UPDATE tasks SET provisional = 0 WHERE id = ?", (task.id,))
 
     async def start(self, tx: Transaction, task: int) -> None:
         for row in await tx.all(
@@ -91,7 +161,7 @@ class Ledger:
             " WHERE id = ? AND state = 'queued' RETURNING *",
             (time.time(), task),
         ):
-            await self._journal.append(tx, TaskStarted(row["group_id"], _task(row)))
+            await self._journal.append(tx, TaskStarted(row["group_id"], task_from(row)))
 
     async def hold(
         self, tx: Transaction, agent: str, cause: Cause, detail: str, asked_at: float = 0
@@ -106,7 +176,7 @@ class Ledger:
             (cause, agent, cause),
         ):
             held = TaskHeld(
-                row["group_id"], _task(row), cause, detail, row["created_at"] <= asked_at
+                row["group_id"], task_from(row), cause, detail, row["created_at"] <= asked_at
             )
             await self._journal.append(tx, held)
 
@@ -127,7 +197,7 @@ class Ledger:
         if row is None:
             return None
         await deliveries.close_all(tx, row["message"], _LAST_DELIVERY_STATE[state])
-        ended = _task(row)
+        ended = task_from(row)
         await self._journal.append(tx, TaskEnded(ended.group, ended))
         return ended
 
@@ -147,15 +217,18 @@ class Ledger:
 
 
 async def with_key(db: Reader, key: str) -> Task | None:
-    row = await db.one("SELECT * FROM tasks WHERE key = ?", (key,))
-    return _task(row) if row else None
+    row = await db.one(
+        "SELECT * FROM tasks WHERE key = ?1 OR id = (SELECT task FROM task_merges WHERE key = ?1)",
+        (key,),
+    )
+    return task_from(row) if row else None
 
 
 async def open_tasks(db: Reader, group: str) -> tuple[Task, ...]:
     rows = await db.all(
         "SELECT * FROM tasks WHERE group_id = ? AND ended_at IS NULL ORDER BY waiting, id", (group,)
     )
-    return tuple(map(_task, rows))
+    return tuple(map(task_from, rows))
 
 
 async def last_task(db: Reader, group: str) -> Task | None:
@@ -164,14 +237,18 @@ async def last_task(db: Reader, group: str) -> Task | None:
         " ORDER BY ended_at DESC LIMIT 1",
         (group,),
     )
-    return _task(row) if row else None
+    return task_from(row) if row else None
 
 
 async def note_workspace(tx: Transaction, task: int, note: str) -> None:
     await tx.run("UPDATE tasks SET workspace_note = ? WHERE id = ?", (note, task))
 
 
-def _task(row: Row) -> Task:
+def stored(checkout: Checkout | None) -> str | None:
+    return json.dumps(asdict(checkout)) if checkout else None
+
+
+def task_from(row: Row) -> Task:
     return Task(
         id=row["id"],
         group=row["group_id"],
@@ -185,5 +262,13 @@ def _task(row: Row) -> Task:
         ended_at=row["ended_at"],
         result=row["result"],
         cause=row["cause"] and Cause(row["cause"]),
+        integration=row["integration"],
+        model=row["model"],
+        effort=row["effort"],
+        timeout_minutes=row["time_limit"] / 60,
+        background=bool(row["background"]),
+        owner=row["owner"],
+        data=row["data"],
+        merged=row["merged"],
         waiting=bool(row["waiting"]) and row["ended_at"] is None,
     )

@@ -1,0 +1,94 @@
+"""The commands that submit and show tasks."""
+
+import sys
+from dataclasses import replace
+
+from crewline.runner.assignments import assign, parse_target
+from crewline.runner.commands import SubmitTask
+from crewline.runner.errors import NotFound, UserError
+from crewline.runner.pool import roster
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.parts import Parts
+from crewline.runner.tasks import admission, ledger
+from crewline.runner.tasks.commands import ExplainRole, FindTask, GetTask, ListTasks
+from crewline.runner.tasks.gate import unserved
+from crewline.runner.tasks.values import Explanation, Resolved
+from crewline.runner.values import Activity, Task, TaskState
+
+MAX_PAGE = 200
+
+
+class TaskCommands:
+    def __init__(self, parts: Parts, drivers: Drivers) -> None:
+        self._parts = parts
+        self._drivers = drivers
+
+    async def submit_task(self, command: SubmitTask) -> Task:
+        admission.check(command)
+        parts, drivers = self._parts, self._drivers
+        return await parts.db.write_together(
+            lambda tx: admission.admit(tx, parts, drivers, command)
+        )
+
+    async def get_task(self, command: GetTask) -> Task:
+        row = 0 < command.task <= sys.maxsize and await self._parts.db.one(
+            "SELECT * FROM tasks WHERE id = ?", (command.task,)
+        )
+        if not row:
+            raise NotFound(f"There is no task {command.task}.")
+        return await self._explained(ledger.task_from(row))
+
+    async def find_task(self, command: FindTask) -> Task | None:
+        return await ledger.with_key(self._parts.db, command.key)
+
+    async def list_tasks(self, command: ListTasks) -> tuple[Task, ...]:
+        if not 1 <= command.limit <= MAX_PAGE:
+            raise UserError(f"A page holds from 1 to {MAX_PAGE} tasks.")
+        if command.before is not None and not 1 <= command.before <= sys.maxsize:
+            raise UserError("Tasks are numbered from 1.")
+        if command.group is not None:
+            await roster.group_row(self._parts.db, command.group)
+        filters = {
+            "id < :before": command.before,
+            "group_id = :group": command.group,
+            "owner = :owner": command.owner,
+            "ended_at IS NULL": command.open,
+        }
+        where = " AND ".join(clause for clause, given in filters.items() if given) or "1"
+        rows = await self._parts.db.all(
+            f"SELECT * FROM tasks WHERE {where} ORDER BY id DESC LIMIT :limit", vars(command)
+        )
+        return tuple([await self._explained(ledger.task_from(row)) for row in reversed(rows)])
+
+    async def explain_role(self, command: ExplainRole) -> Explanation:
+        admission.check_timeout(command.timeout_minutes)
+        integration, choice = parse_target(command.target)
+        found = assign(
+            self._parts.settings, "", "", integration, replace(choice, role=command.role)
+        )
+        minutes, sources = found.time_limit / 60, dict(found.sources)
+        if command.timeout_minutes:
+            minutes, sources["timeout_minutes"] = command.timeout_minutes, "request"
+        values = {
+            "integration": found.integration,
+            "model": found.model,
+            "effort": found.effort,
+            "timeout_minutes": f"{minutes:g}",
+        }
+        settings = (Resolved(name, value, sources[name]) for name, value in values.items())
+        return Explanation(found.role_id, tuple(settings))
+
+    async def _explained(self, task: Task) -> Task:
+        if task.state is not TaskState.QUEUED:
+            return task
+        return replace(task, queued_for=await self._obstacle(task))
+
+    async def _obstacle(self, task: Task) -> str | None:
+        db = self._parts.db
+        if not self._parts.owners.serves(task.owner):
+            return unserved(task.owner)
+        member, head = await roster.member(db, task.agent), await roster.next_work(db, task.agent)
+        if not member.hold and head and head.task != task.id:
+            return "its agent's earlier work"
+        own = member.reason if member.activity is Activity.WAITING else None
+        return self._drivers.scheduler.obstacle(task.agent, task.id) or own
