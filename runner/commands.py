@@ -41,6 +41,14 @@ class OpenGroup(Command[None]):
     group: str
     """Lower-case letters, digits, `-` and `_`; at most 64."""
     title: str
+    role: str | None = None
+    """The lead's. By default, `defaults.role`."""
+    target: str | None = None
+    """The lead's `integration[/model[:effort]]`. By default, its role's."""
+    parent: str | None = None
+    """Makes it a side group, which stops and ends with that group and spends from its budget."""
+    disposable: bool = False
+    """It ends with its last task, and its workspace is freed unless that holds unpushed work."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +112,9 @@ class GetGroup(Command[Group]):
 @dataclass(frozen=True)
 class ListGroups(Command[tuple[Group, ...]]):
     """Show every group."""
+
+    sides: bool = False
+    """Also the side groups, such as those of subtasks."""
 
 
 @dataclass(frozen=True)
@@ -396,6 +407,8 @@ class ListPastAgents(Command[tuple[Agent, ...]]):
     """Show the agents that were removed from a group, or replaced."""
 
     group: str
+    sides: bool = False
+    """Also every agent of its side groups, whose spending counts as the group's."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,10 @@ class Asker:
     is_lead: bool
     task: Task | None
     """The one that it runs, or else one that another agent of its group runs."""
+    top: str | None = None
+    """If its group is a side group, that one's top group."""
+    root: Task | None = None
+    """If its task is a subtask, the task at the top of that tree."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,4 +81,4 @@ class Offers:
         running = [task for task in group.open_tasks if task.state is TaskState.RUNNING]
         task = min(running, key=lambda task: task.agent != caller.agent, default=None)
         is_lead = group.agents[0].id == caller.agent
-        return Asker(caller.group, caller.agent, role and role.id, is_lead, task)
+        return Asker(caller.group, caller.agent, role and role.id, is_lead, task, group.top)

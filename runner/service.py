@@ -72,7 +72,7 @@ class LocalRunner:
         self._supervisor = Supervisor(parts, self._drivers)
         messages = MessageCommands(parts, self._drivers)
         self._sentry: asyncio.Task[None] | None = None
-        self._reaper = endings.Reaper(parts, parts.snapshots)
+        self._reaper = endings.Reaper(parts, self._drivers)
         self._reaping: asyncio.Task[None] | None = None
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),

@@ -44,7 +44,7 @@ async def _site_of(settings: RunnerSettings, worksites: Worksites, name: str) ->
     if not worksites.places.database.exists():
         raise missing
     async with Database.open(worksites.places.database) as db:
-        is_group = name in await roster.group_ids(db)
+        is_group = name in await roster.group_ids(db, sides=True)
         agent = (
             (await roster.addresses(db, name))[0]["id"] if is_group else await roster.find(db, name)
         )

@@ -143,7 +143,9 @@ class Task:
     queued_for: str | None = None
     """What keeps it from starting. Only `GetTask` and `ListTasks` say."""
     waiting: bool = False
-    """Its agent has ended the turn, and goes on when a job ends."""
+    """Its agent has ended the turn, and goes on when a job or a subtask ends."""
+    parent: int | None = None
+    """The task that it is a subtask of."""
 
 
 class JobState(StrEnum):
@@ -279,6 +281,11 @@ class Group:
     """Those that are running, with the end of their logs."""
     branch: str | None = None
     """The one that its clone was made on."""
+    parent: str | None = None
+    """Set for a side group."""
+    top: str | None = None
+    """For a side group, the ancestor that is no side group."""
+    disposable: bool = False
 
 
 class Delivery(StrEnum):

@@ -179,7 +179,7 @@ class Threads:
         if thread not in self._bindings:
             facts = await self._facts(repository, text)
             title = f"{repository.full_name}#{thread.number} {clean_line(facts.title)}"
-            taken = {group.id for group in await self._runner.execute(ListGroups())}
+            taken = {group.id for group in await self._runner.execute(ListGroups(sides=True))}
             async with self._db.write() as tx:
                 if thread in self._bindings:  # It has joined a group meanwhile.
                     return self._bindings[thread]

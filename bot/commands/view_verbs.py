@@ -50,9 +50,13 @@ async def diff(order: Order) -> str:
 async def cost(order: Order) -> str:
     if (group := await order.group()) is None:
         return NO_AGENT
-    past = await order.parts.runner.execute(ListPastAgents(group.id))
+    others = await order.parts.runner.execute(ListPastAgents(group.id, sides=True))
     spent = {f"`{agent.id}`": agent.usage for agent in group.agents}
-    spent |= {f"`{agent.id}` (gone)": agent.usage for agent in past if agent.usage.tokens}
+    spent |= {
+        f"`{agent.id}` ({'gone' if agent.group == group.id else 'on the side'})": agent.usage
+        for agent in others
+        if agent.usage.tokens
+    }
     lines = [f"- {who}: {_total([usage])}<br>{_kinds(usage)}" for who, usage in spent.items()]
     if len(spent) > 1:
         lines.append(f"- In all: {_total(list(spent.values()))}")

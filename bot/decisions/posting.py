@@ -27,8 +27,9 @@ class Posting:
             await self._close(event.decision)
 
     async def _open(self, decision: Decision, expected: Expectation) -> None:
+        group = self._parts.publisher.expected_in(decision.group, decision.top)
         if decision.task_key:
-            expected = await expectations.closest(self._parts.db, decision.group, decision.task_key)
+            expected = await expectations.closest(self._parts.db, group, decision.task_key)
         thread, login = expected.subject.thread, expected.login
         origin = self._parts.repositories.get(thread.repository)
         private = bool(origin and origin.private)
@@ -57,9 +58,7 @@ class Posting:
             form = form if is_shown else replace(form, matter="")
             await ballots.add(tx, decision, thread, key, form, watched=is_shown)
             if decision.kind in ("plan", "question"):
-                await expectations.add(
-                    tx, decision.group, replace(expected, task_key=decision.next_task)
-                )
+                await expectations.add(tx, group, replace(expected, task_key=decision.next_task))
             tx.on_commit(self._on_open)
 
     async def _close(self, decision: Decision) -> None:

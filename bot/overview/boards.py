@@ -47,7 +47,7 @@ class Boards:
     async def _surroundings(self, thread: Thread, group: Group) -> Surroundings:
         parts = self._parts
         asked = [each.decision for each in await ballots.in_thread(parts.db, thread)]
-        asked = [each for each in asked if each.group == group.id]
+        asked = [each for each in asked if each.shown_with == group.id]
         if asked:
             self._unlinked.add(thread)  # First, as a comment may land during the next read.
         urls = await links.to_decisions(parts, thread) if asked else {}
@@ -57,11 +57,12 @@ class Boards:
         record = (await ledger.find(parts.db, key)).get(key) if key else None
         if group.open_tasks:
             self._watch_checks(thread)
+        others = await parts.runner.execute(ListPastAgents(group.id, sides=True))
         return Surroundings(
             tuple(Ask(each.number, each.kind, urls.get(each.number)) for each in asked),
             self._checks.get(thread, Checks()),
             can_retry=bool(record and record.is_task and record.thread == thread),
-            past=tuple(each.usage for each in await parts.runner.execute(ListPastAgents(group.id))),
+            past=tuple(each.usage for each in others),
         )
 
     def _landed(self, write: Write, node_id: str) -> None:

@@ -162,7 +162,8 @@ class Overview:
         while self._stale:
             name = self._stale.pop()
             try:
-                self._groups[name] = await parts.runner.execute(GetGroup(name))
+                if not (group := await parts.runner.execute(GetGroup(name))).parent:
+                    self._groups[name] = group
             except NotFound:
                 self._groups.pop(name, None)
         rows = await parts.db.all(

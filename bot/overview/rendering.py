@@ -87,7 +87,8 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         return f"{link} {output.inline(rest, 60)}".rstrip()
 
     def decision(each: Decision) -> str:
-        where = name(entries[each.group]) if each.group in entries else f"`{each.group}`"
+        group = each.shown_with
+        where = name(entries[group]) if group in entries else f"`{group}`"
         what = f"Decision {each.number}"
         what = f"[{what}]({url})" if (url := picture.links.get(each.number)) else what
         return f"🟠 {where}<br>{what}: {ASKS[each.kind]}"
@@ -119,7 +120,7 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         port = f" · port {each.port}" if each.port else ""
         return f"{_LIGHTS.get(each.state, '🟠')} `{each.name}` {each.state}{port}"
 
-    asking = {each.group for each in picture.decisions}
+    asking = {each.shown_with for each in picture.decisions}
     troubles = [
         (entry, trouble)
         for entry in picture.entries

@@ -78,6 +78,7 @@ class Publisher:
         self.surroundings: Callable[[Thread, Group], Awaitable[dashboard.Surroundings]] | None
         self.surroundings = None
         self._groups: set[str] = set()
+        self._tops: dict[str, str | None] = {}
         self._maybe_running = asyncio.Event()
         # Keeps a refresh from writing an older picture over an event's newer one.
         self._drawing = asyncio.Lock()
@@ -88,6 +89,10 @@ class Publisher:
         """Say where a task's outcome goes. Commit this before the task is submitted."""
         await expectations.add(tx, group, Expectation(task_key, subject, requester.login))
         tx.on_commit(lambda: self._groups.add(group))
+
+    def expected_in(self, group: str, top: str | None) -> str:
+        """A side group speaks on its top group's thread, unless it has been given one itself."""
+        return group if top is None or group in self._groups else top
 
     async def status(self, thread: Thread, group: Group | None, *, boxes: bool = False) -> str:
         """The text that `/crew status` answers with."""
@@ -132,7 +137,7 @@ class Publisher:
     async def _follow(self) -> None:
         stored = await expectations.cursor(self._db)
         async for number, event in self._runner.events(stored):
-            if event.group in self._groups and not isinstance(event, MessageSent | DeliveryEnded):
+            if not isinstance(event, MessageSent | DeliveryEnded) and await self._is_shown(event):
                 async with self._drawing:
                     await self._publish(number, event)
                 stored = number
@@ -141,17 +146,32 @@ class Publisher:
                     await expectations.advance(tx, number)
                 stored = number
 
+    async def _is_shown(self, event: Event) -> bool:
+        if event.group not in self._tops and event.group not in self._groups:
+            group = await self._group(event.group)
+            self._tops[event.group] = group.top if group else None
+        return self.expected_in(event.group, self._tops.get(event.group)) in self._groups
+
     async def _publish(self, number: int, event: Event) -> None:
         group = await self._group(event.group)
-        expected = await expectations.closest(self._db, event.group, _task_key(event, group))
+        top = group.top if group else self._tops.get(event.group)
+        shown = await self._group(top) if top else group
+        # Where threads share a group, a subtask belongs to that of the task in hand.
+        key = _task_key(event, group)
+        expected = await expectations.closest(self._db, self.expected_in(event.group, top), key)
+        if top and expected.task_key != key and event.group not in self._groups:
+            expected = await expectations.closest(self._db, top, _key_in_hand(shown))
         for follow in self.followers:
             await follow(event, expected)
         reply = None
         if isinstance(event, TaskEnded | TaskHeld | PromptOpened | SessionLost | GroupPaused):
             # Filtering a long answer takes a while, and webhooks must not wait for it.
-            reply = await asyncio.to_thread(reply_to, number, event, group, expected, self.filter)
+            asked = expected
+            if top and isinstance(event, TaskHeld) and key:
+                asked = replace(expected, task_key=key)  # The thread waits for it all the same.
+            reply = await asyncio.to_thread(reply_to, number, event, group, asked, self.filter)
         is_outcome = isinstance(event, TaskEnded | TaskHeld)
-        if not (is_outcome or self._serves(expected.subject.thread, event.group)):
+        if not (is_outcome or self._serves(expected.subject.thread, top or event.group)):
             reply = None  # The thread has another group now.
         if reply and isinstance(event, TaskEnded) and await self._is_claimed(event.task):
             reply = None
@@ -161,10 +181,10 @@ class Publisher:
         async with self._db.write() as tx:
             if reply:
                 await self._add_reply(tx, reply, expected)
-            if group:
+            if shown:
                 # The group may be ahead of this event: its end is shown with its last answer.
-                ended = isinstance(event, TaskEnded) and not group.open_tasks
-                await self._draw(tx, group, expected.subject.thread, settled=ended)
+                ended = isinstance(event, TaskEnded) and not shown.open_tasks
+                await self._draw(tx, shown, expected.subject.thread, settled=ended)
             await expectations.advance(tx, number)
         if group and _running(group):
             self._maybe_running.set()
@@ -250,6 +270,10 @@ async def _has_dashboard(tx: Transaction, thread: Thread) -> bool:
 def _task_key(event: Event, group: Group | None) -> str | None:
     if isinstance(event, TaskEnded | TaskHeld):
         return event.task.key
+    return _key_in_hand(group)
+
+
+def _key_in_hand(group: Group | None) -> str | None:
     return group.open_tasks[0].key if group and group.open_tasks else None
 
 

@@ -68,7 +68,11 @@ async def _reply(parts: Parts, tool: BotTool, asker: Asker, request: Any) -> Ans
 
 async def _thread_of(parts: Parts, asker: Asker) -> Thread | None:
     # What follows a slash tells the tasks of one call apart.
-    key = (asker.task.key or "").partition("/")[0] if asker.task else None
+    task = asker.root or asker.task
+    key = (task.key or "").partition("/")[0] if task else None
     record = (await ledger.find(parts.db, key)).get(key)
-    asked_in, own = record.thread if record else None, parts.threads.of_group(asker.group)
+    asked_in, own = (
+        record.thread if record else None,
+        parts.threads.of_group(asker.top or asker.group),
+    )
     return own[0] if own and asked_in not in own else asked_in

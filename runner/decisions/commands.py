@@ -11,7 +11,7 @@ class ListDecisions(Command[tuple[Decision, ...]]):
     """Show the permissions, questions and plans that wait for a person, oldest first."""
 
     group: str | None = None
-    """Only this group's."""
+    """Only this group's, with those of its side groups."""
 
 
 @dataclass(frozen=True)

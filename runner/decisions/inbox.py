@@ -21,6 +21,7 @@ SCHEMA = Schema(
         CREATE TABLE decisions (
             number INTEGER PRIMARY KEY AUTOINCREMENT,
             group_id TEXT NOT NULL,
+            top TEXT,
             agent TEXT NOT NULL,
             kind TEXT NOT NULL,
             tool TEXT NOT NULL,
@@ -131,7 +132,7 @@ async def end_standing_leave(tx: Transaction, group: str) -> None:
 async def open_decisions(db: Reader, group: str | None) -> tuple[Decision, ...]:
     rows = await db.all(
         "SELECT d.* FROM decisions d JOIN agents a ON a.id = agent WHERE state = 'open'"
-        " AND NOT removed AND d.group_id = coalesce(?, d.group_id) ORDER BY number",
+        " AND NOT removed AND coalesce(?, d.group_id) IN (d.group_id, top) ORDER BY number",
         (group,),
     )
     return tuple(map(decision_from, rows))
@@ -179,6 +180,7 @@ def decision_from(row: Row) -> Decision:
         reply=row["reply"],
         always=bool(row["always"]),
         task_key=row["task_key"],
+        top=row["top"],
     )
 
 
@@ -192,8 +194,9 @@ async def _insert(
     tx: Transaction, agent: str, kind: Kind, tool: str, text: str, options: Sequence[str]
 ) -> Row:
     [row] = await tx.all(
-        "INSERT INTO decisions (group_id, agent, kind, tool, text, options, created_at, task_key)"
-        " SELECT group_id, id, ?, ?, ?, ?, ?, (SELECT key FROM tasks WHERE agent = agents.id"
+        "INSERT INTO decisions (group_id, agent, kind, tool, text, options, created_at, top,"
+        " task_key) SELECT group_id, id, ?, ?, ?, ?, ?,"
+        " (SELECT top FROM groups WHERE id = group_id), (SELECT key FROM tasks WHERE agent = agents.id"
         " AND ended_at IS NULL AND state = 'running' ORDER BY waiting, id)"
         " FROM agents WHERE id = ? RETURNING *",
         (kind, tool, text, json.dumps(list(options)), time.time(), agent),

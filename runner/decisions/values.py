@@ -33,6 +33,12 @@ class Decision:
     always: bool = False
     task_key: str | None = None
     """Of the task in which it arose."""
+    top: str | None = None
+    """If it arose in a side group, that one's top group."""
+
+    @property
+    def shown_with(self) -> str:
+        return self.top or self.group
 
     @property
     def next_task(self) -> str:

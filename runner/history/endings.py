@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import NoReturn
 
 from crewline.runner.commands import EndGroup, ReopenGroup, StopGroup
-from crewline.runner.decisions.inbox import end_standing_leave
+from crewline.runner.decisions.inbox import end_standing_leave, open_decisions
 from crewline.runner.errors import UserError
-from crewline.runner.history.snapshots import Snapshots
-from crewline.runner.pool import roster
+from crewline.runner.pool import families, roster
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
-from crewline.runner.storage import Schema
+from crewline.runner.storage import Schema, Transaction
+from crewline.runner.values import Task, TaskState
 
 log = logging.getLogger(__name__)
 
@@ -37,18 +37,25 @@ _LONGEST_SLEEP = 3600
 """A timer stands still while the machine sleeps."""
 # A closed thread can still be given work, which starts the grace period anew.
 _AT_REST = """
-    SELECT e.group_id, max(ended_at, max(since)) AS since FROM endings e
-    JOIN agents a ON a.group_id = e.group_id GROUP BY e.group_id
+    SELECT e.group_id, max(ended_at, max(since)) AS since, disposable FROM endings e
+    JOIN groups g ON g.id = e.group_id JOIN agents a ON a.group_id = e.group_id GROUP BY e.group_id
     HAVING freed_at < max(ended_at, max(since)) AND NOT max(running) AND NOT EXISTS (
         SELECT 1 FROM tasks t WHERE t.group_id = e.group_id AND t.ended_at IS NULL
     ) AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.group_id = e.group_id AND j.ended_at IS NULL)
 """
 
 
+_STOPPING = """
+    SELECT agent FROM runs r JOIN agents a ON a.id = agent JOIN endings USING (group_id)
+    WHERE r.ended_at IS NULL AND wanted = 'stopped'
+"""
+
+
 class Reaper:
-    def __init__(self, parts: Parts, snapshots: Snapshots) -> None:
+    def __init__(self, parts: Parts, drivers: Drivers) -> None:
         self._parts = parts
-        self._snapshots = snapshots
+        self._drivers = drivers
+        self._snapshots = parts.snapshots
         self.woken = asyncio.Event()
 
     async def run(self) -> NoReturn:
@@ -56,6 +63,7 @@ class Reaper:
             self.woken.clear()
             pause = float(_LONGEST_SLEEP)
             try:
+                await self._drivers.settle([row[0] for row in await self._parts.db.all(_STOPPING)])
                 for group, due in (await self._due()).items():
                     if due <= time.time():
                         await self._free(group)
@@ -69,7 +77,8 @@ class Reaper:
 
     async def _due(self) -> dict[str, float]:
         grace = self._parts.settings.limits.ended_days * _DAY
-        return {group: since + grace for group, since in await self._parts.db.all(_AT_REST)}
+        rows = await self._parts.db.all(_AT_REST)
+        return {group: since + (0 if disposable else grace) for group, since, disposable in rows}
 
     async def _free(self, group: str) -> None:
         await self._snapshots.taken(group)
@@ -100,6 +109,7 @@ class Endings:
         self._drivers = drivers
         self._agents = AgentCommands(parts, drivers)
         self._reaper = reaper
+        parts.ledger.after_end.append(self._dispose)
 
     async def end_group(self, command: EndGroup) -> None:
         group = command.group
@@ -109,15 +119,48 @@ class Endings:
             return
         await self._agents.stop_group(StopGroup(group))
         async with self._db.write() as tx:
-            await tx.run("INSERT OR IGNORE INTO endings VALUES (?, ?, 0)", (group, time.time()))
-            await end_standing_leave(tx, group)
-            tx.on_commit(self._reaper.woken.set)
+            for row in await families.groups(tx, group):
+                if row["id"] == group or not row["disposable"]:
+                    await self._end(tx, row["id"])
 
     async def reopen_group(self, command: ReopenGroup) -> None:
         async with self._db.write() as tx:
-            agents = await roster.addresses(tx, command.group)
-            if await tx.one("DELETE FROM endings WHERE group_id = ? RETURNING 1", (command.group,)):
-                stopped = [row["id"] for row in agents if row["wanted"] == Wanted.STOPPED]
-                for agent in stopped:
-                    await roster.want(tx, agent, Wanted.ON_DEMAND)
-                self._drivers.wake_on_commit(tx, stopped)
+            await roster.group_row(tx, command.group)
+            for row in await families.groups(tx, command.group):
+                if not row["disposable"]:
+                    await self._reopen(tx, row["id"])
+
+    async def _reopen(self, tx: Transaction, group: str) -> None:
+        if await tx.one("DELETE FROM endings WHERE group_id = ? RETURNING 1", (group,)):
+            agents = await roster.addresses(tx, group)
+            stopped = [row["id"] for row in agents if row["wanted"] == Wanted.STOPPED]
+            for agent in stopped:
+                await roster.want(tx, agent, Wanted.ON_DEMAND)
+            self._drivers.wake_on_commit(tx, stopped)
+
+    async def _end(self, tx: Transaction, group: str) -> None:
+        await tx.run("REPLACE INTO endings VALUES (?, ?, 0)", (group, time.time()))
+        await end_standing_leave(tx, group)
+        tx.on_commit(self._reaper.woken.set)
+
+    async def _dispose(self, tx: Transaction, task: Task) -> None:
+        """A disposable group ends with its last task, unless an answer is to bring another."""
+        agents = await tx.all(
+            "SELECT a.id FROM groups g JOIN agents a ON group_id = g.id"
+            " WHERE g.id = ? AND disposable AND NOT EXISTS"
+            " (SELECT 1 FROM tasks WHERE group_id = g.id AND ended_at IS NULL)",
+            (task.group,),
+        )
+        if not agents:
+            return
+        asked = [each for each in await open_decisions(tx, task.group) if each.group == task.group]
+        if task.state is TaskState.DONE and any(
+            each.kind in ("question", "plan") for each in asked
+        ):
+            return
+        for [agent] in agents:
+            await roster.want(tx, agent, Wanted.STOPPED)
+            self._drivers.reconsider_on_commit(tx, agent)
+        # A subtask's workspace is freed by whoever has saved its work.
+        if task.parent is None:
+            await self._end(tx, task.group)

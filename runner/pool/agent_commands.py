@@ -20,7 +20,7 @@ from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.events import AgentChanged
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import check_text, pasteable
-from crewline.runner.pool import roster, views
+from crewline.runner.pool import families, roster, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
@@ -60,8 +60,14 @@ class AgentCommands:
         return started
 
     async def stop_group(self, command: StopGroup) -> tuple[Task, ...]:
-        group = await views.group(self.parts.db, command.group)
-        return await self._stop([agent.id for agent in group.agents])
+        await roster.group_row(self.parts.db, command.group)
+        agents = [
+            row["id"]
+            for row in await families.agents(self.parts.db, command.group)
+            if not row["removed"]
+            and (row["group_id"] == command.group or row["wanted"] != "stopped")
+        ]
+        return await self._stop(agents)
 
     async def stop_agent(self, command: StopAgent) -> Agent:
         agent = await roster.find(self.parts.db, command.agent)

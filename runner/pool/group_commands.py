@@ -11,11 +11,11 @@ from crewline.runner.commands import (
     ResumeGroup,
 )
 from crewline.runner.errors import UserError
-from crewline.runner.events import GroupChanged
 from crewline.runner.jobs.table import with_jobs
 from crewline.runner.messages.commands import resume
-from crewline.runner.pool import roster, topology, views
+from crewline.runner.pool import roster, views
 from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.membership import open_group
 from crewline.runner.pool.parts import Parts
 from crewline.runner.settings import GROUP_ID
 from crewline.runner.tasks import ledger
@@ -37,12 +37,7 @@ class GroupCommands:
         if await self.parts.db.one("SELECT 1 FROM groups WHERE id = ?", (group,)):
             return
         async with self.parts.db.write() as tx:
-            if await tx.one(
-                "INSERT OR IGNORE INTO groups (id, title) VALUES (?, ?) RETURNING 1",
-                (group, command.title),
-            ):
-                await topology.add_lead(tx, self.parts.settings, group)
-                await self.parts.journal.append(tx, GroupChanged(group))
+            await open_group(tx, self.parts, self.drivers, command)
 
     async def cancel_task(self, command: CancelTask) -> Task | None:
         async with self.parts.db.write() as tx:
@@ -65,5 +60,6 @@ class GroupCommands:
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
-        groups = [await views.group(db, group) for group in await roster.group_ids(db)]
+        ids = await roster.group_ids(db, sides=command.sides)
+        groups = [await views.group(db, group) for group in ids]
         return await with_jobs(db, self.parts.launcher.places, groups)

@@ -4,11 +4,18 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from crewline.runner.assignments import assign, parse_target
-from crewline.runner.commands import ChangeLead, GetOffer, JoinGroup, LeaveGroup, ListPastAgents
+from crewline.runner.commands import (
+    ChangeLead,
+    GetOffer,
+    JoinGroup,
+    LeaveGroup,
+    ListPastAgents,
+    OpenGroup,
+)
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
 from crewline.runner.messages import deliveries
-from crewline.runner.pool import roster, topology, views
+from crewline.runner.pool import families, roster, topology, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
@@ -34,6 +41,9 @@ class Membership:
         rows = await self.parts.db.all(
             "SELECT * FROM agents WHERE group_id = ? AND removed ORDER BY rowid", (command.group,)
         )
+        if command.sides:
+            family = await families.agents(self.parts.db, command.group)
+            rows += [row for row in family if row["group_id"] != command.group]
         return tuple(map(views.agent_from, rows))
 
     async def join_group(self, command: JoinGroup) -> Agent:
@@ -83,10 +93,10 @@ class Membership:
         view = assignment.role_view()
         await tx.run(
             "INSERT INTO agents (id, group_id, position, name, integration, role, choice, made_by,"
-            " wanted, activity, since) SELECT ?, group_id, max(position) + 1, ?, ?, ?, ?, ?,"
+            " wanted, activity, since) SELECT ?, ?, coalesce(max(position) + 1, 0), ?, ?, ?, ?, ?,"
             " 'on_demand', 'hibernating', strftime('%s') FROM agents WHERE group_id = ?",
             (
-                *(agent, name or agent, assignment.integration),
+                *(agent, group, name or agent, assignment.integration),
                 *(view and views.ROLE.dump_json(view), roster.CHOICE.dump_json(choice)),
                 *(command.key, group),
             ),
@@ -105,6 +115,24 @@ class Membership:
         )
         await self.parts.journal.append(tx, GroupChanged(group))
         self.drivers.reconsider_on_commit(tx, agent)
+
+
+async def open_group(tx: Transaction, parts: Parts, drivers: Drivers, command: OpenGroup) -> None:
+    """Does nothing if it exists."""
+    group, above = command.group, command.parent and await roster.group_row(tx, command.parent)
+    top = (above["top"] or above["id"]) if above else None
+    if not await tx.one(
+        "INSERT OR IGNORE INTO groups (id, title, parent, top, disposable) VALUES (?, ?, ?, ?, ?)"
+        " RETURNING 1",
+        (group, command.title, command.parent, top, command.disposable),
+    ):
+        return
+    if command.role is None and command.target is None:
+        await topology.add_lead(tx, parts.settings, group)
+        await parts.journal.append(tx, GroupChanged(group))
+    else:
+        lead = ChangeLead(group, command.target)
+        await Membership(parts, drivers)._add(tx, lead, command.role, None)
 
 
 async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command: ChangeLead) -> str:

@@ -26,11 +26,15 @@ SCHEMA = Schema(
             declared INTEGER NOT NULL DEFAULT 0,
             position INTEGER NOT NULL DEFAULT 0,
             removed INTEGER NOT NULL DEFAULT 0,
+            parent TEXT REFERENCES groups,
+            top TEXT REFERENCES groups,  -- NULL unless it is a side group
+            disposable INTEGER NOT NULL DEFAULT 0,
             paused INTEGER NOT NULL DEFAULT 0,
             last_number INTEGER NOT NULL DEFAULT 0,
             checkout TEXT,
             checkout_instructions TEXT NOT NULL DEFAULT ''
         );
+        CREATE INDEX side_groups ON groups (parent) WHERE parent IS NOT NULL;
         CREATE TABLE agents (
             id TEXT PRIMARY KEY,
             group_id TEXT NOT NULL REFERENCES groups,
@@ -107,9 +111,11 @@ async def group_row(db: Reader, group: str) -> Row:
     raise unknown("group", group, await group_ids(db))
 
 
-async def group_ids(db: Reader) -> list[str]:
+async def group_ids(db: Reader, *, sides: bool = False) -> list[str]:
     rows = await db.all(
-        "SELECT id FROM groups WHERE NOT removed ORDER BY declared DESC, position, rowid"
+        "SELECT id FROM groups WHERE NOT removed AND (parent IS NULL OR ?)"
+        " ORDER BY declared DESC, position, rowid",
+        (sides,),
     )
     return [row["id"] for row in rows]
 

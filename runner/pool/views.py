@@ -39,6 +39,9 @@ async def group(db: Reader, group_id: str) -> Group:
         standing=bool(row["declared"]),
         has_clone=row["checkout"] is not None,
         branch=branch_of(group_id) if row["checkout"] else None,
+        parent=row["parent"],
+        top=row["top"],
+        disposable=bool(row["disposable"]),
     )
 
 

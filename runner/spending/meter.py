@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from crewline.runner.integrations.signals import Quota
+from crewline.runner.pool import families
 from crewline.runner.pool.records import Member
 from crewline.runner.settings import Budget, Budgets
 from crewline.runner.storage import Reader, Schema, Transaction
@@ -49,13 +50,11 @@ class Overrun:
 
 
 async def add(tx: Transaction, member: Member, usage: Usage) -> None:
+    names = await _names(tx, member.group, await _charged_task(tx, member))
     await tx.run_many(
         "INSERT INTO spending (scope, name, tokens, dollars) VALUES (?, ?, ?, ?) ON CONFLICT"
         " DO UPDATE SET tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars",
-        [
-            (scope, name, usage.tokens, usage.cost or 0)
-            for scope, name in _names(member.group, await _charged_task(tx, member)).items()
-        ],
+        [(scope, name, usage.tokens, usage.cost or 0) for scope, name in names.items()],
     )
 
 
@@ -63,7 +62,7 @@ async def overrun(
     db: Reader, budgets: Budgets, group: str | None, task: int | None, share: float = 1
 ) -> Overrun | None:
     """The first budget of which at least `share` is spent."""
-    for scope, name in _names(group, task).items():
+    for scope, name in (await _names(db, group, task)).items():
         budget: Budget = getattr(budgets, scope)
         row = (budget.tokens or budget.dollars) and await db.one(
             "SELECT * FROM spending WHERE scope = ? AND name = ?", (scope, name)
@@ -128,6 +127,10 @@ async def _charged_task(db: Reader, member: Member) -> int | None:
     return last["id"] if last else None
 
 
-def _names(group: str | None, task: int | None) -> dict[Scope, str]:
+async def _names(db: Reader, group: str | None, task: int | None) -> dict[Scope, str]:
+    """A side group spends from its top group's budget, and a subtask from its root's."""
+    group = group and await families.top_of(db, group)
+    if task and (row := await db.one("SELECT root FROM tasks WHERE id = ?", (task,))):
+        task = row["root"] or task
     names = zip(get_args(Scope), (task, group, time.strftime("%Y-%m-%d")), strict=True)
     return {scope: str(name) for scope, name in names if name is not None}

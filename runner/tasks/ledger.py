@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, replace
 
 from crewline.runner.assignments import Assignment
@@ -36,6 +37,7 @@ SCHEMA = Schema(
             effort TEXT,
             time_limit REAL NOT NULL,
             background INTEGER NOT NULL,
+            parent INTEGER REFERENCES tasks,
             root INTEGER,                  -- of its tree, unless it is that itself
             lane TEXT NOT NULL,            -- the group that it takes turns as
             owner TEXT,
@@ -53,6 +55,8 @@ SCHEMA = Schema(
             cause TEXT,
             result TEXT
         );
+        CREATE INDEX subtasks_of_root ON tasks (root) WHERE root IS NOT NULL;
+        CREATE INDEX subtasks_of_task ON tasks (parent) WHERE parent IS NOT NULL;
         CREATE INDEX tasks_of_group ON tasks (group_id, ended_at);
         CREATE INDEX started_tasks_of_agent ON tasks (agent, started_at);
         CREATE INDEX open_tasks_of_agent ON tasks (agent) WHERE ended_at IS NULL;
@@ -85,6 +89,8 @@ _LAST_DELIVERY_STATE = {
 class Ledger:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+        self.after_end: list[Callable[[Transaction, Task], Awaitable[None]]] = []
+        """Each is called in the transaction that ends a task."""
 
     async def admit(
         self,
@@ -110,6 +116,7 @@ class Ledger:
             **vars(assignment.target),
             "time_limit": assignment.time_limit,
             "background": background,
+            "parent": parent,
             "root": above and (above["root"] or parent),
             "lane": above["lane"] if above else request.group,
             "owner": request.owner,
@@ -199,6 +206,8 @@ class Ledger:
         await deliveries.close_all(tx, row["message"], _LAST_DELIVERY_STATE[state])
         ended = task_from(row)
         await self._journal.append(tx, TaskEnded(ended.group, ended))
+        for follow_up in self.after_end:
+            await follow_up(tx, ended)
         return ended
 
     async def end_all_of(
@@ -270,5 +279,6 @@ def task_from(row: Row) -> Task:
         owner=row["owner"],
         data=row["data"],
         merged=row["merged"],
+        parent=row["parent"],
         waiting=bool(row["waiting"]) and row["ended_at"] is None,
     )
