@@ -36,6 +36,10 @@ from crewline.runner.pool.worksites import Worksites
 from crewline.runner.ports import Host, Runner
 from crewline.runner.sandbox import Sandbox
 from crewline.runner.settings import RunnerSettings
+from crewline.runner.shipping import pushing
+from crewline.runner.shipping.handlers import ShippingCommands
+from crewline.runner.shipping.reading import MirrorCommands
+from crewline.runner.shipping.store import clear_leftovers
 from crewline.runner.spending import meter, parking
 from crewline.runner.spending.headroom import Headroom
 from crewline.runner.storage import Database
@@ -86,6 +90,8 @@ class LocalRunner:
             endings.Endings(parts, self._drivers, self._reaper),
             HandOverCommands(parts, messages),
             OutputCommands(parts),
+            ShippingCommands(parts, self.secrets),
+            MirrorCommands(worksites.workspaces),
             *self._supervisor.commands,
         )
 
@@ -126,7 +132,8 @@ class LocalRunner:
         """Take up the runs that are alive and the work that is open."""
         db = self._parts.db
         await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
-        await db.migrate(inbox.SCHEMA)
+        await db.migrate(inbox.SCHEMA, pushing.SCHEMA)
+        clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
         await db.migrate(*Supervisor.SCHEMAS)
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)

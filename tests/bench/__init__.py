@@ -17,4 +17,5 @@ GROUPS = (
     "decisions",
     "busy_hour",
     "overview",
+    "diffs",
 )
