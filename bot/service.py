@@ -61,11 +61,7 @@ class Bot:
 
     async def ring(self, repository: Repository) -> None:
         """Open a test issue that mentions the operators who are listed by id."""
-        answers = [
-            await self.github.request("GET", f"/user/{id}", installation=repository.installation)
-            for id in self._parts.settings.operators.users
-        ]
-        body = replies.test_issue([answer.json()["login"] for answer in answers])
+        body = replies.test_issue(await self._parts.operators.logins(repository))
         async with self._parts.db.write() as tx:
             await self._parts.publisher.outbox.issue(
                 tx, repository.id, f"ring:{secrets.token_hex(8)}", replies.TEST_TITLE, body

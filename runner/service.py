@@ -45,6 +45,7 @@ from crewline.runner.spending.headroom import Headroom
 from crewline.runner.storage import Database
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.handlers import TaskCommands
+from crewline.runner.tasks.retry import Retries
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.workspaces import Workspaces
 
@@ -81,6 +82,7 @@ class LocalRunner:
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
             TaskCommands(parts, self._drivers),
+            Retries(parts, self._drivers),
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
             messages,

@@ -56,7 +56,7 @@ async def remove(order: Order) -> str:
             raise UserError("The lead cannot be removed. Replace it with `/crew use <target>`.")
         await order.pin(_AGENT, agent)
     await order.parts.runner.execute(LeaveGroup(order.binding.group, agent))
-    return f"Removed `{agent}`. What it changed is still in the workspace."
+    return f"Removed `{order.args['agent']}`. What it changed is still in the workspace."
 
 
 @verb(

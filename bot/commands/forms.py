@@ -81,8 +81,11 @@ class Form:
         """`rest` follows the verb. Text may still come on later lines, so it can be missing."""
         args: dict[str, str] = {}
         typed = []
-        for slot in (slot for slot in self.slots if not slot.is_text):
-            if taken := _take(slot, rest):
+        worded = [slot for slot in self.slots if not slot.is_text]
+        for slot in worded:
+            # The action that must follow proves the verb, so an unknown name is an error.
+            any_name = slot is not worded[-1] and worded[-1].name == ACTION and worded[-1].needed
+            if taken := _take(slot, rest, any_name=any_name):
                 word, args[slot.name], rest = taken
                 typed.append(word)
             elif slot.needed:
@@ -108,7 +111,7 @@ def closest(word: str, names: Collection[str]) -> str | None:
     return folded[close[0]] if close else None
 
 
-def _take(slot: Slot, rest: str) -> tuple[str, str, str] | None:
+def _take(slot: Slot, rest: str, *, any_name: bool) -> tuple[str, str, str] | None:
     """What was typed for the slot, what that stands for, and what is left of the line."""
     first = WORD.match(rest)
     if first and fold(first[1]) == slot.lead_in:
@@ -121,7 +124,8 @@ def _take(slot: Slot, rest: str) -> tuple[str, str, str] | None:
         if not _MODEL.fullmatch(model := model.strip(_PUNCTUATION)):
             return None
         model = f"/{model}"
-    if not (value := _value(slot, word := _bare(name))):
+    word = _bare(name)
+    if not (value := _value(slot, word) or (word if any_name and _NAME.fullmatch(word) else None)):
         return None
     while slot.name == LIST and first[1].endswith(",") and (more := WORD.match(rest, first.end())):
         another = _value(slot, _bare(more[1]))

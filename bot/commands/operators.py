@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from urllib.parse import quote
 
 from crewline.bot.commands.retrying import patiently, pause_after
@@ -18,6 +19,7 @@ class Operators:
         self._settings = settings
         self._github = github
         self._confirmed: dict[tuple[int, int], float] = {}
+        self._logins: dict[int, str] = {}
 
     def could_include(self, user: User) -> bool:
         settings = self._settings
@@ -41,6 +43,14 @@ class Operators:
             return True
         self._confirmed.pop(key, None)
         return False
+
+    async def logins(self, repository: Repository) -> list[str]:
+        """Of those who are listed by id, and still have an account."""
+        for id in self._settings.users:
+            if id not in self._logins:
+                with suppress(Refused):
+                    self._logins[id] = (await self._get(repository, f"/user/{id}"))["login"]
+        return list(self._logins.values())
 
     async def _has_role(self, repository: Repository, user: User) -> bool:
         if not (least := self._settings.permission):
@@ -67,9 +77,7 @@ class Operators:
         refusals = 0
         while True:
             try:
-                response = await patiently(
-                    lambda: self._github.request("GET", path, installation=repository.installation)
-                )
+                return await self._get(repository, path)
             except Refused as error:
                 if error.status == 404:
                     return None
@@ -78,6 +86,10 @@ class Operators:
                     raise
                 await asyncio.sleep(pause_after(refusals))
                 refusals += 1
-            else:
-                found: Json = response.json()
-                return found
+
+    async def _get(self, repository: Repository, path: str) -> Json:
+        response = await patiently(
+            lambda: self._github.request("GET", path, installation=repository.installation)
+        )
+        found: Json = response.json()
+        return found

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from crewline.bot.commands import agents, ledger
+from crewline.bot.commands import agents, ledger, retries
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import REQUEST, Call
 from crewline.bot.commands.verbs import VERBS, verb
@@ -19,6 +19,7 @@ from crewline.runner.commands import (
     UndoTask,
 )
 from crewline.runner.errors import UserError
+from crewline.runner.tasks.commands import RetryTask
 from crewline.runner.values import Activity, Agent, Group, Started, TaskState
 
 _GENERATIONS = TypeAdapter(dict[str, int])
@@ -105,10 +106,14 @@ async def retry(order: Order) -> str | None:
         raise UserError("No task has ended here, so there is nothing to retry.")
     if group.open_tasks and last.state is TaskState.DONE:
         raise UserError("A task is still open. To start it over, `/crew cancel` it first.")
-    key = last.key and last.key.partition("/")[0]
-    record = (await ledger.find(order.parts.db, key)).get(key)
-    if not (record and record.thread == order.record.thread and VERBS[record.call.verb].is_task):
+    if not await retries.is_offered(order.parts, order.record.thread, last):
         raise UserError("The last task was not a request in this thread. Write it as one.")
+    record = await retries.call_behind(order.parts, last)
+    if record is None or record.call.verb == order.record.call.verb:
+        # An approval or an answer began it, so only the runner has its text.
+        again = RetryTask(last.id, order.operator.login, order.record.key)
+        await order.parts.runner.execute(again)
+        return None
     call = record.call
     if "agents" in call.args:
         present = any(agent.id == last.agent for agent in group.agents)
@@ -149,7 +154,9 @@ async def _become(order: Order, call: Call) -> str | None:
 
 
 async def _report(order: Order, started: Sequence[Started]) -> str:
-    text = " ".join(f"`{each.agent}` {_OUTCOMES[each.outcome]}." for each in started)
-    if details := "\n".join(f"{each.agent}: {each.detail}" for each in started if each.detail):
+    names = {agent.id: agent.name for agent in (await _with_workspace(order)).agents}
+    named = [(names.get(each.agent, each.agent), each) for each in started]
+    text = " ".join(f"`{name}` {_OUTCOMES[each.outcome]}." for name, each in named)
+    if details := "\n".join(f"{name}: {each.detail}" for name, each in named if each.detail):
         return f"{text}\n\n{await order.confide('Why an agent has not started', details)}"
     return text

@@ -23,8 +23,8 @@ async def screen(order: Order) -> str:
     agent = agents.named(group, order.args.get("agent", agents.LEAD))
     text = await order.parts.runner.execute(ReadScreen(agent.id, history=0))
     if not text.strip():
-        return f"`{agent.id}` has shown nothing yet."
-    headline = f"The {'screen' if agent.running else 'last screen'} of `{agent.id}`"
+        return f"`{agent.name}` has shown nothing yet."
+    headline = f"The {'screen' if agent.running else 'last screen'} of `{agent.name}`"
     return f"{headline}:\n\n{await order.confide(headline, text)}"
 
 

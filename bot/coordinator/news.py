@@ -24,7 +24,7 @@ def news_of(event: Event, task_in_hand: str) -> News | None:
             elif task.state is TaskState.CANCELLED:
                 what = "had its task cancelled"
             elif task.cause is Cause.CRASH:
-                what = "crashed"
+                return News(_crash(task.agent, task.key), task.key, "crashed", task.result)
             return News(f"ended:{task.id}", task.key, what, task.result)
         case TaskHeld(task=task, cause=cause):
             return News(f"held:{task.id}:{cause}", task.key, f"has stalled ({cause})", event.detail)
@@ -36,4 +36,11 @@ def news_of(event: Event, task_in_hand: str) -> News | None:
         case AgentChanged(agent=agent) if agent.activity is Activity.STUCK:
             what = "has stalled, with no sign of work"
             return News(f"stuck:{agent.id}:{agent.since}", task_in_hand, what, agent.reason)
+        case AgentChanged(agent=agent) if agent.activity is Activity.CRASHED:
+            return News(_crash(agent.id, task_in_hand), task_in_hand, "crashed", agent.reason)
     return None
+
+
+def _crash(agent: str, task_key: str | None) -> str:
+    """A crash in a turn is two events, and one piece of news."""
+    return f"crash:{agent}:{task_key}"

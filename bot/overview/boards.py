@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from typing import NoReturn
 
-from crewline.bot.commands import ledger
+from crewline.bot.commands import retries
 from crewline.bot.commands.order import Parts
 from crewline.bot.decisions import ballots
 from crewline.bot.github import Thread
@@ -53,15 +53,14 @@ class Boards:
         urls = await links.to_decisions(parts, thread) if asked else {}
         if all(each.number in urls for each in asked):
             self._unlinked.discard(thread)
-        key = group.last_task and group.last_task.key and group.last_task.key.partition("/")[0]
-        record = (await ledger.find(parts.db, key)).get(key) if key else None
+        last = group.last_task
         if group.open_tasks:
             self._watch_checks(thread)
         others = await parts.runner.execute(ListPastAgents(group.id, sides=True))
         return Surroundings(
             tuple(Ask(each.number, each.kind, urls.get(each.number)) for each in asked),
             self._checks.get(thread, Checks()),
-            can_retry=bool(record and record.is_task and record.thread == thread),
+            can_retry=last is not None and await retries.is_offered(parts, thread, last),
             past=tuple(each.usage for each in others),
         )
 

@@ -11,13 +11,14 @@ from typing import NoReturn
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import GitHubError, Refused, Repository, Thread
 from crewline.bot.overview import links, place, rendering
+from crewline.bot.overview.alarms import Alarms
 from crewline.bot.overview.rendering import Entry, Page, Picture
 from crewline.bot.publish.pacer import Priority
 from crewline.runner.commands import GetGroup, ListGroups, ListServices
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
 from crewline.runner.storage import Schema
-from crewline.runner.values import Group
+from crewline.runner.values import Group, Service
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +58,7 @@ class Overview:
         self._shown: Page | None = None
         self._shown_at = self._opened_at = self._calm_at = -math.inf
         self._pinned: str | None = None
+        self._alarms = Alarms(parts)
         parts.repositories.on_change(self.wake)
 
     def wake(self) -> None:
@@ -117,7 +119,8 @@ class Overview:
         control = parts.repositories.named(parts.settings.control_repository or "")
         if control is None or not control.private or control.archived:
             return
-        page = await self._page(now)
+        services = await parts.runner.execute(ListServices())
+        page = await self._page(now, services)
         issue = await parts.db.one(
             "SELECT repository, number, node_id FROM outbox WHERE key = ?", (_ISSUE,)
         )
@@ -132,13 +135,14 @@ class Overview:
         elif issue["repository"] != control.id:
             await self.open_again()
         elif issue["number"] is not None:
+            thread = Thread(control.id, issue["number"])
             if (priority := self._priority(page, now)) is not None:
-                thread = Thread(control.id, issue["number"])
                 self._shown, self._shown_at = page, now
                 earliest = now - (_CALM_BURST - 1) * CALM_SECONDS
                 self._calm_at = min(max(self._calm_at, earliest), now) + CALM_SECONDS
                 async with parts.db.write() as tx:
                     await parts.publisher.outbox.issue_body(tx, thread, page.body(now), priority)
+            await self._alarms.look(control, thread, services)
             await self._pin(control, issue["node_id"])
 
     def _priority(self, page: Page, now: float) -> Priority | None:
@@ -152,9 +156,8 @@ class Overview:
             return Priority.REACTION if age >= CALM_SECONDS else Priority.PROGRESS
         return Priority.PROGRESS if now >= self._calm_at or age >= CALM_SECONDS else None
 
-    async def _page(self, now: float) -> Page:
-        parts = self._parts
-        services, problem = await parts.runner.execute(ListServices()), self._config_problem()
+    async def _page(self, now: float, services: tuple[Service, ...]) -> Page:
+        parts, problem = self._parts, self._config_problem()
         eventless = services, problem, now // rendering.HEARTBEAT_SECONDS
         if self._wanted and not self._has_news and eventless == self._eventless:
             return self._wanted

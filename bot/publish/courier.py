@@ -98,7 +98,7 @@ class Courier:
             await endpoints.react(write, await self._body(write))
         finally:
             async with self._db.write() as tx:
-                await self._count(tx)
+                await self.count(tx)
         async with self._db.write() as tx:
             await _update(tx, write, "state = 'sent'")
 
@@ -126,9 +126,9 @@ class Courier:
         creates = write.comment_id is None and write.form not in REPEATABLE
         doubt_until = self._clock() + LANDING_TIME if creates else None
         await _update(tx, write, "shown = NULL, doubt_until = ?", doubt_until)
-        await self._count(tx)
+        await self.count(tx)
 
-    async def _count(self, tx: Transaction) -> None:
+    async def count(self, tx: Transaction) -> None:
         now = self._clock()
         await tx.run("DELETE FROM outbox_history WHERE at < ?", (now - MEMORY,))
         await tx.run("INSERT INTO outbox_history VALUES (?)", (now,))

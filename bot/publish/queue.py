@@ -40,6 +40,10 @@ class Queue:
         """Look again at what is due."""
         self._scheduler.wake()
 
+    async def take_turn(self, patience: float) -> bool:
+        """Before a write that cannot be a row. False if it would wait longer than `patience`."""
+        return await self._scheduler.take_turn(patience)
+
     def on_landing(self, listener: Callable[[Write, str], None]) -> None:
         """It hears of each issue, and each text that can be edited, with GitHub's node id."""
         self._scheduler.listeners.append(listener)

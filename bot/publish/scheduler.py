@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from crewline.bot.github import GitHub, Repositories
 from crewline.bot.publish import writes
 from crewline.bot.publish.courier import Courier
-from crewline.bot.publish.pacer import Pacer
+from crewline.bot.publish.pacer import Pacer, Priority
 from crewline.bot.publish.writes import REACTIONS, Form, Write
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database
@@ -35,7 +35,8 @@ class Scheduler:
         repositories: Repositories,
         clock: Callable[[], float],
     ) -> None:
-        self._limits = settings.writes
+        limits = settings.writes
+        self._pacer = Pacer(limits.per_minute, limits.per_hour, limits.burst)
         self._db = db
         self._repositories = repositories
         self._clock = clock
@@ -49,16 +50,27 @@ class Scheduler:
     def wake(self) -> None:
         self._woken.set()
 
+    async def take_turn(self, patience: float) -> bool:
+        """Count a write that is no row. False if the pacer would hold it beyond `patience`."""
+        give_up = self._clock() + patience
+        while delay := self._pacer.delay(Priority.RESULT, now := self._clock()):
+            if now + delay > give_up:
+                return False
+            await asyncio.sleep(delay)
+        self._pacer.record(now)
+        async with self._db.write() as tx:
+            await self._courier.count(tx)
+        return True
+
     async def run(self) -> NoReturn:
-        history = [row["at"] for row in await self._db.all("SELECT at FROM outbox_history")]
-        limits = self._limits
-        pacer = Pacer(limits.per_minute, limits.per_hour, limits.burst, history)
+        for (at,) in await self._db.all("SELECT at FROM outbox_history ORDER BY at"):
+            self._pacer.record(at)
         await self._courier.load()
         try:
             while True:
                 self._woken.clear()
                 try:
-                    delay = await self._start_due(pacer)
+                    delay = await self._start_due(self._pacer)
                 except Exception:
                     log.exception("Could not read the outbox")
                     delay = _PAUSE_AFTER_FAULT

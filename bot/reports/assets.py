@@ -13,6 +13,8 @@ from crewline.runner.errors import UserError
 BRANCH = "crewline-assets"
 _ABOUT = "Reports and files from Crewline's agents. Comments link to this branch's commits.\n"
 _ATTEMPTS = 3
+_PATIENCE_SECONDS = 45
+"""CLIs give up on a tool call after a minute."""
 
 
 class Assets:
@@ -77,6 +79,8 @@ class Assets:
         return str(added["commit"]["sha"])
 
     async def _call(self, control: Repository, method: str, place: str, **fields: object) -> Any:
+        if method != "GET" and not await self._parts.publisher.outbox.take_turn(_PATIENCE_SECONDS):
+            raise UserError("the writes that GitHub allows are spent for now.")
         response = await self._parts.github.request(
             method, control.path + place, installation=control.installation, json=fields or None
         )

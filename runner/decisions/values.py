@@ -11,6 +11,8 @@ TERMINAL = "the terminal"
 CONTINUE_ON = "Continue on "
 """With an integration's name, an option of a decision about a limit."""
 
+NEXT_TASK = "decision:"
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -43,4 +45,4 @@ class Decision:
     @property
     def next_task(self) -> str:
         """The key of the task that brings the outcome to an agent which has ended its turn."""
-        return f"decision:{self.number}"
+        return f"{NEXT_TASK}{self.number}"

@@ -47,3 +47,12 @@ class ExplainRole(Command[Explanation]):
     """As a request would give it: `integration[/model[:effort]]`."""
     timeout_minutes: float | None = None
     """As a request would give it."""
+
+
+@dataclass(frozen=True)
+class RetryTask(Command[Task]):
+    """Give a task's text to its agent again, or to the lead if that agent has left."""
+
+    task: int
+    requester: str
+    key: str | None = None

@@ -26,6 +26,7 @@ FORMS = {pattern.split()[0]: Form(pattern, NAMES) for pattern in PATTERNS}
         ("deny 2 - Too risky\nReally.", Call("deny", "Too risky\nReally.", {"n": "2"})),
         ("deny not now", Call("deny", "not now")),
         ("service web stop", Call("service", args={"name": "web", "action": "stop"})),
+        ("service wbe stop", Call("service", args={"name": "wbe", "action": "stop"})),
         ("stop `reviewer`\nThanks", Call("stop", args={"agent": "Reviewer"})),
         ("tell @lead: Look", Call("tell", "Look", {"agents": "lead"})),
         ("tell lead\nLook", Call("tell", "Look", {"agents": "lead"})),

@@ -66,6 +66,7 @@ async def test_a_service_is_driven_from_comments(live, issue, repo):
     assert "open with" in shown
     assert TOKEN not in shown
     assert "`/crew service lab stop`" in await say(issue, "/crew service lab stpo")
+    assert "There is no service `lba`" in await say(issue, "/crew service lba stop")
     assert "`lab` is stopped" in await say(issue, "/crew service Lab stop")
     assert "`lab` is running" in await say(issue, "/crew service lab restart")
 

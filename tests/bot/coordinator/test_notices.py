@@ -87,3 +87,5 @@ def test_a_stall_or_a_failure_is_news_and_progress_is_not():
     again = replace(stuck, attention="still")
     assert news_of(AgentChanged("g", stuck), "k").key == news_of(AgentChanged("g", again), "k").key
     assert news_of(AgentChanged("g", replace(stuck, activity=Activity.WORKING)), "k") is None
+    crashed = news_of(AgentChanged("g", replace(stuck, activity=Activity.CRASHED)), "k")
+    assert crashed == news_of(TaskEnded("g", replace(task, cause=Cause.CRASH)), "k")

@@ -31,3 +31,17 @@ async def test_a_message_does_not_give_a_planner_its_rights_back(crew, issue):
 
     await eventually(answered, timeout=30)
     assert not written(crew, "early")
+
+
+async def test_a_task_that_an_approval_began_can_be_retried_again_and_again(crew, issue):
+    await asked(issue, "/crew plan a file")
+    await issue.comment("/crew allow")
+
+    def carried_out():
+        return [each.text for each in issue.replies if "> You said: a file" in each.text]
+
+    for times in (1, 2):
+        await eventually(lambda times=times: len(carried_out()) == times, timeout=30)
+        await issue.comment("/crew retry")
+    await eventually(lambda: len(carried_out()) == 3, timeout=30)
+    assert len(set(carried_out())) == 1

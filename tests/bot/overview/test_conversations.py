@@ -119,6 +119,17 @@ async def test_a_tick_counts_once_though_made_while_down_and_written_over(live, 
     assert len(github.control.issues) == 1
 
 
+async def test_a_service_that_is_given_up_rings_once(live, github):
+    overview = await the_overview(live)
+    lost = {"lab": {"command": "true", "folder": "missing"}}
+    await live.runner.configure(RunnerSettings(services=lost))
+    alarm = await overview.next_reply()
+    assert alarm.startswith(f"@{github.operator.login} 🔴 `lab`") and "folder is missing" in alarm
+    await live.start(**SETTINGS)
+    await overview.comment("/crew service lab logs")
+    assert "`lab` has printed nothing" in await overview.next_reply()
+
+
 async def test_the_overview_shows_a_bad_config_undoes_edits_and_comes_back(live, github):
     overview = await the_overview(live)
     live.bot.config_problem = lambda: "line 3: no such setting"

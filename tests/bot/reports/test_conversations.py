@@ -48,6 +48,9 @@ async def test_a_report_with_its_screenshot_is_kept_and_linked(crew, issue, gith
     assert kept == {PNG, page}
     assert control.git.run("rev-list", "--count", BRANCH) == "3"
     assert len(github.app_requests("PUT", "/contents/")) == 3, "Two files, and the one retry."
+    [[paced]] = await crew.db.all("SELECT count(*) FROM outbox_history")
+    writes = [github.app_requests(method, "/repos/") for method in ("POST", "PUT", "PATCH")]
+    assert paced >= sum(map(len, writes))
 
     github.installation.permissions["contents"] = "read"
     github.expire_tokens()
