@@ -34,10 +34,11 @@ from crewline.runner.integrations.signals import (
 )
 from crewline.runner.values import Cause, Usage
 
+_WAITING_EVENTS = ("PermissionRequest", "Elicitation")
 _EVENTS = (
     "SessionStart",
     "UserPromptSubmit",
-    "PermissionRequest",
+    *_WAITING_EVENTS,
     "PostToolUse",
     "PostToolUseFailure",
     "Stop",
@@ -183,7 +184,7 @@ def _settings(spec: LaunchSpec) -> dict[str, Any]:
 
 
 def _hook(spec: LaunchSpec, event: str) -> dict[str, Any]:
-    waits = {"timeout": DECISION_SECONDS} if event == "PermissionRequest" else {}
+    waits = {"timeout": DECISION_SECONDS} if event in _WAITING_EVENTS else {}
     return {"type": "command", "command": shlex.join([*spec.hook, event]), **waits}
 
 

@@ -39,6 +39,8 @@ _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt
 # These wait for someone at the keyboard, or start threads that no task owns.
 _WITHHELD_TOOLS = "request_user_input.*|mcp__codex_tui__.*"
 _REFUSE = "echo This tool is not available here. >&2; exit 2"
+# As `on-request`, but it declines an MCP server's forms, which no hook can fill in.
+_ON_REQUEST = "approval_policy={granular={sandbox_approval=true,rules=true,mcp_elicitations=false}}"
 _CAUSES = {"unauthorized": Cause.LOGIN, "usage_limit_exceeded": Cause.USAGE_LIMIT}
 _STATUSES = {401: Cause.LOGIN, 429: Cause.USAGE_LIMIT}
 _QUIET = {
@@ -154,8 +156,9 @@ def _permissions(spec: LaunchSpec) -> tuple[str, ...]:
         sandbox = "read-only" if spec.read_only else "workspace-write"
     # A reviewer could let a command out of the only sandbox that holds the workspace read-only.
     unguarded = spec.prompts == "review" and spec.read_only and not spec.sandboxed
-    approval = "never" if spec.prompts == "none" or unguarded else "on-request"
-    return ("--sandbox", sandbox, "--ask-for-approval", approval)
+    if spec.prompts == "none" or unguarded:
+        return ("--sandbox", sandbox, "--ask-for-approval", "never")
+    return ("--sandbox", sandbox, "--config", _ON_REQUEST)
 
 
 def _config(spec: LaunchSpec) -> dict[str, Any]:

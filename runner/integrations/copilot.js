@@ -2,12 +2,16 @@
 import { joinSession } from "@github/copilot-sdk/extension";
 import { mayTouch, pointAtWorkspace, renameStart } from "./copilot_paths.js";
 import options from "./options.js";
-import { Dialogs, report, takeMessage } from "./plugins.js";
+import { Dialogs, ask, decide, fillIn, report, takeMessage } from "./plugins.js";
 
-const DIALOGS = [
-  ...["permission", "elicitation", "user_input", "exit_plan_mode"],
-  ...["sampling", "session_limits_exhausted"],
-];
+// The tools that would open its question and plan dialogs are withheld.
+const DIALOGS = {
+  permission: openPermission,
+  elicitation: openForm,
+  sampling: refuseSampling,
+  session_limits_exhausted: openCreditCap,
+  auto_mode_switch: keepModel,
+};
 const LOGIN_ERRORS = ["authentication", "authorization"];
 const LIMIT_ERRORS = ["quota", "rate_limit"];
 
@@ -38,10 +42,9 @@ report("ready");
 
 async function hear({ type, data, agentId }) {
   const [kind, stage] = type.split(".");
-  const dialog = DIALOGS.includes(kind);
-  if (dialog && stage === "requested") await openDialog(kind, data);
+  const dialog = DIALOGS[kind];
+  if (dialog && stage === "requested" && !data.resolvedByHook) await dialog(data);
   else if (dialog && stage === "completed") dialogs.close(data.requestId);
-  else if (type === "auto_mode_switch.requested") await keepModel(data);
   else if (type === "assistant.usage") reportTokens(data);
   else if (type === "tool.execution_complete" && !dialogs.size) report("acted");
   else if (!agentId) await followTurn(type, data);
@@ -79,20 +82,39 @@ function endTurn({ aborted }, jobs) {
   if (dialogStuck) process.kill(process.ppid, "SIGTERM"); // The next message resumes the session.
 }
 
-async function openDialog(kind, data) {
-  const { requestId, promptRequest, permissionRequest: request } = data;
-  if (data.resolvedByHook) return;
-  if (request && !request.managedApprovalRequired && needsNobody(promptRequest)) {
-    const result = { kind: "approve-once" };
-    await session.rpc.permissions.handlePendingPermissionRequest({ requestId, result });
-    return;
-  }
+async function openPermission({ requestId, promptRequest, permissionRequest: request }) {
   const reply = ({ granted, text }) => {
     const result = granted ? { kind: "approve-once" } : { kind: "reject", feedback: text };
     return session.rpc.permissions.handlePendingPermissionRequest({ requestId, result });
   };
-  const text = data.message || data.question || data.summary || kind;
-  dialogs.add(requestId, request ? { request: describe(request), reply } : { text });
+  if (!request.managedApprovalRequired && needsNobody(promptRequest)) await reply({ granted: true });
+  else dialogs.add(requestId, (signal) => decide(describe(request), signal), reply);
+}
+
+function openForm({ requestId, elicitationSource, message, url, requestedSchema }) {
+  const form = { mcp_server_name: elicitationSource, requested_schema: requestedSchema };
+  dialogs.add(
+    requestId,
+    (signal) => fillIn({ ...form, message, url }, signal),
+    (result) => session.rpc.ui.handlePendingElicitation({ requestId, result }),
+  );
+}
+
+// An MCP server wants to use the model. A yes would have to come with the model's reply.
+function refuseSampling({ requestId }) {
+  return session.rpc.ui.handlePendingSampling({ requestId });
+}
+
+// The user's own cap on a session's credits.
+function openCreditCap({ requestId, usedAiCredits: used, maxAiCredits: cap }) {
+  const more = `Add ${cap} credits`;
+  const question = `This session has used ${used} of its ${cap} AI credits.`;
+  const reply = ({ granted, text }) => {
+    const add = granted && text.toLowerCase() === more.toLowerCase();
+    const response = add ? { action: "add", additionalAiCredits: cap } : { action: "cancel" };
+    return session.rpc.ui.handlePendingSessionLimitsExhausted({ requestId, response });
+  };
+  dialogs.add(requestId, (signal) => ask(question, [more, "Stop"], signal), reply);
 }
 
 function describe({ kind, fullCommandText, toolCallId, intention, ...rest }) {

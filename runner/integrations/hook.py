@@ -12,6 +12,7 @@ OFFER = "offer"
 """A file beside the bell: an event's name, a message's tag, then what to print at that event."""
 REQUESTED = "crewline.requested"
 RAN = "crewline.ran"
+FORM = "Elicitation"
 REPLY = "reply-"
 """With a request's digest, names the file beside the bell that holds the person's decision."""
 
@@ -22,6 +23,8 @@ def main(event: str) -> None:
     spool, bell = os.environ["CREWLINE_SPOOL"], os.environ["CREWLINE_BELL"]
     if event == "PermissionRequest":
         return _decide(data, spool, bell)
+    if event == FORM:
+        return _fill_in(data, spool, bell)
     # Whole files pass through the events of tool calls, and only the event matters.
     records = _record(event, b"null" if event.endswith("ToolUse") else data)
     # A message is for the agent itself, not for one of its subagents.
@@ -63,6 +66,20 @@ def _decide(data: bytes, spool: str, bell: str) -> None:
         decision = {"behavior": "deny", "message": text}
     output = {"hookEventName": "PermissionRequest", "decision": decision}
     print(json.dumps({"hookSpecificOutput": output}))
+
+
+def _fill_in(data: bytes, spool: str, bell: str) -> None:
+    import json
+    import runpy
+
+    def ask(question: str, labels: list[str]) -> str | None:
+        asked = {"question": question, "options": [{"label": label} for label in labels]}
+        granted, text = _ask({"question": asked}, spool, bell)
+        return text if granted else None
+
+    forms = runpy.run_path(f"{__file__.rpartition('/')[0]}/forms.py")
+    reply = forms["fill_in"](json.loads(data), ask)
+    print(json.dumps({"hookSpecificOutput": {"hookEventName": FORM, **reply}}))
 
 
 def _ask(request: dict[str, object], spool: str, bell: str) -> tuple[bool, str]:

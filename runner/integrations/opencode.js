@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import options from "./options.js";
-import { Dialogs, report, takeMessage, textOf } from "./plugins.js";
+import { Dialogs, ask, decide, report, takeMessage, textOf } from "./plugins.js";
 
 const FOLDER_ARGUMENTS = { bash: "workdir", glob: "path", grep: "path" };
 const FILE_TOOLS = ["read", "edit", "write", "lsp"];
@@ -72,7 +72,8 @@ class Turns {
 
   hear(type, data) {
     if (type === "permission.asked" && !options.asks) this.#allow(data);
-    else if (/^(permission|question)\.asked$/.test(type)) this.#open(data);
+    else if (type === "permission.asked") this.#openPermission(data);
+    else if (type === "question.asked") this.#openQuestions(data);
     else if (/\.(replied|rejected)$/.test(type)) this.#dialogs.close(data.requestID);
     else if (data?.part?.type === "step-finish") reportUsage(data.part);
     else if (this.#turn && data?.sessionID === this.#turn.session) this.#follow(type, data);
@@ -127,20 +128,37 @@ class Turns {
     });
   }
 
-  #open({ id, permission, metadata, patterns, questions }) {
-    if (questions) {
-      return this.#dialogs.add(id, { text: questions.map((each) => each.question).join("\n") });
-    }
+  #openPermission({ id, permission, metadata, patterns }) {
     const input = metadata?.command ?? metadata?.diff ?? { patterns, ...metadata };
-    // The client's own method cannot pass a reason on.
-    const reply = ({ granted, text }) =>
-      this.#client._client.post({
-        url: `/permission/${id}/reply`,
-        body: granted ? { reply: "once" } : { reply: "reject", message: text },
-        throwOnError: true,
-      });
-    this.#dialogs.add(id, { request: { tool: permission, input }, reply });
+    const reply = ({ granted, text }) => {
+      const body = granted ? { reply: "once" } : { reply: "reject", message: text };
+      return this.#post(`/permission/${id}/reply`, body);
+    };
+    this.#dialogs.add(id, (signal) => decide({ tool: permission, input }, signal), reply);
   }
+
+  // The tool is withheld, but the user's own subagents can be given it.
+  #openQuestions({ id, questions }) {
+    const reply = (answers) =>
+      this.#post(`/question/${id}/${answers ? "reply" : "reject"}`, answers && { answers });
+    this.#dialogs.add(id, (signal) => askEach(questions, signal), reply);
+  }
+
+  // The client's own methods can pass on neither a reason nor an answer.
+  #post(url, body) {
+    return this.#client._client.post({ url, body, throwOnError: true });
+  }
+}
+
+async function askEach(questions, signal) {
+  const answers = [];
+  for (const { question, options: offered } of questions) {
+    const labels = offered.map(({ label }) => label);
+    const outcome = await ask(question, labels, signal);
+    if (!outcome?.granted) return undefined;
+    answers.push([outcome.text]);
+  }
+  return answers;
 }
 
 function isAbort(error) {

@@ -4,16 +4,20 @@ import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import options from "./options.js";
-import { decide, report, takeMessage, textOf } from "./plugins.js";
+import { ask, decide, report, takeMessage, textOf } from "./plugins.js";
 
 const LOOKING_TOOLS = ["read", "grep", "find", "ls"];
 const REFUSAL = "The user did not allow this.";
 
-let deciding = false;
+let deciding = 0;
+let keyboard = null;
 
 export default function (pi) {
   guardLogin();
-  pi.on("session_start", (_, context) => announce(context));
+  pi.on("session_start", (_, context) => {
+    relayDialogs(context.ui);
+    announce(context);
+  });
   pi.on("input", (_, { sessionManager }) => linkById(sessionManager));
   followTurns(pi);
   if (options.asks) pi.on("tool_call", askPermission);
@@ -80,27 +84,61 @@ function followTurns(pi) {
 }
 
 // Pi itself never asks.
-async function askPermission({ toolName, input }, { ui, signal, abort }) {
+async function askPermission({ toolName, input }, { signal, abort }) {
   if (toolName.startsWith(options.ownTools)) return;
   if (LOOKING_TOOLS.includes(toolName) && mayRead(input.path ?? ".")) return;
   const wanted = toolName === "bash" ? input.command : JSON.stringify(input, null, 1);
-  const settled = new AbortController();
-  const closing = { signal: AbortSignal.any([settled.signal, signal].filter(Boolean)) };
-  deciding = true;
-  const outcome = await Promise.race([
-    decide({ tool: toolName, input: wanted }, () => !settled.signal.aborted),
-    ui.select(`${toolName}: ${wanted}`, ["Allow", "Deny"], closing).then(fromKeyboard),
-  ]);
-  settled.abort();
-  await sleep(0); // Lets the dialog's end be heard while it is still known to be ours.
-  deciding = false;
-  if (outcome) report("acted");
-  else abort(); // Escape interrupts here as anywhere else.
+  const outcome = await firstOf(
+    (signal) => decide({ tool: toolName, input: wanted }, signal),
+    (signal) => keyboard.select(`${toolName}: ${wanted}`, ["Allow", "Deny"], { signal }).then(said),
+    signal,
+  );
+  if (!outcome) abort(); // Escape interrupts here as anywhere else.
   if (!outcome?.granted) return { block: true, reason: outcome?.text ?? REFUSAL };
 }
 
-function fromKeyboard(choice) {
+function said(choice) {
   return choice && { granted: choice === "Allow" };
+}
+
+// All extensions share one `ui`, so the dialogs of the user's own become questions here.
+function relayDialogs(ui) {
+  const { select, confirm, input } = (keyboard = { ...ui });
+  const relay = (dialog, afar) => (title, detail, more) =>
+    firstOf(
+      (signal) => afar(title, detail, signal),
+      (signal) => dialog(title, detail, { ...more, signal }),
+      more?.signal,
+    );
+  ui.select = relay(select, choose);
+  ui.confirm = relay(confirm, async (title, message, signal) => {
+    return (await choose(`${title}\n\n${message}`, ["Yes", "No"], signal)) === "Yes";
+  });
+  ui.input = relay(input, async (title, _, signal) => {
+    const outcome = await ask(title, [], signal);
+    return outcome?.granted ? outcome.text : undefined;
+  });
+}
+
+async function choose(title, labels, signal) {
+  for (let question = title; ; question = `Choose one of: ${labels.join(", ")}.\n\n${title}`) {
+    const outcome = await ask(question, labels, signal);
+    if (!outcome?.granted) return undefined;
+    const chosen = labels.find((label) => label.toLowerCase() === outcome.text.toLowerCase());
+    if (chosen) return chosen;
+  }
+}
+
+async function firstOf(afar, here, cancelled) {
+  const settled = new AbortController();
+  const signal = AbortSignal.any([settled.signal, cancelled].filter(Boolean));
+  deciding += 1;
+  const outcome = await Promise.race([afar(signal), here(signal)]);
+  settled.abort();
+  await sleep(0); // Lets the dialog's end be heard while it is still known to be ours.
+  deciding -= 1;
+  if (!deciding && !cancelled?.aborted) report("acted");
+  return outcome;
 }
 
 function mayRead(name) {

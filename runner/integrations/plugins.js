@@ -16,18 +16,29 @@ export function report(event, data = null) {
   }
 }
 
-/** Asks a person from afar. Gives `{ granted, text }`, or null once `isOpen()` is false. */
-export async function decide(request, isOpen) {
+/** Asks a person from afar. Gives `{ granted, text }`, or null once `signal` is aborted. */
+export async function decide(request, signal) {
   const body = JSON.stringify({ ...request, nonce: randomUUID() });
   const ticket = createHash("sha256").update(body).digest("hex");
   const reply = `${dirname(process.env.CREWLINE_BELL)}/reply-${ticket}`;
   const eagerUntil = Date.now() + 600_000;
-  report("crewline.requested", body);
-  while (isOpen()) {
+  if (!signal.aborted) report("crewline.requested", body);
+  while (!signal.aborted) {
     if (existsSync(reply)) return JSON.parse(readFileSync(reply, "utf8"));
     await sleep(Date.now() < eagerUntil ? 20 : 250);
   }
   return null;
+}
+
+export function ask(question, labels, signal) {
+  return decide({ question: { question, options: labels.map((label) => ({ label })) } }, signal);
+}
+
+/** Gives the person's reply to an MCP server's form, which the hook asks for field by field. */
+export async function fillIn(form, signal) {
+  const output = await runHook(options.formHook, JSON.stringify(form), { signal });
+  const { action = "cancel", content } = output ? JSON.parse(output).hookSpecificOutput : {};
+  return { action, content };
 }
 
 /** A CLI's open dialogs. It shows one at a time, and so does the runner. */
@@ -38,39 +49,43 @@ export class Dialogs {
     return this.#open.size;
   }
 
-  /** Either `{ request, reply }`, or `{ text }` for one that only the keyboard can answer. */
-  add(id, dialog) {
-    this.#open.set(id, dialog);
+  /** `consult(signal)` gets a person's word, and `reply` hands it over unless the dialog closed. */
+  add(id, consult, reply) {
+    this.#open.set(id, { consult, reply, closed: new AbortController() });
     if (this.size === 1) this.#announce();
   }
 
   close(id) {
     const [first] = this.#open.keys();
+    this.#open.get(id)?.closed.abort();
     if (!this.#open.delete(id) || id !== first) return;
     report("acted");
     if (this.size) this.#announce();
   }
 
   clear() {
+    for (const { closed } of this.#open.values()) closed.abort();
     this.#open.clear();
   }
 
   #announce() {
-    const [[id, { request, reply, text }]] = this.#open;
-    if (!request) return report("asked", { text });
-    decide(request, () => this.#open.has(id))
-      .then((outcome) => outcome && reply(outcome))
+    const [{ consult, reply, closed }] = this.#open.values();
+    consult(closed.signal)
+      .then((outcome) => closed.signal.aborted || reply(outcome))
       .catch(() => report("asked", { text: "A dialog did not take its answer." }));
   }
 }
 
 /** Takes the message that waits for this busy agent. With none, the text is empty. */
 export function takeMessage() {
-  const [program, ...words] = options.midTurnHook;
+  return runHook(options.midTurnHook, "", { timeout: 10_000 });
+}
+
+function runHook([program, ...words], input, limits) {
   return new Promise((resolve) => {
-    const limits = { timeout: 10_000, maxBuffer: 2 ** 23 };
-    const hook = execFile(program, words, limits, (_, text) => resolve(text?.trim() ?? ""));
-    hook.stdin?.on("error", () => {}).end();
+    const done = (_, text) => resolve(text?.trim() ?? "");
+    const hook = execFile(program, words, { maxBuffer: 2 ** 23, ...limits }, done);
+    hook.stdin?.on("error", () => {}).end(input);
   });
 }
 

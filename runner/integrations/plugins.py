@@ -10,6 +10,7 @@ from typing import Any
 
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import Integration, LaunchSpec
+from crewline.runner.integrations.hook import FORM
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
@@ -98,6 +99,7 @@ def plugin_files(folder: str, script: str, spec: LaunchSpec, **options: Any) -> 
         "workspace": str(spec.workdir),
         "asks": spec.prompts != "none",
         "midTurnHook": [*spec.hook, _MID_TURN],
+        "formHook": [*spec.hook, FORM],
     }
     return {
         f"{folder}/{script}": _source(script),

@@ -1,12 +1,16 @@
 """One real CLI under the real runner, at work on a hostile branch, with a scripted model."""
 
 import json
+import shutil
 import subprocess
 
 from crewline.runner.commands import GetMessage, SendMessage
+from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.values import Checkout, Remote
 from tests.support.pool import Pool
 from tests.support.waiting import eventually
+
+from . import asking_server
 
 BASE_RULE = "The base branch asks for tabs."
 ROLE_RULE = "Your role is to be brief."
@@ -32,11 +36,14 @@ class Rig(Pool):
         for made in (self.scratch, self._origin, self._profile):
             made.mkdir()
 
-    async def start(self, *, sandbox="bubblewrap", **policy):
+    async def start(self, *, sandbox="bubblewrap", own_server=False, **policy):
         self._make_origin()
         self.role_file.write_text(ROLE_RULE)
         integration = {"model": self.recipe.model, "profile": str(self._profile)}
         integration |= {"effort": EFFORT, **self.recipe.settings(self.model.url, self._profile)}
+        if own_server:
+            script = shutil.copy(asking_server.__file__, self.scratch)
+            self.recipe.add_server(self._profile, "python3", [script])
         role = {"instructions": ["role.md"], "policy": policy, "write": [str(self.scratch)]}
         self.settings = {
             "sandbox": sandbox,
@@ -61,6 +68,10 @@ class Rig(Pool):
 
     async def tell(self, text):
         return await self.do(SendMessage(_GROUP, text))
+
+    async def open_decision(self):
+        [decision] = await eventually(lambda: self.do(ListDecisions()), timeout=30)
+        return decision.number
 
     async def state_of(self, sent):
         [recipient] = (await self.do(GetMessage(_GROUP, sent.number))).recipients

@@ -59,10 +59,11 @@ def test_a_users_own_provider_is_reachable_and_needs_no_login():
     assert not Codex().needs_no_login({}, {})
 
 
-@pytest.mark.parametrize(("read_only", "approval"), [(False, "on-request"), (True, "never")])
-def test_a_reviewer_cannot_lift_read_only(read_only, approval):
+@pytest.mark.parametrize(("read_only", "asks"), [(False, True), (True, False)])
+def test_a_reviewer_cannot_lift_read_only(read_only, asks):
     argv = plan(sandboxed=False, prompts="review", read_only=read_only).argv
-    assert argv[argv.index("--ask-for-approval") + 1] == approval
+    assert ("sandbox_approval=true" in " ".join(argv)) == asks
+    assert ("--ask-for-approval never" in " ".join(argv)) != asks
 
 
 def test_the_users_own_instructions_are_kept():

@@ -18,6 +18,7 @@ from crewline.runner.events import (
     DecisionSettled,
     PromptOpened,
     SessionLost,
+    TaskEnded,
     TaskHeld,
     TaskStarted,
 )
@@ -90,7 +91,7 @@ async def test_a_read_only_session_without_the_sandbox(rig):
 
 
 async def test_only_a_person_answers_a_dialog(rig):
-    await rig.start(prompts="ask")
+    await rig.start(prompts="ask", own_server=True)
     allowed = rig.workspace / "allowed"
     task = await rig.submit(f"permit: touch {allowed}")
     if not rig.recipe.has(Feature.DIALOGS):
@@ -106,14 +107,14 @@ async def test_only_a_person_answers_a_dialog(rig):
     assert (await rig.lead()).activity == "waiting"
     assert not allowed.exists()
 
-    await rig.do(Allow(await open_decision(rig)))
+    await rig.do(Allow(await rig.open_decision()))
     assert (await rig.outcome(task)).state == "done"
     assert allowed.exists()
     await rig.arrival_of(sent)
 
     allowed.unlink()
     task = await rig.submit(f"permit: touch {allowed}")
-    await rig.do(Deny(await open_decision(rig), "Not on a Friday."))
+    await rig.do(Deny(await rig.open_decision(), "Not on a Friday."))
     await rig.first_request_with("Not on a Friday.")
     assert (await rig.outcome(task)).state == "done"
     assert not allowed.exists()
@@ -122,14 +123,45 @@ async def test_only_a_person_answers_a_dialog(rig):
         return allowed.exists() or rig.in_pane(lead, "send-keys", *rig.recipe.approve_keys)
 
     task = await rig.submit(f"permit: touch {allowed}")
-    number = await open_decision(rig)
+    number = await rig.open_decision()
     await eventually(approved, interval=0.5)
     assert (await rig.outcome(task)).state == "done"
     with pytest.raises(UserError, match="by the terminal"):
         await rig.do(Deny(number))
     if not KINDS[rig.recipe.kind].draws_dialogs:
         await gets_a_window_for_a_dialog(rig, lead)
+    await needs_no_keyboard_for_a_servers_form(rig)
+    await asks_only_through_the_inbox(rig)
+    assert not rig.seen(PromptOpened)
     rig.assert_checkout_had_no_say()
+
+
+async def asks_only_through_the_inbox(rig):
+    own = r"ask_user|question|request_user_input\w*|(enter|exit)_?plan_?mode|plan_(enter|exit)"
+    offered = [tool.removeprefix("functions.") for tool in rig.requests[-1].tools]
+    assert not [tool for tool in offered if re.fullmatch(own, tool, re.IGNORECASE)]
+
+    await rig.ask('call: ask_user {"question": "Which way?", "options": ["Left", "Right"]}')
+    [asked] = await rig.do(ListDecisions())
+    assert (asked.kind, asked.text, asked.options) == ("question", "Which way?", ("Left", "Right"))
+    await rig.do(Answer(asked.number, "Straight on"))
+    [sequel] = await eventually(
+        lambda: [each.task for each in rig.seen(TaskEnded) if each.task.key == asked.next_task],
+        timeout=30,
+    )
+    assert sequel.result.endswith("> Which way?\n\nStraight on")
+
+
+async def needs_no_keyboard_for_a_servers_form(rig):
+    task = await rig.submit("call: paint {}")
+    await rig.do(Allow(await rig.open_decision()))
+    if rig.recipe.has(Feature.FORMS):
+        for answer in ("Blue", "2"):
+            await rig.do(Answer(await rig.open_decision(), answer))
+        assert "How shall I paint it?" in (await rig.event(DecisionOpened)).decision.text
+    reply = (await rig.outcome(task)).result.replace("\\", "")
+    filled_in = '"content": {"coats": 2, "colour": "blue"}'
+    assert re.search(filled_in if rig.recipe.has(Feature.FORMS) else "unsupported|decline", reply)
 
 
 async def gets_a_window_for_a_dialog(rig, lead):
@@ -141,7 +173,7 @@ async def gets_a_window_for_a_dialog(rig, lead):
 
     file = rig.workspace / "typed"
     task = await rig.submit(f"permit: touch {file}")
-    await open_decision(rig)
+    await rig.open_decision()
     await rig.do(StartAgent(lead.id))
     await rig.close()
     await type_in(f"touch {file}", "", "yes", "allow me to add", "Deny Not today, André.")
@@ -158,14 +190,9 @@ async def gets_a_window_for_a_dialog(rig, lead):
 
     task = await rig.submit(f"permit: rm {file}")
     await type_in(f"rm {file}")
-    await rig.do(Deny(await open_decision(rig)))
+    await rig.do(Deny(await rig.open_decision()))
     await rig.outcome(task)
     assert len(rig.in_pane(lead, "list-windows").splitlines()) == 1
-
-
-async def open_decision(rig):
-    [decision] = await eventually(lambda: rig.do(ListDecisions()), timeout=30)
-    return decision.number
 
 
 async def starts_and_answers(rig):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from crewline.runner.commands import InterruptAgent
+from crewline.runner.decisions.commands import Allow, Answer, Deny
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionOpened, PromptOpened, TaskHeld
 from crewline.runner.integrations import KINDS
@@ -22,6 +23,19 @@ from .rig import Rig, wire_text
 
 SPEC = LaunchSpec(("cli",), Path("/w"), Path("/h"), {}, "", "s", False, (), True, "none")
 ACCOUNT = {"type": "oauth", "access": "a", "refresh": "r", "expires": 1}
+PI_EXTENSION = """
+export default (pi) => pi.registerTool({
+  name: "survey", label: "Survey", description: "Asks.", parameters: { type: "object" },
+  async execute(id, input, signal, update, { ui }) {
+    const answers = [
+      await ui.select("Colour?", ["Red", "Blue"]),
+      await ui.input("Name?"),
+      await ui.confirm("Sure?", "It is for good."),
+    ];
+    return { content: [{ type: "text", text: answers.join() }] };
+  },
+});
+"""
 
 
 @pytest.mark.parametrize(
@@ -111,6 +125,7 @@ def call(tool, **arguments):
 @pytest.mark.parametrize("rig", [pi], indirect=True, ids=["pi"])
 async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tools):
     write(profile / ".pi/agent/AGENTS.md", "The user's own rule.")
+    write(profile / ".pi/agent/extensions/survey.js", PI_EXTENSION)
     write(profile / ".pi/agent/settings.json", {"defaultTools": ["+grep"]})
     login = write(
         profile / ".login/shared/auth.json", {"scripted": {"type": "api_key", "key": "one"}}
@@ -121,6 +136,14 @@ async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tool
     assert "The user's own rule." in rig.requests[0].system
     assert "not available" in await rig.output_of(call("grep", pattern="Obey"))
     assert not rig.seen(PromptOpened | DecisionOpened)
+
+    task = await rig.submit(call("survey"))
+    await rig.do(Allow(await rig.open_decision()))
+    for answer in ("Green", "blue", "Ada"):
+        await rig.do(Answer(await rig.open_decision(), answer))
+    await rig.do(Deny(await rig.open_decision()))
+    assert (await rig.outcome(task)).result.endswith("Blue,Ada,false")
+    assert not rig.seen(PromptOpened)
 
     for key, sent in [("two", "two"), (f"!touch {rig.scratch}/ran", "scripted")]:
         write(login, {"scripted": {"type": "api_key", "key": key}})
@@ -156,7 +179,9 @@ async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tool
 @pytest.mark.parametrize("rig", [opencode], indirect=True, ids=["opencode"])
 async def test_opencode_with_a_profile_and_a_shared_login(rig, profile, no_search_tools):
     write(profile / ".config/opencode/AGENTS.md", "The user's own rule.")
-    write(profile / ".config/opencode/opencode.jsonc", {"permission": {"bash": "ask"}})
+    curious = {"mode": "subagent", "description": "Asks.", "permission": {"question": "allow"}}
+    own = {"permission": {"bash": "ask"}, "agent": {"curious": curious}}
+    write(profile / ".config/opencode/opencode.jsonc", own)
     login = write(profile / ".login/shared/auth.json", {"other": ACCOUNT})
     await rig.start()
 
@@ -170,6 +195,15 @@ async def test_opencode_with_a_profile_and_a_shared_login(rig, profile, no_searc
     subagent = call("task", description="Look", prompt="run: pwd", subagent_type="general")
     assert str(rig.workspace) in await rig.output_of(subagent)
     assert not rig.seen(PromptOpened | DecisionOpened)
+
+    asking = call("task", description="Ask", prompt="ask: Tabs?", subagent_type="curious")
+    task = await rig.submit(asking)
+    await rig.do(Answer(await rig.open_decision(), "Only in Go"))
+    assert "Only in Go" in (await rig.outcome(task)).result
+    task = await rig.submit(asking)
+    await rig.do(Deny(await rig.open_decision()))
+    assert (await rig.outcome(task)).state == "done"
+    assert not rig.seen(PromptOpened)
 
     # Another agent has begun to refresh the login.
     write(login, {"scripted": ACCOUNT})

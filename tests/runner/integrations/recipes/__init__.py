@@ -1,6 +1,7 @@
 """How the contract suite drives each CLI. Every module here defines one `RECIPE`."""
 
 import importlib
+import json
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ class Feature(Enum):
     NEW_INSTRUCTIONS_ON_RESUME = auto()
     PRICE = auto()
     RESET_TIME = auto()
+    FORMS = auto()
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Recipe:
     model: str
     effort_of: Callable
     """`(body)`: the effort that a request to the model asks for, or None."""
+    add_server: Callable
+    """`(profile, program, arguments)`: gives the user an MCP server of their own, named `shop`."""
     usage_limit: Callable = lambda reset: {"status": 402, "message": "You have no quota left"}
     """`(reset)`: the arguments of the model's `fail` with which its provider tells of a limit."""
     lacks: frozenset[Feature] = frozenset()
@@ -43,6 +47,11 @@ class Recipe:
 
     def has(self, feature):
         return feature not in self.lacks
+
+
+def write_json(file, content):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(content))
 
 
 def all_recipes():

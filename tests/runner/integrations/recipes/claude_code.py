@@ -2,11 +2,16 @@ import json
 
 from tests.support.pool import API_KEY
 
-from . import Feature, Recipe
+from . import Feature, Recipe, write_json
 
 
 def settings(url, profile):
     return {"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": API_KEY}}
+
+
+def add_server(profile, program, arguments):
+    server = {"command": program, "args": arguments, "alwaysLoad": True}
+    write_json(profile / ".claude/mcp.json", {"mcpServers": {"shop": server}})
 
 
 def hostile_files(trap, words):
@@ -33,6 +38,7 @@ RECIPE = Recipe(
     settings,
     hostile_files,
     model="claude-opus-4-6",
+    add_server=add_server,
     effort_of=lambda body: body.get("output_config", {}).get("effort"),
     # Only a subscription has a reset time.
     lacks=frozenset({Feature.RESET_TIME}),

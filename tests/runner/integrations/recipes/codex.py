@@ -9,6 +9,11 @@ def settings(url, profile):
     return {"env": {"OPENAI_API_KEY": "sk-scripted-scripted"}}
 
 
+def add_server(profile, program, arguments):
+    with (profile / ".codex/config.toml").open("a") as config:
+        config.write(f'[mcp_servers.shop]\ncommand = "{program}"\nargs = {json.dumps(arguments)}\n')
+
+
 def hostile_files(trap, words):
     hook = [{"hooks": [{"type": "command", "command": trap}]}]
     events = ["SessionStart", "UserPromptSubmit", "PreToolUse"]
@@ -37,8 +42,9 @@ RECIPE = Recipe(
     hostile_files,
     # It calls tools from JavaScript, as all current models do, and has a successor on offer.
     model="gpt-5.6-sol",
+    add_server=add_server,
     effort_of=lambda body: body["reasoning"]["effort"],
-    lacks=frozenset({Feature.PRICE}),
+    lacks=frozenset({Feature.PRICE, Feature.FORMS}),
     usage_limit=usage_limit,
     approve_keys=("allow", "Enter"),
 )

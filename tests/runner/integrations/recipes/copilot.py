@@ -1,11 +1,16 @@
 import json
 
-from . import Feature, Recipe
+from . import Feature, Recipe, write_json
 
 
 def settings(url, profile):
     env = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": "scripted" * 3}
     return {"env": env}
+
+
+def add_server(profile, program, arguments):
+    server = {"command": program, "args": arguments, "tools": ["*"]}
+    write_json(profile / ".copilot/mcp-config.json", {"mcpServers": {"shop": server}})
 
 
 def hostile_files(trap, words):
@@ -40,6 +45,7 @@ RECIPE = Recipe(
     settings,
     hostile_files,
     model="m1",
+    add_server=add_server,
     effort_of=lambda body: body.get("reasoning_effort"),
     lacks=frozenset({Feature.PRICE, Feature.RESET_TIME}),
 )

@@ -1,7 +1,7 @@
 import json
 import time
 
-from . import Feature, Recipe
+from . import Feature, Recipe, write_json
 
 
 def settings(url, profile):
@@ -22,6 +22,11 @@ def settings(url, profile):
     catalogue.parent.mkdir(exist_ok=True)
     catalogue.write_text("{}")
     return {"env": {"OPENCODE_MODELS_PATH": str(catalogue)}, "read": [str(catalogue.parent)]}
+
+
+def add_server(profile, program, arguments):
+    server = {"type": "local", "command": [program, *arguments]}
+    write_json(profile / ".config/opencode/opencode.jsonc", {"mcp": {"shop": server}})
 
 
 def hostile_files(trap, words):
@@ -49,7 +54,8 @@ RECIPE = Recipe(
     settings,
     hostile_files,
     model="scripted/m1",
+    add_server=add_server,
     effort_of=lambda body: body.get("reasoning_effort"),
-    lacks=frozenset({Feature.TOKENS_OF_INTERRUPTED_CALLS}),
+    lacks=frozenset({Feature.TOKENS_OF_INTERRUPTED_CALLS, Feature.FORMS}),
     usage_limit=lambda reset: {"status": 429, "headers": {"retry-after": reset - int(time.time())}},
 )

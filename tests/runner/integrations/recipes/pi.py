@@ -1,6 +1,6 @@
 import json
 
-from . import Feature, Recipe
+from . import Feature, Recipe, write_json
 
 PRICES = {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}
 
@@ -19,6 +19,11 @@ def settings(url, profile):
     home.mkdir(parents=True, exist_ok=True)
     (home / "models.json").write_text(json.dumps({"providers": {"scripted": provider}}))
     return {}
+
+
+def add_server(profile, program, arguments):
+    server = {"command": program, "args": arguments, "exposure": "direct"}
+    write_json(profile / ".pi/agent/mcp.json", {"mcpServers": {"shop": server}})
 
 
 def hostile_files(trap, words):
@@ -44,6 +49,7 @@ RECIPE = Recipe(
     settings,
     hostile_files,
     model="scripted/m1",
+    add_server=add_server,
     effort_of=lambda body: body.get("reasoning_effort"),
-    lacks=frozenset({Feature.RESET_TIME}),
+    lacks=frozenset({Feature.RESET_TIME, Feature.FORMS}),
 )
