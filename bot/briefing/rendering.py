@@ -55,7 +55,7 @@ def render(template: str, discussion: Discussion, setting: Setting) -> str:
     command = setting.command
     hunk = clean_code(command.diff_hunk or "").splitlines()[-_HUNK_LINES:]
     return (
-        _compile(template)
+        compiled(template)
         .render(
             repository=setting.repository,
             number=command.thread.number,
@@ -75,7 +75,7 @@ def render(template: str, discussion: Discussion, setting: Setting) -> str:
 
 
 @cache
-def _compile(template: str) -> Template:
+def compiled(template: str) -> Template:
     environment = SandboxedEnvironment(trim_blocks=True, undefined=StrictUndefined)
     return environment.from_string(template)
 

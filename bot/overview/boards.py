@@ -54,12 +54,14 @@ class Boards:
         if all(each.number in urls for each in asked):
             self._unlinked.discard(thread)
         last = group.last_task
+        # An issue shows the CI of the pull request that its group has opened.
+        tested = parts.threads.open_pull(group.id) or thread
         if group.open_tasks:
-            self._watch_checks(thread)
+            self._watch_checks(tested)
         others = await parts.runner.execute(ListPastAgents(group.id, sides=True))
         return Surroundings(
             tuple(Ask(each.number, each.kind, urls.get(each.number)) for each in asked),
-            self._checks.get(thread, Checks()),
+            self._checks.get(tested, Checks()),
             can_retry=last is not None and await retries.is_offered(parts, thread, last),
             past=tuple(each.usage for each in others),
         )

@@ -112,6 +112,8 @@ class Publisher:
 
     async def redraw(self, thread: Thread, group_id: str) -> None:
         """For a change that the runner knows nothing of."""
+        if thread in (threads := self._threads_of(group_id)):
+            thread = threads[0]  # A pull request gets no dashboard of its own just for that.
         async with self._drawing:
             if group_id in self._groups and (group := await self._group(group_id)):
                 async with self._db.write() as tx:
