@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType, UnionType
@@ -17,6 +17,7 @@ from crewline.app.config_yaml import Document, Location, YamlProblem, read_yaml
 from crewline.app.home import Home
 from crewline.app.schedule_checks import schedule_faults
 from crewline.app.token_checks import token_faults
+from crewline.bot.plugins.settings import OtherPlugin, PluginsSettings, Switch, given
 from crewline.bot.settings import GitHubSettings
 from crewline.bot.triggers.settings import Schedule
 from crewline.runner.errors import UserError
@@ -57,6 +58,8 @@ class Config(RunnerSettings):
     """The GitHub App. Without one, Crewline is a local pool of agents."""
     schedules: dict[Id, Schedule] = {}
     """Requests that are made at set times, by id."""
+    plugins: PluginsSettings = PluginsSettings()
+    """By name. Crewline's own are on by default, and any other once it is named here."""
 
 
 class ConfigError(UserError):
@@ -131,7 +134,7 @@ def _parse(text: str, file: Path, environ: Mapping[str, str], home: Home | None)
         faults = list(cross_faults(config, document))
         faults += schedule_faults(config.schedules, config.groups, config.github)
         faults += token_faults(config.roles, config.github)
-        faults += file_faults(config, home) if home else []
+        faults += [*file_faults(config, home), *_plugin_faults(config)] if home else []
         if not faults:
             return config
     faults.sort(key=lambda fault: document.line(fault.at))
@@ -140,6 +143,31 @@ def _parse(text: str, file: Path, environ: Mapping[str, str], home: Home | None)
     if len(faults) > MAX_REPORTED:
         lines.append(f"and {len(faults) - MAX_REPORTED} more")
     raise ConfigError("\n".join(lines), tuple(cause for _, cause in shown))
+
+
+def plugin_settings(model: type[BaseModel], section: Switch) -> BaseModel:
+    """Its section, read by the rules of the rest of the file. Raises `ValidationError`."""
+    if isinstance(section, model):
+        return section
+    unless_it_says = None if "extra" in model.model_config else "forbid"
+    return model.model_validate(_tidied(given(section), model), extra=unless_it_says)
+
+
+def _plugin_faults(config: Config) -> Iterator[Fault]:
+    for name, section in config.plugins.sections().items():
+        if not (isinstance(section, OtherPlugin) and section.enabled):
+            continue
+        from crewline.app.plugins.loading import load
+
+        try:
+            model = load(name).Settings
+            plugin_settings(model, section)
+        except ValidationError as error:
+            for each in error.errors():
+                at = ("plugins", name, *each["loc"])
+                yield Fault(at, _cause(each | {"loc": at}, model, 2))
+        except Exception:
+            continue  # The plugin's fault and not the file's. It is reported as the plugin starts.
 
 
 def fields_of(kind: Any) -> dict[str, Any]:
@@ -156,7 +184,7 @@ def kind_inside(kind: Any, key: str | int) -> Any:
     elif get_origin(kind) in (list, tuple):
         inner = get_args(kind)[0]
     else:
-        inner = fields_of(kind).get(str(key))
+        inner = fields_of(kind).get(str(key), OtherPlugin if kind is PluginsSettings else None)
     if get_origin(inner) in (Union, UnionType):
         return next(option for option in get_args(inner) if option is not NoneType)
     return inner
@@ -165,11 +193,13 @@ def kind_inside(kind: Any, key: str | int) -> Any:
 def _tidied(data: Any, kind: Any) -> Any:
     """What is left empty keeps its default, and a choice has any case. Unknown keys stay."""
     if isinstance(data, str) and get_origin(kind) is Literal:
-        return data.lower()
+        return next((each for each in get_args(kind) if str(each).lower() == data.lower()), data)
     if isinstance(data, list):
         return [_tidied(item, kind_inside(kind, 0)) for item in data]
     if not isinstance(data, dict):
         return data
+    if kind is OtherPlugin:  # The rest is tidied once its model is known.
+        return {key: value for key, value in data.items() if (key, value) != ("enabled", None)}
     kept = {}
     for key, value in data.items():
         inner = kind_inside(kind, key)
@@ -231,11 +261,12 @@ def _fault(error: ErrorDetails) -> Fault:
     return Fault(at, _cause(error))
 
 
-def _cause(fault: ErrorDetails) -> str:
+def _cause(fault: ErrorDetails, root: Any = Config, depth: int = 0) -> str:
+    """`root` is the model of what lies `depth` keys down the fault's location."""
     name = ".".join(map(str, fault["loc"]))
     match fault["type"]:
         case "extra_forbidden":
-            return f"unknown setting `{name}`. {_suggestion(fault['loc'])}"
+            return f"unknown setting `{name}`. {_suggestion(root, fault['loc'][depth:])}"
         case "missing":
             return f"`{name}` is required"
         case "model_type" | "dict_type":
@@ -255,8 +286,7 @@ def _cause(fault: ErrorDetails) -> str:
     return f"`{name}` {message}" if message.startswith("should") else f"`{name}`: {message}"
 
 
-def _suggestion(location: Location) -> str:
-    kind: Any = Config
+def _suggestion(kind: Any, location: Location) -> str:
     for key in location[:-1]:
         kind = kind_inside(kind, key)
     typed, known = str(location[-1]).lower(), list(fields_of(kind))
@@ -265,4 +295,4 @@ def _suggestion(location: Location) -> str:
             return f"Indent it under `{section}:`."
     if close := get_close_matches(typed, known, n=1):
         return f"Did you mean `{close[0]}`?"
-    return f"Known here: {', '.join(known)}."
+    return f"Known here: {', '.join(known)}." if known else "There are no settings here."

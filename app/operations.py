@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from crewline.app.parameters import Parameter, parameters_of
+from crewline.app.plugins import commands as plugins
 from crewline.app.topology import commands as edit
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
@@ -118,6 +119,8 @@ OPERATIONS = (
     Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
     Operation(run.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
     Operation(run.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
+    Operation(plugins.ListPlugins, "GET /plugins", "plugins", "plugin_list"),
+    Operation(plugins.RestartPlugin, "POST /plugins/{plugin}/restart", "plugin restart", "plugin"),
     Operation(edit.GetConfigState, "GET /config", "config", "config_state"),
     Operation(
         run.LoginChanged,

@@ -1,4 +1,4 @@
-"""The running parts of one home: its database, its runner and, once configured, its bot."""
+"""The running parts of one home: its database, runner, plugins and, if configured, bot."""
 
 import asyncio
 import importlib
@@ -22,6 +22,7 @@ from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
 
 if TYPE_CHECKING:
+    from crewline.app.plugins.host import Plugins
     from crewline.bot.service import Bot
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,8 @@ log = logging.getLogger(__name__)
 
 class Service:
     runner: Runner
-    """There once `ready` has been set."""
+    plugins: "Plugins"
+    """Both are there once `ready` has been set."""
 
     def __init__(self, home: Home, config: Config) -> None:
         self.home = home
@@ -45,14 +47,17 @@ class Service:
         self._bot_openings: asyncio.Queue[asyncio.Future[None]] = asyncio.Queue()
 
     async def execute(self, command: Command[Result]) -> Result:
-        """Those in `topology.commands` are about `config.yaml`. The rest are the runner's."""
-        if type(command).__module__ != commands.__name__:
+        """A command is the runner's, about `config.yaml`, or else about or for a plugin."""
+        module = type(command).__module__
+        if module.startswith("crewline.runner."):
             answer: Result = await self.runner.execute(command)
             # A file that was refused because agents ran may be good now.
             if self.config_problem and isinstance(command, StopAgent | StopGroup):
                 with suppress(UserError):
                     await self.reload()
             return answer
+        if module != commands.__name__:
+            return cast(Result, await self.plugins.execute(command))
         # A caller that goes away must not leave the file changed and the runner not.
         return cast(Result, await asyncio.shield(self._on_config(command)))
 
@@ -75,8 +80,10 @@ class Service:
         async with Database.open(self.home.database) as db, AsyncExitStack() as scope:
             await self._open_runner(db, scope)
             bot_scope = await scope.enter_async_context(AsyncExitStack())
+            await self._open_plugins(db, scope)
             with self.runner.offers.changing():
                 await self._open_bot(db, bot_scope)
+                self._start_plugins()
             self._timetable = Timetable(db, self.runner, self._start_in_repository)
             self._timetable.follow(self.config.schedules)
             await scope.enter_async_context(self._timetable.running())
@@ -85,15 +92,26 @@ class Service:
                 self.ready.set()
                 done = await self._bot_openings.get()
                 self.ready.clear()
-                self.bot = None
                 try:
-                    with self.runner.offers.changing():
-                        await bot_scope.aclose()
-                        await self._open_bot(db, bot_scope)
+                    await self._reopen_bot(db, bot_scope)
                 except UserError as error:
                     done.set_exception(error)
                 else:
                     done.set_result(None)
+
+    async def _reopen_bot(self, db: Database, scope: AsyncExitStack) -> None:
+        with self.runner.offers.changing():
+            had_one, self.bot = self.bot is not None, None
+            if had_one:
+                await self.plugins.stop()  # They hold its parts.
+            await scope.aclose()
+            try:
+                await self._open_bot(db, scope)
+            finally:
+                self._start_plugins()
+
+    def _start_plugins(self) -> None:
+        self.plugins.follow(self.config.plugins, self.bot.parts if self.bot else None)
 
     async def _start_in_repository(self, run: Run) -> str:
         await self.ready.wait()
@@ -168,6 +186,7 @@ class Service:
             except UserError as error:
                 self._report(f"The `github` section is not in use: {error}")
                 raise
+        self._start_plugins()
         moved = (config.server.host, config.server.port) != self._address
         self._report("A new `server.host` or `server.port` takes a restart." if moved else None)
 
@@ -185,6 +204,12 @@ class Service:
         opening = open_runner(self.config, db, self.home.places)
         self.runner = await scope.enter_async_context(opening)
 
+    async def _open_plugins(self, db: Database, scope: AsyncExitStack) -> None:
+        from crewline.app.plugins.host import Plugins
+
+        self.plugins = Plugins(db, self.runner, self.home.root)
+        await scope.enter_async_context(self.plugins.closing())
+
     async def _open_bot(self, db: Database, scope: AsyncExitStack) -> None:
         if self.config.github is None:
             return
@@ -193,7 +218,9 @@ class Service:
 
         home, settings = self.home, self.config.github
         local_paths = (home.state, home.root, home.runtime)
-        opening = open_bot(settings, db, self.runner, home.keys, local_paths, home=home.root)
+        opening = open_bot(
+            settings, db, self.runner, home.keys, local_paths, home.root, self.plugins.settled
+        )
         self.bot = await scope.enter_async_context(opening)
         self.bot.config_problem = lambda: self.config_problem
 

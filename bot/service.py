@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -40,7 +40,7 @@ class Bot:
     def __init__(self, parts: Parts, intake: Intake) -> None:
         self.github = parts.github
         self.repositories = parts.repositories
-        self._parts = parts
+        self.parts = parts
         self._intake = intake
         self.decisions = Watcher(parts)
         self.config_problem: Callable[[], str | None] = lambda: None
@@ -53,17 +53,17 @@ class Bot:
         named = {name.lower(): value for name, value in headers.items()}
         self.decisions.overhear(named.get("x-github-event"), body)
         self.boards.watcher.overhear(named.get("x-github-event"), body)
-        self._parts.pull_watch.overhear(named.get("x-github-event"), body)
+        self.parts.pull_watch.overhear(named.get("x-github-event"), body)
 
     async def start_run(self, run: Run) -> str:
         """For a schedule that names a repository."""
-        return await scheduled.start_run(self._parts, run)
+        return await scheduled.start_run(self.parts, run)
 
     async def ring(self, repository: Repository) -> None:
         """Open a test issue that mentions the operators who are listed by id."""
-        body = replies.test_issue(await self._parts.operators.logins(repository))
-        async with self._parts.db.write() as tx:
-            await self._parts.publisher.outbox.issue(
+        body = replies.test_issue(await self.parts.operators.logins(repository))
+        async with self.parts.db.write() as tx:
+            await self.parts.publisher.outbox.issue(
                 tx, repository.id, f"ring:{secrets.token_hex(8)}", replies.TEST_TITLE, body
             )
 
@@ -76,10 +76,11 @@ async def open_bot(
     keys: Path,
     local_paths: Sequence[Path],
     home: Path | None = None,
+    plugins_settled: Callable[[], Awaitable[None]] | None = None,
 ) -> AsyncIterator[Bot]:
     """Run the bot for as long as the block lasts. It starts even while GitHub is unreachable.
 
-    `home` holds the user's own skills.
+    `home` holds the user's own skills. Comments wait for `plugins_settled`.
     """
     await db.migrate(
         Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA
@@ -102,6 +103,8 @@ async def open_bot(
             serves=threads.is_served_by,
             threads_of=threads.of_group,
         )
+        if plugins_settled:
+            publisher.plugins_settled = plugins_settled
         operators = Operators(settings.operators, github)
         pulls = PullReader(github, repositories)
         pull_watch = PullWatch(pulls, github, repositories, settings.polling.reserve)

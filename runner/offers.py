@@ -48,6 +48,10 @@ class Offers:
         self._tools: list[OfferedTool] = []
         self._settled = asyncio.Event()
         self._settled.set()
+        self._changes = 0
+
+    def names(self) -> set[str]:
+        return {tool.name for tool in self._tools}
 
     @contextmanager
     def offering(self, tools: Sequence[OfferedTool]) -> Iterator[None]:
@@ -60,11 +64,14 @@ class Offers:
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Agents wait meanwhile, so that none starts with tools missing."""
+        self._changes += 1
         self._settled.clear()
         try:
             yield
         finally:
-            self._settled.set()
+            self._changes -= 1
+            if not self._changes:
+                self._settled.set()
 
     async def to(self, caller: Caller) -> dict[str, tuple[OfferedTool, Asker]]:
         with suppress(TimeoutError):

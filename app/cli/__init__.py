@@ -53,6 +53,7 @@ NOUNS = {
     "role": "List, add, change and remove roles.",
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services.",
+    "plugin": "Restart a plugin. `crewline plugins` lists them.",
     "templates": "Install the issue forms in a repository.",
 }
 

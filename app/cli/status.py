@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli import board, names, supervised, views
+from crewline.app.cli import board, names, plugins, supervised, views
 from crewline.app.cli.client import Json, execute, require_service
 from crewline.app.cli.layout import columns, paragraph, show
 from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
 from crewline.app.lock import running
+from crewline.app.plugins.commands import ListPlugins
 from crewline.app.topology.commands import GetConfigState
 from crewline.runner.commands import GetAgent, GetGroup, ListGroups, ListServices
 
@@ -71,6 +72,7 @@ def _report(home: Home) -> Json:
         "config": execute(home, GetConfigState),
         "groups": execute(home, ListGroups),
         "services": execute(home, ListServices),
+        "plugins": execute(home, ListPlugins),
     }
 
 
@@ -79,6 +81,9 @@ def _everything(report: Json, width: int, now: float) -> Iterator[str]:
     yield ""
     if report["config"]["problem"]:
         yield from views.config_state(report["config"], width)
+        yield ""
+    if faulty := [each for each in report["plugins"] if each["faults"]]:
+        yield from plugins.lines(faulty, width)
         yield ""
     if report["services"]:
         yield from supervised.services(report["services"], width, now)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crewline.app.cli import board, supervised
+from crewline.app.cli import board, plugins, supervised
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
@@ -19,6 +19,8 @@ FAILED: dict[str, Callable[[Any], bool]] = {
     "starts": lambda answer: any(each["outcome"] == "failed" for each in answer),
     "sent": lambda answer: any(each["state"] == "dead" for each in answer["recipients"]),
     "service": lambda answer: answer["state"] == "failed",
+    "plugin": lambda answer: answer["state"] == "failed",
+    "plugin_list": lambda answer: any(each["faults"] for each in answer),
     "config_state": lambda answer: answer["problem"] is not None,
 }
 """The answers that make the exit status 1, by view."""
@@ -159,6 +161,14 @@ def roles(answer: list[Json], width: int) -> Lines:
         return ["No roles yet. `crewline role add <id>` makes one."]
     rows = [(each["id"], board.role_cell(each), each["description"]) for each in answer]
     return table(rows, width, ("ROLE", "SHOWN AS", "DESCRIPTION"))
+
+
+def plugin_list(answer: list[Json], width: int) -> Lines:
+    return plugins.lines(answer, width) if answer else ["No plugin is installed."]
+
+
+def plugin(answer: Json, width: int) -> Lines:
+    return plugins.lines([answer], width)
 
 
 def config_state(answer: Json, width: int) -> Lines:

@@ -6,6 +6,7 @@ from quart import Quart
 
 from crewline.app import setup
 from crewline.app.operations import API
+from crewline.app.plugins import routes as plugin_routes
 from crewline.app.service import Service
 from crewline.app.web import access, api, errors, events, mcp, pages, webhook
 
@@ -20,6 +21,7 @@ def create_app(service: Service, stopping: asyncio.Event) -> Quart:
     mcp.install(app, service)
     app.register_blueprint(webhook.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
+    app.register_blueprint(plugin_routes.blueprint(service))
     api.install(app, service)
     app.register_blueprint(events.blueprint(service, stopping), url_prefix=API)
     app.register_blueprint(setup.blueprint(service), url_prefix="/setup")

@@ -1,4 +1,4 @@
-"""Who may ask. Every route needs the token unless it is named here, even on loopback."""
+"""Who may ask. Every route needs the token unless it opts out, even on loopback."""
 
 import hmac
 from ipaddress import ip_address
@@ -11,6 +11,7 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 
 from crewline.app import sign_in
 from crewline.app.config import ServerSettings
+from crewline.app.plugins.routes import is_public
 from crewline.app.service import Service
 
 OPEN_PATHS = ("/webhook", "/health")
@@ -36,7 +37,7 @@ def install(app: Quart, service: Service) -> None:
 
     @app.before_request
     async def guard() -> None:
-        if request.path in OPEN_PATHS:
+        if request.path in OPEN_PATHS or await is_public(service):
             return
         _check_host(service.config.server)
         _check_origin(service.config.server)

@@ -8,9 +8,12 @@ from quart import Quart, render_template, request
 from quart.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from crewline.app.plugins.guard import NotRunning, PluginFailed
 from crewline.runner.errors import NotFound, TooLarge, UserError
 
 log = logging.getLogger(__name__)
+
+_STATUSES = (NotFound, 404), (TooLarge, 413), (PluginFailed, 500), (NotRunning, 503)
 
 
 def install(app: Quart) -> None:
@@ -21,7 +24,7 @@ def install(app: Quart) -> None:
 
     @app.errorhandler(UserError)
     async def mistaken(error: UserError) -> ResponseReturnValue:
-        status = 404 if isinstance(error, NotFound) else 413 if isinstance(error, TooLarge) else 400
+        status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 400)
         return await _answer(status, str(error))
 
     @app.errorhandler(Exception)

@@ -60,6 +60,7 @@ class Dispatcher:
 
     async def _dispatch(self, entry: Entry) -> None:
         """A storage fault, such as a full disk, is raised, so that the entry is tried again."""
+        await self._parts.publisher.plugins_settled()  # Or their verbs would read as requests.
         await self._parts.threads.follow(entry.happening)
         for listener in self.listeners:
             await listener(entry.happening)

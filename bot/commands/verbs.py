@@ -40,6 +40,9 @@ class Verb:
     """For a slot of the form, the words that can fill it in a thread."""
     expected: Lookup[bool] | None
     """Whether text straight after the verb is meant for it. If not, the line is a request."""
+    plugin: str = ""
+    is_listed: bool = True
+    """Not while its plugin is stopped. It is still read as a verb then, and its handler says so."""
 
     @property
     def shape(self) -> Form:
@@ -93,14 +96,18 @@ def verb_table() -> str:
         + f"` | {each.help}"
         + (f" Example: `{PREFIX} {each.example}`" if not each.form.startswith(each.example) else "")
         + " |"
-        for each in sorted(VERBS.values(), key=_place)
+        for each in _listed()
     ]
     return "\n".join(["| Command | Effect |", "|---|---|", *rows])
 
 
-def _place(each: Verb) -> tuple[bool, str]:
+def _listed() -> list[Verb]:
+    return sorted((each for each in VERBS.values() if each.is_listed), key=_place)
+
+
+def _place(each: Verb) -> tuple[str, bool, str]:
     """By module, so that the order of imports does not matter."""
-    return each.handler.__module__ != __name__, each.handler.__module__
+    return each.plugin, each.handler.__module__ != __name__, each.handler.__module__
 
 
 @verb(
@@ -195,7 +202,7 @@ async def stop(order: Order) -> str:
 @verb("help", "List the commands.")
 async def show_help(order: Order) -> str:
     """As a list, since a phone has no room for a table's second column."""
-    items = "\n".join(f"- `{PREFIX} {each.form}`<br>{each.help}" for each in VERBS.values())
+    items = "\n".join(f"- `{PREFIX} {each.form}`<br>{each.help}" for each in _listed())
     return f"Start a line with `{PREFIX}`, or with a mention of this App.\n\n{items}"
 
 

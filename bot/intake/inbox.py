@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
@@ -14,6 +14,7 @@ from crewline.runner.storage import Database, Row, Schema, Transaction
 
 PENDING = "SELECT id, repository, happening FROM inbox WHERE outcome IS NULL ORDER BY id"
 
+_PAGE = 200
 _HAPPENING = TypeAdapter(Happening)
 # Within one second, an issue precedes its comments and a review its inline comments.
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
@@ -58,6 +59,7 @@ class Inbox:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._arrival = asyncio.Event()
+        self._grown = asyncio.Event()
         self._held: dict[int, int] = {}
         self._none_held = asyncio.Event()
         self._first_start = time.time()
@@ -99,6 +101,33 @@ class Inbox:
         """Returns once something has been added since `pending` was last called."""
         await self._arrival.wait()
         self._arrival.clear()
+
+    async def last_settled(self) -> int:
+        """The number to pass to `follow` for what has not been dealt with yet."""
+        [[number]] = await self._db.all(
+            "SELECT coalesce((SELECT min(id) - 1 FROM inbox WHERE outcome IS NULL),"
+            " (SELECT max(id) FROM inbox), 0)"
+        )
+        return int(number)
+
+    async def follow(self, after: int) -> AsyncIterator[tuple[int, Entry]]:
+        """Every entry numbered above `after`, settled or not, then new ones as they come."""
+        while True:
+            await self.released()  # Those that are held back may still get other numbers.
+            grown = self._grown
+            rows = await self._db.all(
+                "SELECT id, happening FROM inbox WHERE id > ? ORDER BY id LIMIT ?", (after, _PAGE)
+            )
+            for row in rows:
+                after = row["id"]
+                yield after, _entry(row)
+            if len(rows) < _PAGE:
+                await grown.wait()
+
+    def _announce(self) -> None:
+        self._arrival.set()
+        self._grown.set()
+        self._grown = asyncio.Event()
 
     async def settle(self, tx: Transaction, entry_id: int, outcome: str) -> None:
         await tx.run("UPDATE inbox SET outcome = ? WHERE id = ?", (outcome, entry_id))
@@ -142,7 +171,7 @@ class Inbox:
                 for listener in self._state_listeners:
                     await listener(tx, happening)
         if added:
-            tx.on_commit(self._arrival.set)
+            tx.on_commit(self._announce)
         return added
 
     async def hold(self, repositories: Iterable[int]) -> None:

@@ -153,11 +153,16 @@ class Watcher:
         if not (history and repository):
             return
         url = self._url(board, repository)
+        ticks, offered = list(ticks_in(history, login)), set(dashboard.COMMANDS)
+        if board.comment_id and any(tick.command not in offered for tick in ticks):
+            await parts.publisher.plugins_settled()
+            _, boxes = await parts.publisher.panels.of(board.thread)
+            offered.update(box.line for box in boxes)
         # An agent with a token for `gh` edits as the App too, though never the overview.
         commands = [
             _command(board, tick, url)
-            for tick in ticks_in(history, login)
-            if board.comment_id is None or tick.command in dashboard.COMMANDS
+            for tick in ticks
+            if board.comment_id is None or tick.command in offered
         ]
         editor = history[-1].editor
         is_changed = editor is None or editor.login != login

@@ -1,5 +1,6 @@
 """A group at a glance. Short lines and no table, so that it reads well on a phone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewline.bot.publish import boxes, jobs, wording
@@ -60,8 +61,8 @@ class Surroundings:
     """What was used by agents that have been replaced or removed."""
 
 
-def offers(group: Group, around: Surroundings | None) -> str:
-    """The boxes whose commands would do something now."""
+def offers(group: Group, around: Surroundings | None, more: Sequence[Box] = ()) -> str:
+    """The boxes whose commands would do something now, and then plugins' `more`."""
     last, offered = group.last_task, []
     if group.open_tasks or group.jobs:
         offered = [_STOP]
@@ -70,6 +71,7 @@ def offers(group: Group, around: Surroundings | None) -> str:
             offered.append(_RETRY)
         if last.started_at is not None and group.has_clone:
             offered.append(_REVIEW)
+    offered += more
     return ("---\n\n" if offered else "") + boxes.section(offered)
 
 

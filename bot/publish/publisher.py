@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,6 +15,7 @@ from crewline.bot.publish import dashboard, expectations, wording
 from crewline.bot.publish.expectations import Expectation
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.outbox import Outbox
+from crewline.bot.publish.panels import Panels
 from crewline.bot.publish.replies import Reply, reply_to
 from crewline.bot.publish.subjects import Subject
 from crewline.bot.settings import GitHubSettings
@@ -64,6 +66,9 @@ class Publisher:
         self.filter = OutputFilter(
             lambda: github.secrets() | runner.secrets() | more_secrets(), local_paths
         )
+        self.panels = Panels(self.filter)
+        self.plugins_settled: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
+        """Returns once no plugin is starting, so that all that they add is in place."""
         self._settings = settings
         self._db = db
         self._repositories = repositories
@@ -103,7 +108,9 @@ class Publisher:
         around = await self.surroundings(thread, group) if self.surroundings else None
         private = self._private(thread)
         text = dashboard.render(group, self.filter, self._clock(), around, private=private)
-        return f"{text}\n\n{dashboard.offers(group, around)}" if boxes else text
+        sections, more = await self.panels.of(thread)
+        text = "\n\n".join([text, *sections])
+        return f"{text}\n\n{dashboard.offers(group, around, more)}" if boxes else text
 
     def is_exposed(self, thread: Thread, group: str) -> bool:
         """Whether it is a public pull request of a group that began in private."""
@@ -140,6 +147,7 @@ class Publisher:
         stored = await expectations.cursor(self._db)
         async for number, event in self._runner.events(stored):
             if not isinstance(event, MessageSent | DeliveryEnded) and await self._is_shown(event):
+                await self.plugins_settled()
                 async with self._drawing:
                     await self._publish(number, event)
                 stored = number

@@ -111,6 +111,13 @@ class Protocol:
         )
 
 
+def check_offer(offered: OfferedTool) -> None:
+    """Raises if it could not be listed."""
+    if offered.name in _FORMS[Caller]:
+        raise UserError(f"There is a tool `{offered.name}` already.")
+    _offered_form(offered)
+
+
 @lru_cache(maxsize=64)
 def _offered_form(offered: OfferedTool) -> Form:
     tool = Tool(offered.name, offered.request, lambda reply, _: reply, read_only=offered.read_only)

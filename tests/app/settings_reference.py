@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from crewline.app.config import Config, fields_of, kind_inside
 from crewline.app.config_schema import schema_text
+from crewline.bot.plugins.settings import PluginsSettings, Switch
 
 PAGE = Path(__file__).parents[2] / "docs/configuration.md"
 SCHEMA = PAGE.with_name("config.schema.json")
@@ -28,11 +29,13 @@ def _rows(model, prefix):
         if get_origin(kind) is list and fields_of(kind_inside(kind, 0)):
             yield f"| `{path}` |  | {field.description} |"
             kind, path = kind_inside(kind, 0), path + "[]"
-        if fields_of(kind):
+        if fields_of(kind) or kind is PluginsSettings:
             yield from _rows(kind, path + ".")
         else:
             meaning = " ".join((field.description or "").split())
             yield f"| `{path}` | {_default(field)} | {meaning} |"
+    if model is PluginsSettings:
+        yield from _rows(Switch, prefix + "<name>.")
 
 
 def _default(field):

@@ -2,7 +2,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from crewline.app.plugins.host import Plugins
 from crewline.bot.commands import retrying
+from crewline.bot.plugins.settings import PluginsSettings
 from crewline.bot.service import open_bot
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database
@@ -16,10 +18,11 @@ class Crew:
     def __init__(self, github, db, keys):
         self.github, self.db, self.keys = github, db, keys
         self.runner = MemoryRunner()
-        self.bot = None
+        self.bot = self.plugins = None
         self._scope = AsyncExitStack()
 
-    async def start(self, *, webhooks=True, **settings):
+    async def start(self, *, webhooks=True, plugins=None, **settings):
+        """`plugins` is that section of the config. Crewline's own run by default."""
         github = self.github
         await self.stop()
         defaults = {
@@ -31,13 +34,21 @@ class Crew:
             "overview": False,
             "polling": {} if webhooks else {"active_seconds": 0.05, "quiet_seconds": 0.05},
         }
+        self.plugins = Plugins(self.db, self.runner, self.keys)
         opening = open_bot(
-            GitHubSettings(**defaults | settings), self.db, self.runner, self.keys, []
+            *(GitHubSettings(**defaults | settings), self.db, self.runner, self.keys, []),
+            plugins_settled=self.plugins.settled,
         )
         self.bot = await self._scope.enter_async_context(opening)
+        await self._scope.enter_async_context(self.plugins.closing())
+        self.configure_plugins(plugins or {})
+        await self.plugins.settled()
         if webhooks:
             github.webhooks.send_to(self.bot.webhook)
         await eventually(self.bot.repositories.all)
+
+    def configure_plugins(self, sections):
+        self.plugins.follow(PluginsSettings.model_validate(sections), self.bot.parts)
 
     async def stop(self):
         await self.github.webhooks.settled()

@@ -7,6 +7,7 @@ from crewline.runner import commands
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
 from crewline.runner.offers import Offers
+from crewline.runner.owners import Owners
 from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.values import Activity, Agent, Group, Offer, Task, TaskState
 
@@ -17,6 +18,7 @@ class MemoryRunner:
         self.titles, self.tasks, self.submitted, self.stopped = {}, [], [], []
         self.host = None
         self.offers = Offers(self.execute)
+        self.owners = Owners()
         self.stall_after = None
         """A command type. It takes effect and then never answers, as if the service had died."""
         self.stalled = asyncio.Event()

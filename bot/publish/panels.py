@@ -1,0 +1,39 @@
+"""Plugins' sections of a dashboard."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from crewline.bot.github import Thread
+from crewline.bot.plugins import Panel
+from crewline.bot.publish.boxes import Box
+from crewline.bot.publish.filter import OutputFilter
+
+Source = Callable[[Thread], Awaitable[Panel | None]]
+
+_LABEL = 80
+
+
+class Panels:
+    def __init__(self, output: OutputFilter) -> None:
+        self._output = output
+        self._sources: dict[str, Sequence[Source]] = {}
+
+    @contextmanager
+    def showing(self, plugin: str, sources: Sequence[Source]) -> Iterator[None]:
+        self._sources[plugin] = sources
+        try:
+            yield
+        finally:
+            del self._sources[plugin]
+
+    async def of(self, thread: Thread) -> tuple[list[str], list[Box]]:
+        """Their texts and their boxes, ready to post."""
+        sources = [each for _, sources in sorted(self._sources.items()) for each in sources]
+        panels = [panel for source in sources if (panel := await source(thread))]
+        texts = [self._output.markdown("\n".join(panel.lines)) for panel in panels if panel.lines]
+        boxes = [
+            Box(self._output.inline(box.label, _LABEL), box.command)
+            for panel in panels
+            for box in panel.boxes
+        ]
+        return texts, boxes
