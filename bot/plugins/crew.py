@@ -173,7 +173,7 @@ class Crew:
         """An MCP tool. Its `shown_to` says who sees it, and so who may call it."""
         self._open.tools.append(Limited(tool, limit))
 
-    def preparer(self, prepare: Preparer, *, limit: float | None = LIMIT_SECONDS) -> None:
+    def preparer(self, prepare: Preparer, *, limit: float = 240) -> None:
         """Refreshes or drops each of its tasks just before it runs. Raising fails the task."""
         if self._open.preparer:
             raise ValueError("A plugin has one preparer.")

@@ -17,7 +17,7 @@ from tests.support.waiting import eventually
 class Desk:
     def __init__(self, crew, overview):
         self.crew, self.overview = crew, overview
-        self.notices = Notices(crew.bot._parts, None)
+        self.notices = Notices(crew.bot.parts, None)
 
     async def request(self):
         await self.overview.comment("Please")
@@ -34,7 +34,7 @@ class Desk:
 @pytest.fixture
 async def desk(crew, control):
     async with crew.db.write() as tx:
-        await crew.bot._parts.publisher.outbox.issue(tx, control.id, KEY, "Overview", "All.")
+        await crew.bot.parts.publisher.outbox.issue(tx, control.id, KEY, "Overview", "All.")
     thread = await eventually(lambda: overview_thread(crew.db))
     return Desk(crew, control.issues[thread.number])
 
