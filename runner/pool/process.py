@@ -130,8 +130,8 @@ class Process:
             clean = status == 0 and self.run and self.run.ready and not self.run.paste
             clean = clean or (self.got_ctrl_c and status == 128 + SIGINT)
             await self.end(status, None if clean else f"The CLI exited with status {status}.")
-        else:
-            await self._listen()
+        elif (run := await self._listen()).taken and not run.busy:
+            self.run = await self.record.looked_for_taken(run, self._unread(run))
 
     async def reply(self) -> None:
         """Hand the outcomes of decisions to the hooks that wait for them."""
@@ -184,7 +184,7 @@ class Process:
         await self._close(run, ending)
 
     def _unread(self, run: Run) -> str | None:
-        """A CLI may die between its hook's taking a message and its own reading of it."""
+        """A CLI may die or be interrupted between its hook's taking a message and its own reading of it."""
         transcript, start = run.session.transcript, run.session.transcript_offset - MAX_RECORD_BYTES
         if not (run.taken and transcript):
             return run.taken

@@ -83,6 +83,14 @@ class Recorder:
             await self._show(tx, member, *activity)
         return run
 
+    async def looked_for_taken(self, run: Run, unread: str | None) -> Run:
+        run = replace(run, taken=None)
+        async with self._db.write() as tx:
+            if unread:
+                await deliveries.reopen(tx, self._agent, unread)
+            await roster.save_run(tx, run)
+        return run
+
     async def pasted(self, run: Run) -> None:
         assert run.paste
         async with self._db.write() as tx:

@@ -99,7 +99,9 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             jobs = signal.jobs_running if isinstance(signal, Answered) else run.jobs_running
             run = replace(run, busy=False, dialog=None, interrupted_at=None, jobs_running=jobs)
             refilled = isinstance(signal, Failed) and signal.refills_box
-            run = replace(run, box_filled=refilled, taken=None, requests=())
+            # A turn that is cut short may not have read what its hook took.
+            taken = run.taken if isinstance(signal, Failed) else None
+            run = replace(run, box_filled=refilled, taken=taken, requests=())
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
             return run, Finished(None, signal)

@@ -11,6 +11,7 @@ from crewline.runner.commands import (
     ClearMessages,
     GetGroup,
     GetMessage,
+    InterruptAgent,
     ListMessages,
     ResendMessage,
     ResumeGroup,
@@ -179,8 +180,8 @@ async def test_a_busy_agent_gets_a_message_at_its_next_tool_call(team):
     assert screen.count("news") == 1
 
 
-@pytest.mark.parametrize("reader", ["cli", "nobody"])
-async def test_a_message_that_a_hook_took_is_read_once_though_the_cli_dies(team, reader):
+@pytest.mark.parametrize(("reader", "dies"), [("cli", True), ("nobody", True), ("nobody", False)])
+async def test_a_message_that_a_hook_took_is_read_once_though_the_turn_is_cut(team, reader, dies):
     await team.open()
     wait = "until [ -e ${CREWLINE_BELL%/*}/offer ]; do sleep 0.02; done"
     take = f"echo null | {PYTHON} ${{CREWLINE_INSTRUCTIONS%/*}}/hook.py PostToolUse; sleep 60"
@@ -193,7 +194,10 @@ async def test_a_message_that_a_hook_took_is_read_once_though_the_cli_dies(team,
         return sum(file.read_text().count("[request 2-") for file in transcripts)
 
     await eventually(lambda: reader == "nobody" or readings())
-    team.kill(ann)
+    if dies:
+        team.kill(ann)
+    else:
+        await team.do(InterruptAgent(ann.id))
     await team.ask("last")
     assert readings() == 1
 
