@@ -53,7 +53,7 @@ class Parts:
     ledger: Ledger
     panes: Panes
     launcher: Launcher
-    host: Host
+    host: AttachedHost
     owners: Owners = field(default_factory=Owners, init=False)
     snapshots: Snapshots = field(init=False)
 
