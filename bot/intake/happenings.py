@@ -24,7 +24,7 @@ class Kind(StrEnum):
     TICK = "tick"
     """Its actor ticked a box on a dashboard or the overview. The body is the box's command."""
     DELEGATION = "delegation"
-    """The coordinator, the CLI or REST asks on behalf of its actor. The body is the calls, as JSON."""
+    """The coordinator, the CLI or REST asks for its actor. The body is the calls, as JSON."""
 
     @property
     def is_text(self) -> bool:
