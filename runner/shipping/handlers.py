@@ -1,13 +1,16 @@
 """The commands that take commits from a workspace to a remote."""
 
 import asyncio
+import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.pool.parts import Parts
+from crewline.runner.sandbox import read_file
 from crewline.runner.shipping.collecting import Collector
 from crewline.runner.shipping.commands import CollectCommits, PushCommit, VetCommits
 from crewline.runner.shipping.pushing import BranchRecord
@@ -17,8 +20,8 @@ from crewline.runner.shipping.store import Store
 from crewline.runner.shipping.upstream import Upstream
 from crewline.runner.shipping.values import Collected, Pushed
 from crewline.runner.shipping.vetting import Outgoing
-from crewline.runner.values import Checkout
-from crewline.runner.workspaces.git import Git, GitError
+from crewline.runner.workspaces import copies, record
+from crewline.runner.workspaces.git import GitError
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,10 @@ class ShippingCommands:
         if not (path := workspaces.path(command.group)).is_dir() or not store.path.is_dir():
             raise NotFound(f"`{command.group}` has no clone of the repository, or it was freed.")
         source = Source(path, workspaces.borrowed(checkout), worksites.sandbox)
-        copies = await asyncio.to_thread(self._copies, checkout)
+        copied = await asyncio.to_thread(_copies, path, workspaces.repositories.copies(checkout))
         held = self.secrets() | (await self.parts.host.secrets()).values
         try:
-            return await Collector(source, store, needles(held, copies), copies).collect(checkout)
+            return await Collector(source, store, needles(held, copied), copied).collect(checkout)
         except GitError as error:
             raise UserError(f"The workspace's commits could not be read: {error}") from None
 
@@ -48,33 +51,39 @@ class ShippingCommands:
         await self._vet(store, command.commit, command.closes)
 
     async def push_commit(self, command: PushCommit) -> Pushed:
-        store, commit, branch = self._store(command.repository), command.commit, command.branch
-        await store.require(commit)
-        if (
-            "\0" in branch
-            or (await store.attempt("check-ref-format", f"refs/heads/{branch}")).returncode
-        ):
+        mirror = self.parts.launcher.worksites.workspaces.mirror(command.repository)
+        store, branch = Store(mirror.path), command.branch
+        await store.require(command.commit)
+        validity = ("check-ref-format", f"refs/heads/{branch}")
+        if "\0" in branch or (await store.attempt(*validity)).returncode:
             raise UserError(f"{branch[:200]!r} is not a valid branch name.")
         async with self._turns[command.to or command.repository, branch]:
             remote = await self.parts.host.remote_to_push(command.repository, command.to)
-            upstream = Upstream.reach(
-                store, remote, branch, await Git(store.path).network_settings()
+            pushed = await self._push(
+                command, Upstream(store, remote, branch, await mirror.network())
             )
-            record = BranchRecord(self.parts.db, store, command)
-            if await record.has_landed(tip := await upstream.tip()):
-                return Pushed(commit, branch, already=True)
-            await record.allow(tip)
-            await upstream.upload(await self._vet(store, commit, command.closes, tip))
-            await record.intend(tip)
-            try:
-                await upstream.push(commit, tip)
-            except UserError:
-                # The answer may have been lost, or a killed service's push may have come first.
-                with suppress(UserError):
-                    if await upstream.tip() == commit:
-                        return Pushed(commit, branch)
+            # It shows that the workspace holds no unpushed work, even once the branch is gone.
+            name = hashlib.sha256(f"{command.to} {branch}".encode()).hexdigest()
+            async with mirror.held() as git:
+                await git("update-ref", f"refs/crewline/pushed/{name}", command.commit)
+        return pushed
+
+    async def _push(self, command: PushCommit, upstream: Upstream) -> Pushed:
+        commit, branch = command.commit, BranchRecord(self.parts.db, upstream.store, command)
+        if await branch.has_landed(tip := await upstream.tip()):
+            return Pushed(commit, command.branch, already=True)
+        await branch.allow(tip)
+        await upstream.upload(await self._vet(upstream.store, commit, command.closes, tip))
+        await branch.intend(tip)
+        try:
+            await upstream.push(commit, tip)
+        except UserError:
+            # The answer may have been lost, or a killed service's push may have come first.
+            with suppress(UserError):
+                tip = await upstream.tip()
+            if tip != commit:
                 raise
-        return Pushed(commit, branch)
+        return Pushed(commit, command.branch)
 
     async def _vet(
         self, store: Store, commit: str, closes: Collection[str], tip: str | None = None
@@ -87,8 +96,18 @@ class ShippingCommands:
         await outgoing.vet_messages(closes, private, hosts.pattern)
         return large
 
-    def _copies(self, checkout: Checkout) -> list[Copy]:
-        return []
-
     def _store(self, repository: str) -> Store:
-        return Store(self.parts.launcher.worksites.workspaces._mirror(repository).path)
+        return Store(self.parts.launcher.worksites.workspaces.mirror(repository).path)
+
+
+def _copies(workspace: Path, sources: Mapping[str, Path]) -> list[Copy]:
+    """Each from its source and from the workspace, as either may have changed since."""
+    found = set()
+    for path in record.load(workspace).copied:
+        with suppress(KeyError, UserError):
+            found.add(Copy(path, copies.read(sources[path])))
+        try:
+            found.add(Copy(path, read_file(workspace, path, limit=copies.MAX_FILE_MIB << 20)))
+        except OSError:
+            found.add(Copy(path, b""))
+    return list(found)

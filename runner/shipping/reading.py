@@ -29,7 +29,7 @@ class MirrorCommands:
     workspaces: Workspaces
 
     async def fetch_commits(self, command: FetchCommits) -> Revisions:
-        mirror = self.workspaces._mirror(command.checkout.repository)
+        mirror = self.workspaces.mirror(command.checkout.repository)
         found = await mirror.update(command.checkout)
         merge_base = await Store(mirror.path).merge_base(found.base, found.target)
         return Revisions(found.base, found.target, merge_base)
@@ -78,7 +78,7 @@ class MirrorCommands:
         return await store(*COMPARE, "--binary", command.old or EMPTY_TREE, command.new, "--")
 
     async def _store(self, repository: str, *commits: str | None) -> Store:
-        store = Store(self.workspaces._mirror(repository).path)
+        store = Store(self.workspaces.mirror(repository).path)
         await store.require(*commits)
         return store
 

@@ -37,13 +37,13 @@ class Copy:
 
 def needles(held: Iterable[str], copies: Iterable[Copy]) -> dict[bytes, str]:
     """Each spelling of each secret, with what to call it."""
-    found = {
-        value: f"a secret from `{copy.path}`" for copy in copies for value in _in(copy.content)
-    }
+    found: dict[bytes, str] = {}
     for secret in held:
         # A key of several lines may be indented or joined, so each line counts by itself.
         parts = (line.strip() for line in secret.encode().splitlines())
         found |= {part: "a secret of Crewline's" for part in parts if not part.startswith(b"-----")}
+    for copy in copies:
+        found |= dict.fromkeys(_in(copy.content), f"a secret from `{copy.path}`")
     return {
         spelling: name
         for value, name in found.items()

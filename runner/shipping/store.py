@@ -1,6 +1,5 @@
 """git on a mirror's objects, byte for byte, whatever the commits in it say about themselves."""
 
-import asyncio
 import mmap
 import os
 import re
@@ -15,7 +14,13 @@ from typing import IO
 
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.sandbox import Launch, run_to_end
-from crewline.runner.workspaces.git import TIME_LIMIT_MINUTES, GitError, environment, output
+from crewline.runner.workspaces.git import (
+    TIME_LIMIT_MINUTES,
+    GitError,
+    environment,
+    output,
+    remove_tree,
+)
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 UNPUBLISHED = ("--not", "--exclude=refs/pinned/*", "--exclude=refs/crewline/*", "--all", "--")
@@ -33,7 +38,6 @@ Bytes = bytes | mmap.mmap
 class Store:
     path: Path
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     async def __call__(self, *arguments: str, stdin: bytes = b"") -> bytes:
         result = await self.attempt(*arguments, stdin=stdin)
@@ -75,7 +79,7 @@ class Store:
             (folder / "info/alternates").write_text(f"../{self.path.name}/objects\n")
             yield replace(self, env={**self.env, "GIT_OBJECT_DIRECTORY": str(folder)}), folder
         finally:
-            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+            await remove_tree(folder)
 
     async def resolve(self, *names: str) -> list[str | None]:
         """The commit that each id or full ref stands for, if there is one."""
@@ -108,7 +112,7 @@ class Store:
         self, script: str, name: str, arguments: tuple[str, ...], stdin: bytes
     ) -> subprocess.CompletedProcess[bytes]:
         env = {
-            **environment({**_NO_ATTRIBUTES, **self.settings}),
+            **environment(_NO_ATTRIBUTES),
             **AS_STORED,
             "GIT_LITERAL_PATHSPECS": "1",
             "PATH": os.environ.get("PATH", os.defpath),

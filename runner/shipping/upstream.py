@@ -1,19 +1,17 @@
 """One branch of a remote repository: looking at it, and pushing to it."""
 
-import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
 
 from crewline.runner.errors import UserError
-from crewline.runner.sandbox import CERTIFICATE_VARIABLES
 from crewline.runner.shipping import large_files
 from crewline.runner.shipping.paths import shown
 from crewline.runner.shipping.refusals import refusal
 from crewline.runner.shipping.store import Store
 from crewline.runner.shipping.values import PushRefused, Refusal
 from crewline.runner.values import Remote
+from crewline.runner.workspaces.git import lfs_url, online_environment
 
 _IDS_AT_ONCE = 500
 
@@ -23,14 +21,7 @@ class Upstream:
     store: Store
     remote: Remote
     branch: str
-
-    @classmethod
-    def reach(cls, store: Store, remote: Remote, branch: str, network: Mapping[str, str]) -> Self:
-        settings = {**network, "http.followRedirects": "false"}
-        if remote.authorization:
-            settings[f"http.{remote.url}.extraHeader"] = f"Authorization: {remote.authorization}"
-        env = {name: os.environ[name] for name in CERTIFICATE_VARIABLES if name in os.environ}
-        return cls(replace(store, env=env, settings=settings), remote, branch)
+    network: Mapping[str, str]
 
     @property
     def _ref(self) -> str:
@@ -63,13 +54,19 @@ class Upstream:
         await self._git("push", *options, "--", self.remote.url, f"{commit}:{self._ref}")
 
     async def upload(self, large: Collection[str]) -> None:
+        """To the repository's own LFS server, whatever an `.lfsconfig` says."""
+        server = lfs_url(self.remote)
+        settings = {**self.network, "remote.origin.url": self.remote.url, "lfs.url": server}
+        # The answer names other addresses to upload to, with credentials of their own.
+        env = online_environment(self.remote, f"{server}/objects/batch", settings)
         ids = [id for id in large if (self.store.path / large_files.place(id)).is_file()]
         for first in range(0, len(ids), _IDS_AT_ONCE):
             some = ids[first : first + _IDS_AT_ONCE]
-            await self._git("lfs", "push", "--object-id", self.remote.url, *some)
+            await self._git("lfs", "push", "--object-id", "origin", *some, env=env)
 
-    async def _git(self, *arguments: str) -> str:
-        result = await self.store.attempt(*arguments)
+    async def _git(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
+        env = env or online_environment(self.remote, self.remote.url, self.network)
+        result = await replace(self.store, env=env).attempt(*arguments)
         if result.returncode == 0:
             return result.stdout.decode(errors="replace")
         complaint = (result.stderr + result.stdout).decode(errors="replace")

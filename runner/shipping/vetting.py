@@ -93,7 +93,8 @@ class Outgoing:
         # With -c, a merge lists only what none of its parents has.
         options = ("-r", "-c", "-z", "--root", "--no-commit-id", "--ignore-submodules=none")
         changes = await self.store("diff-tree", "--stdin", *options, stdin=commits)
-        copied, submodules = {copy.path for copy in self.copies}, {}
+        copied = {copy.path for copy in self.copies}
+        submodules: dict[str, str] = {}
         for mode, id, name in _WRITTEN.findall(changes):
             if (path := spelled(name)) in copied and int(mode):
                 why = f"{shown(path)} was copied into the workspace, and must stay there."

@@ -25,7 +25,7 @@ async def measure(folder):
         argv = ["git", f"--git-dir={mirror}", *arguments]
         return subprocess.check_output(argv, input=stdin, env=environment())
 
-    git("init", "--bare")
+    git("init", "--quiet", "--bare")
     git("fast-import", "--quiet", stdin=_commit("old") + _commit("new"))
     old, new = git("rev-parse", "old", "new").decode().split()
     samples = []
