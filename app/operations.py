@@ -12,10 +12,12 @@ from typing import Any, get_args
 
 from crewline.app.parameters import Parameter, parameters_of
 from crewline.app.plugins import commands as plugins
+from crewline.app.runs.commands import RunRequest
 from crewline.app.topology import commands as edit
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
+from crewline.runner.tasks import commands as tasks
 
 API = "/api"
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -64,6 +66,7 @@ _GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
 _MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
 _BY_A_PERSON = {"sender": None}
 _ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None, "briefed": False}
+_OF_NO_PLUGIN = {"owner": None, "data": ""}
 _DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
 
@@ -72,7 +75,13 @@ OPERATIONS = (
     Operation(run.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
     Operation(run.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
     Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
-    Operation(run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_ON_NO_CHECKOUT),
+    Operation(
+        run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_ON_NO_CHECKOUT | _OF_NO_PLUGIN
+    ),
+    Operation(RunRequest, "POST /runs", "run", "task"),
+    Operation(tasks.ListTasks, "GET /tasks", "tasks list", "task_list"),
+    Operation(tasks.GetTask, "GET /tasks/{task}", "tasks show", "task_detail"),
+    Operation(tasks.ExplainRole, "GET /explanation", "explain", "explanation"),
     Operation(run.CancelTask, f"POST {_TASKS}/cancel", "cancel", "task"),
     Operation(decide.ListDecisions, "GET /decisions", "decisions", "decisions"),
     Operation(decide.Allow, f"POST {_DECISION}/allow", "allow", "decision", fixed=_BY_THE_OPERATOR),

@@ -14,6 +14,7 @@ from crewline.app.config_checks import instruction_files
 from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
+from crewline.app.runs.commands import RunRequest
 from crewline.app.topology import commands, editor
 from crewline.bot.triggers.timetable import Run, Timetable
 from crewline.runner.commands import Command, Result, StopAgent, StopGroup
@@ -48,6 +49,10 @@ class Service:
 
     async def execute(self, command: Command[Result]) -> Result:
         """A command is the runner's, about `config.yaml`, or else about or for a plugin."""
+        if isinstance(command, RunRequest):
+            from crewline.app.runs.handler import run_request  # It loads the whole runner.
+
+            return cast(Result, await run_request(command, self.runner, self.bot))
         module = type(command).__module__
         if module.startswith("crewline.runner."):
             answer: Result = await self.runner.execute(command)

@@ -51,6 +51,7 @@ NOUNS = {
     "group": "List, add, change and remove groups.",
     "agent": "Show, add, change and remove agents.",
     "role": "List, add, change and remove roles.",
+    "tasks": "List and show tasks.",
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",

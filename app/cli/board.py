@@ -90,7 +90,7 @@ def whole_agent(detail: Json, width: int, now: float) -> Iterator[str]:
 
 def tasks(shown: Sequence[Json], width: int, now: float, most: int | None) -> Iterator[str]:
     rows = [
-        (f"task {task['id']}", state_cell(_state(task)), _age(task, now), _about(task))
+        (f"task {task['id']}", state_cell(task_state(task)), task_age(task, now), _about(task))
         for task in shown
     ]
     for task, line in zip(shown, table(rows, width, indent=INDENT), strict=True):
@@ -191,13 +191,13 @@ def _progress(progress: Json) -> str:
     return f"{f'[{stage}] ' if stage else ''}{progress['summary']}"
 
 
-def _state(task: Json) -> str:
+def task_state(task: Json) -> str:
     if task["waiting"]:
         return "waiting"
     return "held" if task["cause"] and not task["ended_at"] else str(task["state"])
 
 
-def _age(task: Json, now: float) -> str:
+def task_age(task: Json, now: float) -> str:
     if task["ended_at"]:
         return f"{span(now - task['ended_at'])} ago"
     return span(now - (task["started_at"] or task["created_at"]))

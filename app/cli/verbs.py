@@ -10,19 +10,25 @@ from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
-from crewline.app.cli import names, views
+from crewline.app.cli import names, run, views
 from crewline.app.cli.client import execute
 from crewline.app.cli.layout import columns, show
 from crewline.app.home import Home
 from crewline.app.operations import BY_COMMAND, Operation
 from crewline.app.parameters import Parameter
+from crewline.app.runs.commands import RunRequest
 from crewline.app.terminal import inert
 from crewline.runner.commands import MAX_TEXT_BYTES, Command, SendMessage
 from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.tasks.commands import ExplainRole
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 _File = Annotated[Path | None, typer.Option("--file", "-f", help="Read the text from this file.")]
+_Documents = Annotated[
+    list[Path] | None,
+    typer.Option("--document", help="A file of instructions for this task. Repeat it for more."),
+]
 _Everyone = Annotated[
     bool, typer.Option("--all", help="Mean the group, where an agent has the same name.")
 ]
@@ -48,6 +54,13 @@ def verb_of(operation: Operation) -> Callable[..., None]:
     declared = {each.name: _declare(each) for each in operation.parameters}
     if "text" in declared:
         declared["file"] = _File, None
+    if "documents" in declared:
+        declared["documents"] = _Documents, None
+    if operation.command is ExplainRole:
+        which = typer.Argument(
+            help="By default, `defaults.role`.", autocompletion=names.completer("role")
+        )
+        declared["role"] = Annotated[str | None, which], None
     if operation.command is SendMessage:
         whom = typer.Argument(
             metavar="GROUP|AGENT",
@@ -63,11 +76,19 @@ def verb_of(operation: Operation) -> Callable[..., None]:
             if_both = "Add --all for the group, or give the agent's group and --to."
             values["group"], agent = names.resolve(Home.find(), values["group"], if_both)
             values["to"] = agent and [agent]
+        if operation.command is RunRequest and not values["file"]:
+            values["file"] = run.named_file(values["text"])
+            values["text"] = None if values["file"] else values["text"]
+        if files := values.get("documents"):
+            values["documents"] = [{"name": str(each), "text": _text(None, each)} for each in files]
         if "text" in values:
             values["text"] = _text(values["text"], values.pop("file"))
         if values.get("instructions") == [""]:
             values["instructions"] = []
-        perform(operation.command, as_json, **values)
+        if operation.command is RunRequest:
+            run.run(as_json, **values)
+        else:
+            perform(operation.command, as_json, **values)
 
     verb.__doc__ = operation.help
     verb.__annotations__ = {name: kind for name, (kind, _) in declared.items()}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crewline.app.cli import board, plugins, supervised
+from crewline.app.cli import board, plugins, supervised, task_views
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
@@ -24,6 +24,10 @@ FAILED: dict[str, Callable[[Any], bool]] = {
     "config_state": lambda answer: answer["problem"] is not None,
 }
 """The answers that make the exit status 1, by view."""
+
+task_list = task_views.task_list
+task_detail = task_views.task_detail
+explanation = task_views.explanation
 
 
 def group(answer: Json, width: int) -> Lines:

@@ -149,7 +149,7 @@ class Driver:
                     await self._record.rests(member, "a free slot (`limits.live_agents`)")
                     return Wait()
                 planning, target = (work.is_plan, work.target) if work else (False, None)
-                await self._process.launch(member, planning=planning, target=target)
+                await self._process.launch(member, planning=bool(planning), target=target)
             case Step.PASS_NOTICES, Run() as run, _:
                 return await self._pass_notices(run)
             case Step.FIND_INPUT_BOX, Run() as run, _:

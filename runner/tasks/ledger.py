@@ -11,6 +11,7 @@ from crewline.runner.events import TaskEnded, TaskHeld, TaskQueued, TaskStarted
 from crewline.runner.journal import Journal
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import one_line
+from crewline.runner.pool import families
 from crewline.runner.storage import Reader, Row, Schema, Transaction
 from crewline.runner.tasks import inputs
 from crewline.runner.values import Cause, Checkout, Delivery, Task, TaskState
@@ -118,7 +119,7 @@ class Ledger:
             "background": background,
             "parent": parent,
             "root": above and (above["root"] or parent),
-            "lane": above["lane"] if above else request.group,
+            "lane": above["lane"] if above else await families.top_of(tx, request.group),
             "owner": request.owner,
             "data": request.data,
             "provisional": bool(request.owner or request.coalesce or background),

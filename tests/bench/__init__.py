@@ -13,6 +13,7 @@ GROUPS = (
     "cli",
     "messages",
     "pool",
+    "tasks",
     "cold_start",
     "decisions",
     "busy_hour",

@@ -1,0 +1,1 @@
+"""One request in a group of its own, for `crewline run`."""

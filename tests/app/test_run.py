@@ -1,0 +1,31 @@
+"""`crewline run` and the verbs that show tasks, through the real executable."""
+
+import re
+import subprocess
+
+from tests.app.installation import EXECUTABLE
+from tests.standins.github.git import ENVIRONMENT
+from tests.support.pool import API_KEY
+
+
+def test_run_works_in_a_clone_and_tells_the_truth(crewline, standin_agent):
+    integration = {"command": [str(standin_agent)], "env": {"ANTHROPIC_API_KEY": API_KEY}}
+    crewline.configure(integrations={"claude-code": integration}, roles={"fixer": {"model": "m"}})
+    (project := crewline.folder / "project").mkdir()
+    (project / "a.txt").write_text("committed\n")
+    script = "git init -q && git add . && git -c user.name=a -c user.email=a@b.c commit -qm a"
+    subprocess.run(["sh", "-c", script], cwd=project, env=ENVIRONMENT, check=True)
+    (project / "request.md").write_text("\ufeffrun: cat a.txt && echo new > a.txt\n")
+    with crewline.detached():
+        command = [EXECUTABLE, "run", "request.md", "--role", "fixer"]
+        done = subprocess.run(
+            command, cwd=project, env=crewline.env, capture_output=True, text=True, timeout=60
+        )
+        assert done.returncode == 0, done.stderr
+        assert re.fullmatch(r"You said: run: cat .*\n+committed\n+", done.stdout)
+        assert re.search(r"a\.txt.*crewline group diff run-", done.stderr, re.DOTALL)
+        assert (project / "a.txt").read_text() == "committed\n"
+        assert "Task 2 failed (crash)" in crewline.run("run", "crash:", status=1)
+        assert re.search(r"1 +run-\w+ +done .* claude-code/m ", crewline.run("tasks", "list"))
+        assert re.search(r"state +failed \(crash\)", crewline.run("tasks", "show", "2"))
+        assert re.search(r"model +m +roles.fixer.model", crewline.run("explain", "fixer"))
