@@ -14,6 +14,7 @@ from crewline.app.parameters import Parameter, parameters_of
 from crewline.app.plugins import commands as plugins
 from crewline.app.runs.commands import RunRequest
 from crewline.app.topology import commands as edit
+from crewline.bot.pulls import commands as pulls
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
@@ -120,6 +121,9 @@ OPERATIONS = (
     Operation(edit.EditRole, f"PATCH {_ROLE}", "role edit", "role"),
     Operation(edit.MoveRole, f"POST {_ROLE}/move", "role move", says="Moved {role}."),
     Operation(edit.RemoveRole, f"DELETE {_ROLE}", "role remove", says="Removed {role}."),
+    Operation(pulls.AskForPull, "POST /pulls", "pr open", "pull"),
+    Operation(pulls.GetPull, "GET /pulls/{group}", "pr show", "pull"),
+    Operation(pulls.ListPulls, "GET /pulls", "pr list", "pull_list"),
     Operation(run.ListJobs, "GET /jobs", "job list", "jobs"),
     Operation(run.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
     Operation(run.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),

@@ -52,6 +52,7 @@ NOUNS = {
     "agent": "Show, add, change and remove agents.",
     "role": "List, add, change and remove roles.",
     "tasks": "List and show tasks.",
+    "pr": "Ask for a pull request, and see how far it is.",
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",

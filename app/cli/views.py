@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crewline.app.cli import board, plugins, supervised, task_views
+from crewline.app.cli import board, plugins, pull_views, supervised, task_views
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
@@ -28,6 +28,8 @@ FAILED: dict[str, Callable[[Any], bool]] = {
 task_list = task_views.task_list
 task_detail = task_views.task_detail
 explanation = task_views.explanation
+pull = pull_views.pull_detail
+pull_list = pull_views.pull_list
 
 
 def group(answer: Json, width: int) -> Lines:

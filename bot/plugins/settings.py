@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from crewline.bot.pulls.settings import PullsSettings
 from crewline.runner.settings import Id, Section
 
-OWN_VERBS: dict[str, tuple[str, ...]] = {}
+OWN_VERBS: dict[str, tuple[str, ...]] = {"pulls": ("pr [request]",)}
 """While a plugin is not running, a line with one of its forms is told so, and is no request."""
 
 
@@ -26,9 +27,16 @@ class OtherPlugin(Switch):
     model_config = ConfigDict(extra="allow")
 
 
+class Pulls(PullsSettings, Switch):
+    pass
+
+
 class PluginsSettings(Section):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[Id, OtherPlugin] = Field(init=False)
+
+    pulls: Pulls = Pulls()
+    """The pull request maker: `/crew pr`."""
 
     def sections(self) -> dict[str, Switch]:
         return dict(self)

@@ -1,0 +1,46 @@
+"""`/crew pr`."""
+
+from dataclasses import replace
+
+from crewline.bot.briefing.rendering import compiled
+from crewline.bot.commands.order import Order
+from crewline.bot.commands.verbs import task_for
+from crewline.bot.coordinator.names import is_coordinator
+from crewline.bot.plugins import Crew
+from crewline.bot.pulls import rules, store, wording
+from crewline.bot.pulls.site import Site
+from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
+from crewline.runner.errors import UserError
+from crewline.runner.skills import skill_text
+from crewline.runner.values import Document
+
+
+async def ask_for_pull(crew: Crew, order: Order) -> None:
+    parts, binding = order.parts, order.binding
+    if binding.standing or is_coordinator(binding.group):
+        raise UserError(wording.NOT_HERE)
+    if binding.is_pull and not binding.joined:
+        raise UserError(wording.NOT_IN_A_PULL)
+    if not order.text:
+        order = replace(order, text=wording.DEFAULT_REQUEST, summary=wording.DEFAULT_SUMMARY)
+    task = await task_for(order)
+    assert task.checkout is not None
+    base = replace(task.checkout, ref=None, commit=None)
+    proposal = Proposal(binding.group, parts.threads.of_group(binding.group)[0], base)
+    skill = compiled(skill_text("pull-request", crew.home))
+    instructions = skill.render(
+        is_exposed=Site.of(parts, proposal).is_exposed,
+        is_open=parts.threads.open_pull(binding.group) is not None,
+        base=base.base,
+    )
+    shipment = Shipment(order.record.key, binding.group, order.record.key, asked=True)
+    async with parts.db.write() as tx:
+        await store.propose(tx, proposal)
+        await store.add(tx, shipment)
+    try:
+        await crew.submit(replace(task, documents=(Document("pull-request", instructions),)))
+    except UserError as error:
+        failed = replace(rules.ended(shipment, Ending.FAILED, str(error)), stage=Stage.ENDED)
+        async with parts.db.write() as tx:
+            await store.move(tx, shipment, failed)
+        raise

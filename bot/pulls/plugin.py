@@ -1,0 +1,54 @@
+"""Puts the pull request maker together."""
+
+from contextlib import ExitStack
+from functools import partial
+
+from crewline.bot.commands.order import Parts
+from crewline.bot.plugins import Crew, Plugin
+from crewline.bot.pulls import store
+from crewline.bot.pulls.asking import ask_for_pull
+from crewline.bot.pulls.claims import Claims
+from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls
+from crewline.bot.pulls.counter import Counter
+from crewline.bot.pulls.description import describing_tool
+from crewline.bot.pulls.panel import panel
+from crewline.bot.pulls.settings import PullsSettings
+from crewline.bot.pulls.shipper import Shipper
+
+
+class Pulls(Plugin):
+    """Turns agents' commits into pull requests, with proof of their check."""
+
+    Settings = PullsSettings
+
+    def __init__(self) -> None:
+        self._scope = ExitStack()
+
+    async def setup(self, crew: Crew, settings: PullsSettings) -> None:
+        counter = Counter(crew.github)
+        crew.command(AskForPull, counter.ask)
+        crew.command(GetPull, counter.get)
+        crew.command(ListPulls, counter.list)
+        if crew.github:
+            await crew.db.migrate(store.SCHEMA)
+            self._serve(crew, crew.github, settings)
+
+    async def shutdown(self) -> None:
+        self._scope.close()
+
+    def _serve(self, crew: Crew, parts: Parts, settings: PullsSettings) -> None:
+        shipper = Shipper(crew, parts, settings)
+        claims = Claims(parts, crew.name, shipper.wake)
+        crew.verb(
+            "pr [request]",
+            "Make the change, prove it with the repository's check, and open a pull request.",
+            partial(ask_for_pull, crew),
+            example="pr add a JSON flag",
+            is_task=True,
+        )
+        crew.tool(describing_tool(parts))
+        crew.dashboard(partial(panel, parts))
+        crew.background(shipper.run)
+        crew.on_event(claims.overhear)
+        parts.publisher.claimants.append(claims.claim)
+        self._scope.callback(parts.publisher.claimants.remove, claims.claim)
