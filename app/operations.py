@@ -67,7 +67,7 @@ _GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
 _MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
 _BY_A_PERSON = {"sender": None}
 _ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None, "briefed": False}
-_OF_NO_PLUGIN = {"owner": None, "data": ""}
+_PLAIN_TASK = _ON_NO_CHECKOUT | {"owner": None, "data": ""}
 _DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
 
@@ -76,9 +76,7 @@ OPERATIONS = (
     Operation(run.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
     Operation(run.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
     Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
-    Operation(
-        run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_ON_NO_CHECKOUT | _OF_NO_PLUGIN
-    ),
+    Operation(run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_PLAIN_TASK),
     Operation(RunRequest, "POST /runs", "run", "task"),
     Operation(tasks.ListTasks, "GET /tasks", "tasks list", "task_list"),
     Operation(tasks.GetTask, "GET /tasks/{task}", "tasks show", "task_detail"),

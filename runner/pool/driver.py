@@ -22,7 +22,7 @@ from crewline.runner.pool.steps import Situation, Step, Wait, activity_of, next_
 from crewline.runner.tasks import ledger, preparing
 from crewline.runner.tasks.gate import Gate
 from crewline.runner.terminals.control import TmuxError
-from crewline.runner.values import Cause
+from crewline.runner.values import Activity, Cause
 
 log = logging.getLogger(__name__)
 
@@ -133,6 +133,9 @@ class Driver:
         self._snapshot_between_turns(member.group, run, queued)
         idle = run and run.ready and not (work or run.busy or run.dialog or run.paste)
         self._slots.set_idle(self._agent, bool(idle and given.resumable))
+        preparing_now = step in (Step.PREPARE_TASK, Step.PREPARE_WORKSPACE)
+        if preparing_now and run is None and member.activity is Activity.WAITING:
+            await self._record.rests(member)  # It waits no longer, and a clone may take minutes.
         match step, run, work:
             case Step.REST, _, _:
                 self._slots.release(self._agent)

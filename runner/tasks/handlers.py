@@ -80,7 +80,8 @@ class TaskCommands:
 
     async def _explained(self, task: Task) -> Task:
         if task.state is not TaskState.QUEUED:
-            return task
+            # One that has waited for a job queues again.
+            return replace(task, queued_for=self._drivers.scheduler.obstacle(task.agent, task.id))
         return replace(task, queued_for=await self._obstacle(task))
 
     async def _obstacle(self, task: Task) -> str | None:
