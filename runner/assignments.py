@@ -19,11 +19,13 @@ _TARGET = re.compile(rf"([\w-]+)(?:/(\w[\w./:@\[\]-]{{0,199}}?)(?::({_EFFORTS}))
 
 @dataclass(frozen=True)
 class Choice:
-    """What a person picked for an agent that `config.yaml` does not declare."""
+    """What a person picked for an agent, outside `config.yaml`."""
 
     role: str | None = None
     model: str | None = None
     effort: str | None = None
+    instead_of: str | None = None
+    """The integration that `config.yaml` gave a declared agent which was moved to another."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,12 @@ def assign(
     integration: str | None = None,
     choice: Choice | None = None,
 ) -> Assignment:
-    """`integration` and `choice` are those of an agent which `config.yaml` does not declare."""
+    """`integration` and `choice` are those of an undeclared agent, or of one that was moved."""
     choice = choice or Choice()
     group = settings.groups.get(group_id) or GroupSettings()
     declared = (agent for agent in group.agents if agent.id == agent_id)
     agent = next(declared, None) or AgentSettings(id="undeclared", integration=integration)
+    moved = choice.instead_of is not None and integration not in (None, choice.instead_of)
     role_id = agent.role or choice.role or settings.defaults.role
     if role_id and role_id not in settings.roles:
         raise unknown("role", role_id, settings.roles)
@@ -102,7 +105,8 @@ def assign(
     usual = role.integration or defaults.integration
     name = first(
         "integration",
-        *(("", agent.integration), (of_role, role.integration), ("defaults", usual)),
+        ("", integration if moved else agent.integration),
+        *((of_role, role.integration), ("defaults", usual)),
     )
     minutes = first(
         "timeout_minutes", (of_role, role.timeout_minutes), ("defaults", defaults.timeout_minutes)
@@ -112,7 +116,7 @@ def assign(
     configured, of_cli = settings.integration(name), f"integrations.{name}"
     # A role's model names one CLI's model, so it does not follow an agent to another.
     fits = name == usual or (role.integration is None and agent in group.agents)
-    fit = role if fits else RoleSettings()
+    fit = role if fits and not moved else RoleSettings()
     return Assignment(
         integration=name,
         role_id=role_id,

@@ -23,8 +23,7 @@ async def put_off(tx: Transaction, parts: Parts, agent: str, work: Work) -> bool
     if not (work.task and await tx.one("SELECT 1 FROM jobs WHERE task = ? AND owed", (work.task,))):
         return False
     # The stored run is from before the turn's end, so it still has the deadline.
-    paste = (await roster.live_runs(tx, agent))[agent].paste
-    left = paste.deadline - time.time() if paste and paste.deadline else None
+    left = (await roster.live_runs(tx, agent))[agent].time_left(time.time())
     await tx.run(
         "UPDATE tasks SET waiting = 1, workspace_note = '',"
         " spent = coalesce(time_limit - ?, spent) WHERE id = ?",

@@ -8,6 +8,7 @@ from crewline.runner.integrations import hook
 from crewline.runner.integrations.base import Integration
 from crewline.runner.messages.envelope import seal
 from crewline.runner.pool import roster
+from crewline.runner.pool.brief import brief_for
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Run, Work
 from crewline.runner.skills import skill_text
@@ -32,7 +33,7 @@ class Courier:
             return until
         return None
 
-    async def paste(self, kind: Integration, work: Work, context: str) -> bool:
+    async def paste(self, kind: Integration, work: Work, context: str, *, brief: bool) -> bool:
         """False if the pane is dead."""
         home = self._parts.launcher.places.home
         reminder = work.reminder and skill_text(work.reminder, home)
@@ -41,7 +42,8 @@ class Courier:
         if work.task and work.documented:
             given = await inputs.documents_of(self._parts.db, work.task)
             documents = inputs.as_instructions(given, work.tag, home)
-        sections = (reminder, documents, work.workspace_note, context, planning)
+        past = await brief_for(self._parts.db, work.group, self._agent, home) if brief else None
+        sections = (past, reminder, documents, work.workspace_note, context, planning)
         context = "\n\n".join(filter(None, sections))
         text = seal(work.tag, work.heading, context, work.text)
         if not await self._fits(kind, kind.for_paste(text)):

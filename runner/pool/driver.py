@@ -300,7 +300,8 @@ class Driver:
             await self._parts.panes.press(self._agent, key)
             await asyncio.sleep(_KEY_SECONDS)
         await self._parts.snapshots.make_way(work.group)
-        if await self._courier.paste(self._process.kind, work, self._context_for(run, work) or ""):
+        context = self._context_for(run, work) or ""
+        if await self._courier.paste(self._process.kind, work, context, brief=run.unbriefed):
             self._unrecorded = True
             await self._process.note_paste(work)
         else:

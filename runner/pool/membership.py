@@ -15,7 +15,7 @@ from crewline.runner.commands import (
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
 from crewline.runner.messages import deliveries
-from crewline.runner.pool import families, roster, topology, views
+from crewline.runner.pool import families, roster, standing_lead, topology, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
@@ -138,11 +138,16 @@ async def open_group(tx: Transaction, parts: Parts, drivers: Drivers, command: O
 async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command: ChangeLead) -> str:
     """Returns the new lead, to be woken once the old one's run has ended."""
     membership = Membership(parts, drivers)
-    lead, *_ = await _changeable(tx, command.group)
+    lead, *_ = await roster.addresses(tx, command.group)
     old = await roster.member(tx, lead["id"])
-    role = command.role or (old.choice.role if old.choice else None)
-    new = await membership._add(tx, command, role, None)
-    await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
+    if (await roster.group_row(tx, command.group))["declared"]:
+        new = old.id
+        await standing_lead.move(tx, parts.settings, old, command)
+        await parts.journal.append(tx, GroupChanged(command.group))
+    else:
+        role = command.role or (old.choice.role if old.choice else None)
+        new = await membership._add(tx, command, role, None)
+        await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
     await _pass_work_on(tx, old.id, new)
     member = await roster.member(tx, new)
     target = assign(parts.settings, command.group, new, member.integration, member.choice).target
@@ -152,7 +157,8 @@ async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command:
         (target.integration, target.model, target.effort, new),
     )
     await Parking(parts, old.id).end(tx, "Another lead has taken over.")
-    await membership._dismiss(tx, command.group, old.id)
+    if new != old.id:
+        await membership._dismiss(tx, command.group, old.id)
     return new
 
 

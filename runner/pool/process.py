@@ -99,6 +99,7 @@ class Process:
             sandboxed=blueprint.spec.sandboxed,
             input_box=account.settings.ready_text or account.kind.input_box,
             planning=planning,
+            unbriefed=account.kind.has_hooks and not session.prompted,
             target=blueprint.assignment.target,
             announced=not account.kind.announces_ready,
         )

@@ -78,7 +78,8 @@ class Recorder:
                 await roster.save_session(tx, self._agent, run.session)
             elif run.ready and member.session and not (run.resumed or run.session.prompted):
                 await roster.save_session(tx, self._agent, None)
-                await self._journal.append(tx, SessionLost(member.group, await self._view(tx)))
+                if member.session.kind == run.session.kind:  # Else a person chose another CLI.
+                    await self._journal.append(tx, SessionLost(member.group, await self._view(tx)))
             activity = activity_of(run, time.time(), self._parts.settings.limits)
             await self._show(tx, member, *activity)
         return run

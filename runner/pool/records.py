@@ -112,6 +112,15 @@ class Run:
     def in_a_turn(self) -> bool:
         return bool(self.paste or self.busy or self.dialog or self.interrupted_at is not None)
 
+    unbriefed: bool = False
+    """Its session is new, and has not yet been told of the conversation so far."""
+
+    def time_left(self, now: float) -> float | None:
+        """For the task in hand. The clock stands still while a dialog is open."""
+        if not (self.paste and self.paste.deadline):
+            return None
+        return self.paste.deadline - (self.dialog_at if self.dialog else now)
+
 
 @dataclass(frozen=True)
 class Work:

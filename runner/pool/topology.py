@@ -10,7 +10,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.deliveries import OPEN
-from crewline.runner.pool import blueprints, roster, views
+from crewline.runner.pool import blueprints, roster, standing_lead, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
@@ -102,11 +102,12 @@ async def _declare(tx: Transaction, settings: RunnerSettings) -> None:
 async def _put_agents(
     tx: Transaction, settings: RunnerSettings, group: str, agents: list[tuple[str, str]]
 ) -> None:
-    rows = []
+    rows, moved = [], await standing_lead.still_moved(tx, settings, group)
     for position, (agent, name) in enumerate(agents):
         assignment = assign(settings, group, agent)
         role = (view := assignment.role_view()) and views.ROLE.dump_json(view)
-        rows.append((agent, group, position, name, assignment.integration, role, time.time()))
+        integration = moved.get(agent, assignment.integration)
+        rows.append((agent, group, position, name, integration, role, time.time()))
     await tx.run_many(
         "INSERT INTO agents (id, group_id, position, name, integration, role, since)"
         " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET removed = 0,"

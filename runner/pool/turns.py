@@ -69,7 +69,7 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             )
             if run.paste and not run.paste.received and run.paste.tag in prompt:
                 paste = replace(run.paste, received=True)
-                return replace(run, paste=paste), Received(paste.delivery)
+                return replace(run, paste=paste, unbriefed=False), Received(paste.delivery)
             return run, Received(None)
         case Took(tag):
             return replace(run, taken=tag[:100]), signal

@@ -195,9 +195,9 @@ class Parking:
         return await meter.overrun(db, budgets, member.group, task)
 
     async def _offers(self, tx: Transaction, member: Member) -> list[str]:
-        """The integrations that could take over now. Only a thread's lead can be replaced."""
+        """The integrations that could take over now. Only a lead can be replaced."""
         lead, *_ = await roster.addresses(tx, member.group)
-        if lead["id"] != member.id or (await roster.group_row(tx, member.group))["declared"]:
+        if lead["id"] != member.id:
             return []
         settings, places = self._parts.settings, self._parts.launcher.places
         accounts = [Account.of(settings, places, name) for name in settings.on_offer()]
@@ -224,8 +224,7 @@ async def is_limited(db: Reader, integration: str) -> bool:
 async def stop_clock(tx: Transaction, agent: str, work: Work) -> None:
     """Call it before the run's end of turn is stored, while that still has the deadline."""
     run = (await roster.live_runs(tx, agent)).get(agent)
-    if run and run.paste and run.paste.deadline:
-        left = run.paste.deadline - time.time()
+    if run and (left := run.time_left(time.time())) is not None:
         await tx.run("UPDATE tasks SET spent = time_limit - ? WHERE id = ?", (left, work.task))
 
 

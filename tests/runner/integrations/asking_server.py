@@ -1,4 +1,4 @@
-"""An MCP server on standard input and output. Its tool `paint` shows a form, and gives the reply."""
+"""An MCP server on standard streams. Its tool `paint` shows a form, and gives the reply."""
 
 import json
 import sys
