@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Collection
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 from crewline.runner.errors import TooLarge
 from crewline.runner.sandbox.confinement import Launch
@@ -33,6 +33,45 @@ class _Collector(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.over.set()
+
+
+class _Tail(_Collector):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self._size = size
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.output[1] += data
+        del self.output[1][: -self._size]
+
+
+async def run_for_tail(launch: Launch, size: int, *, timeout: float) -> tuple[int | None, bytes]:
+    """The exit status, or None at the time limit, and the last `size` bytes that it printed.
+
+    Whatever it has left running in its process group is ended.
+    """
+    transport, tail = await asyncio.get_running_loop().subprocess_exec(
+        lambda: _Tail(size),
+        *launch.argv,
+        env=launch.env,
+        cwd="/",
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    with closing(transport):
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(tail.exited.wait(), timeout)
+            status = transport.get_returncode()
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(transport.get_pid(), signal.SIGKILL)
+            await tail.exited.wait()
+        # Without a sandbox, a daemon that it started can keep the pipe open.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(tail.over.wait(), 1)
+    return status, bytes(tail.output[1])
 
 
 async def run_to_end(

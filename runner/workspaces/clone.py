@@ -1,9 +1,14 @@
 """A group's clone: made by the service, and from then on touched only through the sandbox."""
 
+import asyncio
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from crewline.runner.sandbox import Confinement, Sandbox
+from crewline.runner.values import Identity
+from crewline.runner.workspaces import layout
 from crewline.runner.workspaces.git import (
     TIME_LIMIT_MINUTES,
     Git,
@@ -12,10 +17,19 @@ from crewline.runner.workspaces.git import (
     environment,
     output,
 )
+from crewline.runner.workspaces.layout import START
 
-_IDENTITY = {"user.name": "Crewline", "user.email": "agent@crewline.invalid"}
-_START = "refs/crewline/start"
-"""The commit that the service last put the work tree at."""
+_CREWLINE = Identity("Crewline", "agent@crewline.invalid")
+_IDENTITY = {"user.name": _CREWLINE.name, "user.email": _CREWLINE.email}
+
+
+class Shape(Enum):
+    BORROWING = auto()
+    """All the history, in the mirror's objects."""
+    SHALLOW = auto()
+    """One commit, in objects of its own."""
+    EXPORT = auto()
+    """One commit's files, in a new commit that says nothing of it."""
 
 
 @dataclass(frozen=True)
@@ -24,48 +38,87 @@ class Clone:
     branch: str
     mirror: Path
     sandbox: Sandbox
+    author: Identity | None = None
 
-    async def create(self, target: str | None, lock: int) -> None:
-        # Without a sandbox, nothing else would keep a push out of the mirror.
-        settings = {**_IDENTITY, "remote.origin.pushurl": "pushing-is-done-by-crewline"}
-        options = [f"--config={key}={value}" for key, value in settings.items()]
+    async def create(self, target: str | None, lock: int | None, shape: Shape) -> None:
         async with drafted(self.path) as draft:
-            git = Git(draft, lock)
-            await git(
-                "clone", "--shared", "--no-checkout", "--template=", *options, str(self.mirror), "."
-            )
-            if target is None:
-                await git("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
+            git, folder = Git(draft, lock), draft / ".git"
+            layout.borrow(folder, self.branch, self.mirror)
+            # No config yet, so no filter that the commit's attributes name can run out here.
+            filling = git("read-tree", "--reset", "-u", target) if target else asyncio.sleep(0)
+            if shape is Shape.BORROWING:
+                refs, _ = await asyncio.gather(layout.refs_of(self.mirror), filling)
+                (folder / "packed-refs").write_text(refs, encoding="utf-8")
             else:
-                await git("checkout", "--quiet", "-B", self.branch, target)
-                await git("update-ref", _START, target)
+                await filling
+            if target and shape is Shape.EXPORT:
+                who = [word for key in _IDENTITY for word in ("-c", f"{key}={_IDENTITY[key]}")]
+                target = await git(*who, "commit-tree", "-m", "Start", f"{target}^{{tree}}")
+            if target:
+                layout.start_at(folder, self.branch, target, shallow=shape is Shape.SHALLOW)
+            if shape is not Shape.BORROWING:
+                await git("repack", "-a", "-d", "-q")
+                (folder / "objects/info/alternates").unlink()
+            origin = self.mirror if shape is Shape.BORROWING else None
+            layout.configure(folder, self.author or _CREWLINE, origin)
 
-    async def advance(self, target: str | None) -> str:
+    async def advance(self, target: str | None, before_move: Callable[[], None]) -> str:
         """Update the remote refs, and go to `target` if nothing is lost. Says what happened."""
-        await self._git(
+        await self.git(
             *("fetch", "--quiet", "--prune", "--no-recurse-submodules", "--no-write-fetch-head"),
-            *(str(self.mirror), "+refs/heads/*:refs/remotes/origin/*"),
+            *("--update-shallow", str(self.mirror), "+refs/heads/*:refs/remotes/origin/*"),
         )
         if target is None:
             return ""
         recovery = await self._recover()
-        head, start = await self._commit("HEAD"), await self._commit(_START)
+        head, start = await self.commit("HEAD"), await self.commit(START)
         if target == start and head:
             return recovery + ("" if head == target else "Your own commits are kept.")
         if head and await self._contains(head, target):
-            await self._git("update-ref", _START, target)
+            await self.git("update-ref", START, target)
             return f"{recovery}The work tree already has it."
-        if obstacle := await self._obstacle(head, start, target) or await self._move(target):
+        if not (obstacle := await self._obstacle(head, start, target)):
+            before_move()
+            obstacle = await self._move(target)
+        if obstacle:
             return (
                 f"{recovery}The work tree was not moved there, because {obstacle}."
                 f" Merge or rebase onto {target[:12]} if the task needs it."
             )
         return f"{recovery}The work tree was moved there" + (f" from {head[:12]}." if head else ".")
 
+    async def name_author(self) -> None:
+        if self.author:
+            await self.git("config", "--", "user.name", self.author.name)
+            await self.git("config", "--", "user.email", self.author.email)
+
+    async def commit(self, name: str) -> str:
+        return await self.git("rev-list", "--ignore-missing", "--max-count=1", name, "--")
+
+    async def git(self, *arguments: str) -> str:
+        # Named outright, so that git never looks for a repository further up.
+        return await self.run("git", "--git-dir=.git", "--work-tree=.", *arguments)
+
+    async def run(
+        self,
+        *argv: str,
+        stdin: bytes = b"",
+        sockets: Path | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> str:
+        """For the service's own commands. The mirror is in view, whatever the clone's shape."""
+        env = {**environment(_IDENTITY), **(env or {})}
+        confinement = Confinement(self.path, read=(self.mirror,), env=env, sockets=sockets)
+        try:
+            limit = TIME_LIMIT_MINUTES * 60
+            return output(await self.sandbox.run(argv, confinement, stdin=stdin, timeout=limit))
+        except TimeoutError:
+            raise GitError(f"git took more than {TIME_LIMIT_MINUTES} minutes") from None
+
     async def _obstacle(self, head: str, start: str, target: str) -> str | None:
-        if await self._git("branch", "--show-current") != self.branch:
+        if await self.git("branch", "--show-current") != self.branch:
             return f"it is not on `{self.branch}`"
-        if await self._git("status", "--porcelain", "--untracked-files=normal"):
+        if await self.git("status", "--porcelain", "--untracked-files=normal"):
             return "it has uncommitted changes"
         if head and head != start and not await self._contains(target, head):
             return "it has commits of its own"
@@ -74,8 +127,8 @@ class Clone:
     async def _move(self, target: str) -> str | None:
         self._moving.touch()
         try:
-            await self._git("checkout", "-q", "--no-overwrite-ignore", "-B", self.branch, target)
-            await self._git("update-ref", _START, target)
+            await self.git("checkout", "-q", "--no-overwrite-ignore", "-B", self.branch, target)
+            await self.git("update-ref", START, target)
         except GitError as error:
             self._moving.unlink()
             return f"git refused ({error})"
@@ -86,11 +139,11 @@ class Clone:
         """Undo a move that the service's death cut short, and keep whatever is in the tree."""
         if not self._moving.exists():
             return ""
-        locks = ("index", "HEAD", f"refs/heads/{self.branch}", _START)
-        await self._run("rm", "-f", *(f".git/{name}.lock" for name in locks))
-        changed = await self._git("status", "--porcelain") and await self._commit("HEAD")
+        locks = ("index", "HEAD", f"refs/heads/{self.branch}", START)
+        await self.run("rm", "-f", *(f".git/{name}.lock" for name in locks))
+        changed = await self.git("status", "--porcelain") and await self.commit("HEAD")
         if changed:
-            await self._git("stash", "push", "--include-untracked", "-m", "Interrupted update")
+            await self.git("stash", "push", "--include-untracked", "-m", "Interrupted update")
         self._moving.unlink()
         return "An update was interrupted; what it left is in `git stash`. " if changed else ""
 
@@ -98,20 +151,5 @@ class Clone:
     def _moving(self) -> Path:
         return self.path.with_name(f".{self.path.name}.moving")
 
-    async def _commit(self, name: str) -> str:
-        return await self._git("rev-list", "--ignore-missing", "--max-count=1", name, "--")
-
     async def _contains(self, commit: str, other: str) -> bool:
-        return not await self._git("rev-list", "--max-count=1", other, f"^{commit}", "--")
-
-    async def _git(self, *arguments: str) -> str:
-        # Named outright, so that git never looks for a repository further up.
-        return await self._run("git", "--git-dir=.git", "--work-tree=.", *arguments)
-
-    async def _run(self, *argv: str) -> str:
-        confinement = Confinement(self.path, read=(self.mirror,), env=environment(_IDENTITY))
-        try:
-            result = await self.sandbox.run(argv, confinement, timeout=TIME_LIMIT_MINUTES * 60)
-        except TimeoutError:
-            raise GitError(f"git took more than {TIME_LIMIT_MINUTES} minutes") from None
-        return output(result)
+        return not await self.git("rev-list", "--max-count=1", other, f"^{commit}", "--")

@@ -50,6 +50,27 @@ def environment(settings: Mapping[str, str] | None = None) -> dict[str, str]:
     return env
 
 
+def online_environment(remote: Remote, scope: str, network: Mapping[str, str]) -> dict[str, str]:
+    """`environment`, with the user's proxy, and the credential for the URLs below `scope`."""
+    settings = {
+        **network,
+        # git would send the header on to wherever a redirect leads.
+        "http.followRedirects": "false",
+        "http.lowSpeedLimit": "1",
+        "http.lowSpeedTime": "60",
+    }
+    if remote.authorization:
+        settings[f"http.{scope}.extraHeader"] = f"Authorization: {remote.authorization}"
+    names = (*_NETWORK_VARIABLES, *map(str.upper, _NETWORK_VARIABLES), *CERTIFICATE_VARIABLES)
+    return {name: os.environ[name] for name in names if name in os.environ} | environment(settings)
+
+
+def lfs_url(remote: Remote) -> str:
+    if remote.url.startswith("file:"):
+        return remote.url
+    return f"{remote.url.removesuffix('.git')}.git/info/lfs"
+
+
 def output(result: subprocess.CompletedProcess[bytes], secret: str | None = None) -> str:
     """What git printed, or a `GitError` with its complaint."""
     if result.returncode == 0:
@@ -70,22 +91,25 @@ class Git:
     async def __call__(self, *arguments: str, stdin: str = "") -> str:
         return output(await self._run(arguments, environment(), stdin))
 
+    async def search(self, *arguments: str) -> str:
+        """For a command that exits with 1 when it finds nothing."""
+        result = await self._run(arguments, environment())
+        return "" if result.returncode == 1 else output(result)
+
     async def fetch(self, remote: Remote, *refspecs: str, network: Mapping[str, str]) -> None:
-        settings = {
-            **network,
-            # git would send the header on to wherever a redirect leads.
-            "http.followRedirects": "false",
-            "http.lowSpeedLimit": "1",
-            "http.lowSpeedTime": "60",
-        }
-        if remote.authorization:
-            settings["http.extraHeader"] = f"Authorization: {remote.authorization}"
-        names = (*_NETWORK_VARIABLES, *map(str.upper, _NETWORK_VARIABLES), *CERTIFICATE_VARIABLES)
-        env = {name: os.environ[name] for name in names if name in os.environ}
         # --prune drops refs only. A deleted branch `a` would stand in the way of a new `a/b`.
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
+        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--update-shallow")
         arguments = ("fetch", *options, "--", remote.url, *refspecs)
-        output(await self._run(arguments, env | environment(settings)), remote.authorization)
+        env = online_environment(remote, remote.url, network)
+        output(await self._run(arguments, env), remote.authorization)
+
+    async def fetch_lfs(self, remote: Remote, *commits: str, network: Mapping[str, str]) -> None:
+        """From the repository's own server, whatever an `.lfsconfig` says."""
+        server = lfs_url(remote)
+        settings = {**network, "remote.origin.url": remote.url, "lfs.url": server}
+        # The answer names other addresses to download from, with credentials of their own.
+        env = online_environment(remote, f"{server}/objects/batch", settings)
+        output(await self._run(("lfs", "fetch", "origin", *commits), env), remote.authorization)
 
     async def network_settings(self) -> dict[str, str]:
         """The proxy and certificate settings from the user's git configuration."""
@@ -133,7 +157,19 @@ async def drafted(folder: Path) -> AsyncIterator[Path]:
     """An empty folder that gets the name `folder` only once it is complete. Needs the lock."""
     draft = folder.with_name(f".{folder.name}.draft")
     if draft.exists():
-        await asyncio.to_thread(shutil.rmtree, draft)
+        await remove_tree(draft)
     draft.mkdir()
     yield draft
     draft.rename(folder)
+
+
+async def remove_tree(folder: Path) -> None:
+    """Also one with read-only folders in it, as Go's module cache has."""
+
+    def remove() -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            subprocess.run(("chmod", "-R", "u+rwX", folder), capture_output=True, check=False)
+            shutil.rmtree(folder, ignore_errors=True)
+
+    await asyncio.to_thread(remove)

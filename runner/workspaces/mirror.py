@@ -1,14 +1,18 @@
 """The service's bare copy of a repository. It only ever gains objects."""
 
 import asyncio
+import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.runner.errors import UserError
 from crewline.runner.values import Checkout, Remote
 from crewline.runner.workspaces.git import Git, GitError, drafted, locked
+
+log = logging.getLogger(__name__)
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 MAX_INSTRUCTION_BYTES = 64 * 1024
@@ -27,16 +31,30 @@ class Commits:
     target: str | None
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What a commit's work tree needs besides the commit."""
+
+    lfs: bool = False
+    submodules: bool = False
+
+
 class Mirror:
-    def __init__(self, path: Path, remote: Callable[[], Awaitable[Remote]]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        remote: Callable[[], Awaitable[Remote]],
+        local_clone: Callable[[Checkout], Path | None],
+    ) -> None:
         self.path = path
-        self._remote = remote
+        self.remote = remote
+        self._local_clone = local_clone
         self._turn = asyncio.Lock()
         self._network: dict[str, str] | None = None
 
-    async def update(self, checkout: Checkout) -> Commits:
-        """Fetch all that `checkout` needs, and say which commits it stands for."""
-        _validate(checkout)
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[Git]:
+        """Whoever changes a ref holds the mirror meanwhile. It is made if it is missing."""
         async with self._turn, locked(self.path) as lock:
             if not self.path.exists():
                 async with drafted(self.path) as draft:
@@ -44,13 +62,46 @@ class Mirror:
             # With the lock held, these can only be left by a git that was killed.
             for stale in (*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")):
                 stale.unlink()
-            git = Git(self.path, lock)
-            if self._network is None:
-                self._network = await git.network_settings()
+            yield Git(self.path, lock)
+
+    async def network(self) -> dict[str, str]:
+        if self._network is None:
+            self._network = await Git(self.path).network_settings()
+        return self._network
+
+    async def update(self, checkout: Checkout) -> Commits:
+        """Fetch all that `checkout` needs, and say which commits it stands for."""
+        _validate(checkout)
+        async with self.held() as git:
             try:
-                return await self._fetch(git, checkout, self._network)
+                if (clone := self._local_clone(checkout)) and not await _has_branches(git):
+                    await _start_from(git, clone, checkout.name)
+                return await self._fetch(git, checkout, await self.network())
             except GitError as error:
                 raise UserError(f"The repository could not be fetched: {error}") from None
+
+    async def holds(self, commit: str) -> bool:
+        """With all its files and history, which a fetch that was cut short may have left out."""
+        if not (_COMMIT.fullmatch(commit) and self.path.exists()):
+            return False
+        walk = ("rev-list", "--quiet", "--objects", f"{commit}^{{commit}}", "--not", "--all", "--")
+        try:
+            await Git(self.path)(*walk)
+        except GitError:
+            return False
+        return True
+
+    async def extras(self, commit: str | None) -> Extras:
+        if commit is None:
+            return Extras()
+        marks = ("-F", "-e", "filter=lfs", "-e", "[submodule")
+        paths = (":(glob)**/.gitattributes", ".gitmodules")
+        listing = await Git(self.path).search("grep", "-lz", *marks, commit, "--", *paths)
+        return Extras(".gitattributes\0" in listing, f"{commit}:.gitmodules\0" in listing)
+
+    async def fetch_lfs(self, *commits: str) -> None:
+        remote, network = await self.remote(), await self.network()
+        await Git(self.path).fetch_lfs(remote, *dict.fromkeys(commits), network=network)
 
     async def instructions(self, commit: str) -> str:
         """The instruction files at `commit`. One that links to or equals the other counts once."""
@@ -77,7 +128,7 @@ class Mirror:
         return "\n\n".join(filter(None, sections.values()))
 
     async def _fetch(self, git: Git, checkout: Checkout, network: dict[str, str]) -> Commits:
-        remote = await self._remote()
+        remote = await self.remote()
         base_ref = f"refs/heads/{checkout.base}"
         ref = checkout.ref or base_ref
         extra = [] if ref.startswith(("refs/heads/", "refs/tags/")) else [f"+{ref}:{ref}"]
@@ -88,11 +139,12 @@ class Mirror:
             stdin=f"{base_ref}^{{commit}}\n{ref}^{{commit}}\n",
         )
         base, tip = (line if _COMMIT.fullmatch(line) else None for line in found.split("\n"))
-        if base is None and await git("for-each-ref", "--count=1", "refs/heads"):
+        if base is None and await _has_branches(git):
             raise UserError(f"The repository has no branch `{checkout.base}`.")
         if (commit := checkout.commit) and commit != tip:
             try:
-                await git.fetch(remote, f"+{commit}:refs/pinned/{commit}", network=network)
+                if not await self.holds(commit):
+                    await git.fetch(remote, f"+{commit}:refs/pinned/{commit}", network=network)
             except GitError as error:
                 raise UserError(
                     f"Commit {commit[:12]} could not be fetched. A force push may have replaced"
@@ -102,6 +154,26 @@ class Mirror:
         if tip is None and checkout.ref:
             raise UserError(f"The repository has no `{checkout.ref}`.")
         return Commits(base, tip)
+
+
+async def _has_branches(git: Git) -> bool:
+    return bool(await git("for-each-ref", "--count=1", "refs/heads"))
+
+
+async def _start_from(git: Git, clone: Path, name: str) -> None:
+    """Take what the clone has fetched from this repository, and never its owner's own work."""
+    if not clone.is_dir():
+        raise UserError(f"The `local_clone` of `{name}` is missing: {clone}")
+    try:
+        urls = await Git(clone).search("config", "--get-regexp", r"^remote\..*\.url$")
+        ours = rf"^remote\.(\S+)\.url .*[/:]{re.escape(name)}(?:\.git)?/?$"
+        if found := re.search(ours, urls, re.MULTILINE | re.IGNORECASE):
+            refspec = f"+refs/remotes/{found[1]}/*:refs/heads/*"
+            await git("fetch", "-q", "--no-tags", "--no-write-fetch-head", str(clone), refspec)
+        else:
+            log.warning("%s has no remote for %s, so all of it is downloaded", clone, name)
+    except GitError as error:
+        log.warning("All of %s is downloaded, as %s could not be read: %s", name, clone, error)
 
 
 def _validate(checkout: Checkout) -> None:

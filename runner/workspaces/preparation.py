@@ -1,23 +1,33 @@
 """Brings a group's workspace to the state that a task asks for."""
 
 import asyncio
-import re
-import shutil
+import logging
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crewline.runner.errors import UserError
 from crewline.runner.names import branch_of
 from crewline.runner.places import Places
 from crewline.runner.sandbox import Sandbox
+from crewline.runner.settings import RunnerSettings
 from crewline.runner.values import Checkout, Remote
-from crewline.runner.workspaces.clone import Clone
-from crewline.runner.workspaces.git import GitError, locked
-from crewline.runner.workspaces.mirror import Mirror
+from crewline.runner.workspaces import record as records
+from crewline.runner.workspaces.clone import Clone, Shape
+from crewline.runner.workspaces.commands import OpenLocalRepository
+from crewline.runner.workspaces.git import GitError, locked, remove_tree
+from crewline.runner.workspaces.mirror import Commits, Extras, Mirror
+from crewline.runner.workspaces.outfit import Outfit, own_cache
+from crewline.runner.workspaces.record import Record
+from crewline.runner.workspaces.repositories import Repositories, folder_name
+from crewline.runner.workspaces.unpushed import shed_ignored
+
+log = logging.getLogger(__name__)
+
+_SHOWN_LINES = 20
+_SHOWN_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -28,24 +38,37 @@ class Prepared:
     """One line for the agent on what is checked out, or on what moved."""
     pristine: bool = False
     """It was cloned just now, so it holds its commit and nothing else."""
+    made_at: float = 0
+    """Runs and snapshots from before then belong to a folder that this one has replaced."""
 
 
 class Workspaces:
     def __init__(
-        self, places: Places, sandbox: Sandbox, remote: Callable[[str], Awaitable[Remote]]
+        self,
+        places: Places,
+        sandbox: Sandbox,
+        remote: Callable[[str], Awaitable[Remote]],
+        settings: Callable[[], RunnerSettings] = RunnerSettings,
     ) -> None:
+        self.repositories = Repositories(places, remote, settings)
         self._places = places
         self._sandbox = sandbox
-        self._remote = remote
-        self._mirrors: dict[str, Mirror] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def path(self, group: str) -> Path:
-        return self._places.workspaces / _folder_name(group)
+        return self._places.workspaces / folder_name(group)
+
+    def mirror(self, repository: str) -> Mirror:
+        return self.repositories.mirror(repository)
 
     def borrowed(self, checkout: Checkout | None) -> tuple[Path, ...]:
         """What must be mounted read-only for git to work in a workspace with this checkout."""
-        return (self._mirror(checkout.repository).path,) if checkout else ()
+        return (self.mirror(checkout.repository).path,) if checkout and not checkout.export else ()
+
+    def cache(self, group: str) -> Path | None:
+        """Where the set-up command kept its downloads, which the group's agents need too."""
+        cache = records.load(self.path(group)).cache
+        return Path(cache) if cache and Path(cache).is_dir() else None
 
     async def prepare(self, group: str, checkout: Checkout | None) -> Prepared:
         """Safe to repeat, also after a crash. It never discards an agent's work."""
@@ -53,54 +76,154 @@ class Workspaces:
         if checkout is None:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             return Prepared("", "")
-        if not checkout.trusted and not self._sandbox.enabled:
-            raise UserError(
-                "An outsider's code is checked out only in the sandbox, and config.yaml has"
-                " `sandbox: none`."
-            )
-        mirror = self._mirror(checkout.repository)
-        clone = Clone(path, branch_of(group), mirror.path, self._sandbox)
+        require_sandbox(checkout, self._sandbox)
+        mirror = self.mirror(checkout.repository)
+        clone = Clone(path, branch_of(group), mirror.path, self._sandbox, checkout.author)
         async with self._turns[group], locked(path) as lock:
             commits = await mirror.update(checkout)
-            instructions = await mirror.instructions(commits.base) if commits.base else ""
+            notes = [_describe(checkout, commits.target)]
+            record = records.load(path)
             existed = path.exists() and any(path.iterdir())
-            if existed:
-                outcome = await _advance(clone, commits.target)
-            else:
-                outcome = await _create(clone, commits.target, lock)
-        note = f"{_describe(checkout, commits.target)} {outcome}".strip()
-        return Prepared(instructions, note, pristine=not existed and commits.target is not None)
+            if existed and _must_be_replaced(record, checkout):
+                notes.append(await self._set_aside(clone))
+                existed = False
+            if not existed:
+                record = _first_record(record, checkout, commits)
+                await remove_tree(own_cache(path))
+            record.untrusted |= not checkout.trusted
+            outfit = Outfit(self._places, self.repositories, checkout, clone, record)
+            outfit.save()
+
+            survey = asyncio.ensure_future(_survey(mirror, commits))
+            try:
+                step = _advance(outfit, commits) if existed else _create(outfit, commits, lock)
+                notes.append(await step)
+                instructions, extras = await survey
+            finally:
+                survey.cancel()
+            notes += await self._finish(outfit, commits, extras)
+        untouched = not existed and not self.repositories.settings(checkout).setup
+        note = " ".join(filter(None, notes))
+        return Prepared(instructions, note, untouched and bool(commits.target), record.made_at)
 
     async def discard(self, group: str, is_unwanted: Callable[[], Awaitable[bool]]) -> bool:
         """Delete the workspace if `is_unwanted` says so, with no task prepared meanwhile."""
         path = self.path(group)
         remains = path.with_name(f".{path.name}.discarded")
         async with self._turns[group]:
+            # Asking deletes the ignored files, and so what set-up has made.
+            records.save(path, replace(records.load(path), set_up_by=None))
             if unwanted := await is_unwanted():
                 # Half a clone must never be taken for a workspace.
                 remains.mkdir(exist_ok=True)
                 path.rename(remains / str(time.time_ns()))
-        await asyncio.to_thread(shutil.rmtree, remains, ignore_errors=True)
+                records.save(path, Record())
+                await remove_tree(own_cache(path))
+        await remove_tree(remains)
         return unwanted
 
-    def _mirror(self, repository: str) -> Mirror:
-        if repository not in self._mirrors:
-            path = self._places.mirrors / f"{_folder_name(repository)}.git"
-            self._mirrors[repository] = Mirror(path, partial(self._remote, repository))
-        return self._mirrors[repository]
+    async def _finish(self, outfit: Outfit, commits: Commits, extras: Extras) -> list[str]:
+        try:
+            notes = await outfit.complete(commits, extras)
+        except GitError as error:
+            return [f"Your clone could not be completed ({error})."]
+        record, settings = outfit.record, self.repositories.settings(outfit.checkout)
+        command = settings.setup
+        if command in (None, record.set_up_by) or not (command and commits.target):
+            return notes
+        scripts = outfit.scripts(self.borrowed(outfit.checkout))
+        ran = await scripts.run(command, settings.setup_minutes)
+        if ran.status == 0:
+            record.set_up_by, record.failure_told = command, None
+            outfit.save()
+            return notes
+        failure = f"The set-up command `{' '.join(command.split())[:200]}` {ran.failure()}."
+        # Work on another commit may be what broke it, and the task may be to mend that.
+        if commits.target != commits.base or record.failure_told == command:
+            return [*notes, f"{failure} Run it to see why, and say so in your answer."]
+        record.failure_told = command
+        outfit.save()
+        tail = "\n".join(ran.output.strip().splitlines()[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
+        raise UserError(
+            f"{failure} Mend `setup` under `repositories` in config.yaml, or ask again to have the"
+            " agent start without it." + (f" It ended with:\n{tail}" if tail else "")
+        )
+
+    async def _set_aside(self, clone: Clone) -> str:
+        kept = clone.path.with_name(f"{clone.path.name}.kept-{time.time_ns()}")
+        clone.path.rename(kept)
+        try:
+            holds_work = await shed_ignored(kept, (clone.mirror,), self._sandbox)
+        except UserError:
+            holds_work = True
+        if not holds_work:
+            await remove_tree(kept)
+            return "It needed a new workspace."
+        log.warning("A workspace had to be replaced. Its unpushed work is kept in %s", kept)
+        return (
+            "It needed a new workspace. Say in your answer that the unpushed work of the old one"
+            f" is kept in `state/workspaces/{kept.name}`."
+        )
 
 
-async def _create(clone: Clone, target: str | None, lock: int) -> str:
+@dataclass(frozen=True)
+class RepositoryCommands:
+    repositories: Repositories
+
+    async def open_local_repository(self, command: OpenLocalRepository) -> Checkout:
+        return await self.repositories.open_local(command.folder)
+
+
+def require_sandbox(checkout: Checkout, sandbox: Sandbox) -> None:
+    if not checkout.trusted and not sandbox.enabled:
+        raise UserError(
+            "An outsider's code is checked out only in the sandbox, and config.yaml has"
+            " `sandbox: none`."
+        )
+
+
+def _must_be_replaced(record: Record, checkout: Checkout) -> bool:
+    # Deleting the copied files would not do: a build may have put their secrets anywhere.
+    if record.privileged and not checkout.trusted:
+        return True
+    if record.export is None:
+        return checkout.export
+    return not checkout.export or checkout.commit not in (None, record.export)
+
+
+def _first_record(earlier: Record, checkout: Checkout, commits: Commits) -> Record:
+    record = Record(export=(commits.target or "") if checkout.export else None)
+    if checkout.export or earlier != Record():
+        record.made_at = time.time()
+    return record
+
+
+async def _survey(mirror: Mirror, commits: Commits) -> tuple[str, Extras]:
+    instructions = await mirror.instructions(commits.base) if commits.base else ""
+    return instructions, await mirror.extras(commits.target)
+
+
+async def _create(outfit: Outfit, commits: Commits, lock: int) -> str:
+    clone, export = outfit.clone, outfit.checkout.export
     try:
-        await clone.create(target, lock)
+        await clone.create(commits.target, lock, Shape.EXPORT if export else Shape.BORROWING)
     except GitError as error:
         raise UserError(f"The repository could not be checked out: {error}") from None
+    if export:
+        return "Your working directory holds those files, in a new repository with no history."
     return f"Your working directory is a clone of it, on the branch `{clone.branch}`."
 
 
-async def _advance(clone: Clone, target: str | None) -> str:
+async def _advance(outfit: Outfit, commits: Commits) -> str:
+    def before_move() -> None:
+        outfit.record.has_submodules, outfit.record.set_up_by = False, None
+        outfit.save()
+
     try:
-        return await clone.advance(target)
+        await outfit.clone.name_author()
+        if outfit.checkout.export:
+            return ""
+        return await outfit.clone.advance(commits.target, before_move)
     except GitError as error:
         # The agent may have broken its clone. It can mend that only if it gets its task.
         return f"Your clone could not be updated ({error})."
@@ -109,14 +232,10 @@ async def _advance(clone: Clone, target: str | None) -> str:
 def _describe(checkout: Checkout, target: str | None) -> str:
     if target is None:
         return "The repository has no commits yet."
+    if checkout.export:
+        return "The work starts from the files of one commit."
     if checkout.ref:
         return (
             f"The work is on `{checkout.ref}` at {target[:12]}, against `origin/{checkout.base}`."
         )
     return f"The work starts from `{checkout.base}` at {target[:12]}."
-
-
-def _folder_name(key: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,200}", key):
-        raise UserError(f"{key!r} is not a valid name: use letters, digits, `-` and `_`.")
-    return key

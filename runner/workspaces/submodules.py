@@ -1,0 +1,61 @@
+"""Brings in a commit's submodules.
+
+Whoever wrote the commit chose their URLs. So they are cloned in the sandbox, with no credential,
+over HTTP alone, and through the proxy that refuses private addresses.
+"""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from crewline.runner.workspaces.clone import Clone
+from crewline.runner.workspaces.git import GitError
+from crewline.runner.workspaces.layout import START
+from crewline.runner.workspaces.network import only_through, way_out
+
+MAX_SUBMODULES = 100
+
+# The first two commands resolve a relative URL against the repository's own.
+_UPDATE = f"""
+export GIT_LITERAL_PATHSPECS=1
+url=$1 path=$2; shift 2
+git -c remote.origin.url="$url" submodule --quiet init -- "$path"
+git -c remote.origin.url="$url" submodule --quiet sync -- "$path"
+git "$@" submodule --quiet update --init --recursive --depth=1 -- "$path"
+[ -e "./$path/.git" ] || exit 0
+cd "./$path"
+git update-ref {START} HEAD
+git submodule --quiet foreach --recursive git update-ref {START} HEAD
+"""
+
+
+async def bring_submodules(clone: Clone, url: str, runtime: Path, *, trusted: bool) -> str:
+    """Says which are missing. Trusted code may use the repository's host, even a private one."""
+    entries = (await clone.git("ls-files", "-z", "--stage")).split("\0")
+    paths = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+    if len(paths) > MAX_SUBMODULES:
+        return f"No submodule was fetched, as there are more than {MAX_SUBMODULES}."
+    home = urlsplit(url)
+    endpoints, rewrites = [], [("https://", "git://"), ("https://", "ssh://git@")]
+    if host := home.hostname:
+        root = f"{home.scheme}://{home.netloc}/"
+        rewrites += [(root, f"git@{host}:"), (root, f"ssh://git@{host}/")]
+        if trusted:
+            endpoints.append((host, home.port or (443 if home.scheme == "https" else 80)))
+    options = [word for new, old in rewrites for word in ("-c", f"url.{new}.insteadOf={old}")]
+
+    missing = {}
+    async with way_out(runtime, endpoints) as sockets, only_through(sockets, clone.sandbox) as env:
+        env["GIT_ALLOW_PROTOCOL"] = "https:http"
+        for path in paths:
+            try:
+                argv = ("sh", "-ec", _UPDATE, "sh", url, path, *options)
+                await clone.run(*argv, sockets=sockets, env=env)
+            except GitError as error:
+                missing[path] = error
+    if not missing:
+        return ""
+    names = ", ".join(repr(path[:80]) for path in list(missing)[:10])
+    return (
+        f"These submodules are missing, as only public ones can be fetched: {names}."
+        f" git said: {str(next(iter(missing.values())))[-300:]!r}"
+    )
