@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +38,7 @@ def run(as_json: bool, **values: Any) -> None:
         values["folder"] = str(Path(values["folder"]).expanduser().absolute())
     elif values["repository"] is None:
         values["folder"] = _enclosing_repository()
-    with closing(client.events(home)) as news:
-        position, _ = next(news)
+    position, _ = next(client.events(home))
     task = execute(home, RunRequest, **values)
     group = task["group"]
     try:

@@ -40,12 +40,12 @@ FINISHED = 100_000
 
 
 async def measure(folder):
-    async with _pool(folder) as pool:
+    async with _pool(folder, "prompts.jsonl") as pool:
         floor = f"paste {duration(await floors.tmux_paste(TEXT))}"
         samples = await _handovers(pool, "plain", None)
         yield timing_row("Result → paste of the next task", samples, p50=0.01, floor=floor)
         yield await _picking(pool)
-    async with _pool(folder) as pool:
+    async with _pool(folder, ".git/prompts.jsonl") as pool:
         checkout = await pool.do(OpenLocalRepository(_repository(folder)))
         samples = await _handovers(pool, "clone", checkout)
         yield timing_row("Result → paste of the next, in a clone", samples, p50=0.01, floor=floor)
@@ -53,13 +53,13 @@ async def measure(folder):
 
 
 @asynccontextmanager
-async def _pool(folder):
-    env = {"ANTHROPIC_API_KEY": API_KEY, "STANDIN_LOG": ".git/prompts.jsonl"}
+async def _pool(folder, log):
+    env = {"ANTHROPIC_API_KEY": API_KEY, "STANDIN_LOG": log}
     with tempfile.TemporaryDirectory(prefix="cl-", dir="/tmp") as short:
         command = [str(install(folder / Path(short).name))]
         integrations = {"claude-code": {"command": command, "env": env}}
         pool = Pool(Path(short), {"integrations": integrations, "limits": {"running_tasks": 1}})
-        pool.patience = {}
+        pool.patience, pool.log = {}, log
         try:
             yield await pool.open()
         finally:
@@ -76,11 +76,10 @@ def _repository(folder):
 
 
 async def _handovers(pool, group, checkout):
-    log = pool.places.workspaces / group / ".git/prompts.jsonl"
-    if checkout is None:
-        log.parent.mkdir(parents=True)
+    log = pool.places.workspaces / group / pool.log
     tasks = [await pool.submit(TEXT, group, checkout=checkout) for _ in range(QUEUED)]
-    await pool.outcome(tasks[-1], timeout=120)
+    last = await pool.outcome(tasks[-1], timeout=120)
+    assert last.state == "done", last
     ends = [(await pool.outcome(task)).ended_at for task in tasks]
     arrivals = [json.loads(line)["time"] for line in log.read_text().splitlines()]
     return [arrival - end for end, arrival in zip(ends[:-1], arrivals[1:], strict=True)]
