@@ -52,6 +52,7 @@ def perform(command: type[Command[Any]], as_json: bool, **values: Any) -> None:
 def verb_of(operation: Operation) -> Callable[..., None]:
     """A function with the signature from which typer makes arguments, options and help."""
     declared = {each.name: _declare(each) for each in operation.parameters}
+    needs_text = any(each.name == "text" and each.required for each in operation.parameters)
     if "text" in declared:
         declared["file"] = _File, None
     if "documents" in declared:
@@ -82,7 +83,8 @@ def verb_of(operation: Operation) -> Callable[..., None]:
         if files := values.get("documents"):
             values["documents"] = [{"name": str(each), "text": _text(None, each)} for each in files]
         if "text" in values:
-            values["text"] = _text(values["text"], values.pop("file"))
+            typed, file = values["text"], values.pop("file")
+            values["text"] = _text(typed, file) if typed or file or needs_text else ""
         if values.get("instructions") == [""]:
             values["instructions"] = []
         if operation.command is RunRequest:
@@ -105,7 +107,8 @@ def _declare(parameter: Parameter) -> tuple[Any, Any]:
     """Its annotation and its default. What is required is an argument, and the rest options."""
     kind, text = parameter.type, parameter.help
     if parameter.name == "text":
-        text = f"{text} By default, standard input.".strip()
+        source = "By default, standard input." if parameter.required else "`-` is standard input."
+        text = f"{text} {source}".strip()
         return Annotated[list[str] | None, typer.Argument(help=text, metavar="[TEXT]")], None
     completed = _COMPLETED_AS.get(parameter.name)
     complete = names.completer(completed) if completed else None
