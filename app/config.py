@@ -173,7 +173,7 @@ def _plugin_faults(config: Config) -> Iterator[Fault]:
 def fields_of(kind: Any) -> dict[str, Any]:
     """The settings in a section, with their types. Empty for anything else."""
     if isinstance(kind, type) and issubclass(kind, BaseModel):
-        return {name: field.annotation for name, field in kind.model_fields.items()}
+        return {field.alias or name: field.annotation for name, field in kind.model_fields.items()}
     return {}
 
 

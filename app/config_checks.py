@@ -23,6 +23,8 @@ from crewline.runner.settings import (
     RoleSettings,
     RunnerSettings,
 )
+from crewline.runner.workspaces import copies
+from crewline.runner.workspaces.repositories import is_folder, local_folder
 
 _KINDS = get_args(Kind)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -35,7 +37,7 @@ class Fault(NamedTuple):
 
 
 def cross_faults(config: RunnerSettings, document: Document) -> Iterator[Fault]:
-    yield from _unusable_texts((), config.model_dump())
+    yield from _unusable_texts((), config.model_dump(by_alias=True))
     for name, integration in config.integrations.items():
         yield from _integration_faults(name, integration)
     yield from _reference_faults(config, ("defaults",), config.defaults)
@@ -49,7 +51,8 @@ def cross_faults(config: RunnerSettings, document: Document) -> Iterator[Fault]:
 
 def file_faults(config: RunnerSettings, home: Home) -> list[Fault]:
     places = Places(home.root, home.state, home.runtime)
-    return [*_folder_faults(config, places), *_instruction_faults(config, places)]
+    finders = (_folder_faults, _instruction_faults, _repository_faults)
+    return [fault for find in finders for fault in find(config, places)]
 
 
 def instruction_files(config: RunnerSettings) -> Iterator[tuple[Location, str]]:
@@ -140,6 +143,19 @@ def _service_faults(config: RunnerSettings) -> Iterator[Fault]:
         for key, variables in (("env", list(service.env)), ("pass_env", service.pass_env)):
             if not all(map(_VARIABLE.fullmatch, variables)):
                 yield Fault(("services", name, key), f"In a variable's name, {_VARIABLE_RULE}.")
+
+
+def _repository_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:
+    for name, entry in config.repositories.items():
+        at = ("repositories", name)
+        if not (is_folder(name) or re.fullmatch(r"[\w.-]+/[\w.-]+", name)):
+            cause = "Name a repository as `owner/name`, or a local one by its folder: `~/code/app`."
+            yield Fault(at, cause)
+            continue
+        try:
+            copies.sources(entry, places.home, local_folder(name, entry, places.home))
+        except UserError as error:
+            yield Fault((*at, "copy"), str(error))
 
 
 def _folder_faults(config: RunnerSettings, places: Places) -> Iterator[Fault]:

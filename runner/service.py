@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from typing import Any, cast, get_type_hints
 
 from crewline.runner import journal
+from crewline.runner.checks.handlers import CheckCommands
 from crewline.runner.commands import Command, Result
 from crewline.runner.decisions import inbox
 from crewline.runner.decisions.handlers import DecisionCommands
@@ -48,6 +49,7 @@ from crewline.runner.tasks.handlers import TaskCommands
 from crewline.runner.tasks.retry import Retries
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.workspaces import Workspaces
+from crewline.runner.workspaces.preparation import RepositoryCommands
 
 
 class LocalRunner:
@@ -66,9 +68,12 @@ class LocalRunner:
         )
         self.offers = self._gateway.offers
         self._sandbox = sandbox = sandbox_for(settings, places)
-        worksites = Worksites(places, Workspaces(places, sandbox, self._host.remote), sandbox)
+        workspaces = Workspaces(places, sandbox, self._host.remote, lambda: self._parts.settings)
+        self._repositories = workspaces.repositories
+        worksites = Worksites(places, workspaces, sandbox)
         launcher = Launcher(places, sandbox, worksites, self._panes, self._gateway)
         tasks = ledger.Ledger(self._journal)
+        self._parts: Parts
         self._parts = parts = Parts(
             settings, patience, db, self._journal, tasks, self._panes, launcher, self._host
         )
@@ -93,7 +98,9 @@ class LocalRunner:
             HandOverCommands(parts, messages),
             OutputCommands(parts),
             ShippingCommands(parts, self.secrets),
-            MirrorCommands(worksites.workspaces),
+            MirrorCommands(workspaces),
+            RepositoryCommands(self._repositories),
+            CheckCommands(places, sandbox, self._repositories),
             *self._supervisor.commands,
         )
 
@@ -128,6 +135,7 @@ class LocalRunner:
         settings = self._parts.settings
         accounts = (Account.of(settings, self._places, name) for name in settings.in_use())
         held = self._parts.launcher.secrets() | self._supervisor.services.secrets()
+        held |= self._repositories.secrets()
         return frozenset(held.union(*(a.secrets() for a in accounts)))
 
     async def adopt(self) -> None:

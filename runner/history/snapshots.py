@@ -11,7 +11,7 @@ from crewline.runner.errors import NotFound, UserError
 from crewline.runner.history.work_tree import WorkTree
 from crewline.runner.pool import roster
 from crewline.runner.pool.worksites import Worksites
-from crewline.runner.storage import Database, Schema
+from crewline.runner.storage import Database, Schema, Transaction
 
 log = logging.getLogger(__name__)
 
@@ -111,6 +111,10 @@ class Snapshots:
                 " ORDER BY at DESC LIMIT -1 OFFSET ?)",
                 (group, KEPT),
             )
+
+
+async def forget_before(tx: Transaction, group: str, moment: float) -> None:
+    await tx.run("DELETE FROM snapshots WHERE group_id = ? AND at < ?", (group, moment))
 
 
 async def _changed_since(tree: WorkTree, moment: float) -> bool:

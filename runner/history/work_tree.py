@@ -10,6 +10,7 @@ from pathlib import Path
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.values import Changes
 from crewline.runner.workspaces.git import GitError, environment, output
+from crewline.runner.workspaces.unpushed import shed_ignored
 
 MAX_CHANGED_MIB = 256
 _MAX_PATCH_BYTES = 1024 * 1024
@@ -95,15 +96,6 @@ fi
 git read-tree "$before~1"
 git update-index -q --refresh >/dev/null || :
 """
-# One `-f` makes `git clean` pass over repositories within the clone.
-_SHED = """
-set -e
-export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
-git status --porcelain --untracked-files=normal --ignore-submodules=none
-git rev-list -n 1 --all --not --remotes=origin '--glob=refs/crewline/star[t]'
-find . -mindepth 2 -name .git -prune -print
-git clean -qfdX 2>/dev/null || :
-"""
 
 
 @dataclass(frozen=True)
@@ -128,7 +120,7 @@ class WorkTree:
 
     async def shed_ignored(self) -> bool:
         """Delete the ignored files. Returns whether what is left holds unpushed work."""
-        return bool(await self._run(_SHED))
+        return await shed_ignored(self.path, self.borrowed, self.sandbox)
 
     async def _run(self, script: str, *arguments: str, read: tuple[Path, ...] = ()) -> str:
         argv, env = ("sh", "-c", script, "sh", *arguments), environment(_SETTINGS)

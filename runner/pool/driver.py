@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from crewline.runner.errors import UserError
+from crewline.runner.history import snapshots
 from crewline.runner.integrations.base import TOOLS_LISTED
 from crewline.runner.pool import roster
 from crewline.runner.pool.courier import Courier
@@ -230,7 +231,13 @@ class Driver:
     async def _prepare_workspace(self, work: Work) -> None:
         assert work.task
         workspaces = self._parts.launcher.worksites.workspaces
-        prepared = await workspaces.prepare(work.group, work.checkout)
+        try:
+            prepared = await workspaces.prepare(work.group, work.checkout)
+        finally:
+            if made_at := workspaces.made_at(work.group):
+                async with self._parts.db.write() as tx:
+                    await roster.retire_runs_before(tx, work.group, made_at)
+                    await snapshots.forget_before(tx, work.group, made_at)
         async with self._parts.db.write() as tx:
             await roster.workspace_prepared(tx, work.task, prepared.instructions)
             await ledger.note_workspace(tx, work.task, prepared.note)

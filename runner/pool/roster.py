@@ -260,6 +260,13 @@ async def retire_run(tx: Transaction, agent: str) -> None:
     await tx.run("UPDATE agents SET retired = generation WHERE id = ?", (agent,))
 
 
+async def retire_runs_before(tx: Transaction, group: str, moment: float) -> None:
+    for row in await addresses(tx, group):
+        for agent, run in (await live_runs(tx, row["id"])).items():
+            if run.started_at < moment:
+                await retire_run(tx, agent)
+
+
 async def hold(tx: Transaction, agent: str, cause: Cause) -> None:
     await tx.run("UPDATE agents SET hold = ?, retired = generation WHERE id = ?", (cause, agent))
 

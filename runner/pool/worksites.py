@@ -17,6 +17,7 @@ from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.folder_instructions import folder_instructions
 from crewline.runner.workspaces.git import TIME_LIMIT_MINUTES, drafted, environment, locked, output
 from crewline.runner.workspaces.guard import git_folders, guard
+from crewline.runner.workspaces.scripts import cache_variables
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,14 @@ class Site:
     write: tuple[Path, ...] = ()
     """Mounted as the folder is, within it or beside it."""
     env: Mapping[str, str] = field(default_factory=dict)
+    cache: Path | None = None
+    """What the set-up command has downloaded."""
 
     def confinement(self, env: Mapping[str, str], *, writable: bool) -> Confinement:
-        read, write = (self.read, self.write) if writable else ((*self.read, *self.write), ())
+        write = (*self.write, *filter(None, [self.cache]))
+        read, write = (self.read, write) if writable else ((*self.read, *write), ())
+        if self.cache and writable:
+            env = {**cache_variables(self.cache), **env}
         return Confinement(
             self.folder, workdir_writable=writable, read=read, write=write, env={**self.env, **env}
         )
@@ -77,7 +83,7 @@ class Worksites:
         folder = self.workspaces.path(group)
         if not folder.is_dir():
             await self.workspaces.prepare(group, checkout)
-        return Site(folder, self.workspaces.borrowed(checkout))
+        return Site(folder, self.workspaces.borrowed(checkout), cache=self.workspaces.cache(group))
 
     async def _users(self, group: str, setting: str, *, guarded: bool) -> Site:
         places, folder = self.places, group_folder(self.places, setting)

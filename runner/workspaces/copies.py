@@ -3,8 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from crewline.runner.errors import TooLarge, UserError
@@ -39,7 +39,7 @@ def sources(settings: RepositorySettings, home: Path, folder: Path | None) -> di
     """Each file by its path in the workspace. `folder` is the repository's on this machine."""
     if isinstance(settings.copy_files, dict):
         named = settings.copy_files.items()
-        return {inside(path): home / Path(source).expanduser() for path, source in named}
+        return {inside(path): located(source, home) for path, source in named}
     if folder:
         return {inside(path): folder / path for path in settings.copy_files}
     if settings.copy_files:
@@ -48,6 +48,10 @@ def sources(settings: RepositorySettings, home: Path, folder: Path | None) -> di
             " Or name each file's source, as in `copy: {.env: ~/secrets/app.env}`."
         )
     return {}
+
+
+def located(setting: str, home: Path) -> Path:
+    return home / os.path.expanduser(setting)  # noqa: PTH111 (never raises)
 
 
 def inside(path: str) -> str:
@@ -70,13 +74,19 @@ def read(source: Path) -> bytes:
         raise UserError(f"`copy` names {source}, which cannot be read: {error.strerror}.") from None
 
 
-def secrets_in(files: Mapping[str, Path]) -> Iterator[str]:
-    for source in files.values():
-        with suppress(UserError):
-            for found in _ASSIGNED_SECRET.finditer(read(source).decode(errors="replace")):
-                # `AUTH_URL=https://…` is no secret, and masking it would garble replies.
-                if found[2] or "://" not in found[1]:
-                    yield found[2] or found[1]
+def secrets_in(source: Path) -> frozenset[str]:
+    """Asked for every line of the log, so the file is read again only once it has changed."""
+    try:
+        return _secrets_in(source, source.stat().st_ctime_ns)
+    except (OSError, UserError):
+        return frozenset()
+
+
+@lru_cache
+def _secrets_in(source: Path, _version: int) -> frozenset[str]:
+    found = _ASSIGNED_SECRET.findall(read(source).decode(errors="replace"))
+    # `AUTH_URL=https://…` is no secret, and masking it would garble replies.
+    return frozenset(value or password for value, password in found if "://" not in value)
 
 
 async def copy_in(clone: Clone, files: Mapping[str, Path], copied: dict[str, str]) -> str:

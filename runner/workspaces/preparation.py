@@ -38,8 +38,6 @@ class Prepared:
     """One line for the agent on what is checked out, or on what moved."""
     pristine: bool = False
     """It was cloned just now, so it holds its commit and nothing else."""
-    made_at: float = 0
-    """Runs and snapshots from before then belong to a folder that this one has replaced."""
 
 
 class Workspaces:
@@ -69,6 +67,10 @@ class Workspaces:
         """Where the set-up command kept its downloads, which the group's agents need too."""
         cache = records.load(self.path(group)).cache
         return Path(cache) if cache and Path(cache).is_dir() else None
+
+    def made_at(self, group: str) -> float:
+        """Runs and snapshots from before then belong to a folder that has been replaced."""
+        return records.load(self.path(group)).made_at
 
     async def prepare(self, group: str, checkout: Checkout | None) -> Prepared:
         """Safe to repeat, also after a crash. It never discards an agent's work."""
@@ -104,7 +106,7 @@ class Workspaces:
             notes += await self._finish(outfit, commits, extras)
         untouched = not existed and not self.repositories.settings(checkout).setup
         note = " ".join(filter(None, notes))
-        return Prepared(instructions, note, untouched and bool(commits.target), record.made_at)
+        return Prepared(instructions, note, untouched and bool(commits.target))
 
     async def discard(self, group: str, is_unwanted: Callable[[], Awaitable[bool]]) -> bool:
         """Delete the workspace if `is_unwanted` says so, with no task prepared meanwhile."""
@@ -129,7 +131,7 @@ class Workspaces:
             return [f"Your clone could not be completed ({error})."]
         record, settings = outfit.record, self.repositories.settings(outfit.checkout)
         command = settings.setup
-        if command in (None, record.set_up_by) or not (command and commits.target):
+        if not (command and commits.target) or command == record.set_up_by:
             return notes
         scripts = outfit.scripts(self.borrowed(outfit.checkout))
         ran = await scripts.run(command, settings.setup_minutes)

@@ -53,7 +53,7 @@ class Repositories:
         found: set[str] = set()
         for name in self._settings().repositories:
             with suppress(UserError):
-                found.update(copies.secrets_in(self._copies(name)))
+                found.update(*map(copies.secrets_in, self._copies(name).values()))
         return found
 
     async def open_local(self, folder: str) -> Checkout:
@@ -102,8 +102,12 @@ class Repositories:
 
 def local_folder(name: str, settings: RepositorySettings, home: Path) -> Path | None:
     """Where the repository of an entry under `repositories` lies on this machine."""
-    folder = settings.local_clone or (name if name.startswith(("/", "~/", "./", "..")) else None)
-    return (home / Path(folder).expanduser()).resolve() if folder else None
+    folder = settings.local_clone or (name if is_folder(name) else None)
+    return copies.located(folder, home).resolve() if folder else None
+
+
+def is_folder(name: str) -> bool:
+    return name.startswith(("/", "~/", "./", "../")) or name == ".."
 
 
 def folder_name(key: str) -> str:

@@ -23,6 +23,7 @@ def current_page():
 
 def _rows(model, prefix):
     for name, field in model.model_fields.items():
+        name = field.alias or name
         kind, path = kind_inside(model, name), prefix + name
         if get_origin(kind) is dict and fields_of(kind_inside(kind, "")):
             kind, path = kind_inside(kind, ""), path + ".<name>"
