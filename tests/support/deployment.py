@@ -20,6 +20,7 @@ import psutil
 import yaml
 
 from crewline.app.home import Home
+from tests.support.plugins import install
 
 EXECUTABLE = Path(sys.executable).with_name("crewline")
 DUMMY_API_KEY = "sk-ant-api03-" + "standin" * 5
@@ -67,6 +68,11 @@ class Deployment:
         """Make `program` the `claude-code` integration, logged in with a key that opens nothing."""
         settings = {"command": [str(program)], "env": {"ANTHROPIC_API_KEY": DUMMY_API_KEY, **env}}
         self.config["integrations"] = {"claude-code": settings}
+
+    def install_plugin(self, name, target, source, **settings):
+        """For this service alone. `target` is its entry point's `module:Class`."""
+        self.env["PYTHONPATH"] = str(install(self.folder / "site", name, target, source))
+        self.config.setdefault("plugins", {})[name] = settings
 
     async def start(self):
         self.home.config_file.write_text(yaml.safe_dump(self.config, sort_keys=False))
