@@ -67,7 +67,7 @@ def test_tokens_narrow_and_never_widen(github, issue, control):
     refused = post(narrow, issue)
     assert refused.status_code == 403
     assert refused.headers["X-Accepted-GitHub-Permissions"] == "issues=write"
-    assert mint(permissions={"checks": "write"}).status_code == 422
+    assert mint(permissions={"workflows": "write"}).status_code == 422
     github.suspend(github.installation)
     assert (mint().status_code, narrow.get(issue.path).status_code) == (403, 403)
 

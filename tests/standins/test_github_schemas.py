@@ -21,7 +21,9 @@ async def tour(github):
 
         def call(method, route, **data):
             response = http.request(method, route, json=data or None)
-            assert response.is_success, f"{method} {route}: {response.text}"
+            assert response.is_success or response.status_code == 302, (
+                f"{method} {route}: {response.text}"
+            )
             responses.append(response)
             return response.json() if response.content else None
 
@@ -99,7 +101,9 @@ async def tour(github):
     for route in (comment, inline, f"{issue}/labels", f"{root}/labels/crew"):
         operator("DELETE", route)
     await repo.issues[1].delete()
-    writer("POST", f"{root}/forks")
+    await tour_checks(repo.issues[2], bot, operator)
+    fork = writer("POST", f"{root}/forks")
+    writer("DELETE", f"/repos/{fork['full_name']}")
 
     other = github.install(github.add_repository("other/tools").owner)
     github.deselect(other, github.add_repository("other/more"))
@@ -119,11 +123,39 @@ async def tour(github):
     github.manifest_codes["code"] = github.app
     caller(None)("POST", "/app-manifests/code/conversions")
     operator("PATCH", root, name="gadgets", archived=True, private=False)
-    repo.checks[head] = {"lint": "success", "tests": None}
-    bot("GET", f"{repo.path}/commits/{head}/check-runs")
     bot("DELETE", "/installation/token")
     await github.webhooks.settled()
     return responses
+
+
+async def tour_checks(pull, bot, operator):
+    """From CI to the merge."""
+    root, head = pull.repo.path, pull.pull.head_sha
+    await pull.start_ci()
+    job = await pull.finish_ci("failure", "It broke")
+    operator("POST", f"{root}/statuses/{head}", state="failure", context="build")
+    bot("POST", f"{root}/check-runs", name="Review", head_sha=head, status="in_progress")
+    (own,) = pull.check_runs
+    button = {"label": "Again", "description": "Once more", "identifier": "again"}
+    output = {"title": "Clean", "summary": "Nothing found"}
+    bot("PATCH", own.path, conclusion="success", output=output, actions=[button])
+    for pressed in (None, "again", "all"):
+        await own.rerun(pressed)
+    for route in (f"commits/{head}/check-runs", f"commits/{head}/status", f"check-runs/{own.id}"):
+        bot("GET", f"{root}/{route}")
+    for route in (f"actions/jobs/{job.id}", f"actions/jobs/{job.id}/logs", "activity"):
+        bot("GET", f"{root}/{route}")
+    await pull.convert_to_draft()
+    await pull.mark_ready()
+    await pull.repo.force_push(
+        {"moved.py": pull.repo.read("widgets.py") + "\n", "widgets.py": None}, branch="fix"
+    )
+    operator("PATCH", pull.pull_path, base="a/b")
+    bot("GET", f"{pull.pull_path}/files")
+    operator("PUT", f"{pull.pull_path}/merge", merge_method="squash")
+    operator("DELETE", f"{root}/git/refs/heads/fix")
+    for route in (pull.pull_path, f"{pull.path}/events"):
+        bot("GET", route)
 
 
 def complaints(document, schema, instance):
@@ -186,12 +218,12 @@ async def test_webhooks_match_their_schemas(github):
     faults = set()
 
     for delivery in github.webhooks.deliveries:
-        name = f"{delivery.event}-{delivery.action}".replace("_", "-")
+        name = "-".join(filter(None, [delivery.event, delivery.action])).replace("_", "-")
         body = document["webhooks"][name]["post"]["requestBody"]
         schema = body["content"]["application/json"]["schema"]
         found = complaints(document, schema, delivery.payload)
         faults |= {f"{name} {each}" for each in found}
 
     assert not faults, "\n".join(sorted(faults))
-    always_sent = {"installation", "installation_repositories"}
+    always_sent = {"installation", "installation_repositories", "check_suite"}
     assert {each.event for each in github.webhooks.deliveries} == {*github.app.events, *always_sent}

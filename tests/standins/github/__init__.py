@@ -30,6 +30,24 @@ A conversation (`by` is the operator unless given; `by=github.bot` is the App):
     await repo.rename("gadgets"); await repo.archive()
     await github.until(lambda: issue.dashboard)
 
+Pull requests and CI:
+
+    pull = await repo.gets_pull()                       # waits; also repo.pulls, pull.pull.draft
+    await pull.push({"a.py": "…"}); await pull.merge(); await pull.merge("squash")
+    await pull.mark_ready(); await pull.convert_to_draft()
+    await pull.start_ci(); await pull.finish_ci("failure", "FAILED test_a", name="tests")
+    await pull.set_status("failure", "2 errors")
+    await pull.check_runs[0].rerun()                    # the App's own: .conclusion, .output
+    await pull.review_threads[0].resolve()              # .resolved_by, .is_outdated, .reply("…")
+    await repo.force_push({"a.py": "…"}, branch="fix"); await repo.delete_branch("fix")
+    await fork.delete(); repo.head_of("fix"); repo.read("a.py", "fix")
+    await repo.commit({"run": Executable("…"), "lib": Submodule(sha)})
+    await repo.commit({"a.bin": repo.store_large_file(b"…")})       # LFS: repo.large_files
+
+A push over HTTP is refused for `repo.protect("crew/*")`, for a token in it once
+`repo.scans_for_secrets`, and for a workflow unless the App's token has `workflows: write`. The
+author of a fork's pull request lets maintainers push, unless `maintainer_can_modify=False`.
+
 The world:
 
     github.add_user("ada"), github.add_repository("acme/tools"), github.install(account, [repo])
@@ -55,6 +73,7 @@ Faults bind the App only. A path is a regular expression, searched for in the RE
 """
 
 from .faults import ALWAYS
+from .git import Executable, Submodule
 from .hub import GitHubStandIn
 from .model import App, Comment, Installation, Issue, Repository, Review, ReviewComment, User
 from .wire import ApiError
@@ -64,11 +83,13 @@ __all__ = [
     "ApiError",
     "App",
     "Comment",
+    "Executable",
     "GitHubStandIn",
     "Installation",
     "Issue",
     "Repository",
     "Review",
     "ReviewComment",
+    "Submodule",
     "User",
 ]

@@ -16,9 +16,14 @@ PERMISSIONS = {
     "contents": "write",
     "issues": "write",
     "pull_requests": "write",
+    "checks": "write",
+    "actions": "read",
+    "statuses": "read",
     "members": "read",
 }
 EVENTS = [
+    "check_run",
+    "status",
     "issues",
     "issue_comment",
     "pull_request",

@@ -19,10 +19,14 @@ class RepositoryActions:
         data = {"title": title, "body": body, "labels": list(labels)}
         return self.issues[self.hub.call(by, "POST", f"{self.path}/issues", data)["number"]]
 
-    async def open_pull(self, head, title="A change", body="", *, source=None, base=None, by=None):
+    async def open_pull(
+        self, head, title="A change", body="", *, source=None, base=None, by=None, **more
+    ):
+        """`more` may be `draft` and `maintainer_can_modify`."""
         if source:
             head = f"{source.owner.login}:{head}"
         data = {"title": title, "body": body, "head": head, "base": base or self.default_branch}
+        data |= more
         return self.issues[self.hub.call(by, "POST", f"{self.path}/pulls", data)["number"]]
 
     async def commit(self, files, *, branch=None, message="Change files", by=None):

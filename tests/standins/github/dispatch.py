@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from json import loads
 
-from . import api, files, form_pages, git_http, graph, manifest, pages  # noqa: F401  (for routes)
+from . import api, files, form_pages, git_http, graph, lfs, manifest, pages, pull_pages  # noqa: F401
 from .access import Caller, identify
 from .routing import rest, web
 from .wire import ApiError, Request, not_found
@@ -48,6 +48,8 @@ def dispatch(hub, request):
         request.path = request.path.removeprefix(prefix)
     elif git_http.ROUTE.fullmatch(request.path):
         return _logged(hub, request, lambda caller: git_http.serve(hub, request, caller))
+    elif lfs.ROUTE.fullmatch(request.path):
+        return _logged(hub, request, lambda caller: lfs.serve(hub, request, caller))
 
     route, arguments = rest.match(request)
     if route:

@@ -12,6 +12,14 @@ ENVIRONMENT = {
 CONFIG = "[http]\nreceivepack\n[receive]\nhideRefs = refs/pull\nautogc = false\n"
 
 
+class Executable(str):
+    """A file's text, to be committed with the executable bit."""
+
+
+class Submodule(str):
+    """A commit's id, to be committed as a submodule."""
+
+
 class Git:
     def __init__(self, folder, branch, files, parent=None):
         self._folder, self._branch, self._files, self._parent = folder, branch, files, parent
@@ -33,10 +41,20 @@ class Git:
         assert self.folder
         return self._git(*arguments, stdin=stdin)
 
-    def _git(self, *arguments, stdin=None):
+    def attempt(self, *arguments):
+        """None if git fails."""
+        assert self.folder
+        return self._git(*arguments, may_fail=True)
+
+    def contains(self, commit, ancestor):
+        return self.attempt("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    def _git(self, *arguments, stdin=None, may_fail=False):
         done = subprocess.run(
             ["git", *arguments], cwd=self._folder, env=ENVIRONMENT, input=stdin, capture_output=True
         )
+        if done.returncode and may_fail:
+            return None
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode(errors="replace").removesuffix("\n")
 
@@ -44,13 +62,21 @@ class Git:
         listing = self.run(
             "for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads"
         )
-        return dict(line.split(" ") for line in listing.splitlines())
+        return dict(line.split(" ") for line in listing.split("\n") if line)
 
-    def commit(self, files, branch, message, author, at):
+    def commit(self, files, branch, message, author, at, parent=None):
         branches = self.branches()
-        parent = branches.get(branch) or branches.get(self._branch)
-        self.run("fast-import", stdin=_commit_stream(files, branch, parent, message, author, at))
+        parent = parent or branches.get(branch) or branches.get(self._branch)
+        stream = _commit_stream(files, branch, parent, message, author, at)
+        self.run("fast-import", "--force", stdin=stream)
         return self.run("rev-parse", f"refs/heads/{branch}")
+
+    def write_commit(self, tree, parents, message, author, at):
+        person = f"{author} <{author}@example.com> {at} +0000"
+        lines = [f"tree {tree}", *(f"parent {each}" for each in parents)]
+        lines += [f"author {person}", f"committer {person}", "", message, ""]
+        text = "\n".join(lines).encode()
+        return self.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text)
 
     def fetch(self, source, branch, ref):
         self.run("fetch", "--no-auto-gc", str(source.folder), f"+refs/heads/{branch}:{ref}")
@@ -65,7 +91,14 @@ def _commit_stream(files, branch, parent, message, author, at):
     parts = [head.encode(), data(message), f"from {parent}\n".encode() if parent else b""]
     for path, content in files.items():
         if content is None:
-            parts.append(f"D {path}\n".encode())
+            parts.append(f"D {_quoted(path)}\n".encode())
+        elif isinstance(content, Submodule):
+            parts.append(f"M 160000 {content} {_quoted(path)}\n".encode())
         else:
-            parts += [f"M 100644 inline {path}\n".encode(), data(content)]
+            mode = 100755 if isinstance(content, Executable) else 100644
+            parts += [f"M {mode} inline {_quoted(path)}\n".encode(), data(content)]
     return b"".join(parts)
+
+
+def _quoted(path):
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import graphql
 
 from . import published
-from .graph_objects import Graph
+from .graph_pulls import PullGraph
 from .routing import rest
 from .wire import ApiError, json_response
 
@@ -52,7 +52,7 @@ def execute(call):
         result = graphql.execute_sync(
             schema(),
             document,
-            Graph(call).root(),
+            PullGraph(call).root(),
             variable_values=call.json.get("variables"),
             operation_name=call.json.get("operationName"),
             field_resolver=_resolve,

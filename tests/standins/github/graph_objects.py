@@ -20,6 +20,11 @@ TIMELINE = {
     "reopened": "ReopenedEvent",
     "locked": "LockedEvent",
     "unlocked": "UnlockedEvent",
+    "merged": "MergedEvent",
+    "ready_for_review": "ReadyForReviewEvent",
+    "convert_to_draft": "ConvertToDraftEvent",
+    "base_ref_changed": "BaseRefChangedEvent",
+    "head_ref_force_pushed": "HeadRefForcePushedEvent",
 }
 
 
@@ -235,7 +240,8 @@ class Graph:
         return shown | {
             **_identity("PullRequest", issue.node_id, pull.id),
             "isDraft": pull.draft,
-            "merged": False,
+            "merged": bool(pull.merged_at),
+            "state": "MERGED" if pull.merged_at else shown["state"],
             "isCrossRepository": pull.head_repo is not issue.repo,
             "headRepository": partial(self.repository, pull.head_repo),
             "headRepositoryOwner": self.actor(pull.head_repo.owner),
@@ -288,9 +294,9 @@ class Graph:
     def review_comment(self, comment):
         return self.text("PullRequestReviewComment", comment) | {
             "path": comment.file,
-            "line": comment.line,
+            "line": comment.present_line,
             "originalLine": comment.line,
-            "startLine": comment.start_line,
+            "startLine": comment.present_start_line,
             "diffHunk": comment.diff_hunk,
             "state": "SUBMITTED" if comment.review.submitted_at else "PENDING",
             "publishedAt": iso(comment.review.submitted_at),

@@ -17,8 +17,9 @@ from .conversation import PATIENCE
 from .faults import Faults
 from .git import Git
 from .limits import Limits
-from .model import Repository, Team, Token, User
-from .rest.pulls import after_push
+from .model import App, Repository, Team, Token, User
+from .pushes import pushing
+from .rest import checks
 from .routing import rest
 from .server import Server
 from .webhooks import Webhooks
@@ -40,10 +41,15 @@ class GitHubStandIn(AppRegistry):
         self.user_tokens, self.tokens, self.manifest_codes = {}, {}, {}
         self.repositories, self.installations, self.texts = {}, {}, {}  # by id
         self.apps, self.requests, self.notifications = [], [], []
-        self.attachments = {}
+        self.attachments, self.tickets = {}, {}
         self.problems = []  # what a client asked for that the stand-in does not know
         self._small_ids = itertools.count(1001)
         self._large_ids = itertools.count(3_000_000_001)  # as on GitHub, past 32 bits
+        runner = User(41898282, "github-actions[bot]", "Bot")
+        maker = User(9919, "github", "Organization")
+        self.actions = App(
+            15368, "GitHub Actions", "github-actions", maker, runner, None, "", {}, [], 0
+        )
         self._server = Server(self, port)
         self.port = self._server.server_address[1]
         self.url = f"http://127.0.0.1:{self.port}"
@@ -109,6 +115,7 @@ class GitHubStandIn(AppRegistry):
             repo = Repository(self, id, owner, name, private, now, now, git, branch, parent=parent)
             if parent:
                 repo.grants = dict(parent.grants) if private else {}
+                repo.large_files = parent.large_files
             elif owner.type == "Organization":
                 repo.grants = {self.operator: "admin", self.writer: "write", self.stranger: "read"}
             self.repositories[id] = repo
@@ -123,12 +130,18 @@ class GitHubStandIn(AppRegistry):
         current = next((repo for repo in repos if repo.full_name.lower() == name), None)
         return current or next((repo for repo in repos if name in repo.former_names), None)
 
-    def commit(self, repo, files, branch, message, by):
+    def commit(self, repo, files, branch, message, by, parent=None):
         by = by or self.operator
+        with self.lock, pushing(repo, by):
+            return repo.git.commit(files, branch, message, by.login, self.clock.now(), parent)
+
+    def run_job(self, repo, commit, name, conclusion, log):
         with self.lock:
-            sha = repo.git.commit(files, branch, message, by.login, self.clock.now())
-            after_push(repo, by)
-            return sha
+            return checks.run_job(repo, commit, name, conclusion, log)
+
+    def press(self, run, by, button):
+        with self.lock:
+            checks.press(run, by or self.operator, button)
 
     def call(self, by, method, path, data=None):
         """A REST call with no socket, log, limit or fault. Raises `ApiError` on a refusal."""

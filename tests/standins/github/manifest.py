@@ -24,6 +24,7 @@ PERMISSIONS = {
 EVENT_PERMISSIONS = {
     "repository": "metadata",
     "push": "contents",
+    "status": "statuses",
     "workflow_run": "actions",
     **dict.fromkeys(["issues", "issue_comment"], "issues"),
     **dict.fromkeys(["check_run", "check_suite"], "checks"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .conversation import CommentActions, IssueActions, RepositoryActions, ReviewActions
+from .pull_actions import BranchActions, CheckRunActions, PullActions, ThreadActions
 
 ROLES = ["none", "read", "triage", "write", "maintain", "admin"]
 
@@ -88,7 +89,7 @@ class Label:
 
 
 @dataclass(eq=False, repr=False)
-class Repository(RepositoryActions):
+class Repository(RepositoryActions, BranchActions):
     hub: Any
     id: int
     owner: User
@@ -106,7 +107,12 @@ class Repository(RepositoryActions):
     labels: dict[str, Label] = field(default_factory=dict)  # by name in lower case
     issues: dict[int, Issue] = field(default_factory=dict)  # by number; pull requests too
     events: list[IssueEvent] = field(default_factory=list)
-    checks: dict[str, dict] = field(default_factory=dict)  # commit -> name -> conclusion or None
+    check_runs: list[CheckRun] = field(default_factory=list)
+    statuses: list[Status] = field(default_factory=list)
+    pushes: list[Push] = field(default_factory=list)
+    protected: list[str] = field(default_factory=list)
+    scans_for_secrets: bool = False
+    large_files: dict[str, bytes] = field(default_factory=dict)  # by oid; shared with forks
 
     def __repr__(self):
         return f"<Repository {self.full_name}>"
@@ -134,6 +140,12 @@ class Repository(RepositoryActions):
     @property
     def live_issues(self):
         return [issue for issue in self.issues.values() if not issue.deleted]
+
+    def runs_of(self, commit):
+        return [run for run in self.check_runs if run.commit == commit]
+
+    def statuses_of(self, commit):
+        return [*{each.context: each for each in self.statuses if each.commit == commit}.values()]
 
     def push_url(self, user):
         return self.clone_url.replace("://", f"://{user.login}:{user.token}@")
@@ -211,10 +223,19 @@ class Pull:
     base_sha: str
     draft: bool = False
     size: dict = field(default_factory=dict)  # commits, additions, deletions, changed_files
+    maintainer_can_modify: bool = False
+    mergeable: bool | None = None
+    is_test_merging: bool = False
+    merged_at: int | None = None
+    merged_by: User | None = None
+    merge_commit: str | None = None
+
+    def forget_test_merge(self):
+        self.mergeable, self.is_test_merging = None, False
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
-class Issue(IssueActions, Text):
+class Issue(IssueActions, PullActions, Text):
     repo: Repository
     number: int
     title: str
@@ -297,7 +318,7 @@ class Review(ReviewActions, Remark):
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
-class ReviewComment(CommentActions, Remark):
+class ReviewComment(CommentActions, ThreadActions, Remark):
     NODE, ANCHOR = "PRRC", "discussion_r"
 
     review: Review
@@ -306,7 +327,25 @@ class ReviewComment(CommentActions, Remark):
     side: str
     diff_hunk: str
     start_line: int | None = None
+    start_side: str | None = None
     in_reply_to: ReviewComment | None = None
+    commit: str  # the one whose lines `line` counts
+    present_line: int | None  # at the head; None once the line has changed
+    resolved_by: User | None = None  # on a thread's first comment
+
+    @property
+    def thread_id(self):
+        return f"PRRT_kwDO{(self.in_reply_to or self).id}"
+
+    @property
+    def is_outdated(self):
+        return bool(self.line and not self.present_line)
+
+    @property
+    def present_start_line(self):
+        if self.start_line and self.present_line:
+            return self.start_line + self.present_line - self.line
+        return None
 
     @property
     def path(self):
@@ -320,3 +359,49 @@ class IssueEvent(NamedTuple):
     actor: User
     at: int
     details: dict
+
+
+class Push(NamedTuple):
+    id: int
+    kind: str
+    branch: str
+    before: str | None
+    after: str | None
+    actor: User
+    at: int
+
+
+class Status(NamedTuple):
+    id: int
+    commit: str
+    state: str
+    context: str
+    description: str | None
+    target_url: str | None
+    at: int
+
+
+@dataclass(eq=False)
+class CheckRun(CheckRunActions):
+    repo: Repository
+    id: int
+    app: App = field(repr=False)
+    commit: str
+    name: str
+    started_at: int
+    status: str = "queued"
+    conclusion: str | None = None
+    completed_at: int | None = None
+    external_id: str = ""
+    details_url: str | None = None
+    output: dict = field(default_factory=dict)
+    actions: list = field(default_factory=list)
+    log: str | None = field(default=None, repr=False)  # of an Actions job, until it expires
+
+    @property
+    def path(self):
+        return f"{self.repo.path}/check-runs/{self.id}"
+
+    @property
+    def html_url(self):
+        return f"{self.repo.html_url}/runs/{self.id}"

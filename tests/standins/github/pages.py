@@ -97,8 +97,13 @@ def show_issue(call, owner, name, number):
     reviews = [review for review in issue.reviews if review.submitted_at]
     inline = [comment for review in reviews for comment in review.comments]
     remarks = [*issue.comments, *inline, *(review for review in reviews if review.body)]
-    texts = [issue, *sorted(remarks, key=lambda text: text.id)]
+    texts = [issue, *sorted(remarks, key=_place)]
     return render(call, "issue.html", issue=issue, texts=texts, emoji=EMOJI)
+
+
+def _place(text):
+    """A reply stands under its thread's first comment."""
+    return (getattr(text, "in_reply_to", None) or text).id, text.id
 
 
 @web("POST", "/texts/{id}/comment")

@@ -230,7 +230,7 @@ def _pull_links(issue):
         "html_url": issue.html_url,
         "diff_url": f"{issue.html_url}.diff",
         "patch_url": f"{issue.html_url}.patch",
-        "merged_at": None,
+        "merged_at": iso(issue.pull.merged_at),
     }
 
 
@@ -272,7 +272,7 @@ def _branch(repo, name, sha):
         "label": f"{repo.owner.login}:{name}",
         "ref": name,
         "sha": sha,
-        "repo": repository(repo),
+        "repo": repository(repo) if repo.id in repo.hub.repositories else None,
         "user": user(repo.hub, repo.owner),
     }
 
@@ -299,7 +299,7 @@ def pull(issue):
         "base": _branch(issue.repo, pull.base, pull.base_sha),
         "requested_reviewers": [],
         "requested_teams": [],
-        "merge_commit_sha": None,
+        "merge_commit_sha": pull.merge_commit,
         "auto_merge": None,
     }
 
@@ -310,11 +310,11 @@ def full_pull(issue):
         **issue.pull.size,
         "comments": len(issue.comments),
         "review_comments": len(issue.review_comments),
-        "merged": False,
-        "merged_by": None,
-        "mergeable": None,
-        "mergeable_state": "unknown",
-        "maintainer_can_modify": False,
+        "merged": bool(issue.pull.merged_at),
+        "merged_by": user(issue.hub, issue.pull.merged_by),
+        "mergeable": issue.pull.mergeable,
+        "mergeable_state": {None: "unknown", True: "clean", False: "dirty"}[issue.pull.mergeable],
+        "maintainer_can_modify": issue.pull.maintainer_can_modify and issue.state == "open",
     }
 
 
@@ -333,7 +333,7 @@ def review(review):
 def review_comment(comment):
     shown, pull_url = _text(comment), comment.hub.api + comment.issue.pull_path
     anchor = {
-        "commit_id": comment.review.commit_id,
+        "commit_id": comment.commit,
         "line": comment.line or 1,
         "start_line": comment.start_line,
         "position": max(comment.diff_hunk.count("\n"), 1),
@@ -342,13 +342,15 @@ def review_comment(comment):
         **shown,
         **anchor,
         **{f"original_{name}": value for name, value in anchor.items()},
+        "line": comment.present_line if comment.line else 1,
+        "start_line": comment.present_start_line,
         **({"in_reply_to_id": comment.in_reply_to.id} if comment.in_reply_to else {}),
         "pull_request_review_id": comment.review.id,
         "pull_request_url": pull_url,
         "path": comment.file,
         "diff_hunk": comment.diff_hunk,
         "side": comment.side,
-        "start_side": comment.side if comment.start_line else None,
+        "start_side": comment.start_side,
         "subject_type": "line" if comment.line else "file",
         "_links": _hrefs(self=shown["url"], html=comment.html_url, pull_request=pull_url),
     }

@@ -114,11 +114,12 @@ class Webhooks:
         oldest = self._hub.clock.now() - KEPT_FOR
         return [d for d in reversed(self.deliveries) if d.app is app and d.delivered_at > oldest]
 
-    def announce(self, repo, event, action, sender, **subjects):
+    def announce(self, repo, event, action, sender, only=None, **subjects):
         """Tell every App that is installed on `repo` and subscribed, the sender's own included."""
         for installation in self._hub.installations.values():
             app = installation.app
-            listening = app.hook_url and event in app.events and not installation.suspended_at
+            is_for_it = app is only if only else event in app.events
+            listening = app.hook_url and is_for_it and not installation.suspended_at
             if listening and installation.covers(repo):
                 about = {"repository": shapes.repository(repo), **subjects}
                 about["installation"] = {"id": installation.id, "node_id": f"MDIz{installation.id}"}
@@ -127,7 +128,8 @@ class Webhooks:
     def emit(self, app, event, action, sender, **subjects):
         if not app.hook_url:
             return
-        payload = {"action": action, **subjects, "sender": shapes.user(self._hub, sender)}
+        named = {"action": action} if action else {}
+        payload = {**named, **subjects, "sender": shapes.user(self._hub, sender)}
         delivery = Delivery(app, event, payload)
         if self._drops:
             self._drops -= 1

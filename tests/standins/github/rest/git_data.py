@@ -4,9 +4,9 @@ import re
 from base64 import b64decode
 
 from ..clock import iso
+from ..pushes import pushing
 from ..routing import rest
 from ..wire import ApiError, found
-from .pulls import after_push
 
 
 def _require(call, sha, kind):
@@ -84,12 +84,11 @@ def get_commit(call, sha):
 @rest("POST", "~/git/commits", needs="contents")
 def create_commit(call):
     call.caller.require_role(call.repo, "write")
-    person = f"{call.user.login} <{call.user.login}@example.com> {call.now} +0000"
-    lines = [f"tree {_require(call, call.string('tree'), 'tree')}"]
-    lines += [f"parent {_require(call, each, 'commit')}" for each in call.json.get("parents", ())]
-    lines += [f"author {person}", f"committer {person}", "", call.string("message"), ""]
-    text = "\n".join(lines).encode()
-    sha = call.repo.git.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=text)
+    tree = _require(call, call.string("tree"), "tree")
+    parents = [_require(call, each, "commit") for each in call.json.get("parents", ())]
+    sha = call.repo.git.write_commit(
+        tree, parents, call.string("message"), call.user.login, call.now
+    )
     return get_commit(call, sha), 201
 
 
@@ -106,8 +105,8 @@ def get_branch(call, branch):
 
 def _point(call, branch, sha):
     call.caller.require_role(call.repo, "write")
-    call.repo.git.run("update-ref", f"refs/heads/{branch}", sha)
-    after_push(call.repo, call.user)
+    with pushing(call.repo, call.user):
+        call.repo.git.run("update-ref", f"refs/heads/{branch}", sha)
     return get_branch(call, branch)
 
 
@@ -131,6 +130,17 @@ def move_branch(call, branch):
     return _point(call, branch, sha)
 
 
+@rest("DELETE", "~/git/refs/heads/(?P<branch>.+)", needs="contents")
+def delete_branch(call, branch):
+    call.caller.require_role(call.repo, "write")
+    if branch not in _branches(call):
+        raise ApiError(422, "Reference does not exist")
+    if branch == call.repo.default_branch:
+        raise ApiError(422, "Cannot delete the default branch")
+    with pushing(call.repo, call.user):
+        call.repo.git.run("update-ref", "-d", f"refs/heads/{branch}")
+
+
 @rest("PUT", "~/contents/(?P<path>.+)", needs="contents")
 def create_file(call, path):
     call.caller.require_role(call.repo, "write")
@@ -140,6 +150,6 @@ def create_file(call, path):
     if branches and git.run("ls-tree", branches[branch], "--", path):
         raise ApiError(422, 'Invalid request.\n\n"sha" wasn\'t supplied.')
     content = b64decode(call.string("content"), validate=True)
-    sha = git.commit({path: content}, branch, call.string("message"), call.user.login, call.now)
-    after_push(call.repo, call.user)
+    with pushing(call.repo, call.user):
+        sha = git.commit({path: content}, branch, call.string("message"), call.user.login, call.now)
     return {"content": None, "commit": get_commit(call, sha)}, 201

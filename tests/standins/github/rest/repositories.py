@@ -4,6 +4,7 @@ from .. import shapes
 from ..access import inaccessible
 from ..routing import rest
 from ..wire import found
+from . import threads
 
 COARSE_ROLES = {"triage": "read", "maintain": "write"}
 
@@ -11,22 +12,6 @@ COARSE_ROLES = {"triage": "read", "maintain": "write"}
 @rest("GET", "/user", auth="user")
 def get_own_profile(call):
     return shapes.profile(call.hub, call.user)
-
-
-@rest("GET", "~/commits/{ref}/check-runs", needs="checks")
-def list_check_runs(call, ref):
-    url = f"{call.repo.html_url}/runs"
-    unset = ("external_id", "details_url", "started_at", "completed_at", "check_suite", "app")
-    output = dict.fromkeys(("title", "summary", "text"))
-    runs = [
-        dict.fromkeys(unset)
-        | {"id": id, "node_id": f"CR_kwDO{id}", "head_sha": ref, "name": name}
-        | {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
-        | {"url": f"{url}/{id}", "html_url": f"{url}/{id}", "pull_requests": []}
-        | {"output": output | {"annotations_count": 0, "annotations_url": f"{url}/{id}/notes"}}
-        for id, (name, conclusion) in enumerate(call.repo.checks.get(ref, {}).items(), 1)
-    ]
-    return {"total_count": len(runs), "check_runs": runs}
 
 
 @rest("GET", "/users/{login}")
@@ -78,6 +63,16 @@ def update_repository(call):
         announce("privatized" if repo.private else "publicized")
     repo.has_issues = changes.get("has_issues", repo.has_issues)
     return shapes.full_repository(repo)
+
+
+@rest("DELETE", "~", auth="user", archived=True)
+def delete_repository(call):
+    call.caller.require_role(call.repo, "admin")
+    call.hub.webhooks.announce(call.repo, "repository", "deleted", call.user)
+    del call.hub.repositories[call.repo.id]
+    for issue in call.repo.parent.open_pulls if call.repo.parent else ():
+        if issue.pull.head_repo is call.repo:
+            threads.set_state(issue, "closed", call.user)
 
 
 @rest("POST", "~/forks", auth="user", archived=True)

@@ -1,17 +1,15 @@
-"""Reviews, their inline comments and replies. Anchors are not checked against the diff."""
+"""Reviews, their inline comments and replies."""
 
-import re
-
-from .. import shapes
+from .. import diffs, shapes
 from ..model import Review, ReviewComment
 from ..notifications import notify
 from ..routing import rest
 from ..wire import ApiError, found, invalid
 from . import comments, threads
-from .pulls import patch
 
 STATES = {"COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
 RESOURCE = "PullRequestReviewComment"
+DRAFT_FIELDS = frozenset(["path", "body", "line", "side", "start_line", "start_side"])
 
 
 def shown_to(user, remarks):
@@ -44,31 +42,56 @@ def _announce(call, remark, action, **details):
         )
 
 
-def _hunk_down_to(issue, path, line, side):
-    """The hunk from its header to the commented line, as GitHub quotes it."""
-    hunk, number = [], 0
-    for row in patch(issue, path).split("\n"):
-        if header := re.match(r"@@ -(\d+)\S* \+(\d+)", row):
-            hunk, number = [row], int(header[1 if side == "LEFT" else 2]) - 1
-            continue
-        hunk.append(row)
-        number += not row.startswith("+" if side == "LEFT" else "-")
-        if number == line:
-            break
-    return "\n".join(hunk)
+def _commit(call, issue):
+    """One that a force-push has dropped is refused."""
+    pull, git = issue.pull, issue.repo.git
+    commit = call.json.get("commit_id") or pull.head_sha
+    if commit != pull.head_sha and (
+        commit not in git.run("rev-list", f"{pull.base_sha}..{pull.head_sha}").split()
+    ):
+        raise _unprocessable("The commitOID is not part of the pull request")
+    return commit
 
 
-def _anchor(issue, data):
+def _hunk(patch, data):
+    """From the hunk's header to the commented line, as GitHub quotes it."""
+    side = data.get("side", "RIGHT")
+    if not (end := diffs.place(patch, side, data.get("line"))):
+        raise _unprocessable("Line could not be resolved")
+    if "start_line" in data:
+        start = diffs.place(patch, data.get("start_side", side), data["start_line"])
+        if not start or start[0] != end[0]:
+            raise _unprocessable("Start line must be part of the same hunk as the line")
+        if len(start[1]) >= len(end[1]):
+            raise _unprocessable("Start line must precede the end line")
+    return "\n".join(end[1])
+
+
+def _anchor(issue, commit, data, known=DRAFT_FIELDS):
     if not data.get("path"):
         raise invalid(RESOURCE, "path", code="missing_field")
-    line, side = data.get("line"), data.get("side", "RIGHT")
+    sides = {data.get(name, "RIGHT") for name in ("side", "start_side")}
+    if data.keys() - known or None in data.values() or sides - {"LEFT", "RIGHT"}:
+        raise _unprocessable("Variable $threads was provided invalid value")
+    git, pull, path = issue.repo.git, issue.pull, data["path"]
+    if not (change := diffs.changes(git, pull.base_sha, commit).get(path)):
+        raise _unprocessable("Path could not be resolved")
+    is_on_file = data.get("subject_type") == "file"
+    hunk = "" if is_on_file else _hunk(diffs.patch(git, change), data)
+    line = present = None if is_on_file else data["line"]
+    side, start = data.get("side", "RIGHT"), data.get("start_line")
+    if line and side == "RIGHT" and commit != pull.head_sha:
+        present = diffs.followed(git, path, start or line, line, commit, pull.head_sha)
     return {
         "body": threads.checked_body(RESOURCE, data.get("body") or ""),
-        "file": data["path"],
+        "file": path,
+        "commit": commit,
         "line": line,
+        "present_line": present,
         "side": side,
-        "start_line": data.get("start_line"),
-        "diff_hunk": _hunk_down_to(issue, data["path"], line, side),
+        "start_line": start,
+        "start_side": data.get("start_side", side) if start else None,
+        "diff_hunk": hunk,
     }
 
 
@@ -76,7 +99,7 @@ def _start(call, issue, body, inline):
     threads.require_unlocked(call, issue)
     if any(each.author is call.user and not each.submitted_at for each in issue.reviews):
         raise _unprocessable("User can only have one pending review per pull request")
-    commit = call.json.get("commit_id") or issue.pull.head_sha
+    commit = _commit(call, issue)
     review = threads.new_text(call, Review, issue=issue, body=body, commit_id=commit)
     issue.reviews.append(review)
     for fields in inline:
@@ -113,7 +136,8 @@ def _review(call, number, id):
 def create_review(call, number):
     issue, event = call.pull(number), call.json.get("event")
     body = threads.checked_body("PullRequestReview", call.json.get("body") or "", may_be_blank=True)
-    inline = [_anchor(issue, each) for each in call.json.get("comments") or ()]
+    commit = _commit(call, issue)
+    inline = [_anchor(issue, commit, each) for each in call.json.get("comments") or ()]
     if event:
         _check_verdict(call, issue, event, body or inline)
     review = _start(call, issue, body, inline)
@@ -198,7 +222,8 @@ def create_comment(call, number):
         return create_reply(call, number, call.json["in_reply_to"])
     issue = call.pull(number)
     call.string("commit_id")
-    return _post_alone(call, issue, _anchor(issue, call.json))
+    known = DRAFT_FIELDS | {"commit_id", "subject_type"}
+    return _post_alone(call, issue, _anchor(issue, _commit(call, issue), call.json, known))
 
 
 @rest("POST", "~/pulls/{number}/comments/{id}/replies")
@@ -207,7 +232,17 @@ def create_reply(call, number, id):
     first = found(next((each for each in issue.review_comments if each.id == id), None))
     if first.in_reply_to:
         raise invalid(RESOURCE, "in_reply_to", "Replies to replies are not supported")
-    anchor = {n: getattr(first, n) for n in ("file", "line", "side", "start_line", "diff_hunk")}
+    names = [
+        "file",
+        "commit",
+        "line",
+        "present_line",
+        "side",
+        "start_line",
+        "start_side",
+        "diff_hunk",
+    ]
+    anchor = {name: getattr(first, name) for name in names}
     body = threads.checked_body(RESOURCE, call.string("body"))
     return _post_alone(call, issue, {"body": body, "in_reply_to": first, **anchor})
 

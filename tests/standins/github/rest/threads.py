@@ -57,9 +57,12 @@ def announce(issue, action, sender, **details):
 
 
 def record(call, issue, event, **details):
-    issue.updated_at = call.now
-    entry = IssueEvent(call.hub.next_id(), issue, event, call.user, call.now, details)
-    issue.repo.events.append(entry)
+    record_by(call.user, issue, event, **details)
+
+
+def record_by(user, issue, event, **details):
+    issue.updated_at = now = issue.hub.clock.now()
+    issue.repo.events.append(IssueEvent(issue.hub.next_id(), issue, event, user, now, details))
 
 
 def update_thread(call, issue):
@@ -69,6 +72,8 @@ def update_thread(call, issue):
     state = call.json.get("state", issue.state)
     if state not in ("open", "closed"):
         raise invalid("Issue", "state", code="invalid")
+    if issue.pull and (issue.state, state) == ("closed", "open"):
+        _require_reopenable(issue.pull)
 
     changes = {}
     if title != issue.title:
@@ -82,13 +87,27 @@ def update_thread(call, issue):
     if changes:
         announce(issue, "edited", call.user, changes=changes)
 
+    set_state(issue, state, call.user, call.json.get("state_reason", "completed"))
+
+
+def _require_reopenable(pull):
+    if pull.merged_at:
+        raise invalid("PullRequest", "state", "state cannot be changed. It is already merged.")
+    if pull.head_repo.head_of(pull.head) is None:
+        message = f"state cannot be changed. The {pull.head} branch has been deleted."
+        raise invalid("PullRequest", "state", message)
+
+
+def set_state(issue, state, user, reason="completed"):
     if state != issue.state:
         closing = state == "closed"
-        issue.state, issue.closed_at = state, call.now if closing else None
-        issue.state_reason = call.json.get("state_reason", "completed") if closing else "reopened"
+        issue.state, issue.closed_at = state, issue.hub.clock.now() if closing else None
+        issue.state_reason = reason if closing else "reopened"
+        if issue.pull:
+            issue.pull.forget_test_merge()
         action = "closed" if closing else "reopened"
-        record(call, issue, action)
-        announce(issue, action, call.user)
+        record_by(user, issue, action)
+        announce(issue, action, user)
 
 
 def listed(call, issues, *, default_direction="desc"):
