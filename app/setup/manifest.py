@@ -4,28 +4,37 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
+# Not `workflows`: whoever may change a workflow can read the repository's secrets.
 PERMISSIONS = {
     "metadata": "read",
     "contents": "write",
     "issues": "write",
     "pull_requests": "write",
+    "checks": "write",
+    "actions": "read",
+    "statuses": "read",
 }
 
 PURPOSES = {
     "metadata": "see which repositories it is installed on",
-    "contents": "clone the code, and keep reports in the control repository",
+    "contents": "clone the code, push branches, and keep reports in the control repository",
     "issues": "read commands, react and reply",
-    "pull_requests": "do the same on pull requests",
+    "pull_requests": "do the same on pull requests, and open and review them",
+    "checks": "see whether CI passed, and show a review as a check",
+    "actions": "read the log of a job that failed",
+    "statuses": "see the results of CI other than Actions",
 }
 
 # `installation` and `installation_repositories` are always sent, and listing them is refused.
 EVENTS = (
+    "check_run",
     "issue_comment",
     "issues",
     "pull_request",
     "pull_request_review",
     "pull_request_review_comment",
     "repository",
+    "status",
 )
 
 DESCRIPTION = "Runs coding agents on its operator's own machine. Comment `/crew help` to begin."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import TypeAdapter
 
 from crewline.bot.github.values import Json, Thread, User, timestamp
-from crewline.bot.intake import payloads
+from crewline.bot.intake import deeds, payloads
 from crewline.bot.intake.happenings import Happening, Kind
 
 THREAD_EVENTS = {
@@ -45,7 +45,8 @@ def read(event: str, payload: Json, *, app_id: int, received_at: float) -> News:
         gone = replace(text, kind=Kind.DELETED, deleted=text.kind, body="", at=int(received_at))
         news.happenings.append(gone)
     elif text.kind is Kind.ISSUE:
-        news.happenings.append(payloads.state(repository, issue))
+        told = deeds.announced(payload, payloads.facts(issue))
+        news.happenings.append(replace(payloads.state(repository, issue), deeds=told))
 
     changes = payload.get("changes") or {}
     if payloads.is_by_app(item, app_id):

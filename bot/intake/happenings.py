@@ -15,14 +15,14 @@ class Kind(StrEnum):
     REVIEW = "review"
     REVIEW_COMMENT = "review_comment"
     STATE = "state"
-    """A thread was first seen, closed, reopened or labelled, or a pull request's head moved."""
+    """A thread was first seen, or its facts changed. `deeds` says how."""
     DELETED = "deleted"
     LABEL = "label"
     """Its actor added a label that starts work. The body is the request that the config gives."""
     SCHEDULE = "schedule"
     """A schedule came due. The body is its request, and the actor the operator who is answered."""
     TICK = "tick"
-    """Its actor ticked a box on a dashboard or the overview. The body is the box's command."""
+    """Its actor ticked a box of ours, or pressed Re-run on our check. The body is the command."""
     DELEGATION = "delegation"
     """The coordinator, the CLI or REST asks for its actor. The body is the calls, as JSON."""
 
@@ -33,6 +33,28 @@ class Kind(StrEnum):
     @property
     def is_trigger(self) -> bool:
         return self in (Kind.TICK, Kind.LABEL, Kind.SCHEDULE, Kind.DELEGATION)
+
+
+class Act(StrEnum):
+    OPENED = "opened"
+    NOTICED = "noticed"
+    """A thread from before the first start has changed, and nothing says how."""
+    PUSHED = "pushed"
+    RETARGETED = "retargeted"
+    READY = "ready"
+    DRAFTED = "drafted"
+    LABELLED = "labelled"
+    MERGED = "merged"
+    CLOSED = "closed"
+    REOPENED = "reopened"
+
+
+@dataclass(frozen=True)
+class Deed:
+    act: Act
+    label: str | None = None
+    by: User | None = None
+    """Where the news named them. `deeds.doer` finds the others."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +76,7 @@ class IssueFacts:
     head: Head | None = None
     """Only where the source described the pull request itself."""
     merged: bool = False
+    draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +113,8 @@ class Happening:
     deleted: Kind | None = None
     """For DELETED, the kind of thing that is gone."""
     issue: IssueFacts | None = None
+    deeds: tuple[Deed, ...] = ()
+    """For STATE, what was done since the thread's last one. A poll can find several."""
 
     @property
     def subject(self) -> str:

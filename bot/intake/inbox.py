@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from crewline.bot.github.values import Thread
+from crewline.bot.intake import deeds
 from crewline.bot.intake.happenings import Happening, Kind
 from crewline.runner.storage import Database, Row, Schema, Transaction
 
@@ -164,10 +165,11 @@ class Inbox:
         """Store them in order of time. Returns those that were news."""
         added = []
         for happening in sorted(happenings, key=lambda h: (h.at, _RANK[h.kind], h.object_id)):
-            news = await _state_change(tx, happening) if happening.kind is Kind.STATE else happening
+            is_state = happening.kind is Kind.STATE
+            news = await _state_change(tx, happening, self.started_at) if is_state else happening
             if news and await _insert(tx, news):
                 added.append(news)
-            if happening.kind is Kind.STATE:
+            if is_state:
                 for listener in self._state_listeners:
                     await listener(tx, happening)
         if added:
@@ -195,7 +197,9 @@ class Inbox:
         )
         early = [_entry(row).happening for row in sorted(rows, key=lambda row: row["id"])]
         tx.on_commit(lambda: self.release(repository))
-        return [each for each in await self.add(tx, [*early, *missed]) if each not in early]
+        added = await self.add(tx, [*early, *missed])
+        known = [replace(each, deeds=()) for each in early]
+        return [each for each in added if replace(each, deeds=()) not in known]
 
     def release(self, repository: int) -> None:
         if self._held.pop(repository, None) is not None:
@@ -243,19 +247,20 @@ async def _insert(tx: Transaction, happening: Happening) -> bool:
     return row is not None
 
 
-async def _state_change(tx: Transaction, state: Happening) -> Happening | None:
+async def _state_change(tx: Transaction, state: Happening, since: float) -> Happening | None:
     row = await tx.one(
         "SELECT id, at, happening FROM inbox WHERE subject = ? ORDER BY id DESC LIMIT 1",
         (state.subject,),
     )
     if row is None:
-        return state
+        return replace(state, deeds=deeds.at_first_sight(state, since))
     old, new = _entry(row).happening.issue, state.issue
     if old is None or new is None or state.at < row["at"]:
         return None
     new = replace(new, head=new.head or old.head)
-    if (new.open, set(new.labels), new.head) != (old.open, set(old.labels), old.head):
-        return replace(state, issue=new)
+    done = deeds.between(old, new, state.deeds)
+    if done or (set(new.labels), new.head) != (set(old.labels), old.head):
+        return replace(state, issue=new, deeds=done)
     # The state is confirmed up to now, so that a late report of an earlier one is ignored.
     await tx.run("UPDATE inbox SET at = ? WHERE id = ?", (state.at, row["id"]))
     return None

@@ -20,6 +20,7 @@ def facts(issue: Json) -> IssueFacts:
         author=User.parse(issue["user"]),
         head=_head(head, issue["base"]) if head else None,
         merged=bool((issue.get("pull_request") or issue).get("merged_at")),
+        draft=bool(issue.get("draft")),
     )
 
 

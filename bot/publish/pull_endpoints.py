@@ -5,7 +5,7 @@ import json
 from crewline.bot.github import GitHub, Json, Refused, Repository
 from crewline.bot.publish.endpoints import Endpoints
 from crewline.bot.publish.pull_values import CheckRun
-from crewline.bot.publish.splitting import split
+from crewline.bot.publish.splitting import abridged
 from crewline.bot.publish.writes import Form, Write
 
 _TO_DRAFT = """mutation($id: ID!) {
@@ -28,7 +28,7 @@ class PullEndpoints(Endpoints):
     async def post(self, write: Write, text: str) -> Json:
         fields, pull = json.loads(text), f"pulls/{write.number}"
         if "body" in fields:
-            fields["body"] = f"{_fit(fields['body'])}\n\n{write.hidden_marker}"
+            fields["body"] = f"{abridged(fields['body'])}\n\n{write.hidden_marker}"
         match write.form:
             case Form.PULL:
                 return await self._open(write, fields)
@@ -36,7 +36,7 @@ class PullEndpoints(Endpoints):
                 return await self._send("PATCH", pull, **fields)
             case Form.REVIEW:
                 for comment in fields["comments"]:
-                    comment["body"] = _fit(comment["body"])
+                    comment["body"] = abridged(comment["body"])
                 return await self._send("POST", f"{pull}/reviews", **fields)
             case Form.CHECK_RUN:
                 run = CheckRun(**fields)
@@ -100,11 +100,6 @@ def _shown(run: CheckRun) -> Json:
     return {name: value for name, value in optional.items() if value} | {
         "name": run.name,
         "status": "completed" if run.conclusion else "in_progress",
-        "output": {"title": run.title, "summary": _fit(run.summary)},
+        "output": {"title": run.title, "summary": abridged(run.summary)},
         "actions": [_RERUN] if run.rerun else [],
     }
-
-
-def _fit(text: str) -> str:
-    first, *rest = split(text) or [""]
-    return f"{first}\n\n*The rest is too long for GitHub.*" if rest else first

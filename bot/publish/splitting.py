@@ -26,6 +26,12 @@ def split(text: str, limit: int = MAX_BYTES - _RESERVED) -> list[str]:
     return [f"{part}\n\n{footer}" for part, footer in zip(parts, footers, strict=True)]
 
 
+def abridged(text: str) -> str:
+    """For a text that cannot go on in a second part."""
+    first, rest = _take(text, MAX_BYTES - _RESERVED)
+    return f"{first}\n\n*The rest is too long for GitHub.*" if rest.strip() else first
+
+
 def _take(text: str, limit: int) -> tuple[str, str]:
     if len(text.encode()) <= limit:
         return text, ""
