@@ -18,7 +18,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.commands.pulls import PIN
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator import requests
-from crewline.bot.github import Refused, Repository
+from crewline.bot.github import Refused, Repository, Thread
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.outbox import DASHBOARD_MARKER
 from crewline.bot.publish.redaction import TOKEN_PATTERN
@@ -81,6 +81,8 @@ class ThreadHost:
         text = await asyncio.to_thread(briefing) if discussion.remarks else briefing()
         if earlier is None and await requests.find(self._parts.db, task_key):
             text = f"{skill_text('coordinator', self._home)}\n\n{text}"
+        if self._has_public_pull(record.thread):
+            text = f"{text}\n\n{skill_text('public-pull-request', self._home)}"
         images = await bring_images(self._parts, repository, command, whole_key)
         return f"{text}\n\n{images}".strip()
 
@@ -109,6 +111,13 @@ class ThreadHost:
 
     async def _token(self, repository: Repository, permissions: Mapping[str, str]) -> str:
         return await patiently(lambda: self._parts.github.narrow_token(repository, permissions))
+
+    def _has_public_pull(self, thread: Thread) -> bool:
+        """Whether its group began in private, and has opened a pull request in public."""
+        threads, is_exposed = self._parts.threads, self._parts.publisher.is_exposed
+        if (binding := threads.find(thread)) is None:
+            return False
+        return any(is_exposed(each, binding.group) for each in threads.of_group(binding.group))
 
     async def _whole(self, repository: Repository, command: Happening) -> Discussion:
         try:

@@ -29,16 +29,17 @@ async def ask_for_pull(crew: Crew, order: Order) -> None:
     proposal = Proposal(binding.group, parts.threads.of_group(binding.group)[0], base)
     skill = compiled(skill_text("pull-request", crew.home))
     instructions = skill.render(
-        is_exposed=Site.of(parts, proposal).is_exposed,
         is_open=parts.threads.open_pull(binding.group) is not None,
         base=base.base,
     )
+    cautions = Site.of(parts, proposal).cautions(crew.home)
+    documents = (Document("pull-request", instructions), *cautions)
     shipment = Shipment(order.record.key, binding.group, order.record.key, asked=True)
     async with parts.db.write() as tx:
         await store.propose(tx, proposal)
         await store.add(tx, shipment)
     try:
-        await crew.submit(replace(task, documents=(Document("pull-request", instructions),)))
+        await crew.submit(replace(task, documents=documents))
     except UserError as error:
         failed = replace(rules.ended(shipment, Ending.FAILED, str(error)), stage=Stage.ENDED)
         async with parts.db.write() as tx:

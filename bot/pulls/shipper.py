@@ -144,7 +144,7 @@ class Shipper:
             proof = Proof(head, problem=str(error))
         return rules.after_check(shipment, proof, self._rounds)
 
-    async def _return(self, _site: Site, shipment: Shipment) -> Shipment:
+    async def _return(self, site: Site, shipment: Shipment) -> Shipment:
         parts, complaint, checkout = self._parts, shipment.complaint, shipment.checkout
         assert complaint is not None
         assert checkout is not None
@@ -162,8 +162,8 @@ class Shipper:
         task = SubmitTask(shipment.group, text, "Crewline", summary, shipment.task)
         # The branch's newest commits come into the clone, in case they have to be merged.
         newest = replace(checkout, commit=None) if shipment.pull else None
-        agent = await self._author(shipment)
-        await self._crew.submit(replace(task, agent=agent, checkout=newest))
+        agent, cautions = await self._author(shipment), site.cautions(self._crew.home)
+        await self._crew.submit(replace(task, agent=agent, checkout=newest, documents=cautions))
         return replace(shipment, stage=Stage.WORKING)
 
     async def _push(self, site: Site, shipment: Shipment) -> Shipment:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import patiently
@@ -9,6 +10,8 @@ from crewline.bot.github import Repository, Thread
 from crewline.bot.github.pulls import Pull
 from crewline.bot.pulls.values import Proposal
 from crewline.runner.errors import UserError
+from crewline.runner.skills import skill_text
+from crewline.runner.values import Document
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class Site:
             return ()
         in_full = f"{self.home.full_name}#{number}"
         return (f"#{number}", in_full) if self.home.id == self.code.id else (in_full,)
+
+    def cautions(self, home: Path) -> tuple[Document, ...]:
+        """For each task whose commits go to the pull request."""
+        name = "public-pull-request"
+        return (Document(name, skill_text(name, home)),) if self.is_exposed else ()
 
     def private_name_in(self, text: str) -> str | None:
         names = (self.home.full_name, self.proposal.group) if self.is_exposed else ()

@@ -11,7 +11,7 @@ from crewline.runner.files import replace_file
 from tests.standins.github import GitHubStandIn
 from tests.support.deployment import Deployment, StartFailed
 
-from . import agents, day, project
+from . import agents, day, project, pull
 from .folder import SUMMARY, demo_folder
 from .options import read_options
 from .round_trip import round_trip
@@ -45,6 +45,7 @@ async def main():
 async def _set_up(deployment, options):
     deployment.env = _environment()
     deployment.config["roles"] = day.ROLES
+    deployment.config["repositories"] = {deployment.github.repo.full_name: pull.REPOSITORY}
     if options.agent:
         await agents.use_own(deployment, options.agent, say)
     else:

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from urllib.parse import urlencode
 
+from . import pull
+
 ROLES = {
     "reviewer": {
         "description": "Reads the changes and says what is wrong.",
@@ -56,6 +58,7 @@ def write_cues(folder):
     chart = folder / "chart.py"
     chart.write_text(Path(__file__).with_name("chart.py").read_text())
     common = [
+        pull.cue(folder),
         _cue("Show the stock as a chart", _PLAN),
         _cue(
             r"(?s)approved your plan.*chart\.py",

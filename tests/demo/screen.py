@@ -45,4 +45,4 @@ def show_links(deployment, issue, sign_in_link, summary_file):
     say()
     for label, value in rows.items():
         say(Text.assemble((f"  {label:<13}", "bold"), str(value)))
-    say("\nOpen the issue and comment, for instance `/crew help`. Ctrl+C ends the demo.")
+    say("\nOpen the issue and comment, for instance `/crew pr` or `/crew help`. Ctrl+C ends it.")
