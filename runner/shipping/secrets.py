@@ -10,9 +10,11 @@ from urllib.parse import quote_from_bytes
 _SHORTEST = 8
 _SHORTEST_WORD = 16
 """A plain word that is shorter, such as the password `postgres`, turns up in honest code."""
+_LARGEST_SEARCHED = 256 * 1024
+"""A copied file that is larger is data rather than settings, and is guarded as a whole."""
 _ASSIGNED = re.compile(
     rb"""(?<![\w.-])(?P<name>[\w.-]++)["']?[ \t]*+[=:][ \t]*+
-    (?: "(?P<double>[^"\n]*+)" | '(?P<single>[^'\n]*+)' | (?P<bare>\S++) )""",
+    (?: "(?P<double>[^"\n]*+)" | '(?P<single>[^'\n]*+)' | (?P<bare>[^\s"'{\[]++) )""",
     re.VERBOSE,
 )
 _SECRET_NAME = re.compile(rb"key|token|secret|pass|pwd|credential|auth(?!or\b)|salt|dsn", re.I)
@@ -43,7 +45,8 @@ def needles(held: Iterable[str], copies: Iterable[Copy]) -> dict[bytes, str]:
         parts = (line.strip() for line in secret.encode().splitlines())
         found |= {part: "a secret of Crewline's" for part in parts if not part.startswith(b"-----")}
     for copy in copies:
-        found |= dict.fromkeys(_in(copy.content), f"a secret from `{copy.path}`")
+        if len(copy.content) <= _LARGEST_SEARCHED:
+            found |= dict.fromkeys(_in(copy.content), f"a secret from `{copy.path}`")
     return {
         spelling: name
         for value, name in found.items()

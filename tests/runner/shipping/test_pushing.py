@@ -72,3 +72,16 @@ async def test_where_a_commit_may_go(yard):
     await push(None, "--force")
     assert (yard.tip("fork"), yard.tip()) == (head, "")
     await refused(yard.push(await work(yard, "Use tok_0123456789", "--amend")), "secret")
+
+
+async def test_a_push_whose_answer_is_lost_counts_also_without_a_sandbox(yard):
+    yard.pool.settings["sandbox"] = "none"
+    await yard.pool.reconfigure()
+    yard.publish("echo one > file")
+    await yard.prepare()
+    hook = yard.folder / "repo/hooks/reference-transaction"
+    hook.write_text('#!/bin/sh\n[ "$1" != committed ] || { touch cut-off; kill $PPID; }\n')
+    hook.chmod(0o755)
+    head = await work(yard)
+    await yard.push(head)
+    assert (yard.tip(), (yard.folder / "repo/cut-off").exists()) == (head, True)

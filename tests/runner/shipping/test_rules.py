@@ -30,7 +30,7 @@ def test_what_counts_as_a_secret():
     env = (
         b"\xef\xbb\xbfexport API_KEY='two words 1'\r\nDB_PASSWORD=postgres\r\n"
         b"HOST=localhost:5432\r\n"
-        b'KEY_FILE=config/key.pem\r\nDB=postgres://me:hunter2!x@db/app\r\n{"token": "t0k3n-abc"}'
+        b'KEY_FILE=config/key.pem\r\nDB=postgres://me:hunter2!x@db/app\r\n{"a":{"token":"t0k3n-abc"}}'
     )
     held = "-----BEGIN KEY-----\nfirst/line+of0123456789\n-----END KEY-----\n"
     found = needles([held], [Copy(".env", env)])
