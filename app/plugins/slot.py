@@ -21,7 +21,7 @@ from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
 
 if TYPE_CHECKING:
-    from crewline.app.plugins.threads import Verbs
+    from crewline.app.plugins.verbs import Verbs
     from crewline.bot.commands.order import Parts
 
 SETUP_SECONDS = 15.0
@@ -131,7 +131,7 @@ class Slot:
             self.forget()
             self._verbs = None
             return
-        from crewline.app.plugins.threads import Verbs
+        from crewline.app.plugins.verbs import Verbs
 
         self._verbs = Verbs(self.name, self._db, self._all_settled, self.refusal)
         await self._verbs.recall()
@@ -168,10 +168,11 @@ class Slot:
             offered = tools.offered_by(crew, registered, guard)
             scope.enter_context(self._runner.offers.offering(offered))
             if self._verbs and crew.github:
-                from crewline.app.plugins.threads import panels_shown
+                from crewline.app.plugins.panels import GuardedPanel
 
                 scope.enter_context(self._verbs.spoken(registered.verbs, guard))
-                scope.enter_context(panels_shown(crew.github, registered.panels, guard))
+                panels = [GuardedPanel(*each, guard) for each in enumerate(registered.panels)]
+                scope.enter_context(crew.github.publisher.panels.showing(self.name, panels))
             preparer = registered.preparer and partial(self._prepare, guard, registered.preparer)
             scope.enter_context(self._runner.owners.serving(self.name, preparer))
             return scope.pop_all()

@@ -1,7 +1,6 @@
-"""What a plugin adds to threads: verbs, and panels of dashboards. Loaded only with a bot."""
+"""A plugin's comment verbs. Loaded only with a bot."""
 
 import json
-import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +12,6 @@ from crewline.bot.commands.language import VERBS
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.verbs import Lookup, Verb
 from crewline.bot.github import Refused, Thread
-from crewline.bot.plugins import Box, Panel
 from crewline.bot.plugins.crew import Limited
 from crewline.bot.plugins.settings import OWN_VERBS
 from crewline.runner.errors import UserError
@@ -24,9 +22,6 @@ SCHEMA = Schema(
 )
 
 LOOKUP_SECONDS = 10.0
-PANEL_SECONDS = 2.0
-PANEL_REST_SECONDS = 300.0
-"""Every writer waits for a panel, so one that hung is left out for a while."""
 
 _WORDS = "abcdefghijklmnopqrstuvwxyz-"
 
@@ -137,37 +132,3 @@ class Verbs:
         if verb is None or not verb.is_listed:
             raise self._refusal()
         return await verb.handler(order)
-
-
-@contextmanager
-def panels_shown(
-    parts: Parts, panels: Sequence[Callable[[Thread], Awaitable[Panel | None]]], guard: Guard
-) -> Iterator[None]:
-    def guarded(
-        panel: Callable[[Thread], Awaitable[Panel | None]],
-    ) -> Callable[[Thread], Awaitable[Panel | None]]:
-        resting_until = 0.0
-
-        async def checked(thread: Thread) -> Panel | None:
-            if (made := await panel(thread)) is None:
-                return None
-            boxes = [Box(str(box.label), box.command) for box in made.boxes]
-            return Panel(
-                [made.lines] if isinstance(made.lines, str) else [*map(str, made.lines)], boxes
-            )
-
-        async def ask(thread: Thread) -> Panel | None:
-            nonlocal resting_until
-            if (began := time.monotonic()) < resting_until:
-                return None
-            try:
-                return await guard.call("dashboard", partial(checked, thread), PANEL_SECONDS)
-            except (PluginFailed, NotRunning):
-                if time.monotonic() - began >= PANEL_SECONDS:
-                    resting_until = began + PANEL_REST_SECONDS
-                return None
-
-        return ask
-
-    with parts.publisher.panels.showing(guard.faults.plugin, [*map(guarded, panels)]):
-        yield
