@@ -185,7 +185,7 @@ class Process:
         await self._close(run, ending)
 
     def _unread(self, run: Run) -> str | None:
-        """A CLI may die or be interrupted between its hook's taking a message and its own reading of it."""
+        """A CLI may die or be interrupted after its hook takes a message, before reading it."""
         transcript, start = run.session.transcript, run.session.transcript_offset - MAX_RECORD_BYTES
         if not (run.taken and transcript):
             return run.taken

@@ -1,5 +1,5 @@
-import asyncio
 import json
+import time
 from dataclasses import replace
 
 from crewline.runner.decisions.commands import Allow, Deny
@@ -9,8 +9,6 @@ from crewline.runner.pool.turns import hear
 
 from .test_parking import asked
 
-TIME_LIMIT = 2
-
 
 def bill(total):
     """What Claude Code's status line reports. Once only, as the task may be handed over again."""
@@ -19,14 +17,17 @@ def bill(total):
     return f"run: [ -e billed-{total} ] || {{ touch billed-{total}; {report}; }}"
 
 
-async def test_a_dollar_budget_stops_the_work_and_its_clock_until_a_person_decides(unopened):
+async def test_a_dollar_budget_stops_the_work_and_its_clock_until_a_person_decides(
+    unopened, monkeypatch
+):
     unopened.settings["budgets"] = {"thread": {"dollars": 1}}
-    unopened.settings["defaults"] = {"timeout_minutes": TIME_LIMIT / 60}
+    unopened.settings["defaults"] = {"timeout_minutes": 30}
     pool = await unopened.open()
     task = await pool.submit(bill(1.25))
     stop = await asked(pool)
     assert "The budget is $1.00, and $1.25 went" in stop.text
-    await asyncio.sleep(TIME_LIMIT)  # Only time itself can show that it does not count.
+    await pool.becomes("waiting")
+    monkeypatch.setattr(time, "time", lambda real=time.time: real() + 3600)
     await pool.do(Allow(stop.number))
     assert (await pool.outcome(task)).state == "done"
 
