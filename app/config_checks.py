@@ -15,6 +15,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.group_folder import group_folder
 from crewline.runner.names import unknown
 from crewline.runner.places import Places
+from crewline.runner.repository_paths import files_to_copy, is_folder
 from crewline.runner.settings import (
     AgentSettings,
     Defaults,
@@ -23,8 +24,6 @@ from crewline.runner.settings import (
     RoleSettings,
     RunnerSettings,
 )
-from crewline.runner.workspaces import copies
-from crewline.runner.workspaces.repositories import is_folder, local_folder
 
 _KINDS = get_args(Kind)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -153,7 +152,7 @@ def _repository_faults(config: RunnerSettings, places: Places) -> Iterator[Fault
             yield Fault(at, cause)
             continue
         try:
-            copies.sources(entry, places.home, local_folder(name, entry, places.home))
+            files_to_copy(name, entry, places.home)
         except UserError as error:
             yield Fault((*at, "copy"), str(error))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from crewline.runner.checks.commands import CheckResult, RunCheck
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.places import Places
+from crewline.runner.repository_paths import inside
 from crewline.runner.sandbox import Sandbox
 from crewline.runner.workspaces import copies
 from crewline.runner.workspaces.clone import Clone, Shape
@@ -92,4 +93,4 @@ def _validate(line: str, command: RunCheck) -> None:
     if len(command.files) > MAX_FILES:
         raise TooLarge(f"A check can be given at most {MAX_FILES} files.")
     for name in command.files:
-        copies.inside(name)
+        inside(name)

@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.settings import RepositorySettings
+from crewline.runner.shipping.secrets import Copy, needles
 from crewline.runner.workspaces.clone import Clone
 from crewline.runner.workspaces.git import GitError
 
@@ -28,39 +28,6 @@ git --git-dir=.git --work-tree=. check-ignore -q -- "./$1"
 umask 077
 {_WRITE}
 """
-_ASSIGNED_SECRET = re.compile(
-    r"""(?:key|token|secret|passw|credential|auth)\w*["']?[ \t]*[=:][ \t]*["']?([^\s"',]{12,4096})
-    | ://[^\s:/@]*:([^\s/@]{12,4096})@""",
-    re.IGNORECASE | re.VERBOSE,
-)
-
-
-def sources(settings: RepositorySettings, home: Path, folder: Path | None) -> dict[str, Path]:
-    """Each file by its path in the workspace. `folder` is the repository's on this machine."""
-    if isinstance(settings.copy_files, dict):
-        named = settings.copy_files.items()
-        return {inside(path): located(source, home) for path, source in named}
-    if folder:
-        return {inside(path): folder / path for path in settings.copy_files}
-    if settings.copy_files:
-        raise UserError(
-            "A list under `copy` needs a `local_clone` to copy from."
-            " Or name each file's source, as in `copy: {.env: ~/secrets/app.env}`."
-        )
-    return {}
-
-
-def located(setting: str, home: Path) -> Path:
-    return home / os.path.expanduser(setting)  # noqa: PTH111 (never raises)
-
-
-def inside(path: str) -> str:
-    """`path` in its plain form, if it names a file of a work tree."""
-    parts = PurePosixPath(path).parts
-    leaves = {"/", "//", "..", ".git"}.intersection(part.lower() for part in parts)
-    if not parts or leaves or parts[0] == "~" or re.search("[\0-\x1f]", path):
-        raise UserError(f"{path[:200]!r} is not the path of a file within the repository.")
-    return "/".join(parts)
 
 
 def read(source: Path) -> bytes:
@@ -84,9 +51,8 @@ def secrets_in(source: Path) -> frozenset[str]:
 
 @lru_cache
 def _secrets_in(source: Path, _version: int) -> frozenset[str]:
-    found = _ASSIGNED_SECRET.findall(read(source).decode(errors="replace"))
-    # `AUTH_URL=https://…` is no secret, and masking it would garble replies.
-    return frozenset(value or password for value, password in found if "://" not in value)
+    found = needles((), [Copy(source.name, read(source))])
+    return frozenset(secret.decode(errors="replace") for secret in found)
 
 
 async def copy_in(clone: Clone, files: Mapping[str, Path], copied: dict[str, str]) -> str:

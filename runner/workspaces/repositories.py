@@ -11,6 +11,7 @@ from pathlib import Path
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.files import replace_file
 from crewline.runner.places import Places
+from crewline.runner.repository_paths import files_to_copy, local_folder
 from crewline.runner.settings import RepositorySettings, RunnerSettings
 from crewline.runner.values import Checkout, Remote
 from crewline.runner.workspaces import copies
@@ -93,21 +94,10 @@ class Repositories:
         return None if checkout.repository.startswith(_LOCAL) else self._folder(checkout.name)
 
     def _copies(self, name: str) -> dict[str, Path]:
-        entry = self._settings().repository(name)
-        return copies.sources(entry, self._places.home, self._folder(name))
+        return files_to_copy(name, self._settings().repository(name), self._places.home)
 
     def _folder(self, name: str) -> Path | None:
         return local_folder(name, self._settings().repository(name), self._places.home)
-
-
-def local_folder(name: str, settings: RepositorySettings, home: Path) -> Path | None:
-    """Where the repository of an entry under `repositories` lies on this machine."""
-    folder = settings.local_clone or (name if is_folder(name) else None)
-    return copies.located(folder, home).resolve() if folder else None
-
-
-def is_folder(name: str) -> bool:
-    return name.startswith(("/", "~/", "./", "../")) or name == ".."
 
 
 def folder_name(key: str) -> str:
