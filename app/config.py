@@ -149,8 +149,8 @@ def plugin_settings(model: type[BaseModel], section: Switch) -> BaseModel:
     """Its section, read by the rules of the rest of the file. Raises `ValidationError`."""
     if isinstance(section, model):
         return section
-    unless_it_says = None if "extra" in model.model_config else "forbid"
-    return model.model_validate(_tidied(given(section), model), extra=unless_it_says)
+    data = _tidied(given(section), model)
+    return model.model_validate(data, extra=None if "extra" in model.model_config else "forbid")
 
 
 def _plugin_faults(config: Config) -> Iterator[Fault]:

@@ -141,7 +141,7 @@ class Task:
     merged: int = 0
     """How many later submissions joined it."""
     queued_for: str | None = None
-    """What keeps it from starting. Only `GetTask` and `ListTasks` say."""
+    """What keeps it from starting. Among a group's tasks, only a stopped plugin is named."""
     waiting: bool = False
     """Its agent has ended the turn, and goes on when a job or a subtask ends."""
     parent: int | None = None

@@ -95,6 +95,8 @@ def tasks(shown: Sequence[Json], width: int, now: float, most: int | None) -> It
     ]
     for task, line in zip(shown, table(rows, width, indent=INDENT), strict=True):
         yield line
+        if task["queued_for"]:
+            yield from paragraph(f"Waits for {task['queued_for']}.", width, _DEEPER)
         if task["result"] and (task["cause"] or most is None):
             yield from paragraph(task["result"], width, _DEEPER, most)
 

@@ -109,7 +109,9 @@ def render(
         facts.append(f"**Task:** {output.inline(current.summary, _SUMMARY)}")
     if current and lead.progress and lead.progress.at >= (current.started_at or now):
         facts += _progress(lead.progress, output)
-    if private and lead.reason and lead.activity in wording.BUSY:
+    if current and current.queued_for:
+        facts.append(f"**Waits for:** {output.inline(current.queued_for)}")
+    elif private and lead.reason and lead.activity in wording.BUSY:
         facts.append(f"**Why:** {output.inline(lead.reason, _EXCERPT)}")
     if group.branch:
         facts.append(f"**Branch:** `{group.branch}`")
@@ -189,7 +191,11 @@ def _round(count: int) -> str:
 
 
 def _queue(tasks: tuple[Task, ...], output: OutputFilter) -> str:
-    lines = [f"- {output.inline(task.summary, _SUMMARY)}" for task in tasks[:_QUEUE_SHOWN]]
+    lines = [
+        f"- {output.inline(task.summary, _SUMMARY)}"
+        + (f" (waits for {output.inline(task.queued_for)})" if task.queued_for else "")
+        for task in tasks[:_QUEUE_SHOWN]
+    ]
     if len(tasks) > _QUEUE_SHOWN:
         lines.append(f"- and {len(tasks) - _QUEUE_SHOWN} more")
     return "\n".join(["**Up next**", *lines])

@@ -19,6 +19,7 @@ from crewline.runner.pool.membership import open_group
 from crewline.runner.pool.parts import Parts
 from crewline.runner.settings import GROUP_ID
 from crewline.runner.tasks import ledger
+from crewline.runner.tasks.gate import with_unserved
 from crewline.runner.values import Group, Task, TaskState
 
 
@@ -56,10 +57,10 @@ class GroupCommands:
     async def get_group(self, command: GetGroup) -> Group:
         db, places = self.parts.db, self.parts.launcher.places
         [group] = await with_jobs(db, places, [await views.group(db, command.group)])
-        return group
+        return with_unserved(self.parts.owners, group)
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
         ids = await roster.group_ids(db, sides=command.sides)
-        groups = [await views.group(db, group) for group in ids]
+        groups = [with_unserved(self.parts.owners, await views.group(db, group)) for group in ids]
         return await with_jobs(db, self.parts.launcher.places, groups)

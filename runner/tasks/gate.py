@@ -5,12 +5,14 @@ from dataclasses import replace
 from crewline.runner.errors import UserError
 from crewline.runner.group_folder import group_folder
 from crewline.runner.messages.deliveries import OPEN, Rank
+from crewline.runner.owners import Owners
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Work
 from crewline.runner.settings import GroupSettings
 from crewline.runner.tasks.schedule import Claim
 from crewline.runner.tasks.scheduler import Scheduler
+from crewline.runner.values import Group, TaskState
 
 
 class Gate:
@@ -88,6 +90,17 @@ class Gate:
 
 def unserved(owner: str | None) -> str:
     return f"the plugin `{owner}`, which is not running"
+
+
+def with_unserved(owners: Owners, group: Group) -> Group:
+    """Its tasks that wait for a plugin say so."""
+    tasks = tuple(
+        replace(task, queued_for=unserved(task.owner))
+        if task.state is TaskState.QUEUED and not owners.serves(task.owner)
+        else task
+        for task in group.open_tasks
+    )
+    return replace(group, open_tasks=tasks) if tasks else group
 
 
 async def take_back(parts: Parts) -> set[str]:
