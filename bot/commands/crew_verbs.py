@@ -71,8 +71,10 @@ async def use(order: Order) -> str:
     lead = await order.parts.runner.execute(change)
     busy = any(task.agent in (lead.id, group.agents[0].id) for task in group.open_tasks)
     then = "and goes on with the open work" if busy else "with your next request"
+    where = f", on `{lead.integration}`" if group.standing else ""
     return (
-        f"`{lead.id}` leads now. It has the workspace as it stands, and reads this thread {then}."
+        f"`{lead.id}` leads now{where}. It has the workspace as it stands, and reads the"
+        f" conversation so far {then}."
     )
 
 

@@ -176,6 +176,8 @@ async def test_a_thread_bound_to_a_standing_group(live, issue):
     assert "go to the group `docs`" in await issue.next_reply()
     assert "Scripts cannot read the output." in await issue.next_reply()
     assert "config.yaml" in await say(issue, "/crew add reviewer")
+    assert "leads now, on `claude-code`" in await say(issue, "/crew use claude-code/opus")
+    await say(issue, "/crew look again")
     await issue.close()
     await live.settled()
     assert (await live.runner.execute(GetGroup("docs"))).agents[0].running
