@@ -12,14 +12,13 @@ from werkzeug.exceptions import MethodNotAllowed, NotFound
 
 from crewline.app.plugins.guard import Guard
 from crewline.bot.plugins import Request, Response
-from crewline.bot.plugins.crew import Route
+from crewline.bot.plugins.crew import METHODS, Route
 from crewline.runner.errors import UserError
 
 if TYPE_CHECKING:
     from crewline.app.service import Service
 
 PREFIX = "/plugins"
-_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -33,8 +32,8 @@ class _Match:
 def blueprint(service: "Service") -> Blueprint:
     routes = Blueprint("plugins", __name__, url_prefix=PREFIX)
 
-    @routes.route("/<plugin>/", methods=_METHODS, defaults={"path": ""})
-    @routes.route("/<plugin>/<path:path>", methods=_METHODS)
+    @routes.route("/<plugin>/", methods=METHODS, defaults={"path": ""})
+    @routes.route("/<plugin>/<path:path>", methods=METHODS)
     async def serve(plugin: str, path: str) -> quart.Response:
         # The one that was let in without a token, even if the plugin has restarted since.
         match = quart.g.get("public_route") or await _match(service, plugin, path)

@@ -173,7 +173,8 @@ class Slot:
                 scope.enter_context(self._verbs.spoken(registered.verbs, guard))
                 panels = [GuardedPanel(*each, guard) for each in enumerate(registered.panels)]
                 scope.enter_context(crew.github.publisher.panels.showing(self.name, panels))
-            preparer = registered.preparer and partial(self._prepare, guard, registered.preparer)
+            given = registered.preparer
+            preparer = partial(self._prepare, guard, given) if given else None
             scope.enter_context(self._runner.owners.serving(self.name, preparer))
             return scope.pop_all()
 

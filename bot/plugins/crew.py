@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 Function = TypeVar("Function")
 
+METHODS = "GET", "POST", "PUT", "PATCH", "DELETE"
 LIMIT_SECONDS = 600.0
 """How long a call into a plugin may take, unless it was registered with another `limit`."""
 
@@ -121,6 +122,8 @@ class Crew:
         limit: float | None = 60,
     ) -> None:
         """Below `/plugins/<name>/`. `{name}` is one segment. Only `public` needs no token."""
+        if method.upper() not in METHODS:
+            raise ValueError(f"A route's method is one of {', '.join(METHODS)}.")
         self._open.routes.append(Route(method.upper(), path.strip("/"), handler, public, limit))
 
     def command(
