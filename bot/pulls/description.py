@@ -98,7 +98,7 @@ def from_commits(change: Change, template: str, output: OutputFilter) -> tuple[s
     subject, _, body = first.partition("\n")
     if later:
         body = "\n".join("- " + message.partition("\n")[0] for message in (first, *later))
-    blocks = (body[:_MAX_MESSAGES], clean(template))
+    blocks = (body.strip()[:_MAX_MESSAGES] or subject, clean(template))
     description = "\n\n".join(filter(None, map(output.markdown, blocks)))
     return plain_title(subject, output) or "Changes by Crewline", _within_limit(description, output)
 

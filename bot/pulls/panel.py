@@ -22,15 +22,20 @@ async def panel(parts: Parts, thread: Thread) -> Panel | None:
         await store.proposal(parts.db, group.id),
         await store.latest(parts.db, group.id),
     )
-    lines = _facts(parts, proposal, thread, group) if proposal else []
+    facts = _facts(parts, proposal, thread, group) if proposal else []
     is_at_rest = not (group.open_tasks or group.jobs)
     if shipment and shipment.stage in wording.STAGES:
-        lines.append(f"- **Now:** {wording.STAGES[shipment.stage]}")
-        return Panel(lines, [_STOP] if is_at_rest else [])
+        facts.append(wording.STAGES[shipment.stage])
+        return Panel(_section(facts), [_STOP] if is_at_rest else [])
     has_worked = group.has_clone and group.last_task and group.last_task.started_at is not None
     is_busy = shipment is not None and shipment.stage is not Stage.ENDED
     may_open = is_at_rest and has_worked and binding.is_open and not is_busy
-    return Panel(lines, [_OPEN] if may_open and not parts.threads.open_pull(group.id) else [])
+    boxes = [_OPEN] if may_open and not parts.threads.open_pull(group.id) else []
+    return Panel(_section(facts), boxes)
+
+
+def _section(facts: list[str]) -> list[str]:
+    return ["**Pull request**", *(f"- {fact}" for fact in facts)] if facts else []
 
 
 def _facts(parts: Parts, proposal: Proposal, thread: Thread, group: Group) -> list[str]:
@@ -40,6 +45,6 @@ def _facts(parts: Parts, proposal: Proposal, thread: Thread, group: Group) -> li
     state = "closed" if binding and not binding.is_open else "draft" if proposal.drafted else "open"
     source = "" if proposal.branch == group.branch else f", from `{proposal.branch}`"
     return [
-        f"- **Pull request:** {pull_link(parts, proposal, thread)}, {state}{source}",
-        f"- {wording.verdict(proposal.proof, f'`{proposal.proof.commit[:7]}`')}",
+        f"{pull_link(parts, proposal, thread)}, {state}{source}",
+        wording.verdict(proposal.proof, f"`{proposal.proof.commit[:7]}`"),
     ]

@@ -14,6 +14,7 @@ from crewline.bot.pulls.description import describing_tool
 from crewline.bot.pulls.panel import panel
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.bot.pulls.shipper import Shipper
+from crewline.runner.events import Event
 
 
 class Pulls(Plugin):
@@ -49,6 +50,11 @@ class Pulls(Plugin):
         crew.tool(describing_tool(parts))
         crew.dashboard(partial(panel, parts))
         crew.background(shipper.run)
-        crew.on_event(claims.overhear)
+
+        async def overhear(event: Event) -> None:
+            await claims.overhear(event)
+            await shipper.overhear(event)
+
+        crew.on_event(overhear)
         parts.publisher.claimants.append(claims.claim)
         self._scope.callback(parts.publisher.claimants.remove, claims.claim)

@@ -24,7 +24,7 @@ def after_task(shipment: Shipment, task: Task, *, has_asked: bool) -> Shipment:
 def after_collecting(
     shipment: Shipment, proposal: Proposal, collected: Collected, most_rounds: int
 ) -> Shipment:
-    assert shipment.checkout is not None
+    tip = shipment.checkout.commit if shipment.pull and shipment.checkout else None
     shipment = replace(shipment, uncommitted=len(collected.uncommitted))
     if collected.head is None or not (collected.files or shipment.pull):
         is_reminded = shipment.complaint is not None and shipment.complaint.kind == UNCOMMITTED
@@ -34,9 +34,9 @@ def after_collecting(
             return _returned(shipment, Complaint(UNCOMMITTED, paths))
         if not shipment.asked:
             return ended(shipment, Ending.ANSWERED)
-        if shipment.checkout.commit is None:
+        if tip is None:
             return ended(shipment, Ending.NO_CHANGE)
-        change = Change(shipment.checkout.commit)  # Its words or its proof may still be new.
+        change = Change(tip)  # Its words or its proof may still be new.
     elif collected.head == proposal.refused and not shipment.asked:
         return ended(shipment, Ending.ANSWERED)
     else:

@@ -20,6 +20,7 @@ from crewline.bot.pulls.values import Ending, Proof, Shipment, Stage
 from crewline.runner.checks.commands import RunCheck
 from crewline.runner.commands import GetGroup, SubmitTask
 from crewline.runner.errors import UserError
+from crewline.runner.events import AgentChanged, Event
 from crewline.runner.shipping.commands import CollectCommits, FetchCommits, PushCommit, VetCommits
 from crewline.runner.shipping.values import PushRefused, Refusal
 from crewline.runner.skills import skill_text
@@ -41,10 +42,18 @@ class Shipper:
         self._parts = parts
         self._rounds = settings.rounds
         self._woken = asyncio.Event()
+        self._checking: dict[str, tuple[Shipment, asyncio.Timeout]] = {}
 
     def wake(self) -> None:
         """A shipment has been added, or has got its task's result."""
         self._woken.set()
+
+    async def overhear(self, event: Event) -> None:
+        if isinstance(event, AgentChanged) and (checking := self._checking.get(event.group)):
+            shipment, stop = checking
+            is_stopped = await self._is_stopped(shipment)
+            if is_stopped and self._checking.get(event.group) is checking and not stop.expired():
+                stop.reschedule(0)
 
     async def run(self) -> NoReturn:
         """One step at a time in a group, and no group waits for another."""
@@ -125,7 +134,10 @@ class Shipper:
     async def _aim(self, site: Site, shipment: Shipment) -> Shipment:
         """At the group's open pull request as it is now, or else at a new one."""
         checkout, thread = site.proposal.checkout, self._parts.threads.open_pull(shipment.group)
-        pull = await site.read_pull(thread.number) if thread else None
+        number = thread.number if thread else site.proposal.number
+        pull = await site.read_pull(number) if number else None
+        if pull and pull.state == "merged":  # After a squash, its commits would look new.
+            checkout = replace(checkout, ref=pull.ref, commit=pull.head.commit)
         if pull is None or not pull.is_open:
             return replace(shipment, pull=None, checkout=checkout)
         checkout = replace(checkout, base=pull.base.name, ref=_HEADS + pull.head.name)
@@ -137,11 +149,18 @@ class Shipper:
         assert shipment.checkout is not None
         assert shipment.change is not None
         head = shipment.change.head
+        check = RunCheck(replace(shipment.checkout, ref=None, commit=head))
         try:
-            check = RunCheck(replace(shipment.checkout, ref=None, commit=head))
-            proof = Proof(head, await self._parts.runner.execute(check))
+            # It can take many minutes, so a stop ends it at once, as a time-out would.
+            async with asyncio.timeout(None) as stop:
+                self._checking[shipment.group] = shipment, stop
+                proof = Proof(head, await self._parts.runner.execute(check))
+        except TimeoutError:
+            return rules.ended(shipment, Ending.STOPPED)
         except UserError as error:
             proof = Proof(head, problem=str(error))
+        finally:
+            del self._checking[shipment.group]
         return rules.after_check(shipment, proof, self._rounds)
 
     async def _return(self, site: Site, shipment: Shipment) -> Shipment:

@@ -128,7 +128,7 @@ class Shipment:
     pull: int | None = None
     """The number of the open pull request that it goes to."""
     checkout: Checkout | None = None
-    """That pull request's branch and its tip, or else the base branch."""
+    """What is on GitHub already: that one's branch, a merged one's head, or the base branch."""
     change: Change | None = None
     uncommitted: int = 0
     proof: Proof | None = None

@@ -21,11 +21,11 @@ NOT_HERE = (
     " `/crew pr` in an issue of its own."
 )
 STAGES = {
-    Stage.COLLECTING: "🔵 reading the commits",
-    Stage.CHECKING: "🔵 running the check",
-    Stage.RETURNING: "🔵 back with the agent",
-    Stage.PUSHING: "🔵 pushing",
-    Stage.OPENING: "🔵 writing the pull request",
+    Stage.COLLECTING: "🔵 Reading the commits",
+    Stage.CHECKING: "🔵 Running the check",
+    Stage.RETURNING: "🔵 Going back to the agent",
+    Stage.PUSHING: "🔵 Pushing",
+    Stage.OPENING: "🔵 Writing it",
 }
 
 _KEPT = "The commits are kept in the workspace."

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.waiting import eventually
 
-CHECK = "test ! -e broken || { echo found-broken; exit 3; }"
+CHECK = "test ! -e slow || sleep 600; test ! -e broken || { echo found-broken; exit 3; }"
 TEMPLATE = "## What\n<!-- One line. -->\n\n## Testing\n"
 MENDING = [
     {
@@ -113,8 +113,9 @@ async def test_a_pull_request_is_proven_kept_up_to_date_and_ends_with_its_issue(
     await issue.close()
     await eventually(lambda: crewline.query("SELECT 1 FROM threads WHERE NOT is_open"))
     assert not has_ended(crewline)
-    await pull.close()
+    await pull.merge(method="squash")
     await eventually(lambda: has_ended(crewline))
+    assert "There is no change" in await reply(issue, "/crew pr")
 
 
 async def test_a_kill_between_push_and_opening_gives_one_pull_request(
@@ -139,14 +140,15 @@ async def test_a_kill_between_push_and_opening_gives_one_pull_request(
 async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control):
     public = github.add_repository("acme/open", private=False, branch="trunk")
     await crewline.start()
+    issue, stopped = await repo.open_issue(), await repo.open_issue()
 
     async def from_the_cli_to_a_public_repository():
         words = describe("A", f"For {control.full_name}#1")
         request = f"SECRET plan\n{commit('a.py')}\n{words}"
         arguments = ("pr", "open", public.full_name, request, "--key", "once", "--json")
         group = json.loads(await asyncio.to_thread(crewline.run, *arguments))["group"]
-        [issue] = control.live_issues
-        said = await issue.next_reply()
+        [tracking] = control.live_issues
+        said = await tracking.next_reply()
         assert f"Opened [{public.full_name}#1]" in said
         assert "which is private" in said
         [pull] = pulls(public)
@@ -163,7 +165,6 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
         assert state == crewline.request("GET", f"/api/pulls/{group}", headers=token)[1]
 
     async def no_change_then_a_refusal():
-        issue = await repo.open_issue()
         assert "There is no change" in await reply(issue, "/crew pr is it needed?")
         workflow = ".github/workflows/ci.yml"
         assert "Opened" not in await reply(issue, commit(workflow))
@@ -176,4 +177,15 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
         assert (crewline.home.places.workspaces / "widgets-1" / workflow).exists()
         assert not pulls(repo)
 
-    await asyncio.gather(from_the_cli_to_a_public_repository(), no_change_then_a_refusal())
+    async def a_question_then_a_stop():
+        await stopped.comment('/crew pr\ncall: ask_user {"question": "Which?"}')
+        await github.until(lambda: len(stopped.replies) == 2)
+        await stopped.comment(f"/crew answer this one\n{commit('slow')}")
+        await github.until(lambda: "Running the check" in (stopped.dashboard or ""))
+        await stopped.comment("/crew stop")
+        await github.until(lambda: any("before the push" in each.text for each in stopped.replies))
+
+    await asyncio.gather(
+        from_the_cli_to_a_public_repository(), no_change_then_a_refusal(), a_question_then_a_stop()
+    )
+    assert git(repo, "branch", "--format=%(refname:short)") == "main"
