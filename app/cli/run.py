@@ -16,7 +16,7 @@ from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.app.runs.commands import RunRequest
 from crewline.app.terminal import inert
-from crewline.runner.commands import ShowChanges, StopGroup
+from crewline.runner.commands import GetGroup, ShowChanges, StopGroup
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.tasks.commands import ListTasks
@@ -50,7 +50,8 @@ def run(as_json: bool, **values: Any) -> None:
         _say("Cancelled.")
         _show_changes(home, group)
         raise typer.Exit(INTERRUPTED) from None
-    _show_changes(home, group)
+    if task["started_at"]:
+        _show_changes(home, group)
     if as_json:
         print(json.dumps(task, indent=2))
     elif task["state"] == "done":
@@ -129,8 +130,10 @@ def _progress(event: Json) -> str:
 
 
 def _show_changes(home: Home, group: str) -> None:
-    with suppress(UserError):  # It had no clone, or one that was freed as it held nothing new.
-        if files := execute(home, ShowChanges, group=group)["files"]:
+    with suppress(UserError):  # A clone that holds nothing new may have been freed already.
+        if not execute(home, GetGroup, group=group)["has_clone"]:
+            _say(f"Any files that it made are kept. To see them: crewline shell {group}")
+        elif files := execute(home, ShowChanges, group=group)["files"]:
             _say(f"{files}\nThe work is kept. To see it: crewline group diff {group}")
 
 

@@ -105,6 +105,10 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert api("POST", "/agents/one/stop")["activity"] == "stopped"
     assert api("POST", "/groups/docs/tasks", {"text": "Write"})["requester"] == "operator"
     api("POST", "/groups/docs/tasks/cancel")
+    run = api("POST", "/runs", {"text": "Count", "documents": [{"name": "a", "text": "Slowly"}]})
+    assert api("GET", f"/tasks/{run['id']}")["summary"] == "Count"
+    assert [each["summary"] for each in api("GET", "/tasks", params={"group": "docs"})] == ["Write"]
+    assert api("GET", "/explanation", params={"role": "scribe"})["settings"][0]["value"] == "echo"
     assert not api("POST", "/groups/docs/resume")["paused"]
     api("POST", "/groups/docs/stop")
     assert api("DELETE", "/groups/docs/messages") >= 1
