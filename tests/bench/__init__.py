@@ -18,5 +18,6 @@ GROUPS = (
     "decisions",
     "busy_hour",
     "overview",
+    "workspaces",
     "diffs",
 )
