@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -23,11 +23,14 @@ from crewline.runner.values import Caller
 log = logging.getLogger(__name__)
 
 _VERSION = version("crewline")
-# Both listing and calling look here, so nobody can call a tool that they are not shown.
-_FORMS = {
-    kind: {tool.name: Form(tool, kind) for tool in TOOLS if kind in tool.callers}
-    for kind in (Caller, Operator)
-}
+
+
+# Not at import, which is in a thread: a form parses source for its docstrings, and Python
+# 3.11's parser can fail when two threads use it.
+@cache
+def _forms(kind: type[Caller | Operator]) -> dict[str, Form]:
+    """Both listing and calling look here, so nobody can call a tool that they are not shown."""
+    return {tool.name: Form(tool, kind) for tool in TOOLS if kind in tool.callers}
 
 
 class Protocol:
@@ -81,7 +84,7 @@ class Protocol:
         self, caller: Principal, wanted: str | None = None
     ) -> dict[str, tuple[Form, Execute]]:
         """With who answers each. A call to one of the runner's own need not wait for offers."""
-        tools = {name: (form, self._execute) for name, form in _FORMS[type(caller)].items()}
+        tools = {name: (form, self._execute) for name, form in _forms(type(caller)).items()}
         if isinstance(caller, Caller) and wanted not in tools:
             for name, (tool, asker) in (await self._offers.to(caller)).items():
                 form = _offered_form(tool)
@@ -113,7 +116,7 @@ class Protocol:
 
 def check_offer(offered: OfferedTool) -> None:
     """Raises if it could not be listed."""
-    if offered.name in _FORMS[Caller]:
+    if offered.name in _forms(Caller):
         raise UserError(f"There is a tool `{offered.name}` already.")
     _offered_form(offered)
 

@@ -6,6 +6,7 @@ import subprocess
 
 from crewline.runner.commands import GetMessage, SendMessage
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.pool.steps import Patience
 from crewline.runner.values import Checkout, Remote
 from tests.support.pool import Pool
 from tests.support.waiting import eventually
@@ -61,6 +62,10 @@ class Rig(Pool):
 
     async def submit(self, text):
         return await super().submit(text, _GROUP, checkout=_CHECKOUT)
+
+    async def outcome(self, task, timeout=None):
+        """A task may begin with a launch, for which the runner itself is this patient."""
+        return await super().outcome(task, timeout or Patience.start + 30)
 
     async def output_of(self, step):
         """What one steering line adds to the answer."""
