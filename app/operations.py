@@ -18,6 +18,7 @@ from crewline.bot.pulls import commands as pulls
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
+from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
 
 API = "/api"
@@ -70,6 +71,7 @@ _ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None, "briefed": False}
 _PLAIN_TASK = _ON_NO_CHECKOUT | {"owner": None, "data": ""}
 _DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
+_SUBTASK = "/subtasks/{subtask}"
 
 OPERATIONS = (
     Operation(run.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),
@@ -125,6 +127,16 @@ OPERATIONS = (
     Operation(run.ListJobs, "GET /jobs", "job list", "jobs"),
     Operation(run.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
     Operation(run.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),
+    Operation(sub.ListSubtasks, "GET /subtasks", "subtask list", "subtask_list"),
+    Operation(sub.GetSubtask, f"GET {_SUBTASK}", "subtask show", "subtask", fixed=_OF_ANY_AGENT),
+    Operation(sub.ReadEvidence, f"GET {_SUBTASK}/files/{{name}}", "subtask file", "evidence"),
+    Operation(
+        sub.CancelSubtask,
+        f"POST {_SUBTASK}/cancel",
+        "subtask cancel",
+        "subtask",
+        fixed=_OF_ANY_AGENT,
+    ),
     Operation(run.ListServices, "GET /services", "service list", "services"),
     Operation(run.StartService, f"POST {_SERVICE}/start", "service start", "service"),
     Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),

@@ -8,6 +8,7 @@ from typing import TypeVar
 from crewline.runner.errors import UserError
 from crewline.runner.names import unknown
 from crewline.runner.settings import AgentSettings, GroupSettings, RoleSettings, RunnerSettings
+from crewline.runner.subtasks.rights import narrowed
 from crewline.runner.values import Role
 
 Value = TypeVar("Value")
@@ -26,6 +27,10 @@ class Choice:
     effort: str | None = None
     instead_of: str | None = None
     """The integration that `config.yaml` gave a declared agent which was moved to another."""
+    above: tuple[str | None, ...] = ()
+    """For a subtask's agent, its ancestors' roles. It has no right that one of them lacks."""
+    read_only: bool = False
+    """It is a subtask of a plan."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class Assignment:
     own_workspace: bool
     joined: bool = False
     """It was added to a thread's group, so it is not alone there."""
+    is_subtask: bool = False
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where its integration, model, effort and time limit come from."""
 
@@ -89,9 +95,10 @@ def assign(
     agent = next(declared, None) or AgentSettings(id="undeclared", integration=integration)
     moved = choice.instead_of is not None and integration not in (None, choice.instead_of)
     role_id = agent.role or choice.role or settings.defaults.role
-    if role_id and role_id not in settings.roles:
-        raise unknown("role", role_id, settings.roles)
-    role = settings.roles[role_id] if role_id else RoleSettings()
+    role = _role(settings, role_id)
+    if above := [_role(settings, each) for each in choice.above]:
+        sandboxed = settings.sandbox != "none"
+        role = narrowed(role, above, read_only=choice.read_only, sandboxed=sandboxed)
     of_role, defaults, sources = f"roles.{role_id}", settings.defaults, {}
 
     def first(setting: str, *candidates: tuple[str, Value | None]) -> Value | None:
@@ -135,8 +142,15 @@ def assign(
         ),
         folder=group.folder,
         own_workspace=agent.workspace == "own",
-        joined=choice.role is not None,
+        joined=choice.role is not None and not above,
+        is_subtask=bool(above),
     )
+
+
+def _role(settings: RunnerSettings, role: str | None) -> RoleSettings:
+    if role and role not in settings.roles:
+        raise unknown("role", role, settings.roles)
+    return settings.roles[role] if role else RoleSettings()
 
 
 def users_of(settings: RunnerSettings, integration: str) -> list[str]:

@@ -116,7 +116,7 @@ class JobChanged(Event):
 
 @dataclass(frozen=True)
 class TaskWaits(Event):
-    """The agent has ended its turn, and goes on with the task when one of its jobs ends."""
+    """The agent has ended its turn, and goes on with the task when a job or a subtask ends."""
 
     task_id: int
 

@@ -1,15 +1,18 @@
 """Tools that a caller of the runner offers to its agents. The runner only carries the calls."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from crewline.runner.commands import Command, GetGroup
-from crewline.runner.values import Caller, Task, TaskState
+from crewline.runner.subtasks.commands import GetLineage
+from crewline.runner.values import Activity, Caller, Task, TaskState
 
 Answer = dict[str, Any]
+Reach = Literal["roots", "subtasks", "isolated"]
+"""How far down a tool goes: to no subtask, to those that are not isolated, or to all."""
 
 _LONGEST_HOLD_SECONDS = 20
 
@@ -23,11 +26,16 @@ class Asker:
     role: str | None
     is_lead: bool
     task: Task | None
-    """The one that it runs, or else one that another agent of its group runs."""
+    """The one that it runs, or else one that another agent of its group runs, or the one it starts for."""
     top: str | None = None
     """If its group is a side group, that one's top group."""
     root: Task | None = None
     """If its task is a subtask, the task at the top of that tree."""
+    isolated: bool = False
+    may_delegate: bool = False
+
+    def is_within(self, reach: Reach) -> bool:
+        return reach == "isolated" or not (self.root if reach == "roots" else self.isolated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +48,14 @@ class OfferedTool:
     shown_to: Callable[[Asker], bool]
     """Who sees it, and so who may call it. A CLI lists its tools once, when it starts."""
     read_only: bool = False
+    reach: Reach = "roots"
 
 
 class Offers:
     def __init__(self, execute: Callable[[Command[Any]], Awaitable[Any]]) -> None:
         self._execute = execute
         self._tools: list[OfferedTool] = []
+        self._withheld: list[tuple[Collection[str], Callable[[Asker], bool]]] = []
         self._settled = asyncio.Event()
         self._settled.set()
         self._changes = 0
@@ -62,6 +72,17 @@ class Offers:
             self._tools = [tool for tool in self._tools if tool not in tools]
 
     @contextmanager
+    def withholding(
+        self, names: Collection[str], from_whom: Callable[[Asker], bool]
+    ) -> Iterator[None]:
+        """For offered tools, and those of the runner's own that have a `shown_to`."""
+        self._withheld.append(rule := (names, from_whom))
+        try:
+            yield
+        finally:
+            self._withheld.remove(rule)
+
+    @contextmanager
     def changing(self) -> Iterator[None]:
         """Agents wait meanwhile, so that none starts with tools missing."""
         self._changes += 1
@@ -73,19 +94,35 @@ class Offers:
             if not self._changes:
                 self._settled.set()
 
-    async def to(self, caller: Caller) -> dict[str, tuple[OfferedTool, Asker]]:
+    def allow(self, asker: Asker, name: str, shown_to: Callable[[Asker], bool]) -> bool:
+        """The one rule for who sees a tool and who may call it."""
+        withheld = any(name in names and from_whom(asker) for names, from_whom in self._withheld)
+        return not withheld and shown_to(asker)
+
+    def to(self, asker: Asker) -> list[OfferedTool]:
+        return [
+            tool
+            for tool in self._tools
+            if asker.is_within(tool.reach) and self.allow(asker, tool.name, tool.shown_to)
+        ]
+
+    async def asker(self, caller: Caller) -> Asker:
+        """Waits for the offers to be complete."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_HOLD_SECONDS):
                 await self._settled.wait()
-        if not self._tools:
-            return {}
-        asker = await self._asker(caller)
-        return {tool.name: (tool, asker) for tool in self._tools if tool.shown_to(asker)}
-
-    async def _asker(self, caller: Caller) -> Asker:
         group = await self._execute(GetGroup(caller.group))
-        role = next((agent.role for agent in group.agents if agent.id == caller.agent), None)
+        lineage = await self._execute(GetLineage(caller.group))
+        own = next((agent for agent in group.agents if agent.id == caller.agent), None)
         running = [task for task in group.open_tasks if task.state is TaskState.RUNNING]
-        task = min(running, key=lambda task: task.agent != caller.agent, default=None)
-        is_lead = group.agents[0].id == caller.agent
-        return Asker(caller.group, caller.agent, role and role.id, is_lead, task, group.top)
+        # A CLI lists its tools before it is given the task that it was started for.
+        if group.parent or (own and own.activity is Activity.STARTING):
+            running += [task for task in group.open_tasks if task.agent == caller.agent]
+        task = min(
+            running, key=lambda task: (task.agent != caller.agent, task.waiting), default=None
+        )
+        role, is_lead = own and own.role, group.agents[0].id == caller.agent
+        return Asker(
+            *(caller.group, caller.agent, role.id if role else None, is_lead, task, group.top),
+            **vars(lineage),
+        )

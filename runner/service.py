@@ -44,6 +44,10 @@ from crewline.runner.shipping.store import clear_leftovers
 from crewline.runner.spending import meter, parking
 from crewline.runner.spending.headroom import Headroom
 from crewline.runner.storage import Database
+from crewline.runner.subtasks import table as subtasks
+from crewline.runner.subtasks.collector import Collector
+from crewline.runner.subtasks.creation import Creation
+from crewline.runner.subtasks.handlers import SubtaskCommands
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.handlers import TaskCommands
 from crewline.runner.tasks.retry import Retries
@@ -84,6 +88,7 @@ class LocalRunner:
         self._sentry: asyncio.Task[None] | None = None
         self._reaper = endings.Reaper(parts, self._drivers)
         self._reaping: asyncio.Task[None] | None = None
+        self._collector = Collector(parts, self._drivers)
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
             TaskCommands(parts, self._drivers),
@@ -97,6 +102,8 @@ class LocalRunner:
             endings.Endings(parts, self._drivers, self._reaper),
             HandOverCommands(parts, messages),
             OutputCommands(parts),
+            Creation(parts, self._drivers),
+            SubtaskCommands(parts, self._drivers),
             ShippingCommands(parts, self.secrets),
             MirrorCommands(workspaces),
             RepositoryCommands(self._repositories),
@@ -145,7 +152,7 @@ class LocalRunner:
         await db.migrate(inbox.SCHEMA, pushing.SCHEMA)
         clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
-        await db.migrate(*Supervisor.SCHEMAS)
+        await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA)
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():
@@ -156,6 +163,7 @@ class LocalRunner:
         for agent in await roster.needing_a_driver(db):
             self._drivers.wake(agent)
         await self._supervisor.adopt()
+        await self._collector.adopt()
         self._reaping = asyncio.create_task(self._reaper.run())
         self._sentry = asyncio.create_task(keep_guard(self._parts, self._drivers))
 
@@ -163,6 +171,7 @@ class LocalRunner:
         if self._sentry:
             self._sentry.cancel()
             await asyncio.wait([self._sentry])
+        await self._collector.close()
         await self._supervisor.close()
         if self._reaping:
             self._reaping.cancel()

@@ -54,6 +54,8 @@ class IntegrationSettings(Section):
     """Who shares the login and profile: `integration`, `agent`, or a path to keep them at."""
     ready_text: str | None = None
     """For `plain`: what the screen shows once the program takes input."""
+    for_subtasks: bool | None = None
+    """Whether other integrations' agents may use it. By default, if it adds only a login."""
 
     @property
     def per_agent(self) -> bool:
@@ -190,6 +192,10 @@ class Limits(Section):
     """Agents are paused after this many messages in one chain with no word from a person."""
     job_minutes: float = Field(default=1440, gt=0, le=525_600)
     """The longest that an agent's job may run."""
+    subtasks: PositiveInt = 20
+    """For each request, at all depths together, ended ones too."""
+    subtask_depth: int = Field(default=2, ge=0, le=8)
+    """With 1, a subtask can have none of its own. With 0 there are no subtasks."""
 
 
 class Budget(Section):

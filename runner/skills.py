@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-_LOADABLE = ("worker", "reporting", "teamwork", "coordinator")
+_LOADABLE = ("worker", "reporting", "subtasks", "teamwork", "coordinator")
 
 
 def skill_text(name: str, home: Path | None = None) -> str:

@@ -76,6 +76,7 @@ class Cause(StrEnum):
     TIME_LIMIT = "time_limit"
     NOT_RECEIVED = "not_received"
     NO_RESULT = "no_result"
+    GAVE_UP = "gave_up"
     INTERRUPTED = "interrupted"
     INTERNAL = "internal"
 
@@ -268,7 +269,7 @@ class Group:
     agents: tuple[Agent, ...]
     """The lead comes first."""
     open_tasks: tuple[Task, ...]
-    """Oldest first, but those that wait for a job come last."""
+    """Oldest first, but those that wait for a job or a subtask come last."""
     last_task: Task | None
     """The one that ended last."""
     paused: bool = False
@@ -286,6 +287,8 @@ class Group:
     top: str | None = None
     """For a side group, the ancestor that is no side group."""
     disposable: bool = False
+    subtasks: tuple[Task, ...] = ()
+    """All below its open tasks, oldest first, without their results."""
 
 
 class Delivery(StrEnum):

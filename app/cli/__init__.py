@@ -53,6 +53,7 @@ NOUNS = {
     "role": "List, add, change and remove roles.",
     "tasks": "List and show tasks.",
     "pr": "Ask for a pull request, and see how far it is.",
+    "subtask": "List, show and cancel subtasks, and read their files.",
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from crewline.app.cli import supervised
+from crewline.app.cli import subtasks, supervised
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import (
     INDENT,
@@ -160,6 +160,8 @@ def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[st
         )
     last = [group["last_task"]] if group["last_task"] else []
     yield from tasks(group["open_tasks"] + last, width, now, most)
+    if group["subtasks"]:
+        yield from subtasks.listed(group["subtasks"], width, now, INDENT)
     if group["jobs"]:
         yield from supervised.jobs(group["jobs"], width, now, INDENT)
 

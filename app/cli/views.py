@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crewline.app.cli import board, plugins, pull_views, supervised, task_views
+from crewline.app.cli import board, plugins, pull_views, subtasks, supervised, task_views
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
@@ -120,6 +120,19 @@ def job(answer: Json, width: int) -> Lines:
         yield from paragraph(f"Cut short, as {answer['reason']}.", width, INDENT)
     if answer["log"]:
         yield inert(f"\n{answer['log']}")
+
+
+def subtask_list(answer: list[Json], width: int) -> Lines:
+    tasks = [each["task"] for each in answer]
+    return subtasks.listed(tasks, width, time.time()) if tasks else ["No subtasks."]
+
+
+def subtask(answer: Json, width: int) -> Lines:
+    return subtasks.whole(answer, width, time.time())
+
+
+def evidence(answer: Json, width: int) -> Lines:
+    return subtasks.file(answer)
 
 
 def services(answer: list[Json], width: int) -> Lines:

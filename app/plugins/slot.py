@@ -167,6 +167,12 @@ class Slot:
         with ExitStack() as scope:
             offered = tools.offered_by(crew, registered, guard)
             scope.enter_context(self._runner.offers.offering(offered))
+            scope.enter_context(
+                self._runner.offers.withholding(
+                    registered.withheld,
+                    lambda asker: bool(asker.task and asker.task.owner == self.name),
+                )
+            )
             if self._verbs and crew.github:
                 from crewline.app.plugins.panels import GuardedPanel
 

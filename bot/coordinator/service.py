@@ -18,6 +18,7 @@ from crewline.bot.coordinator.notices import Notices, thread_name
 from crewline.bot.coordinator.tools import Desk
 from crewline.bot.publish.expectations import Expectation
 from crewline.runner.events import Event, TaskEnded, TaskQueued
+from crewline.runner.subtasks.commands import SUBTASK_TOOLS
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +40,12 @@ class Coordinator:
         parts.publisher.followers.append(self._follow)
 
     async def run(self) -> NoReturn:
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._delegate())
-            await self._tell()
+        offers = self._parts.runner.offers
+        # It starts work only through its own tools, which know who asked for it.
+        with offers.withholding(SUBTASK_TOOLS, lambda asker: is_coordinator(asker.group)):
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._delegate())
+                await self._tell()
 
     async def _follow(self, event: Event, expected: Expectation) -> None:
         parts = self._parts

@@ -165,7 +165,9 @@ class Overview:
         while self._stale:
             name = self._stale.pop()
             try:
-                if not (group := await parts.runner.execute(GetGroup(name))).parent:
+                if (group := await parts.runner.execute(GetGroup(name))).top:
+                    self._stale.add(group.top)
+                else:
                     self._groups[name] = group
             except NotFound:
                 self._groups.pop(name, None)

@@ -9,6 +9,7 @@ from crewline.bot.publish import boxes, wording
 from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.dashboard import ASKS
 from crewline.bot.publish.filter import OutputFilter
+from crewline.bot.publish.subtasks import are_awaited
 from crewline.runner.decisions.values import Decision
 from crewline.runner.values import Cause, Group, Service, ServiceState, Task, TaskState
 
@@ -109,7 +110,12 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         progress = next(told, None)
         is_current = progress and task.started_at is not None and progress.at >= task.started_at
         step = output.inline(progress.summary if progress and is_current else task.summary, 80)
-        notes = [step, "waits for a job" if task.waiting else "", f"{more} queued" if more else ""]
+        awaited = "subtasks" if are_awaited(task, entry.group.subtasks) else "a job"
+        notes = [
+            step,
+            f"waits for {awaited}" if task.waiting else "",
+            f"{more} queued" if more else "",
+        ]
         return f"{name(entry)}<br>{' · '.join(filter(None, notes))}"
 
     def done(item: tuple[Entry, Task]) -> str:

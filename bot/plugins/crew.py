@@ -75,6 +75,7 @@ class Registered:
     )
     verbs: list[Limited[Verb]] = field(default_factory=list)
     tools: list[Limited[BotTool | OfferedTool]] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
     preparer: Limited[Preparer] | None = None
     task_hooks: list[Limited[Callable[[Task], Awaitable[object]]]] = field(default_factory=list)
     event_hooks: list[Limited[Callable[[Event], Awaitable[object]]]] = field(default_factory=list)
@@ -175,6 +176,10 @@ class Crew:
     def tool(self, tool: BotTool | OfferedTool, *, limit: float | None = LIMIT_SECONDS) -> None:
         """An MCP tool. Its `shown_to` says who sees it, and so who may call it."""
         self._open.tools.append(Limited(tool, limit))
+
+    def withhold(self, *tools: str) -> None:
+        """Keeps tools such as `create_subtask` from an agent that is on one of its tasks."""
+        self._open.withheld += tools
 
     def preparer(self, prepare: Preparer, *, limit: float = 240) -> None:
         """Refreshes or drops each of its tasks just before it runs. Raising fails the task."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crewline.bot.publish import boxes, jobs, wording
+from crewline.bot.publish import boxes, jobs, subtasks, wording
 from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.filter import OutputFilter
 from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState, Usage
@@ -93,7 +93,7 @@ def render(
     if current is None:
         state = wording.AT_REST.get(lead.activity, wording.IDLE)
     elif current.waiting:
-        state = jobs.WAITING
+        state = subtasks.WAITING if subtasks.are_awaited(current, group.subtasks) else jobs.WAITING
     elif current.started_at is None:
         state = wording.BUSY.get(lead.activity, wording.QUEUED)
     else:
@@ -123,6 +123,7 @@ def render(
     sections = [NEEDS_YOU if around.asks else state, "\n".join(lines)]
     if current and lead.progress and lead.progress.at >= (current.started_at or now):
         sections += _todos(lead.progress.todos, output)
+    sections += subtasks.sections(group.subtasks, output)
     sections += jobs.sections(group.jobs, output, now, private=private)
     if queue := group.open_tasks[1:]:
         sections.append(_queue(queue, output))

@@ -56,6 +56,7 @@ _FAILURES = {
         "the agent stopped without giving an answer",
         "Its work is kept. Comment `/crew sum up what you did` to hear how far it got.",
     ),
+    Cause.GAVE_UP: ("the agent could not do it", "Its reasons are in the details."),
     Cause.INTERRUPTED: (
         "the agent was interrupted",
         "Its work so far is kept. Comment `/crew carry on` to continue.",

@@ -67,7 +67,7 @@ class PostReply(Command[Answer]):
 
 def thread_tools(home: Path | None) -> list[BotTool]:
     return [
-        BotTool("read_thread", ReadThread, partial(_read, home), read_only=True),
+        BotTool("read_thread", ReadThread, partial(_read, home), read_only=True, reach="subtasks"),
         BotTool("post_reply", PostReply, _post),
     ]
 

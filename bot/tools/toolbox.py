@@ -10,7 +10,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.github import GitHubError, Repository, Thread
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
-from crewline.runner.offers import Answer, Asker, OfferedTool
+from crewline.runner.offers import Answer, Asker, OfferedTool, Reach
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,19 @@ class BotTool:
     handle: Callable[[Seat, Any], Awaitable[Answer]]
     shown_to: Callable[[Asker], bool] = everyone
     read_only: bool = False
+    reach: Reach = "roots"
 
 
 def offered(parts: Parts, tools: Sequence[BotTool]) -> list[OfferedTool]:
     """For `Runner.offers.offering`."""
     return [
         OfferedTool(
-            tool.name, tool.request, partial(_reply, parts, tool), tool.shown_to, tool.read_only
+            tool.name,
+            tool.request,
+            partial(_reply, parts, tool),
+            tool.shown_to,
+            tool.read_only,
+            tool.reach,
         )
         for tool in tools
     ]
@@ -71,8 +77,6 @@ async def _thread_of(parts: Parts, asker: Asker) -> Thread | None:
     task = asker.root or asker.task
     key = (task.key or "").partition("/")[0] if task else None
     record = (await ledger.find(parts.db, key)).get(key)
-    asked_in, own = (
-        record.thread if record else None,
-        parts.threads.of_group(asker.top or asker.group),
-    )
+    asked_in = record.thread if record else None
+    own = parts.threads.of_group(asker.top or asker.group)
     return own[0] if own and asked_in not in own else asked_in

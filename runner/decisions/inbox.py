@@ -196,7 +196,8 @@ async def _insert(
     [row] = await tx.all(
         "INSERT INTO decisions (group_id, agent, kind, tool, text, options, created_at, top,"
         " task_key) SELECT group_id, id, ?, ?, ?, ?, ?,"
-        " (SELECT top FROM groups WHERE id = group_id), (SELECT key FROM tasks WHERE agent = agents.id"
+        " (SELECT top FROM groups WHERE id = group_id),"
+        " (SELECT key FROM tasks WHERE agent = agents.id"
         " AND ended_at IS NULL AND state = 'running' ORDER BY waiting, id)"
         " FROM agents WHERE id = ? RETURNING *",
         (kind, tool, text, json.dumps(list(options)), time.time(), agent),

@@ -6,12 +6,16 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from crewline.runner import waiting
 from crewline.runner.events import AgentChanged, GroupChanged, JobChanged, TaskEnded
-from crewline.runner.jobs import keeper, table, waiting
+from crewline.runner.jobs import keeper, outcomes, table
 from crewline.runner.jobs.supervised import LAPSED, Supervised
+from crewline.runner.messages import timeline
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
-from crewline.runner.values import JobState
+from crewline.runner.pool.records import SUPERVISOR
+from crewline.runner.storage import Row, Transaction
+from crewline.runner.values import Delivery, JobState
 
 KEPT_JOBS = 20
 """For each agent, with their logs."""
@@ -67,7 +71,7 @@ class JobWatch:
                 " WHERE id = ? RETURNING *",
                 (state, reason, status, time.time(), job),
             )
-            self.drivers.wake_on_commit(tx, [await waiting.report(tx, parts, row)])
+            self.drivers.wake_on_commit(tx, await self._report(tx, row))
             await parts.journal.append(tx, JobChanged(row["group_id"], table.job_from(row)))
             dropped = await tx.all(
                 "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs j WHERE agent = ? AND ended_at"
@@ -77,3 +81,18 @@ class JobWatch:
             )
         for [old] in dropped:
             shutil.rmtree(table.folder_of(parts.launcher.places, old), ignore_errors=True)
+
+    async def _report(self, tx: Transaction, job: Row) -> list[str]:
+        """Answers with the agents to wake."""
+        parts = self.parts
+        task = await tx.one("SELECT * FROM tasks WHERE id = ? AND ended_at IS NULL", (job["task"],))
+        if task and task["waiting"]:
+            # Whoever stopped the job, the task must not wait for ever.
+            await tx.run("UPDATE jobs SET owed = 1 WHERE id = ?", (job["id"],))
+            return await waiting.wake(tx, parts, task["id"])
+        if not task and job["owed"]:
+            await tx.run("UPDATE jobs SET owed = 0 WHERE id = ?", (job["id"],))
+            text, kept = outcomes.outcome(parts, job), parts.settings.limits.kept_messages
+            draft = timeline.Draft(job["group_id"], SUPERVISOR, text, intent="inform")
+            await timeline.post(tx, draft, [job["agent"]], Delivery.QUEUED, kept)
+        return [job["agent"]]

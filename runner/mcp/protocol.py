@@ -83,12 +83,18 @@ class Protocol:
     async def _tools(
         self, caller: Principal, wanted: str | None = None
     ) -> dict[str, tuple[Form, Execute]]:
-        """With who answers each. A call to one of the runner's own need not wait for offers."""
-        tools = {name: (form, self._execute) for name, form in _forms(type(caller)).items()}
+        """With who answers each. A call to one that every agent has need not wait for offers."""
+        forms = _FORMS[type(caller)]
+        tools: dict[str, tuple[Form, Execute]] = {
+            name: (form, self._execute) for name, form in forms.items() if not form.tool.shown_to
+        }
         if isinstance(caller, Caller) and wanted not in tools:
-            for name, (tool, asker) in (await self._offers.to(caller)).items():
-                form = _offered_form(tool)
-                tools.setdefault(name, (form, partial(tool.reply, asker)))
+            asker = await self._offers.asker(caller)
+            for name, form in forms.items():
+                if form.tool.shown_to and self._offers.allow(asker, name, form.tool.shown_to):
+                    tools[name] = form, self._execute
+            for tool in self._offers.to(asker):
+                tools.setdefault(tool.name, (_offered_form(tool), partial(tool.reply, asker)))
         return tools
 
     async def _call(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -21,6 +22,15 @@ from crewline.runner.commands import (
 from crewline.runner.decisions.commands import AskQuestion
 from crewline.runner.mcp import views
 from crewline.runner.mcp.guard import Operator
+from crewline.runner.offers import Asker
+from crewline.runner.subtasks.commands import (
+    AwaitSubtasks,
+    CancelSubtask,
+    CompleteSubtask,
+    CreateSubtask,
+    GetSubtask,
+    ListSubtasks,
+)
 from crewline.runner.values import Caller
 
 
@@ -34,6 +44,8 @@ class Tool:
     help: str | None = None
     callers: tuple[type[Caller | Operator], ...] = (Caller, Operator)
     """Who sees it, and so who may call it."""
+    shown_to: Callable[[Asker], bool] | None = None
+    """Narrows that to some agents."""
     read_only: bool = False
     own_id: str | None = None
     """The field that takes the calling agent's id. It is never an argument."""
@@ -55,6 +67,9 @@ _AttentionOnly = Annotated[
     bool, Field(default=False, description="Only the agents that someone should look at.")
 ]
 _NO_WAITING = " It returns at once, and any reply comes later as a message."
+_ForParents = partial(
+    Tool, callers=(Caller,), shown_to=lambda asker: asker.may_delegate, own_id="agent"
+)
 
 TOOLS = (
     Tool("list_groups", ListGroups, views.groups, callers=(Operator,), read_only=True),
@@ -99,9 +114,34 @@ TOOLS = (
         own_id="sender",
         omit=("to",),
     ),
-    Tool("ask_user", AskQuestion, views.asked, callers=(Caller,), own_id="agent"),
+    Tool(
+        "ask_user",
+        AskQuestion,
+        views.asked,
+        callers=(Caller,),
+        shown_to=lambda asker: not asker.root,
+        own_id="agent",
+    ),
     Tool("start_job", StartJob, views.job, callers=(Caller,), own_id="agent"),
     Tool("get_job", GetJob, views.job, callers=(Caller,), read_only=True, own_id="agent"),
     Tool("stop_job", StopJob, views.job, callers=(Caller,), own_id="agent"),
     Tool("hand_over", HandOver, views.sent, callers=(Caller,), own_id="sender"),
+    _ForParents(
+        "create_subtask",
+        CreateSubtask,
+        views.created,
+        omit=("parent", "checkout", "isolated", "documents", "data"),
+    ),
+    _ForParents("list_subtasks", ListSubtasks, views.subtasks, read_only=True, omit=("parent",)),
+    _ForParents("get_subtask", GetSubtask, views.subtask, read_only=True),
+    _ForParents("await_subtasks", AwaitSubtasks, views.awaited),
+    _ForParents("cancel_subtask", CancelSubtask, views.subtask),
+    Tool(
+        "complete_subtask",
+        CompleteSubtask,
+        views.completed,
+        callers=(Caller,),
+        shown_to=lambda asker: asker.root is not None,
+        own_id="agent",
+    ),
 )

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crewline.runner.values import Agent, AgentDetail, Group, Job, Progress, Sent
+from crewline.runner.subtasks.values import Awaited, Subtask
+from crewline.runner.values import Agent, AgentDetail, Group, Job, Progress, Sent, TaskState
 
 View = dict[str, Any]
 
@@ -61,6 +62,46 @@ def job(found: Job, _call: Call) -> View:
         exit_status=found.exit_status,
         reason=found.reason,
         log=found.log or None,
+    )
+
+
+def created(found: Subtask, _call: Call) -> View:
+    return {**_subtask(found), "next": "Go on with your own part, or end your turn to wait."}
+
+
+def subtasks(found: Sequence[Subtask], _call: Call) -> View:
+    return {"subtasks": list(map(_subtask, found))}
+
+
+def subtask(found: Subtask, _call: Call) -> View:
+    files = [_filled(**vars(file)) for file in found.evidence]
+    outcome = _filled(
+        result=found.task.result, commits=found.commits, files=files or None, problem=found.problem
+    )
+    return _subtask(found) | (outcome if found.is_ready else {})
+
+
+def awaited(found: Awaited, call: Call) -> View:
+    if found.is_over:
+        return {"subtasks": [subtask(each, call) for each in found.subtasks]}
+    return {**subtasks(found.subtasks, call), "next": "End your turn. The outcome wakes you."}
+
+
+def completed(_result: None, _call: Call) -> View:
+    return {"recorded": True, "next": "End your turn."}
+
+
+def _subtask(found: Subtask) -> View:
+    task = found.task
+    is_being_saved = task.state is TaskState.DONE and not found.is_ready
+    return _filled(
+        subtask=task.id,
+        parent=task.parent,
+        title=task.summary,
+        state="waiting" if task.waiting else "finishing" if is_being_saved else task.state,
+        cause=task.cause,
+        role=found.role,
+        integration=task.integration,
     )
 
 

@@ -36,6 +36,8 @@ def own_instructions(
     built_in = [skill_text("worker", places.home)]
     if group in settings.groups or assignment.joined:
         built_in.append(skill_text("teamwork", places.home))
+    if assignment.is_subtask:
+        built_in.append(skill_text("subtask", places.home))
     profile = Account.of(settings, places, assignment.integration, agent).profile
     if (profile / profiles.INSTRUCTIONS).exists():
         built_in.append(read_instruction_in(profile, profiles.INSTRUCTIONS))

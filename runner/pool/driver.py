@@ -20,6 +20,7 @@ from crewline.runner.pool.process import Process
 from crewline.runner.pool.records import Run, Work
 from crewline.runner.pool.slots import Slots
 from crewline.runner.pool.steps import Situation, Step, Wait, activity_of, next_step
+from crewline.runner.subtasks.outcomes import is_awaited_by
 from crewline.runner.tasks import ledger, preparing
 from crewline.runner.tasks.gate import Gate
 from crewline.runner.terminals.control import TmuxError
@@ -203,10 +204,12 @@ class Driver:
             await self._courier.offer(process.kind, run)
             if activity_of(run, time.time(), limits) != (member.activity, member.reason):
                 await process.change(run)
+        # What its CLI runs in the background must not keep its own subtasks from starting.
+        pinned = run and run.jobs_running and not await is_awaited_by(parts.db, self._agent)
         return Situation(
             *(member, run, work, time.time(), parts.patience, limits),
             has_context=self._context_for(run, work) is not None,
-            resumable=bool(run and process.kind.has_hooks and not run.jobs_running),
+            resumable=bool(run and process.kind.has_hooks and not pinned),
             must_yield=self._slots.must_yield(self._agent),
             interrupt_wanted=self._interrupt_wanted,
         )

@@ -18,6 +18,7 @@ from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import open_group
 from crewline.runner.pool.parts import Parts
 from crewline.runner.settings import GROUP_ID
+from crewline.runner.subtasks.table import with_subtasks
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.gate import with_unserved
 from crewline.runner.values import Group, Task, TaskState
@@ -56,11 +57,13 @@ class GroupCommands:
 
     async def get_group(self, command: GetGroup) -> Group:
         db, places = self.parts.db, self.parts.launcher.places
-        [group] = await with_jobs(db, places, [await views.group(db, command.group)])
+        [group] = await with_jobs(
+            db, places, await with_subtasks(db, [await views.group(db, command.group)])
+        )
         return with_unserved(self.parts.owners, group)
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
         ids = await roster.group_ids(db, sides=command.sides)
         groups = [with_unserved(self.parts.owners, await views.group(db, group)) for group in ids]
-        return await with_jobs(db, self.parts.launcher.places, groups)
+        return await with_jobs(db, self.parts.launcher.places, await with_subtasks(db, groups))

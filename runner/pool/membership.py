@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from crewline.runner.assignments import assign, parse_target
+from crewline.runner.assignments import Choice, assign, parse_target
 from crewline.runner.commands import (
     ChangeLead,
     GetOffer,
@@ -83,10 +83,21 @@ class Membership:
         return made
 
     async def _add(
-        self, tx: Transaction, command: JoinGroup | ChangeLead, role: str | None, name: str | None
+        self,
+        tx: Transaction,
+        command: JoinGroup | ChangeLead,
+        role: str | None,
+        name: str | None,
+        lead: Choice | None = None,
     ) -> str:
         settings, group = self.parts.settings, command.group
         integration, choice = parse_target(command.target)
+        if lead:
+            choice = lead
+        elif row := await tx.one("SELECT id FROM agents WHERE group_id = ?", (group,)):
+            # Whoever joins a subtask's group, or takes it over, is held to the same bounds.
+            first = (await roster.member(tx, row["id"])).choice or Choice()
+            choice = replace(choice, above=first.above, read_only=first.read_only)
         choice = replace(choice, role=role)
         assignment = assign(settings, group, "", integration, choice)
         agent = await topology.free_id(tx, assignment.integration)
@@ -117,8 +128,10 @@ class Membership:
         self.drivers.reconsider_on_commit(tx, agent)
 
 
-async def open_group(tx: Transaction, parts: Parts, drivers: Drivers, command: OpenGroup) -> None:
-    """Does nothing if it exists."""
+async def open_group(
+    tx: Transaction, parts: Parts, drivers: Drivers, command: OpenGroup, lead: Choice | None = None
+) -> None:
+    """Does nothing if it exists. `lead` takes the place of the target's model and effort."""
     group, above = command.group, command.parent and await roster.group_row(tx, command.parent)
     top = (above["top"] or above["id"]) if above else None
     if not await tx.one(
@@ -131,8 +144,8 @@ async def open_group(tx: Transaction, parts: Parts, drivers: Drivers, command: O
         await topology.add_lead(tx, parts.settings, group)
         await parts.journal.append(tx, GroupChanged(group))
     else:
-        lead = ChangeLead(group, command.target)
-        await Membership(parts, drivers)._add(tx, lead, command.role, None)
+        asked = ChangeLead(group, command.target)
+        await Membership(parts, drivers)._add(tx, asked, command.role, None, lead)
 
 
 async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command: ChangeLead) -> str:

@@ -17,7 +17,6 @@ from crewline.runner.integrations.signals import (
     Spent,
     Took,
 )
-from crewline.runner.jobs.waiting import put_off
 from crewline.runner.messages import deliveries
 from crewline.runner.pool import fates, roster, views
 from crewline.runner.pool.fates import Again, Done, Fail, Fate, Keep
@@ -28,7 +27,9 @@ from crewline.runner.pool.turns import Finished, Outcome, Received, hear
 from crewline.runner.spending import meter
 from crewline.runner.spending.parking import Parking, stop_clock
 from crewline.runner.storage import Transaction
+from crewline.runner.subtasks.outcomes import concluded
 from crewline.runner.values import Activity, Agent, Cause, Delivery, TaskState
+from crewline.runner.waiting import put_off
 
 
 @dataclass(frozen=True)
@@ -203,9 +204,10 @@ class Recorder:
             case Finished(in_hand, end):
                 if in_hand and (work := await self._open(tx, in_hand)):
                     fate = fates.after_turn(work, end, service_was_down=service_was_down)
-                    answered = isinstance(end, Answered)
-                    if not (answered and await put_off(tx, self._parts, self._agent, work)):
+                    if not isinstance(end, Answered):
                         await self._settle(tx, work, fate)
+                    elif not await put_off(tx, self._parts, self._agent, work):
+                        await self._settle(tx, work, await concluded(tx, work, fate))
                 await self._turn_ended(tx, end)
         return run
 

@@ -9,9 +9,11 @@ from pathlib import Path
 from crewline.runner.assignments import Assignment
 from crewline.runner.errors import UserError
 from crewline.runner.group_folder import group_folder
+from crewline.runner.names import branch_of
 from crewline.runner.places import Places
 from crewline.runner.pool.records import Member
 from crewline.runner.sandbox import Confinement, Sandbox
+from crewline.runner.subtasks.parcels import Parcel, waiting_at
 from crewline.runner.values import Checkout
 from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.folder_instructions import folder_instructions
@@ -83,7 +85,12 @@ class Worksites:
         folder = self.workspaces.path(group)
         if not folder.is_dir():
             await self.workspaces.prepare(group, checkout)
-        return Site(folder, self.workspaces.borrowed(checkout), cache=self.workspaces.cache(group))
+        site = Site(folder, self.workspaces.borrowed(checkout), cache=self.workspaces.cache(group))
+        async with self._turns[str(folder)]:
+            if (parcel := waiting_at(folder)).exists():
+                confinement = site.confinement({}, writable=True)
+                await Parcel(self.sandbox, parcel).open_as_start(confinement, branch_of(group))
+        return site
 
     async def _users(self, group: str, setting: str, *, guarded: bool) -> Site:
         places, folder = self.places, group_folder(self.places, setting)

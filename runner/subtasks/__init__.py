@@ -1,0 +1,1 @@
+"""Tasks that an agent hands to children, each with an agent and a workspace of its own."""
