@@ -25,7 +25,7 @@ def load(name: str) -> type[Plugin]:
     """Blocks. Raises `UserError`, whatever the import does."""
     found = entry_points(group=GROUP, name=name)
     if not found:
-        raise UserError(f"It is not installed. {unknown('plugin', name, sorted(installed()))}")
+        raise unknown("installed plugin", name, sorted(installed()))
     entry, *others = found
     if others:
         raise UserError(f"Both `{entry.value}` and `{others[0].value}` have this name. Remove one.")
