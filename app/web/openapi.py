@@ -14,6 +14,8 @@ from crewline.runner.events import Event
 
 Json = dict[str, Any]
 
+_REFERENCE = "#/components/schemas/{model}"
+
 _REFUSALS = {
     "400": "The request is malformed, or cannot be met as things stand.",
     "401": "The token is missing or wrong.",
@@ -66,7 +68,7 @@ class _Schemas:
         )
         holder = TypeAdapter(list[kind], config=config).json_schema(
             mode="serialization",
-            ref_template="#/components/schemas/{model}",
+            ref_template=_REFERENCE,
             schema_generator=_Untitled,
         )
         self.named |= holder.get("$defs", {})
@@ -91,6 +93,7 @@ def _entry(endpoint: Endpoint, schemas: _Schemas) -> Json:
         entry["parameters"].append(_header(KEY_HEADER, "Another way to give `key`."))
     if endpoint.body.names:
         body = _schema(endpoint.body)
+        schemas.named = body.pop("$defs", {}) | schemas.named
         entry["requestBody"] = _content(body, "The command.") | {"required": "required" in body}
     return entry
 
@@ -113,7 +116,7 @@ def _events_entry(schemas: _Schemas) -> Json:
 
 
 def _schema(form: Form) -> Json:
-    return form.model.model_json_schema(schema_generator=_Untitled)
+    return form.model.model_json_schema(ref_template=_REFERENCE, schema_generator=_Untitled)
 
 
 def _parameters(form: Form, place: str) -> list[Json]:
