@@ -21,6 +21,7 @@ from crewline.bot.github.pull_reader import PullReader
 from crewline.bot.github.pull_watch import PullWatch
 from crewline.bot.intake import Intake
 from crewline.bot.overview import issue as overview
+from crewline.bot.overview import reruns
 from crewline.bot.overview.boards import Boards
 from crewline.bot.publish import Publisher
 from crewline.bot.reports import outputs
@@ -51,9 +52,11 @@ class Bot:
         """Returns once the delivery is stored. Raises `BadSignature` or `BadPayload`."""
         await self._intake.webhook(headers, body)
         named = {name.lower(): value for name, value in headers.items()}
-        self.decisions.overhear(named.get("x-github-event"), body)
-        self.boards.watcher.overhear(named.get("x-github-event"), body)
-        self.parts.pull_watch.overhear(named.get("x-github-event"), body)
+        event = named.get("x-github-event", "")
+        for listener in (self.decisions, self.boards.watcher, self.parts.pull_watch):
+            listener.overhear(event, body)
+        if event in reruns.EVENTS:
+            await reruns.overhear(self.parts, event, named.get("content-type", ""), body)
 
     async def start_run(self, run: Run) -> str:
         """For a schedule that names a repository."""

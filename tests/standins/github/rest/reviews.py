@@ -232,16 +232,8 @@ def create_reply(call, number, id):
     first = found(next((each for each in issue.review_comments if each.id == id), None))
     if first.in_reply_to:
         raise invalid(RESOURCE, "in_reply_to", "Replies to replies are not supported")
-    names = [
-        "file",
-        "commit",
-        "line",
-        "present_line",
-        "side",
-        "start_line",
-        "start_side",
-        "diff_hunk",
-    ]
+    names = ("file", "commit", "diff_hunk", "line", "present_line", "side")
+    names += ("start_line", "start_side")
     anchor = {name: getattr(first, name) for name in names}
     body = threads.checked_body(RESOURCE, call.string("body"))
     return _post_alone(call, issue, {"body": body, "in_reply_to": first, **anchor})
