@@ -131,6 +131,9 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("POST", "/decisions/1/allow", status=404)
     # These need an agent that asks, so tests/e2e/test_decisions.py calls them.
     api.answered |= {"Allow", "Deny", "Answer"}
+    api("GET", "/pulls", status=400)
+    # These need GitHub, so tests/e2e/test_pulls.py calls them.
+    api.answered |= {"AskForPull", "GetPull", "ListPulls"}
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.
