@@ -26,7 +26,7 @@ class Asker:
     role: str | None
     is_lead: bool
     task: Task | None
-    """The one that it runs, or else one that another agent of its group runs, or the one it starts for."""
+    """The one that it runs or was started for, or else one that another agent of its group runs."""
     top: str | None = None
     """If its group is a side group, that one's top group."""
     root: Task | None = None

@@ -84,7 +84,7 @@ class Protocol:
         self, caller: Principal, wanted: str | None = None
     ) -> dict[str, tuple[Form, Execute]]:
         """With who answers each. A call to one that every agent has need not wait for offers."""
-        forms = _FORMS[type(caller)]
+        forms = _forms(type(caller))
         tools: dict[str, tuple[Form, Execute]] = {
             name: (form, self._execute) for name, form in forms.items() if not form.tool.shown_to
         }
