@@ -102,7 +102,7 @@ class PullReader:
         return repository
 
     def _recall(self, thread: Thread) -> _Known:
-        known = self._known[thread] = self._known.pop(thread, None) or _Known()
+        known = self._known[thread] = self._known.pop(thread, _Known())
         if len(self._known) > _PULLS_KEPT:
             del self._known[next(iter(self._known))]
         return known
