@@ -1,0 +1,1 @@
+"""The reviewer: the plugin behind `/crew review` and `crewline review`."""
