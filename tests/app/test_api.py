@@ -131,6 +131,7 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("POST", "/decisions/1/allow", status=404)
     # These need an agent that asks, so tests/e2e/test_decisions.py calls them.
     api.answered |= {"Allow", "Deny", "Answer"}
+    assert api("POST", "/plugins/pulls/restart") in api("GET", "/plugins")
     api("GET", "/pulls", status=400)
     # These need GitHub, so tests/e2e/test_pulls.py calls them.
     api.answered |= {"AskForPull", "GetPull", "ListPulls"}
