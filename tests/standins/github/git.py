@@ -101,4 +101,4 @@ def _commit_stream(files, branch, parent, message, author, at):
 
 
 def _quoted(path):
-    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
