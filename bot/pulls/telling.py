@@ -81,7 +81,8 @@ async def _outcome(
     if shipment.ending in _SHIPPED and proof and proof.is_red:
         detail = proof.check.output if proof.check else proof.problem
     if detail.strip():
-        detail = _end_of(detail, output)
+        # A refusal is a sentence, which a phone would not wrap in a code block.
+        detail = output.markdown(detail) if shipment.refusal else _end_of(detail, output)
         title = headline.partition("\n")[0]
         detail = await parts.publisher.confide(thread, f"shipped:{shipment.key}", title, detail)
     if detail.count("\n") > 4:

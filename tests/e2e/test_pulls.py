@@ -122,11 +122,13 @@ async def test_a_kill_between_push_and_opening_gives_one_pull_request(
     crewline, github, repo, issue
 ):
     await crewline.start()
-    lost = github.faults.hang("POST", "/pulls$", stored=False)
+    # Each takes effect, and the service dies before it hears so.
+    push = github.faults.hang("POST", "/git-receive-pack$", stored=True)
     landed = github.faults.hang("POST", "/pulls$", stored=True)
     await issue.comment(f"/crew pr\n{commit('flag.py')}")
-    await github.until(lambda: lost.hits)
-    assert git(repo, "log", "-1", "--format=%s", "crew/widgets-1") == "Add flag.py"
+    await eventually(lambda: git(repo, "branch", "--list", "crew/widgets-1"))
+    crewline.kill()
+    push.released.set()
     assert not pulls(repo)
     await crewline.restart()
     await github.until(lambda: landed.hits and pulls(repo))
@@ -163,6 +165,7 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
         _, state = await asyncio.to_thread(crewline.request, "POST", "/api/pulls", again, headers)
         assert (state["group"], state["outcome"], state["number"]) == (group, "opened", 1)
         assert state == crewline.request("GET", f"/api/pulls/{group}", headers=token)[1]
+        assert state in crewline.request("GET", "/api/pulls", headers=token)[1]
 
     async def no_change_then_a_refusal():
         assert "There is no change" in await reply(issue, "/crew pr is it needed?")
