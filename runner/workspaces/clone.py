@@ -1,6 +1,5 @@
 """A group's clone: made by the service, and from then on touched only through the sandbox."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -18,6 +17,7 @@ from crewline.runner.workspaces.git import (
     output,
 )
 from crewline.runner.workspaces.layout import START
+from crewline.runner.workspaces.mirror import Commits
 
 _CREWLINE = Identity("Crewline", "agent@crewline.invalid")
 _IDENTITY = {"user.name": _CREWLINE.name, "user.email": _CREWLINE.email}
@@ -40,27 +40,23 @@ class Clone:
     sandbox: Sandbox
     author: Identity | None = None
 
-    async def create(self, target: str | None, lock: int | None, shape: Shape) -> None:
+    async def create(self, commits: Commits, lock: int | None, shape: Shape) -> None:
         async with drafted(self.path) as draft:
             git, folder = Git(draft, lock), draft / ".git"
             layout.borrow(folder, self.branch, self.mirror)
-            # No config yet, so no filter that the commit's attributes name can run out here.
-            filling = git("read-tree", "--reset", "-u", target) if target else asyncio.sleep(0)
-            if shape is Shape.BORROWING:
-                refs, _ = await asyncio.gather(layout.refs_of(self.mirror), filling)
-                (folder / "packed-refs").write_text(refs, encoding="utf-8")
-            else:
-                await filling
-            if target and shape is Shape.EXPORT:
-                who = [word for key in _IDENTITY for word in ("-c", f"{key}={_IDENTITY[key]}")]
-                target = await git(*who, "commit-tree", "-m", "Start", f"{target}^{{tree}}")
-            if target:
+            if target := commits.target:
+                # With no config, no filter that the commit's attributes name can run out here.
+                await git("read-tree", "--reset", "-u", target)
+                if shape is Shape.EXPORT:
+                    who = [word for pair in _IDENTITY.items() for word in ("-c", "=".join(pair))]
+                    target = await git(*who, "commit-tree", "-m", "Start", f"{target}^{{tree}}")
                 layout.start_at(folder, self.branch, target, shallow=shape is Shape.SHALLOW)
-            if shape is not Shape.BORROWING:
+            if borrows := shape is Shape.BORROWING:
+                layout.copy_refs(folder, commits.refs)
+            else:
                 await git("repack", "-a", "-d", "-q")
                 (folder / "objects/info/alternates").unlink()
-            origin = self.mirror if shape is Shape.BORROWING else None
-            layout.configure(folder, self.author or _CREWLINE, origin)
+            layout.configure(folder, self.author or _CREWLINE, self.mirror if borrows else None)
 
     async def advance(self, target: str | None, before_move: Callable[[], None]) -> str:
         """Update the remote refs, and go to `target` if nothing is lost. Says what happened."""

@@ -3,10 +3,10 @@
 import os
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from crewline.runner.values import Identity
-from crewline.runner.workspaces.git import Git
 
 START = "refs/crewline/start"
 """The commit that the service last put the work tree at."""
@@ -22,11 +22,12 @@ def borrow(folder: Path, branch: str, mirror: Path) -> None:
         shutil.copyfile(mirror / "shallow", folder / "shallow")
 
 
-async def refs_of(mirror: Path) -> str:
-    """The mirror's branches and tags, as a clone's `packed-refs`."""
-    form = "--format=%(objectname) %(refname)"
-    listing = await Git(mirror)("for-each-ref", form, "refs/heads", "refs/tags")
-    return listing and listing.replace(" refs/heads/", " refs/remotes/origin/") + "\n"
+def copy_refs(folder: Path, refs: Mapping[str, str]) -> None:
+    """The mirror's branches become those of `origin`."""
+    lines = "".join(f"{commit} {name}\n" for name, commit in refs.items())
+    (folder / "packed-refs").write_text(
+        lines.replace(" refs/heads/", " refs/remotes/origin/"), encoding="utf-8"
+    )
 
 
 def start_at(folder: Path, branch: str, commit: str, *, shallow: bool) -> None:

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crewline.runner.errors import UserError
@@ -29,6 +29,8 @@ class Commits:
 
     base: str | None
     target: str | None
+    refs: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The mirror's branches and tags, by full name."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Mirror:
         self._local_clone = local_clone
         self._turn = asyncio.Lock()
         self._network: dict[str, str] | None = None
+        self._surveyed: tuple[object, tuple[str, Extras]] | None = None
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[Git]:
@@ -80,6 +83,11 @@ class Mirror:
             except GitError as error:
                 raise UserError(f"The repository could not be fetched: {error}") from None
 
+    async def refs(self) -> dict[str, str]:
+        form = "--format=%(refname) %(objectname)"
+        listing = await Git(self.path)("for-each-ref", form, "refs/heads", "refs/tags")
+        return dict(re.findall(r"^([^ ]+) (\w+)$", listing, re.MULTILINE))
+
     async def holds(self, commit: str) -> bool:
         """With all its files and history, which a fetch that was cut short may have left out."""
         if not (_COMMIT.fullmatch(commit) and self.path.exists()):
@@ -90,6 +98,14 @@ class Mirror:
         except GitError:
             return False
         return True
+
+    async def survey(self, commits: Commits) -> tuple[str, Extras]:
+        """The base's instructions and the target's extras. Most work starts where the last did."""
+        key = (commits.base, commits.target)
+        if self._surveyed is None or self._surveyed[0] != key:
+            instructions = await self.instructions(commits.base) if commits.base else ""
+            self._surveyed = key, (instructions, await self.extras(commits.target))
+        return self._surveyed[1]
 
     async def extras(self, commit: str | None) -> Extras:
         if commit is None:
@@ -133,13 +149,11 @@ class Mirror:
         ref = checkout.ref or base_ref
         extra = [] if ref.startswith(("refs/heads/", "refs/tags/")) else [f"+{ref}:{ref}"]
         await git.fetch(remote, *_BRANCHES_AND_TAGS, *extra, network=network)
-        found = await git(
-            "cat-file",
-            "--batch-check=%(objectname)",
-            stdin=f"{base_ref}^{{commit}}\n{ref}^{{commit}}\n",
-        )
-        base, tip = (line if _COMMIT.fullmatch(line) else None for line in found.split("\n"))
-        if base is None and await _has_branches(git):
+        refs = await self.refs()
+        base, tip = refs.get(base_ref), refs.get(ref)
+        if not ref.startswith("refs/heads/"):
+            tip = await git.search("rev-parse", "-q", "--verify", f"{ref}^{{commit}}") or None
+        if base is None and any(name.startswith("refs/heads/") for name in refs):
             raise UserError(f"The repository has no branch `{checkout.base}`.")
         if (commit := checkout.commit) and commit != tip:
             try:
@@ -150,10 +164,10 @@ class Mirror:
                     f"Commit {commit[:12]} could not be fetched. A force push may have replaced"
                     f" it: ask again for the current one. ({error})"
                 ) from None
-            return Commits(base, commit)
+            return Commits(base, commit, refs)
         if tip is None and checkout.ref:
             raise UserError(f"The repository has no `{checkout.ref}`.")
-        return Commits(base, tip)
+        return Commits(base, tip, refs)
 
 
 async def _has_branches(git: Git) -> bool:

@@ -96,7 +96,7 @@ class Workspaces:
             outfit = Outfit(self._places, self.repositories, checkout, clone, record)
             outfit.save()
 
-            survey = asyncio.ensure_future(_survey(mirror, commits))
+            survey = asyncio.create_task(mirror.survey(commits))
             try:
                 step = _advance(outfit, commits) if existed else _create(outfit, commits, lock)
                 notes.append(await step)
@@ -200,15 +200,10 @@ def _first_record(earlier: Record, checkout: Checkout, commits: Commits) -> Reco
     return record
 
 
-async def _survey(mirror: Mirror, commits: Commits) -> tuple[str, Extras]:
-    instructions = await mirror.instructions(commits.base) if commits.base else ""
-    return instructions, await mirror.extras(commits.target)
-
-
 async def _create(outfit: Outfit, commits: Commits, lock: int) -> str:
     clone, export = outfit.clone, outfit.checkout.export
     try:
-        await clone.create(commits.target, lock, Shape.EXPORT if export else Shape.BORROWING)
+        await clone.create(commits, lock, Shape.EXPORT if export else Shape.BORROWING)
     except GitError as error:
         raise UserError(f"The repository could not be checked out: {error}") from None
     if export:

@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 
 from crewline.runner.workspaces.clone import Clone
 from crewline.runner.workspaces.git import GitError
-from crewline.runner.workspaces.layout import START
 from crewline.runner.workspaces.network import only_through, way_out
 
 MAX_SUBMODULES = 100
 
-# The first two commands resolve a relative URL against the repository's own.
-_UPDATE = f"""
+# The first two commands resolve a relative URL against the repository's own. With no history, only
+# the refs under `fetched/` show later which commits are not an agent's.
+_UPDATE = """
 export GIT_LITERAL_PATHSPECS=1
 url=$1 path=$2; shift 2
 git -c remote.origin.url="$url" submodule --quiet init -- "$path"
@@ -23,8 +23,9 @@ git -c remote.origin.url="$url" submodule --quiet sync -- "$path"
 git "$@" submodule --quiet update --init --recursive --depth=1 -- "$path"
 [ -e "./$path/.git" ] || exit 0
 cd "./$path"
-git update-ref {START} HEAD
-git submodule --quiet foreach --recursive git update-ref {START} HEAD
+note='git rev-parse HEAD --remotes | xargs -I ID git update-ref refs/fetched/ID ID'
+sh -c "$note"
+git submodule --quiet foreach --recursive "$note"
 """
 
 

@@ -19,9 +19,12 @@ published=$(for mirror; do
 done)
 export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
 git status --porcelain --untracked-files=normal --ignore-submodules=none
-printf '%s' "$published" | git rev-list -n 1 --stdin --all --not --remotes=origin "$start"
+printf '%s' "$published" |
+    git rev-list -n 1 --ignore-missing --stdin --all --not --remotes=origin "$start"
 submodules=$(git submodule --quiet foreach --recursive 'printf "./%s/.git\\n" "$displaypath"')
-git submodule --quiet foreach --recursive "git rev-list -n 1 --all --not --remotes --tags '$start'"
+[ ! -d .git/modules ] || find .git/modules -name objects -prune -print | while read -r objects; do
+    GIT_DIR="$objects/.." git rev-list -n 1 --all --not --remotes --tags '--glob=refs/fetched/*'
+done
 find . -mindepth 2 -name .git -prune -print | grep -vxF -e "$submodules" || :
 git clean -qfdX 2>/dev/null || :
 """

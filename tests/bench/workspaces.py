@@ -2,7 +2,8 @@
 
 It times `Workspaces.prepare` for a new group, less its `git fetch`, which waits on the network and
 which the floor lacks too. The floor is `git worktree add --detach` from the same mirror. The two
-take turns, and the row compares their medians. It is met only if no workspace holds an object.
+take turns at one commit, and the row compares their medians. It is met only if no workspace holds
+an object of its own.
 """
 
 import shutil
@@ -60,8 +61,8 @@ async def _row(folder, files, samples):
     taken, floor = statistics.median(ours), statistics.median(bare)
     return Row(
         f"A new workspace of {files:,} files",
-        f"p50 {duration(taken)}, {taken / floor:.2f}× the floor (n = {samples})",
-        f"≤ {TARGET}× the floor, sharing objects",
+        f"p50 {duration(taken)}, {taken / floor:.2f} times the floor (n = {samples})",
+        f"≤ {TARGET} times the floor, sharing objects",
         shared and taken <= TARGET * floor,
         f"`git worktree add` {duration(floor)}",
     )

@@ -1,61 +1,13 @@
 import asyncio
-import os
 import shutil
-import subprocess
 from dataclasses import replace
 
 import pytest
 
 from crewline.runner.errors import UserError
-from crewline.runner.places import Places
-from crewline.runner.sandbox import Confinement, Sandbox
-from crewline.runner.values import Checkout, Remote
-from crewline.runner.workspaces import Workspaces
+from crewline.runner.values import Checkout, Identity, Remote
 
-MAIN = Checkout("repo", "main")
-
-
-class Site:
-    """An upstream repository, and workspaces that are made from it."""
-
-    def __init__(self, root, sandboxed=True):
-        self.upstream = root / "upstream"
-        self.upstream.mkdir(parents=True)
-        self.git("init", "-b", "main")
-        self.remote = Remote(self.upstream.as_uri())
-        self.places = Places(root, root / "state", root / "run")
-        self.sandbox = Sandbox(sandboxed, [self.places.state])
-        self.workspaces = Workspaces(self.places, self.sandbox, self._remote)
-        self.path = self.workspaces.path("g")
-        [self.mirror] = self.workspaces.borrowed(MAIN)
-
-    async def _remote(self, repository):
-        return self.remote
-
-    def git(self, *arguments):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        argv = ["git", "-C", self.upstream, *identity, *arguments]
-        return subprocess.check_output(argv, env={"PATH": os.environ["PATH"]}, text=True).strip()
-
-    def commit(self, name="file", text="one", *options):
-        (self.upstream / name).write_text(text)
-        self.git("add", "--all")
-        self.git("commit", "-m", name, *options)
-        return self.git("rev-parse", "HEAD")
-
-    async def prepare(self, checkout=MAIN):
-        return await self.workspaces.prepare("g", checkout)
-
-    async def agent(self, script):
-        confinement = Confinement(self.path, read=(self.mirror,))
-        result = await self.sandbox.run(["sh", "-ec", script], confinement)
-        assert result.returncode == 0, result.stderr
-        return result.stdout.decode().strip()
-
-
-@pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path)
+from .site import MAIN, Site
 
 
 @pytest.mark.parametrize("sandboxed", [True, False])
@@ -251,3 +203,74 @@ async def test_the_credential_goes_in_a_header_only_and_by_the_users_proxy(
     assert "Authorization: Basic CANARY" in requests[0]
     files = [path for path in site.places.state.rglob("*") if path.is_file()]
     assert not [path for path in files if b"CANARY" in path.read_bytes()]
+
+
+async def test_the_author_is_text_and_follows_the_checkout(site):
+    site.commit('we ird "$(x)"\\größe')
+    site.git("tag", "v1")
+    author = Identity('Zoë "Z" \\ #1\n[core]\nbare = true', "z@example.com")
+    await site.prepare(replace(MAIN, author=author))
+    assert await site.agent("git config user.name") == author.name
+    assert "branch" not in (site.path / ".git/config").read_text()
+    assert await site.agent("git status --porcelain; git fsck; git describe --tags") == "v1"
+    await site.prepare(replace(MAIN, author=Identity("-ann", "a@example.com")))
+    made = await site.agent("git commit -q --allow-empty -m x; git log -1 --format='%an %ae'")
+    assert made == "-ann a@example.com"
+
+
+async def test_an_export_holds_one_tree_and_nothing_else(site):
+    site.commit("secret", "CANARY")
+    site.git("rm", "secret")
+    pinned = site.commit("file", "one", "-m", "CANARY")
+    site.commit("solution", "CANARY")
+    export = replace(MAIN, commit=pinned, export=True)
+    await site.prepare()
+    for _ in range(2):
+        await site.prepare(export)
+    assert site.workspaces.borrowed(export) == ()
+    assert not await site.holds_work()
+    everything = await site.agent("git fsck; git cat-file --batch --batch-all-objects|tr -cd ' -~'")
+    assert "3one" in everything
+    assert "CANARY" not in everything
+    assert (
+        await site.agent("git status -s; git rev-list --all --count; git remote; ls") == "1\nfile"
+    )
+
+
+async def test_a_local_clone_saves_the_download_and_keeps_its_own_work(site, tmp_path):
+    first, clone = site.commit(), tmp_path / "clone"
+    site.git("clone", "-q", "-o", "upstream", ".", clone)
+    site.git("-C", clone, "remote", "set-url", "upstream", "git@example.com:acme/widgets.git")
+    site.git("-C", clone, "commit", "--allow-empty", "-m", "Not for anyone")
+    private = site.git("-C", clone, "rev-parse", "HEAD")
+    second = site.commit("new", "two")
+    # What only the clone can supply.
+    blob = site.git("rev-parse", f"{first}:file")
+    (site.upstream / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    site.settings["local_clone"] = str(tmp_path / "gone")
+    with pytest.raises(UserError, match="`local_clone` of `acme/widgets` is missing"):
+        await site.prepare()
+    site.settings["local_clone"] = str(clone)
+    await site.prepare()
+    assert await site.agent(f"! git cat-file -e {private}; git rev-parse HEAD") == second
+    assert (site.path / "file").read_text() == "one"
+
+
+async def test_a_local_repository_needs_no_host_even_if_shallow_and_detached(site, tmp_path):
+    site.commit()
+    site.commit("file", "two")
+    folder = tmp_path / "my größe"
+    site.git("clone", "-q", "--depth=1", site.upstream.as_uri(), folder)
+    site.git("-C", folder, "checkout", "-q", "--detach")
+    site.git("-C", folder, "commit", "--allow-empty", "-m", "Detached")
+    (folder / "sub").mkdir()
+    site.remote = None
+    site.settings.update(local_clone=str(folder), setup="touch ready")
+    checkout = await site.workspaces.repositories.open_local(str(folder / "sub"))
+    assert (checkout.name, checkout.base) == ("Acme/Widgets", "main")
+    await site.prepare(checkout)
+    [site.mirror] = site.workspaces.borrowed(checkout)
+    assert await site.agent("git log --format=%s; ls") == "Detached\nfile\nfile\nready"
+    for bad, cause in ((tmp_path, "not in a git work tree"), ("here", "absolute path")):
+        with pytest.raises(UserError, match=cause):
+            await site.workspaces.repositories.open_local(str(bad))
