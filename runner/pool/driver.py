@@ -259,7 +259,7 @@ class Driver:
         if run is None or work is None or not (work.checkout or work.briefed):
             return ""
         after = run.session.last_task_key
-        if work.key in (None, after):
+        if work.key in (None, after) or work.root:  # A subtask knows only what its parent says.
             return ""
         return self._context[1] if self._context and self._context[0] == (work.key, after) else None
 
