@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from crewline.bot.review.attributes import FILE, Attributes
@@ -57,7 +58,7 @@ def inventory(
 async def read_inventory(
     runner: Runner, repository: str, base: str | None, diff: Diff
 ) -> tuple[Entry, ...]:
-    """`base` is the tip of the base branch. `diff` is from the merge base, with or without hunks."""
+    """`base` is the tip of the base branch. `diff` is from the merge base, and needs no hunks."""
     if base is None:
         return inventory(diff)
     files = frozenset(await runner.execute(ListFiles(repository, base)))
@@ -77,8 +78,7 @@ def outline(entries: Sequence[Entry], limit: int = 300) -> str:
     rows = {entry.path: [entry] for entry in entries}
     inside: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
-        steps = [entry.path, *folders_of(entry.path)]
-        for name, folder in zip(steps, steps[1:-1], strict=False):
+        for name, folder in pairwise([entry.path, *folders_of(entry.path)][:-1]):
             inside[folder].append(name)
     for folder in sorted(inside, key=lambda name: (-name.count("/"), -len(inside[name]))):
         if len(rows) <= limit:
