@@ -11,3 +11,7 @@ class NotFound(UserError):
 
 class TooLarge(UserError):
     """Input past a stated limit."""
+
+
+class SetUpFailed(UserError):
+    """A repository's set-up command did not succeed."""

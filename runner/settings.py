@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from crewline.runner.names import unknown
 
@@ -149,6 +149,10 @@ class ServiceSettings(Section):
     """Devices, such as a GPU, that its sandbox may use."""
 
 
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 class RepositorySettings(Section):
     setup: ShellLine | None = None
     """A shell command line that readies a new workspace, such as `npm ci`. It is sandboxed."""
@@ -160,7 +164,9 @@ class RepositorySettings(Section):
     """How long `check` may take."""
     cache: bool = True
     """Whether `setup` and `check` keep package downloads between workspaces. Outsiders get none."""
-    copy_files: list[str] | dict[str, str] = Field(default=[], alias="copy")
+    copy_files: Annotated[list[str] | dict[str, str], BeforeValidator(_listed)] = Field(
+        default=[], alias="copy"
+    )
     """Files to copy in, such as `.env`: paths in `local_clone`, or `{path: source file}`."""
     local_clone: str | None = None
     """A clone on this machine, which saves the first download. It is only read."""

@@ -71,6 +71,7 @@ class Cause(StrEnum):
     BUDGET = "budget"
     MODEL = "model"
     LAUNCH = "launch"
+    SET_UP = "set_up"
     WORKSPACE = "workspace"
     CRASH = "crash"
     TIME_LIMIT = "time_limit"

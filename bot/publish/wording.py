@@ -34,6 +34,11 @@ _FAILURES = {
         "{cli} would not start",
         "Run `crewline doctor` on the machine that runs Crewline, then ask again.",
     ),
+    Cause.SET_UP: (
+        "the repository's set-up command failed",
+        "Mend `setup` under `repositories` in config.yaml, then comment `/crew retry`."
+        " If it fails again, the agent starts anyway and is told.",
+    ),
     Cause.WORKSPACE: (
         "the repository could not be cloned or checked out",
         "Check that the App may read it and that the branch still exists, then ask again."

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from crewline.runner.errors import UserError
+from crewline.runner.errors import SetUpFailed, UserError
 from crewline.runner.history import snapshots
 from crewline.runner.integrations.base import TOOLS_LISTED
 from crewline.runner.pool import roster
@@ -223,7 +223,8 @@ class Driver:
                 self._errand.cancel()
             await self._errand
         except UserError as error:
-            await self._record.decided(work, Fail(Cause.WORKSPACE, str(error)))
+            cause = Cause.SET_UP if isinstance(error, SetUpFailed) else Cause.WORKSPACE
+            await self._record.decided(work, Fail(cause, str(error)))
         except asyncio.CancelledError:
             if (driving := asyncio.current_task()) and driving.cancelling():
                 raise

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crewline.runner.errors import UserError
+from crewline.runner.errors import SetUpFailed, UserError
 from crewline.runner.names import branch_of
 from crewline.runner.places import Places
 from crewline.runner.sandbox import Sandbox
@@ -103,6 +103,9 @@ class Workspaces:
                 instructions, extras = await survey
             finally:
                 survey.cancel()
+            if existed and checkout.export:
+                # An agent's git config could run while these have the mirror in view.
+                extras = Extras()
             notes += await self._finish(outfit, commits, extras)
         untouched = not existed and not self.repositories.settings(checkout).setup
         note = " ".join(filter(None, notes))
@@ -146,10 +149,7 @@ class Workspaces:
         record.failure_told = command
         outfit.save()
         tail = "\n".join(ran.output.strip().splitlines()[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
-        raise UserError(
-            f"{failure} Mend `setup` under `repositories` in config.yaml, or ask again to have the"
-            " agent start without it." + (f" It ended with:\n{tail}" if tail else "")
-        )
+        raise SetUpFailed(f"{failure}\n\n{tail}".strip())
 
     async def _set_aside(self, clone: Clone) -> str:
         kept = clone.path.with_name(f"{clone.path.name}.kept-{time.time_ns()}")
