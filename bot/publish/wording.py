@@ -37,7 +37,7 @@ _FAILURES = {
     Cause.SET_UP: (
         "the repository's set-up command failed",
         "Mend `setup` under `repositories` in config.yaml, then comment `/crew retry`."
-        " If it fails again, the agent starts anyway and is told.",
+        " If you retry without a change, the agent starts anyway and is told.",
     ),
     Cause.WORKSPACE: (
         "the repository could not be cloned or checked out",

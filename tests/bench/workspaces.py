@@ -32,7 +32,7 @@ async def measure(folder):
 
 
 async def _row(folder, files, samples):
-    texts = {f"src/{n // 50}/file{n}.py": f"value = {n}\n" * 80 for n in range(files)}
+    texts = {f"src/{n // 50}/file{n}.py": f"value = {n}\n" * 4 for n in range(files)}
     upstream = Git(folder / "upstream", "main", texts | {"AGENTS.md": "Be brief.\n"}).folder
 
     async def remote(repository):
