@@ -28,9 +28,12 @@ _VERSION = version("crewline")
 # Not at import, which is in a thread: a form parses source for its docstrings, and Python
 # 3.11's parser can fail when two threads use it.
 @cache
-def _forms(kind: type[Caller | Operator]) -> dict[str, Form]:
+def _forms() -> dict[type, dict[str, Form]]:
     """Both listing and calling look here, so nobody can call a tool that they are not shown."""
-    return {tool.name: Form(tool, kind) for tool in TOOLS if kind in tool.callers}
+    return {
+        kind: {tool.name: Form(tool, kind) for tool in TOOLS if kind in tool.callers}
+        for kind in (Caller, Operator)
+    }
 
 
 class Protocol:
@@ -84,7 +87,7 @@ class Protocol:
         self, caller: Principal, wanted: str | None = None
     ) -> dict[str, tuple[Form, Execute]]:
         """With who answers each. A call to one that every agent has need not wait for offers."""
-        forms = _forms(type(caller))
+        forms = _forms()[type(caller)]
         tools: dict[str, tuple[Form, Execute]] = {
             name: (form, self._execute) for name, form in forms.items() if not form.tool.shown_to
         }
@@ -122,7 +125,7 @@ class Protocol:
 
 def check_offer(offered: OfferedTool) -> None:
     """Raises if it could not be listed."""
-    if offered.name in _forms(Caller):
+    if offered.name in _forms()[Caller]:
         raise UserError(f"There is a tool `{offered.name}` already.")
     _offered_form(offered)
 
