@@ -28,6 +28,7 @@ async def put_off(tx: Transaction, parts: Parts, agent: str, work: Work) -> bool
         " spent = coalesce(time_limit - ?, spent) WHERE id = ?",
         (left, task),
     )
+    await subtasks.unconclude(tx, task)
     await deliveries.requeue(tx, work.delivery, work.number, None, misses=0, reminders=0)
     if not await wake(tx, parts, task):
         await parts.journal.append(tx, TaskWaits(work.group, task))

@@ -44,7 +44,10 @@ _AT_REST = """
     ) AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.group_id = e.group_id AND j.ended_at IS NULL)
 """
 
-
+_ENDED_OR_A_SUBTASK = """
+    SELECT 1 FROM endings WHERE group_id = ?1
+    UNION ALL SELECT 1 FROM tasks WHERE group_id = ?1 AND parent NOT NULL
+"""
 _STOPPING = """
     SELECT agent FROM runs r JOIN agents a ON a.id = agent JOIN endings USING (group_id)
     WHERE r.ended_at IS NULL AND wanted = 'stopped'
@@ -120,7 +123,7 @@ class Endings:
         await self._agents.stop_group(StopGroup(group))
         async with self._db.write() as tx:
             for row in await families.groups(tx, group):
-                if row["id"] == group or not row["disposable"]:
+                if not await tx.one(_ENDED_OR_A_SUBTASK, (row["id"],)):
                     await self._end(tx, row["id"])
 
     async def reopen_group(self, command: ReopenGroup) -> None:

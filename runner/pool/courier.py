@@ -80,7 +80,9 @@ class Courier:
 
     def _file(self, work: Work, text: str) -> Path:
         inbox = self._folders.inbox
-        for old in sorted(inbox.iterdir(), key=lambda file: file.stat().st_mtime)[:-KEPT_FILES]:
+        # What a subtask has left may be named in this very message.
+        files = (file for file in inbox.iterdir() if not file.name.startswith("subtask-"))
+        for old in sorted(files, key=lambda file: file.stat().st_mtime)[:-KEPT_FILES]:
             old.unlink()
         file = inbox / f"message-{work.number}.md"
         replace_file(file, text)

@@ -19,6 +19,8 @@ from crewline.runner.values import Task, TaskState
 
 log = logging.getLogger(__name__)
 
+_KEPT = "Its workspace is kept for the operator."
+
 
 @dataclass(frozen=True)
 class _Saved:
@@ -84,7 +86,7 @@ class Collector:
         except Exception as error:
             if not isinstance(error, UserError | OSError):
                 log.exception("The work of subtask %d could not be saved", row["id"])
-            problem = f"Its changes could not be saved, so its workspace is kept: {error}"
+            problem = f"Its changes could not be saved ({error}). {_KEPT}"
             saved = _Saved(problem=problem, keeps_workspace=True)
         await parcels.throw_away(parcel.folder)
         return saved
@@ -100,25 +102,34 @@ class Collector:
         )
         limit = evidence.MAX_FILE_BYTES
         patch = await asyncio.to_thread(read_file, parcel.folder, PATCH, limit=limit + 1)
-        if not patch:
-            return _Saved()
+        saved, missing = _Saved(), None
         if len(patch) > limit:
-            problem = f"Its patch is over {limit >> 20} MiB, so its workspace is kept instead."
-            saved = _Saved(problem=problem, keeps_workspace=True)
-        else:
+            missing = f"Its patch is over {limit >> 20} MiB"
+        elif patch:
             saved = _Saved(await evidence.keep(parts, row, PATCH, patch))
-        parent, *_ = await table.ancestors(parts.db, row["id"])
-        checkout, _ = await roster.workspace_of(parts.db, row["group_id"])
-        if parent["ended_at"] or (not row["start"] and (checkout is None or checkout.export)):
-            return saved
         try:
-            site = await sites.site_of(parts, parent["agent"])
-            if not (site.folder / ".git").exists():
-                return saved
-            await parcel.add_commits(site.confinement({}, writable=True))
+            if patch and await self._give_commits(row, parcel):
+                saved = replace(saved, commits=f"{start}..{tip}")
         except UserError as error:
-            return replace(saved, problem=f"Its commits could not be brought back: {error}")
-        return replace(saved, commits=f"{start}..{tip}")
+            saved = replace(saved, problem=f"Its commits could not be brought back: {error}")
+        if parcel.lacks_submodules:
+            missing = "What it changed in a submodule cannot be brought back"
+        elif parcel.has_large_files and not saved.commits:
+            missing = "Its patch has only the pointers of its LFS files"
+        if missing:
+            return replace(saved, problem=f"{missing}. {_KEPT}", keeps_workspace=True)
+        return saved
+
+    async def _give_commits(self, row: Row, parcel: Parcel) -> bool:
+        """Only to a parent that is at work on the same history."""
+        parent, *_ = await table.ancestors(self._parts.db, row["id"])
+        checkout, _ = await roster.workspace_of(self._parts.db, row["group_id"])
+        if parent["ended_at"] or (not row["start"] and (checkout is None or checkout.export)):
+            return False
+        site = await sites.site_of(self._parts, parent["agent"])
+        if has_repository := (site.folder / ".git").exists():
+            await parcel.add_commits(site.confinement({}, writable=True))
+        return has_repository
 
     async def _record(self, row: Row, saved: _Saved) -> None:
         parts, subtask = self._parts, table.subtask_from(row)

@@ -126,11 +126,14 @@ class Creation:
 
     def _check_integration(self, name: str, parents: str, *, by_agent: bool) -> None:
         settings = self.parts.settings
-        account = Account.of(settings, self.parts.launcher.places, name)
+        account = Account.of(settings, self.parts.launcher.places, name, "new")
         if not account.kind.has_hooks:
             raise UserError(f"`{name}` is a plain command, which gives no result.")
         if not account.program():
             raise UserError(f"`{name}` is not installed on this machine.")
+        if not account.logged_in():
+            why = "has a login for each agent" if account.per_agent else "is not logged in"
+            raise UserError(f"`{name}` {why}, so a new agent cannot use it.")
         if name == parents or not by_agent or account.settings.for_subtasks:
             return
         setting = f"`integrations.{name}.for_subtasks`"

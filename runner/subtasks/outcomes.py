@@ -74,6 +74,11 @@ async def concluded(tx: Transaction, work: Work, fate: Fate) -> Fate:
     return Fail(Cause.GAVE_UP, row["conclusion"]) if row["gave_up"] else Done(row["conclusion"])
 
 
+async def unconclude(tx: Transaction, task: int) -> None:
+    """A task that goes on has not said its last word."""
+    await tx.run("UPDATE subtasks SET conclusion = NULL WHERE id = ?", (task,))
+
+
 def handed(inbox: Path, subtask: int, name: str) -> Path:
     """Where an agent is given an evidence file."""
     return inbox / f"subtask-{subtask}-{name}"

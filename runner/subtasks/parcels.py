@@ -18,6 +18,7 @@ DRAFTS = ".parcels"
 """Among the workspaces: the folder of those that are being packed."""
 MAX_UNCOMMITTED_MIB = 256
 _TIME_LIMIT_SECONDS = 300
+_LFS, _NESTED = "lfs", "nested"
 _HEX = frozenset("0123456789abcdef")
 _SETTINGS = {
     "user.name": "Crewline",
@@ -41,6 +42,7 @@ else
     export GIT_DIR="$scratch/git"
 fi
 export GIT_WORK_TREE="$PWD"
+git() {{ command git -c lfs.storage="$scratch/lfs" "$@"; }}
 own() {{ git rev-parse --path-format=absolute --git-path "$1"; }}
 [ ! -e "$(own index)" ] || cp -p "$(own index)" "$scratch/index"
 [ ! -e "$(own shallow)" ] || cp "$(own shallow)" "$parcel/shallow"
@@ -52,7 +54,7 @@ gather() {{
     git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
         awk '{{ sum += $1 }} END {{ exit (sum > {MAX_UNCOMMITTED_MIB} * 1024) }}' ||
         {{ echo "uncommitted files come to more than {MAX_UNCOMMITTED_MIB} MiB" >&2; exit 1; }}
-    git -c lfs.storage="$scratch/lfs" add -A
+    git add -A
 }}
 record() {{
     tree=$(git write-tree)
@@ -62,6 +64,14 @@ record() {{
 pack() {{
     {{ echo "$tip"; git rev-parse --revs-only --not "$@"; }} |
         git pack-objects -q --revs --stdout >"$parcel/pack"
+    git config filter.lfs.clean >/dev/null || return 0
+    git log -p --format= --no-ext-diff --no-textconv "$tip" --not "$@" -- |
+        sed -nE 's,^[+]oid sha256:(([0-9a-f]{{2}})([0-9a-f]{{2}})[0-9a-f]{{60}})$,\\2/\\3/\\1,p' |
+        while read -r name; do for store in .git "$scratch"; do
+            [ -f "$store/lfs/objects/$name" ] || continue
+            mkdir -p "$parcel/{_LFS}/objects/${{name%/*}}"
+            cp -f "$store/lfs/objects/$name" "$parcel/{_LFS}/objects/$name"
+        done; done
 }}
 """
 _FOR_CHILD = f"""{_LOOK}
@@ -84,13 +94,16 @@ if [ -z "$start" ]; then
     shared=$(git rev-parse -q --verify refs/crewline/start) || :
 fi
 git diff-tree -r -p --binary --find-renames "$start" "$tip" >"$parcel/{PATCH}"
+{{ git diff-tree -r "$start" "$tip"; git diff --raw --ignore-submodules=none; }} |
+    if grep -q '^:[0-7]* 160000'; then touch "$parcel/{_NESTED}"; fi
 pack $shared
 echo "$start $tip"
 """
-_RECEIVE = """
+_RECEIVE = f"""
 set -e
 export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
 git index-pack --stdin <"$1/pack"
+[ ! -d "$1/{_LFS}" ] || cp -Rf "$1/{_LFS}" .git/
 """
 _START_FROM = f"""
 [ -e .git ] || git init -q --template= --initial-branch="$2" || exit
@@ -115,6 +128,16 @@ async def throw_away(parcel: Path) -> None:
 class Parcel:
     sandbox: Sandbox
     folder: Path
+
+    @property
+    def has_large_files(self) -> bool:
+        """A patch holds only their LFS pointers."""
+        return (self.folder / _LFS).exists()
+
+    @property
+    def lacks_submodules(self) -> bool:
+        """Something changed in a repository within the workspace, and stayed there."""
+        return (self.folder / _NESTED).exists()
 
     async def pack_for_child(
         self, parent: Confinement, start: str, *, mirrored: bool

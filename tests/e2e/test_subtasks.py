@@ -39,4 +39,3 @@ async def test_a_subtask_asks_on_the_thread_and_outlasts_a_kill(unstarted, issue
     assert "File: count.bin (2 bytes)" in shown
     assert crewline.run("subtask", "file", "2", "changes.patch").endswith("\n+3\n")
     assert '"/wA="' in crewline.run("subtask", "file", "2", "count.bin", "--json")
-    print(issue.dashboard, shown, result)

@@ -67,8 +67,9 @@ async def test_a_tree_runs_on_one_agent_and_one_slot_and_its_work_comes_back(uno
     leaf = create("leaf", "run: cat é.txt draft", create("too deep"), start="commit")
     child = create(
         "child",
-        "run: cat draft file >é.txt; git add .; git commit -qm Mine; echo loose >loose; echo ok >log",
-        call("complete_subtask", result="Child's word", evidence=["log"]),
+        "run: cat draft file >é.txt; git add .; git commit -qm Mine",
+        "run: echo loose >loose; echo ok >log",
+        call("complete_subtask", result="Too early", evidence=["log"]),
         leaf,
         target="other",
     )
@@ -84,7 +85,7 @@ async def test_a_tree_runs_on_one_agent_and_one_slot_and_its_work_comes_back(uno
     assert "draft\nsecond\ndraft" in leaf.task.result
     assert "You have no tool `create_subtask`" in leaf.task.result
     assert "Subtask 2 is done" in result
-    assert "> Child's word" in result
+    assert "> You said: Subtask 3 is done" in result, "its word came before it had waited"
     assert [each.name for each in child.evidence] == ["log", "changes.patch"]
     await eventually(lambda: not left_of_subtasks(pool))
     assert (await pool.do(ReadEvidence(2, "log"))).content == "ok\n"
@@ -92,8 +93,10 @@ async def test_a_tree_runs_on_one_agent_and_one_slot_and_its_work_comes_back(uno
     log = re.search(r"Evidence: (\S+)", result)[1]
     take = f"git cherry-pick {child.commits} >/dev/null; git log --format=%s; git status -s; ls"
     answer = await pool.ask(f"run: {take}; cat {log}\n{call('get_subtask', subtask=2)}")
-    assert "subtask 2\nMine\nSecond\nfirst\nancient\n?? draft\ndraft\nfile\nloose\né.txt\nok" in answer
-    assert '"result":"Child\'s word"' in answer
+    assert (
+        "subtask 2\nMine\nSecond\nfirst\nancient\n?? draft\ndraft\nfile\nloose\né.txt\nok" in answer
+    )
+    assert '"result":"You said: Subtask 3' in answer
     assert [group.id for group in await pool.do(ListGroups())] == ["g"]
     spent = dict(await pool.db.all("SELECT name, tokens FROM spending WHERE scope = 'thread'"))
     agents = [a for group in await pool.do(ListGroups(sides=True)) for a in group.agents]
@@ -146,7 +149,8 @@ async def test_waking_for_one_and_ending_the_rest(unopened, project):
 async def test_what_a_child_may_see_and_do(unopened, project):
     (project / "file").write_text("uncommitted\n")
     secret = {**unopened.integration, "kind": "claude-code", "pass_env": ["DEPLOY_KEY"]}
-    unopened.settings["integrations"]["deployer"] = secret
+    stranger = {**unopened.integration, "kind": "claude-code", "env": {}}
+    unopened.settings["integrations"] |= {"deployer": secret, "stranger": stranger}
     unopened.settings["roles"] = {"reader": {"policy": {"workspace": "read"}}, "writer": {}}
     agents = [{"id": "ann", "role": "reader"}]
     unopened.settings["groups"] = {"g": {"folder": str(project), "agents": agents}}
@@ -158,7 +162,7 @@ async def test_what_a_child_may_see_and_do(unopened, project):
     reaches = ("roots", "subtasks", "isolated")
     tools = [OfferedTool(f"to_{each}", Nothing, reply, bool, reach=each) for each in reaches]
     look = ("run: cat file; git log --format=%s; touch new", call("unknown"), call("to_isolated"))
-    refused = create("x", target="deployer"), create("x", role="nobody")
+    refused = create("x", target="deployer"), create("x", target="stranger")
     offers = pool.runner.offers
     with offers.offering(tools), offers.withholding(["cancel_subtask"], lambda asker: asker.root):
         text = "\n".join([create("look", *look, role="writer"), create("wait", FOREVER), *refused])
@@ -166,6 +170,7 @@ async def test_what_a_child_may_see_and_do(unopened, project):
         await pool.event(TaskWaits)
         screen = pool.in_pane(await pool.lead(), "capture-pane", "-pJS", "-100")
         assert "`deployer` has `DEPLOY_KEY`" in screen
+        assert "`stranger` is not logged in" in screen
         checkout = await pool.do(OpenLocalRepository(str(project)))
         alone = CreateSubtask("\n".join(look), "alone", task.id, checkout=checkout, isolated=True)
         await pool.do(alone)
