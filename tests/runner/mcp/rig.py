@@ -11,6 +11,8 @@ from crewline.runner import commands, values
 from crewline.runner.mcp import Gateway, mcp_url
 from crewline.runner.mcp.listener import Listener
 from crewline.runner.places import Places
+from crewline.runner.subtasks.commands import GetLineage
+from crewline.runner.subtasks.values import Lineage
 from crewline.runner.values import Activity, Caller
 
 ADA = Caller("team", "codex.brave-otter", run=7, generation=2)
@@ -60,6 +62,10 @@ class Rig:
         await self.gateway.close()
 
     async def execute(self, command):
+        if isinstance(command, GetLineage):
+            # This and the look at the group before it only find out which tools are shown.
+            assert isinstance(self.commands.pop(), commands.GetGroup)
+            return Lineage(may_delegate=True)
         self.commands.append(command)
         if self.failure:
             raise self.failure

@@ -57,6 +57,11 @@ async def test_an_agent_is_shown_its_tools_and_the_runner_is_told(crew, mode, ve
         "get_job": ["job"],
         "stop_job": ["job"],
         "hand_over": ["to"],
+        "create_subtask": ["text", "title"],
+        "list_subtasks": None,
+        "get_subtask": ["subtask"],
+        "await_subtasks": None,
+        "cancel_subtask": ["subtask"],
     }
     text = tools["send_dm"].input_schema["properties"]["text"]
     assert text["type"] == "string"
@@ -178,8 +183,7 @@ async def test_a_client_does_not_notice_a_restart(crew, mode):
 
 
 def test_every_cli_can_spell_the_names_and_the_skill_knows_them():
+    skills = "".join(map(skill_text, ("teamwork", "worker", "subtasks", "subtask")))
     for tool in TOOLS:
         assert re.fullmatch("[a-z_]+", tool.name)
-        assert (f"`{tool.name}`" in skill_text("teamwork") + skill_text("worker")) == (
-            type(ADA) in tool.callers
-        )
+        assert (f"`{tool.name}`" in skills) == (type(ADA) in tool.callers)
