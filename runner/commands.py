@@ -13,6 +13,7 @@ from crewline.runner.values import (
     Group,
     Intent,
     Job,
+    MemoryAccess,
     Message,
     Offer,
     Outcome,
@@ -84,6 +85,8 @@ class SubmitTask(Command[Task]):
     """The plugin that submits it. The task waits while that is not being served."""
     data: str = ""
     """The owner's own JSON, up to 64 KiB. It is stored and handed back, and no agent sees it."""
+    memory: MemoryAccess | None = None
+    """By default, that of its repository or group. `NO_MEMORY` gives it none."""
 
 
 @dataclass(frozen=True)

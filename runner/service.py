@@ -20,6 +20,7 @@ from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
+from crewline.runner.memory import store as memory
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.outputs.handlers import OutputCommands
@@ -152,7 +153,7 @@ class LocalRunner:
         await db.migrate(inbox.SCHEMA, pushing.SCHEMA)
         clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
-        await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA)
+        await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA)
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from crewline.runner.names import unknown
 
@@ -98,6 +106,29 @@ class RoleSettings(Section):
     """Devices, such as a GPU, that the sandbox may use."""
 
 
+class AudienceSettings(Section):
+    read: list[Id] = Field(default=["own", "shared"], max_length=16)
+    """The audiences that its tasks read: `own`, `shared`, or names of your choice."""
+    write: Id = "own"
+    """The audience that learns from its tasks: `own`, `none`, or a name of your choice."""
+
+    @field_validator("write")
+    @classmethod
+    def _not_shared(cls, audience: str) -> str:
+        if audience == "shared":
+            raise ValueError("only operators write to `shared`")
+        return audience
+
+
+class MemorySettings(Section):
+    enabled: bool = True
+    """With `false`, agents get no notes and no memory tools, and nothing is learnt."""
+    learn: bool = True
+    """With `false`, nothing new is learnt from work. What is there is still used."""
+    idle_minutes: PositiveFloat = 5
+    """How long a group must be idle before its work is learnt from."""
+
+
 class AgentSettings(Section):
     id: Annotated[str, Field(pattern=AGENT_ID)]
     """Unique in the home. The agent's session and files go with it."""
@@ -122,6 +153,8 @@ class GroupSettings(Section):
     """Markdown files, relative to the home."""
     agents: list[AgentSettings] = []
     """The first is the lead."""
+    memory: AudienceSettings = AudienceSettings()
+    """What its tasks read from memory, and add to."""
 
 
 class ServiceSettings(Section):
@@ -170,6 +203,8 @@ class RepositorySettings(Section):
     """Files to copy in, such as `.env`: paths in `local_clone`, or `{path: source file}`."""
     local_clone: str | None = None
     """A clone on this machine, which saves the first download. It is only read."""
+    memory: AudienceSettings = AudienceSettings()
+    """What its tasks read from memory, and add to."""
 
 
 class Defaults(Section):
@@ -234,6 +269,8 @@ class RunnerSettings(Section):
     """Bounds on agents and their messages."""
     budgets: Budgets = NO_BUDGETS
     """Work stops and asks when one is spent. By default there are none."""
+    memory: MemorySettings = MemorySettings()
+    """What the crew learns from its work and from people's corrections."""
     integrations: dict[Id, IntegrationSettings] = {}
     """How to launch each CLI, by name."""
     roles: dict[Id, RoleSettings] = {}

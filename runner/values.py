@@ -35,6 +35,27 @@ class Checkout:
     """Whom the workspace's commits name as their author. By default, Crewline."""
     export: bool = False
     """The workspace is a new repository that holds this commit's files, and no history."""
+    public: bool = False
+    """Anyone may read the repository, so an outsider's code may read its memory too."""
+    asked_in: str | None = None
+    """The key of the repository where the work was asked for, if that is another one."""
+
+
+@dataclass(frozen=True)
+class MemoryAccess:
+    """What a task has to do with memory. None leaves a field to its repository or group."""
+
+    read: tuple[str, ...] | None = None
+    """The audiences whose accounts it may see."""
+    write: str | None = None
+    """The audience that learns from it. With `""`, none does."""
+    hints: tuple[str, ...] = ()
+    """What to match accounts on, in place of the request, the branch and the changed paths."""
+    related: tuple[str, ...] = ()
+    """Groups whose summaries come right after those of its own."""
+
+
+NO_MEMORY = MemoryAccess(read=(), write="")
 
 
 @dataclass(frozen=True)

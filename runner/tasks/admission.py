@@ -5,6 +5,7 @@ from dataclasses import replace
 from crewline.runner.assignments import Assignment, Choice, assign, parse_target
 from crewline.runner.commands import MAX_TEXT_BYTES, ChangeLead, SubmitTask
 from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.memory import audiences
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import resume
 from crewline.runner.messages.deliveries import Rank
@@ -18,7 +19,7 @@ from crewline.runner.pool.records import Wanted
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Row, Transaction
 from crewline.runner.tasks import inputs, ledger
-from crewline.runner.values import Delivery, Task
+from crewline.runner.values import Delivery, MemoryAccess, Task
 
 MAX_KEY_CHARACTERS = 256
 MAX_DATA_BYTES = 64 * 1024
@@ -29,6 +30,8 @@ def check(command: SubmitTask) -> None:
     check_text(command.text)
     check_timeout(command.timeout_minutes)
     inputs.check_documents(command.documents)
+    if command.memory:
+        audiences.check(command.memory)
     if max(len(command.key or ""), len(command.coalesce or "")) > MAX_KEY_CHARACTERS:
         raise UserError(f"A task's key has up to {MAX_KEY_CHARACTERS} characters.")
     if len(command.data.encode()) > MAX_DATA_BYTES:
@@ -114,7 +117,7 @@ async def _merge(
     """Only into a task that would run in the same way, and that has room."""
     size = len(f"\n\n{command.text}".encode())
     waiting = await tx.one(
-        "SELECT id, message FROM tasks WHERE agent = ? AND coalesce_key = ? AND ended_at IS NULL"
+        "SELECT * FROM tasks WHERE agent = ? AND coalesce_key = ? AND ended_at IS NULL"
         " AND (owner, is_plan, integration, model, effort) IS (?, ?, ?, ?, ?) AND size <= ?"
         " ORDER BY id DESC LIMIT 1",
         (
@@ -124,7 +127,10 @@ async def _merge(
     )
     if waiting is None:
         return None
-    task = waiting["id"]
+    task, had = waiting["id"], ledger.memory_of(waiting) or MemoryAccess()
+    wants = command.memory or MemoryAccess()
+    if (had.read, had.write) != (wants.read, wants.write):
+        return None
     if not inputs.fit_together(await inputs.documents_of(tx, task), command.documents):
         return None
     await inputs.add_documents(tx, task, command.documents)
@@ -132,6 +138,8 @@ async def _merge(
         "INSERT INTO task_merges VALUES (?, ?, ?, ?)",
         (task, command.key or None, command.text, command.data),
     )
+    if command.memory:
+        await tx.run("UPDATE tasks SET memory = ? WHERE id = ?", (ledger.stored(wants), task))
     if not command.background:
         promotion = "UPDATE deliveries SET rank = rank & ~? WHERE message = ?"
         await tx.run(promotion, (Rank.BACKGROUND, waiting["message"]))

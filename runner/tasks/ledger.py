@@ -9,12 +9,13 @@ from crewline.runner.assignments import Assignment
 from crewline.runner.commands import SubmitTask
 from crewline.runner.events import TaskEnded, TaskHeld, TaskQueued, TaskStarted
 from crewline.runner.journal import Journal
+from crewline.runner.memory.audiences import ACCESS
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import one_line
 from crewline.runner.pool import families
 from crewline.runner.storage import Reader, Row, Schema, Transaction
 from crewline.runner.tasks import inputs
-from crewline.runner.values import Cause, Checkout, Delivery, Task, TaskState
+from crewline.runner.values import Cause, Checkout, Delivery, MemoryAccess, Task, TaskState
 
 SCHEMA = Schema(
     "tasks",
@@ -43,6 +44,7 @@ SCHEMA = Schema(
             lane TEXT NOT NULL,            -- the group that it takes turns as
             owner TEXT,
             data TEXT NOT NULL,
+            memory TEXT,                   -- NULL for the default
             provisional INTEGER NOT NULL,  -- until `preparing` has given it its final text
             coalesce_key TEXT,             -- while others may join it
             merged INTEGER NOT NULL DEFAULT 0,
@@ -122,6 +124,7 @@ class Ledger:
             "lane": above["lane"] if above else await families.top_of(tx, request.group),
             "owner": request.owner,
             "data": request.data,
+            "memory": stored(request.memory),
             "provisional": bool(request.owner or request.coalesce or background),
             "coalesce_key": request.coalesce,
             "size": len(request.text.encode()),
@@ -158,7 +161,11 @@ class Ledger:
             assignment = replace(assignment, **fixed)
             documents = await inputs.documents_of(tx, asker["id"])
             request = replace(
-                request, owner=asker["owner"], data=asker["data"], documents=documents
+                request,
+                owner=asker["owner"],
+                data=asker["data"],
+                documents=documents,
+                memory=memory_of(asker),
             )
         task = await self.admit(tx, request, message, agent, assignment)
         await tx.run("UPDATE tasks SET provisional = 0 WHERE id = ?", (task.id,))
@@ -254,8 +261,12 @@ async def note_workspace(tx: Transaction, task: int, note: str) -> None:
     await tx.run("UPDATE tasks SET workspace_note = ? WHERE id = ?", (note, task))
 
 
-def stored(checkout: Checkout | None) -> str | None:
-    return json.dumps(asdict(checkout)) if checkout else None
+def stored(value: Checkout | MemoryAccess | None) -> str | None:
+    return json.dumps(asdict(value)) if value else None
+
+
+def memory_of(row: Row) -> MemoryAccess | None:
+    return ACCESS.validate_json(row["memory"]) if row["memory"] else None
 
 
 def task_from(row: Row) -> Task:

@@ -7,7 +7,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
-from crewline.runner.tasks import admission, inputs
+from crewline.runner.tasks import admission, inputs, ledger
 from crewline.runner.tasks.commands import RetryTask
 from crewline.runner.values import Task
 
@@ -32,5 +32,6 @@ class Retries:
                 agent=row["agent"] if row["agent"] in present else None,
                 plan=bool(row["is_plan"]),
                 documents=await inputs.documents_of(tx, command.task),
+                memory=ledger.memory_of(row),
             )
             return await admission.admit(tx, self.parts, self.drivers, again)
