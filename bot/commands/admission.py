@@ -58,7 +58,10 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
 
     reading = await _read(parts, text, slug)
     is_plain = not reading.calls and not reading.near_misses
-    if is_plain and not await _is_heard(parts, repository, entry, reading):
+    implied = await _implied(parts, repository, text, reading) if is_plain else None
+    if implied == ():
+        return IGNORED
+    if is_plain and not implied and not await _is_heard(parts, repository, entry, reading):
         return IGNORED
     if not await parts.operators.include(repository, actor):
         return _refuse(repository, text, "they are not an operator")
@@ -70,7 +73,9 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
             reading = await _parse(parts, text, slug, own_lines(foreign, slug))
             if not reading.calls and not reading.near_misses:
                 return _refuse(repository, text, "someone who is not an operator wrote it")
-    if is_plain:
+    if implied:
+        reading = Reading(implied)
+    elif is_plain:
         miss = mistyped_prefix(reading.plain)
         name = ANSWER if await answers_a_question(parts, text) else REQUEST
         reading = Reading(near_misses=(miss,)) if miss else Reading((Call(name, reading.plain),))
@@ -81,7 +86,7 @@ async def _admit_trigger(parts: Parts, repository: Repository, text: Happening) 
     """Its words are the config's. The thread's own reach the agent only as quoted data."""
     if text.actor is None or not await parts.operators.include(repository, text.actor):
         return _refuse(repository, text, f"only an operator's {text.kind} starts work")
-    if text.kind is Kind.DELEGATION:
+    if text.kind in (Kind.DELEGATION, Kind.FOLLOW_UP):
         return Admitted(repository, text.actor, Reading(orders.load(text.body)))
     reading = await _parse(parts, text, None)
     if not reading.calls and not reading.near_misses:
@@ -109,6 +114,16 @@ async def _parse(
     if len(text.body) <= _QUICK_TO_PARSE:
         return parse(text.body, forms, slug, is_own)
     return await asyncio.to_thread(parse, text.body, forms, slug, is_own)
+
+
+async def _implied(
+    parts: Parts, repository: Repository, text: Happening, reading: Reading
+) -> tuple[Call, ...] | None:
+    if text.kind in (Kind.REVIEW, Kind.REVIEW_COMMENT):
+        for read in tuple(parts.threads.review_readers):
+            if (calls := await read(repository, text, reading.plain)) is not None:
+                return calls
+    return None
 
 
 async def _is_heard(parts: Parts, repository: Repository, entry: Entry, reading: Reading) -> bool:

@@ -2,12 +2,13 @@
 
 import asyncio
 import re
-from collections.abc import Container
+from collections.abc import Awaitable, Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from crewline.bot.briefing.cleaner import clean_line
+from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator.names import coordinator_group
 from crewline.bot.github import GitHub, Repository, Thread, User
@@ -20,6 +21,10 @@ from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Schema
 
 LISTENING_LABEL = "crew"
+
+ReviewReader = Callable[[Repository, Happening, str], Awaitable[tuple[Call, ...] | None]]
+"""Given a review or review comment with no command, and its plain words, the calls that it stands
+for. None leaves it to whether the thread listens. Whether an operator wrote it is checked later."""
 
 _LONGEST_NAME = 44
 
@@ -76,6 +81,7 @@ class Threads:
         self._pulls: dict[str, list[Thread]] = {}
         self._opened: set[str] = set()
         self._changing = asyncio.Lock()
+        self.review_readers: list[ReviewReader] = []
 
     async def load(self) -> None:
         for row in await self._db.all("SELECT * FROM threads ORDER BY rowid"):
@@ -97,6 +103,10 @@ class Threads:
         """The newest of those pull requests that is open. The group's work goes there."""
         pulls = reversed(self._pulls.get(group, ()))
         return next((pull for pull in pulls if self._bindings[pull].is_open), None)
+
+    def open_pulls(self) -> list[Thread]:
+        """Of all groups."""
+        return [*filter(None, map(self.open_pull, self._pulls))]
 
     async def join(self, pull: Thread, group: str, title: str) -> None:
         """Make a pull request that the group has just opened one of its threads."""

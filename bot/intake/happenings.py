@@ -25,6 +25,8 @@ class Kind(StrEnum):
     """Its actor ticked a box of ours, or pressed Re-run on our check. The body is the command."""
     DELEGATION = "delegation"
     """The coordinator, the CLI or REST asks for its actor. The body is the calls, as JSON."""
+    FOLLOW_UP = "follow_up"
+    """A pull request that its actor asked for needs more work. The body is as a delegation's."""
 
     @property
     def is_text(self) -> bool:
@@ -32,7 +34,7 @@ class Kind(StrEnum):
 
     @property
     def is_trigger(self) -> bool:
-        return self in (Kind.TICK, Kind.LABEL, Kind.SCHEDULE, Kind.DELEGATION)
+        return self in (Kind.TICK, Kind.LABEL, Kind.SCHEDULE, Kind.DELEGATION, Kind.FOLLOW_UP)
 
 
 class Act(StrEnum):

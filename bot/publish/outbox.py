@@ -27,8 +27,8 @@ class Outbox(PullOutbox):
         self, tx: Transaction, subject: Subject, content: Literal["eyes", "rocket", "confused"]
     ) -> None:
         """👀 leaves at once. The others follow the comments that were added before them."""
-        if subject.kind is Kind.TICK:
-            return  # Its box is cleared instead.
+        if subject.kind in (Kind.TICK, Kind.FOLLOW_UP):
+            return  # A box is cleared instead, and nobody wrote a follow-up.
         await self._add(
             tx,
             f"reaction:{subject.thread.repository}:{subject.kind}:{subject.object_id}:{content}",

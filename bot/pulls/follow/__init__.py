@@ -1,0 +1,1 @@
+"""Looks after a pull request once it is open: CI, reviews, conflicts and `/crew fix`."""

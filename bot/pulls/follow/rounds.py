@@ -1,0 +1,101 @@
+"""A round that nobody typed enters the inbox as a call of `fix`, and goes on as a comment would.
+
+So it runs once, also across a crash, and only for somebody who is still an operator.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crewline.bot.commands.order import Parts
+from crewline.bot.commands.parsing import Call
+from crewline.bot.coordinator import orders
+from crewline.bot.github import Thread, User
+from crewline.bot.intake import Happening, Kind
+
+VERB = "fix"
+
+_OF_GROUP = """
+    (repository, number) IN (
+        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)
+    )
+"""
+_IS_ROUND = f"subject GLOB '{Kind.FOLLOW_UP}:*'"
+
+
+class Cause(StrEnum):
+    ASKED = "asked"
+    """`/crew fix`, which is about all of the others."""
+    CI = "ci"
+    CONFLICTS = "conflicts"
+    REVIEW = "review"
+    """An operator's."""
+    FINDINGS = "findings"
+    """Another agent's."""
+
+
+@dataclass(frozen=True)
+class LastRequest:
+    """The newest that a person made of a group. Rounds are counted from it, and answer to them."""
+
+    row: int
+    key: str
+    operator: User
+
+
+def call(cause: Cause, text: str = "", **args: str) -> Call:
+    return Call(VERB, text, {"cause": cause.value, **args})
+
+
+def group_of(parts: Parts, pull: Thread) -> str | None:
+    """If the crew opened it, and it is still open and with that group."""
+    binding = parts.threads.find(pull)
+    is_ours = binding and binding.joined and binding.is_open and not binding.standing
+    return binding.group if binding and is_ours else None
+
+
+async def start(parts: Parts, pull: Thread, key: str, round: Call) -> bool:
+    """Returns whether that is news. A key starts one round in a pull request, ever."""
+    group = group_of(parts, pull)
+    if group is None or (request := await last_request(parts, group)) is None:
+        return False
+    id = int(hashlib.sha256(f"{pull.number}:{key}".encode()).hexdigest()[:14], 16)
+    calls, now = orders.dump([round]), int(parts.github.clock.now())
+    happening = Happening(Kind.FOLLOW_UP, pull, id, "", None, request.operator, calls, now, now)
+    async with parts.db.write() as tx:
+        return bool(await parts.inbox.add(tx, [happening]))
+
+
+async def is_starting(parts: Parts, pull: Thread) -> bool:
+    query = f"SELECT 1 FROM inbox WHERE repository = ? AND number = ? AND {_IS_ROUND}"
+    place = (pull.repository, pull.number)
+    return await parts.db.one(f"{query} AND outcome IS NULL", place) is not None
+
+
+async def last_request(parts: Parts, group: str) -> LastRequest | None:
+    row = await parts.db.one(
+        f"SELECT rowid, key, entry, repository, number FROM calls WHERE {_OF_GROUP}"
+        f" AND is_task AND NOT {_IS_ROUND} ORDER BY rowid DESC LIMIT 1",
+        (_places(parts, group),),
+    )
+    if row is None:
+        return None
+    thread, entry = Thread(row["repository"], row["number"]), row["entry"]
+    entries = await parts.inbox.history(thread, entry - 1, entry + 1)
+    actor = entries[0].happening.actor if entries else None
+    return LastRequest(row["rowid"], row["key"], actor) if actor else None
+
+
+async def count_since(parts: Parts, group: str, request: LastRequest, but: str) -> int:
+    """The rounds that went to the agent, other than the one with the key `but`."""
+    (row,) = await parts.db.all(
+        "SELECT count(*) AS rounds FROM shipments JOIN calls USING (key)"
+        f" WHERE group_id = ? AND calls.rowid > ? AND key != ? AND {_IS_ROUND}",
+        (group, request.row, but),
+    )
+    return int(row["rounds"])
+
+
+def _places(parts: Parts, group: str) -> str:
+    return json.dumps([[each.repository, each.number] for each in parts.threads.of_group(group)])
