@@ -24,6 +24,7 @@ _SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "checkout.workers": "0",  # one for each core
+    "checkout.thresholdForParallelism": "2000",  # for fewer files, starting them gains nothing
 }
 _NETWORK_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _NETWORK_SETTINGS = r"^http\.(.*\.)?(proxy.*|ssl(ca.*|cert.*|key.*|backend|version))$"
