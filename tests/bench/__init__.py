@@ -20,4 +20,5 @@ GROUPS = (
     "overview",
     "workspaces",
     "diffs",
+    "findings",
 )

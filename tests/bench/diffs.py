@@ -20,14 +20,7 @@ ROUNDS = 5
 
 async def measure(folder):
     mirror = folder / "mirror.git"
-
-    def git(*arguments, stdin=b""):
-        argv = ["git", f"--git-dir={mirror}", *arguments]
-        return subprocess.check_output(argv, input=stdin, env=environment())
-
-    git("init", "--quiet", "--bare")
-    git("fast-import", "--quiet", stdin=_commit("old") + _commit("new"))
-    old, new = git("rev-parse", "old", "new").decode().split()
+    git, old, new = large_change(mirror)
     samples = []
     for _ in range(ROUNDS):
         began = time.perf_counter()
@@ -36,6 +29,17 @@ async def measure(folder):
         assert len(files) == FILES
     floor = duration(median(timed(lambda: git("diff", old, new), ROUNDS)))
     yield timing_row(f"Diff of {FILES:,} files, with hunks", samples, p50=1.0, floor=floor)
+
+
+def large_change(mirror):
+    def git(*arguments, stdin=b""):
+        argv = ["git", f"--git-dir={mirror}", *arguments]
+        return subprocess.check_output(argv, input=stdin, env=environment())
+
+    git("init", "--quiet", "--bare")
+    git("fast-import", "--quiet", stdin=_commit("old") + _commit("new"))
+    old, new = git("rev-parse", "old", "new").decode().split()
+    return git, old, new
 
 
 def _commit(side):
