@@ -5,13 +5,14 @@ VENV := .venv/bin
 # Last on PATH, so that the pinned CLIs of the tests never hide the user's own.
 WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
 
-.PHONY: help demo run test lint bench pins
+.PHONY: help demo run test lint bench review-eval pins
 
 help:
 	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
 	@echo "make run     the real service"
 	@echo "make test    lint, type checks and tests"
 	@echo "make bench   the figures of docs/performance.md"
+	@echo "make review-eval AGENT=claude-code   score the reviewer with your own CLI"
 	@echo "make pins    bring constraints.txt in line with pyproject.toml"
 
 # Reads DEMO_DIR, TRANSPORT, AGENT and CREWLINE. With exec, the SIGTERM that make passes on
@@ -38,6 +39,11 @@ lint:
 bench:
 	@$(INSTALL) demo
 	@$(WITH_TOOLS) exec $(VENV)/python -m tests.bench
+
+# Reads AGENT, CASES and CREWLINE.
+review-eval:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.review_eval
 
 # Keeps the versions that still fit. To move one on, delete its line first.
 pins:

@@ -13,12 +13,9 @@ from tests.support.deployment import Deployment, StartFailed
 
 from . import agents, day, project, pull
 from .folder import SUMMARY, demo_folder
-from .options import read_options
+from .options import inherited_environment, read_options
 from .round_trip import round_trip
 from .screen import say, show_day, show_links
-
-# Settings that were meant for the user's own service would lead this one away from the stand-in.
-_NOT_INHERITED = ("CREWLINE__GITHUB__", "CREWLINE__SERVER__", "CREWLINE__INTEGRATIONS__")
 
 
 async def main():
@@ -43,7 +40,7 @@ async def main():
 
 
 async def _set_up(deployment, options):
-    deployment.env = _environment()
+    deployment.env = inherited_environment()
     deployment.config["roles"] = day.ROLES
     deployment.config["repositories"] = {deployment.github.repo.full_name: pull.REPOSITORY}
     if options.agent:
@@ -55,13 +52,6 @@ async def _set_up(deployment, options):
     say(f"Starting Crewline with {agent}. Comments reach it {news}, from a stand-in for GitHub.")
     await project.push(deployment)
     await deployment.start()
-
-
-def _environment():
-    env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
-    for name in ("no_proxy", "NO_PROXY"):
-        env[name] = ",".join(filter(None, [env.get(name), "127.0.0.1"]))
-    return env
 
 
 def _summary(deployment):
