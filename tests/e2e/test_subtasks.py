@@ -35,6 +35,7 @@ async def test_a_subtask_asks_on_the_thread_and_outlasts_a_kill(unstarted, issue
     [(result,)] = crewline.query("SELECT result FROM tasks WHERE id = 1")
     assert "> Three" in result
     assert not crewline.query("SELECT 1 FROM outbox WHERE body = 'From the child'")
+    assert " done " in crewline.run("subtask", "cancel", "2"), "it is too late for that"
     shown = crewline.run("subtask", "show", "2")
     assert "File: count.bin (2 bytes)" in shown
     assert crewline.run("subtask", "file", "2", "changes.patch").endswith("\n+3\n")

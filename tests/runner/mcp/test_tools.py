@@ -160,6 +160,7 @@ async def test_an_operator_names_the_group_and_is_no_agent(crew, mode):
     assert groups == {"groups": [{"id": "team", "title": "The team", "agents": 2}]}
     assert crew.listed == []
     agents_only = {"start_job", "get_job", "stop_job", "report_progress", "hand_over", "ask_user"}
+    agents_only |= {tool.name for tool in TOOLS if "subtask" in tool.name}
     assert {tool.name for tool in tools} == {tool.name for tool in TOOLS} - agents_only
 
 
