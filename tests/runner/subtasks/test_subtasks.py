@@ -73,7 +73,7 @@ async def test_a_tree_runs_on_one_agent_and_one_slot_and_its_work_comes_back(uno
         leaf,
         target="other",
     )
-    own = "run: echo second >file; git commit -qam Second; echo draft >draft"
+    own = "run: echo second >file; git commit -qam Second; echo draft >draft\nbackground:"
     task = await pool.submit(f"{own}\n{child}\n{child}", checkout=checkout)
     await pool.event(TaskWaits)
     await pool.reopen()

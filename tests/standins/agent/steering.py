@@ -9,6 +9,7 @@ prompt:                  the whole prompt joins the answer, as an ASCII JSON str
 system:                  the same for the system prompt
 fail: <error> <text>     the turn fails, with one of StopFailure's errors
 silent:                  the answer is empty
+background:              the turn ends with a background task that is still running
 crash:                   the process exits with status 1
 
 The variable STANDIN_ACCOUNT says what becomes of `fail: rate_limit` and `authentication_failed`:
@@ -30,7 +31,8 @@ LIMIT_NOTICE = "You've hit your 5-hour limit · resets in 5 hours"
 Step = namedtuple("Step", "verb argument")
 
 _STEP = re.compile(
-    r"^[ \t]*(run|call|sleep|ask|permit|prompt|system|fail|silent|crash):(.*)$", re.MULTILINE
+    r"^[ \t]*(run|call|sleep|ask|permit|prompt|system|fail|silent|crash|background):(.*)$",
+    re.MULTILINE,
 )
 
 

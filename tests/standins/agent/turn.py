@@ -61,7 +61,7 @@ class Turn:
             "Stop",
             stop_hook_active=False,
             **({"last_assistant_message": answer} if answer else {}),
-            background_tasks=[],
+            background_tasks=[{"id": "b1"} for step in self._steps if step.verb == "background"],
             session_crons=[],
         )
 
