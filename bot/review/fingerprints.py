@@ -17,6 +17,8 @@ from crewline.runner.ports import Runner
 from crewline.runner.shipping.commands import ReadFile
 from crewline.runner.shipping.values import Diff
 
+_SHAPES: tuple[tuple[int, ...], ...] = ((0,), (-1, 0), (0, 1), (-1, 0, 1), (-1, 1))
+"""The lines that go into a mark, counted from the marked one."""
 _NEAR = 5
 _MARKED_LINES = 20
 _FILES_AT_ONCE = 8
@@ -67,7 +69,7 @@ class Source:
         self._lines = lines = ["", *("".join(line.split()) for line in text.split("\n")), ""]
         self._counts = {
             shape: Counter(zip(*(lines[offset + 1 :] for offset in shape), strict=False))
-            for shape in ((0,), (-1, 0), (0, 1), (-1, 0, 1), (-1, 1))
+            for shape in _SHAPES
         }
 
     def fingerprint(self, finding: Finding) -> Fingerprint:
@@ -89,7 +91,7 @@ class Source:
     def _code(self, lines: list[int]) -> frozenset[str]:
         marks: set[str] = set()
         for line in lines:
-            found = (self._mark(line, shape) for shape in self._counts if 0 in shape)
+            found = (self._mark(line, shape) for shape in _SHAPES if 0 in shape)
             marks.update([*filter(None, found)] or [self._counted(line)])
         return frozenset(marks)
 
