@@ -114,10 +114,10 @@ class GetGroup(Command[Group]):
 
 @dataclass(frozen=True)
 class ListGroups(Command[tuple[Group, ...]]):
-    """Show every group."""
+    """Show the groups."""
 
     sides: bool = False
-    """Also the side groups, such as those of subtasks."""
+    """Also side groups, such as those of subtasks, and disposable ones that have ended."""
 
 
 @dataclass(frozen=True)
@@ -442,3 +442,22 @@ class ReopenGroup(Command[None]):
     """Take `EndGroup` back. Its agents resume their sessions when they have a message."""
 
     group: str
+
+
+@dataclass(frozen=True)
+class AdoptGroup(Command[Agent]):
+    """Make a side group's lead, with its session and clone, that of its parent. Safe to repeat.
+
+    The parent must have no open task. Its own lead and workspace go to the side group.
+    """
+
+    group: str
+
+
+@dataclass(frozen=True)
+class ShelveGroup(Command[None]):
+    """End a side group for good. Its clone is freed at once, unless it holds unsaved work."""
+
+    group: str
+    commit: str | None = None
+    """One that was collected from it. The mirror keeps it as `refs/crewline/kept/<group>`."""

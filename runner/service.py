@@ -15,7 +15,7 @@ from crewline.runner.decisions.handlers import DecisionCommands
 from crewline.runner.errors import UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
-from crewline.runner.history import endings, snapshots, undo
+from crewline.runner.history import adoption, endings, snapshots, undo
 from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
@@ -101,6 +101,7 @@ class LocalRunner:
             Membership(parts, self._drivers),
             undo.UndoCommands(parts, parts.snapshots),
             endings.Endings(parts, self._drivers, self._reaper),
+            adoption.Adoption(parts, self._drivers),
             HandOverCommands(parts, messages),
             OutputCommands(parts),
             Creation(parts, self._drivers),
@@ -155,6 +156,7 @@ class LocalRunner:
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
         await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA)
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
+        self._parts.launcher.worksites.workspaces.folders = await roster.exchanged_folders(db)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():
                 if run.sandboxed != self._sandbox.enabled:

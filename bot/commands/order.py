@@ -1,7 +1,7 @@
 """What a verb's handler is given."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pydantic import TypeAdapter
@@ -39,6 +39,9 @@ class Parts:
     threads: Threads
     pulls: PullReader
     pull_watch: PullWatch
+    enders: list[Callable[["Order", bool], Awaitable[str | None]]] = field(default_factory=list)
+    """For `cancel` and `stop`: each ends a plugin's work in the thread that is no task of its group,
+    and says what it ended. The flag tells whether the order has such tasks to end as well."""
 
 
 @dataclass(frozen=True)

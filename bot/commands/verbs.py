@@ -164,7 +164,7 @@ async def status(order: Order) -> str:
 async def cancel(order: Order) -> str:
     targets = await _targets(order, await order.group(), limit=1)
     if not targets:
-        return replies.NOTHING_TO_CANCEL
+        return await _end_other_work(order, has_tasks=False) or replies.NOTHING_TO_CANCEL
     ((task_id, summary),) = targets.items()
     task = await order.parts.runner.execute(CancelTask(order.binding.group, task_id))
     group = await order.group()
@@ -189,6 +189,7 @@ async def stop(order: Order) -> str:
         command = StopAgent(agent)
         group = replace(group, open_tasks=tuple(t for t in group.open_tasks if t.agent == agent))
     targets = await _targets(order, group)
+    other = "" if name else await _end_other_work(order, has_tasks=bool(targets))
     # Only a replay can meet tasks that came after the command.
     newer_work = any(task.id not in targets for task in group.open_tasks)
     if newer_work:
@@ -196,7 +197,13 @@ async def stop(order: Order) -> str:
             await order.parts.runner.execute(CancelTask(group.id, task_id))
     else:
         await order.parts.runner.execute(command)
-    return replies.stopped(list(targets.values()), newer_work=newer_work)
+    stopped = replies.stopped(list(targets.values()), newer_work=newer_work)
+    return f"{stopped}\n\n{other}".strip() if targets or not other else other
+
+
+async def _end_other_work(order: Order, *, has_tasks: bool) -> str:
+    ended = [await end(order, has_tasks) for end in tuple(order.parts.enders)]
+    return "\n\n".join(filter(None, ended))
 
 
 @verb("help", "List the commands.")

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from crewline.runner.commands import EndGroup, ReopenGroup, StopGroup
+from crewline.runner.commands import EndGroup, ReopenGroup, ShelveGroup, StopGroup
 from crewline.runner.decisions.inbox import end_standing_leave, open_decisions
 from crewline.runner.errors import UserError
 from crewline.runner.pool import families, roster
@@ -109,6 +109,7 @@ class Reaper:
 class Endings:
     def __init__(self, parts: Parts, drivers: Drivers, reaper: Reaper) -> None:
         self._db = parts.db
+        self._workspaces = parts.launcher.worksites.workspaces
         self._drivers = drivers
         self._agents = AgentCommands(parts, drivers)
         self._reaper = reaper
@@ -125,6 +126,19 @@ class Endings:
             for row in await families.groups(tx, group):
                 if not await tx.one(_ENDED_OR_A_SUBTASK, (row["id"],)):
                     await self._end(tx, row["id"])
+
+    async def shelve_group(self, command: ShelveGroup) -> None:
+        group = command.group
+        if (await roster.group_row(self._db, group))["parent"] is None:
+            raise UserError(f"`{group}` is no side group.")
+        await self._agents.stop_group(StopGroup(group))
+        checkout, _ = await roster.workspace_of(self._db, group)
+        if command.commit and checkout:
+            async with self._workspaces.mirror(checkout.repository).held() as git:
+                await git("update-ref", "--", f"refs/crewline/kept/{group}", command.commit)
+        async with self._db.write() as tx:
+            await tx.run("UPDATE groups SET disposable = 1 WHERE id = ?", (group,))
+            await self._end(tx, group)
 
     async def reopen_group(self, command: ReopenGroup) -> None:
         async with self._db.write() as tx:

@@ -161,7 +161,7 @@ async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command:
         role = command.role or (old.choice.role if old.choice else None)
         new = await membership._add(tx, command, role, None)
         await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
-    await _pass_work_on(tx, old.id, new)
+    await pass_work_on(tx, old.id, new)
     member = await roster.member(tx, new)
     target = assign(parts.settings, command.group, new, member.integration, member.choice).target
     await tx.run(
@@ -193,7 +193,7 @@ async def _changeable(tx: Transaction, group: str) -> list[Row]:
     return await roster.addresses(tx, group)
 
 
-async def _pass_work_on(tx: Transaction, old: str, new: str) -> None:
+async def pass_work_on(tx: Transaction, old: str, new: str) -> None:
     await tx.run(
         "UPDATE tasks SET agent = ?, state = 'queued', cause = NULL,"
         " workspace_note = iif(started_at, coalesce(workspace_note, '') || ?, NULL)"

@@ -31,6 +31,7 @@ SCHEMA = Schema(
             disposable INTEGER NOT NULL DEFAULT 0,
             paused INTEGER NOT NULL DEFAULT 0,
             last_number INTEGER NOT NULL DEFAULT 0,
+            folder TEXT,  -- of its workspace, if that is not named after it
             checkout TEXT,
             checkout_instructions TEXT NOT NULL DEFAULT ''
         );
@@ -112,12 +113,21 @@ async def group_row(db: Reader, group: str) -> Row:
 
 
 async def group_ids(db: Reader, *, sides: bool = False) -> list[str]:
+    """`sides` adds side groups, and disposable ones that are over."""
     rows = await db.all(
-        "SELECT id FROM groups WHERE NOT removed AND (parent IS NULL OR ?)"
+        "SELECT id FROM groups g WHERE NOT removed AND (? OR parent IS NULL AND NOT (disposable"
+        " AND EXISTS (SELECT 1 FROM endings WHERE group_id = g.id)"
+        " AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id AND ended_at IS NULL)"
+        " AND NOT EXISTS (SELECT 1 FROM agents WHERE group_id = g.id AND wanted != 'stopped')))"
         " ORDER BY declared DESC, position, rowid",
         (sides,),
     )
     return [row["id"] for row in rows]
+
+
+async def exchanged_folders(db: Reader) -> dict[str, str]:
+    rows = await db.all("SELECT id, folder FROM groups WHERE folder IS NOT NULL")
+    return {row["id"]: row["folder"] for row in rows}
 
 
 async def addresses(db: Reader, group: str) -> list[Row]:

@@ -49,12 +49,14 @@ class Workspaces:
         settings: Callable[[], RunnerSettings] = RunnerSettings,
     ) -> None:
         self.repositories = Repositories(places, remote, settings)
+        self.folders: dict[str, str] = {}
+        """For a group that has another's workspace, the group that it is named after."""
         self._places = places
         self._sandbox = sandbox
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def path(self, group: str) -> Path:
-        return self._places.workspaces / folder_name(group)
+        return self._places.workspaces / folder_name(self.folders.get(group, group))
 
     def mirror(self, repository: str) -> Mirror:
         return self.repositories.mirror(repository)

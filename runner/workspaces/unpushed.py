@@ -15,7 +15,7 @@ set -e
 start='--glob=refs/crewline/star[t]'
 published=$(for mirror; do
     git --git-dir="$mirror" rev-parse --not --glob='refs/crewline/pushed/*' \
-        --exclude='refs/pinned/*' --exclude='refs/crewline/*' --all
+        --glob='refs/crewline/kept/*' --exclude='refs/pinned/*' --exclude='refs/crewline/*' --all
 done)
 export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
 git status --porcelain --untracked-files=normal --ignore-submodules=none
