@@ -171,7 +171,19 @@ def _followed(finding: Finding, step: FileDiff) -> Located:
     lines = sorted({line for found, _ in places for line in found})
     if all(is_kept for _, is_kept in places) and lines[-1] - lines[0] < len(places):
         return Located(_on(finding, lines), "same")
+    lines = _moved(finding, step) or lines
     return Located(replace(_on(finding, lines), suggestion=None), "edited" if lines else "gone")
+
+
+def _moved(finding: Finding, step: FileDiff) -> list[int]:
+    """Where its lines were added again, if all were removed and there is just one such place."""
+    texts = [line.text.split() for line in _removed(step) if (line.old or 0) in finding.lines]
+    if len(texts) < len(finding.lines):
+        return []
+    added = {line.new: line.text.split() for line in _added(step) if line.new}
+    runs = (range(start, start + len(texts)) for start in added if added[start] == texts[0])
+    found = [run for run in runs if [added.get(line) for line in run] == texts]
+    return list(found[0]) if len(found) == 1 else []
 
 
 def _place(old: int, step: FileDiff) -> tuple[list[int], bool]:

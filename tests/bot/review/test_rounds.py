@@ -73,6 +73,7 @@ async def test_a_rebase_or_a_merge_of_the_base_brings_only_what_the_author_chang
     round = await pull.round(pull.rebase({10: "TEN", 25: "line 25", 35: None}))
     assert round.news == {"a.py": News(added=(12,), removed=(37,), undone=2)}
     assert located(round, "a.py", 10) == ("a.py", [12], "edited")
+    assert located(round, "a.py", 34) == ("a.py", [], "gone")
     assert round.locate(finding("a.py", 10, suggestion="x")).finding.suggestion is None
     assert located(round, "a.py", 25, side="old") == ("a.py", [], "gone")
 
@@ -98,7 +99,7 @@ async def test_renames_modes_binaries_moves_and_withdrawn_files(pull):
     }
     assert round.withdrawn == ("gone.py",)
     assert located(round, "new.py", 4) == ("größe.py", [5], "same")
-    assert located(round, "a.py", 11) == ("a.py", [], "gone")
+    assert located(round, "a.py", 11) == ("a.py", [28], "edited")
     assert located(round, "gone.py", 1, side="old") == ("gone.py", [], "gone")
 
 
@@ -140,7 +141,5 @@ async def test_no_new_line_is_missed_and_a_kept_line_is_found_again(tmp_path):
         assert (path in round.news or path in round.withdrawn) == (lines != first[path])
         for number, text in enumerate(first[path], 1):
             _, now, state = located(round, path, number)
-            if state == "same":
+            if state == "same" or (text in lines and text not in ("", "}")):
                 assert [lines[each - 1] for each in now] == [text]
-            else:
-                assert text in ("", "}") or text not in lines
