@@ -18,6 +18,7 @@ from crewline.bot.pulls import commands as pulls
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
+from crewline.runner.memory import commands as memory
 from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
 
@@ -72,6 +73,8 @@ _PLAIN_TASK = _ON_NO_CHECKOUT | {"owner": None, "data": "", "memory": None}
 _DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
 _SUBTASK = "/subtasks/{subtask}"
+_ACCOUNTS, _ANYWHERE = "/memory/accounts", {"within": None}
+_ACCOUNT, _OPERATORS_NOTE = f"{_ACCOUNTS}/{{account}}", {"author": run.PERSON}
 
 OPERATIONS = (
     Operation(run.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),
@@ -137,6 +140,16 @@ OPERATIONS = (
         "subtask",
         fixed=_OF_ANY_AGENT,
     ),
+    Operation(
+        memory.AddMemory, f"POST {_ACCOUNTS}", "memory add", "account", fixed=_OPERATORS_NOTE
+    ),
+    Operation(memory.SearchMemory, f"GET {_ACCOUNTS}", "memory search", "hits", fixed=_ANYWHERE),
+    Operation(memory.ReadMemory, f"GET {_ACCOUNT}", "memory show", "account", fixed=_ANYWHERE),
+    Operation(memory.DropMemory, f"DELETE {_ACCOUNT}", "memory drop", "dropped", fixed=_ANYWHERE),
+    Operation(memory.GetTaskMemory, "GET /tasks/{task}/memory", "memory given", "task_memory"),
+    Operation(memory.ListAudiences, "GET /memory/audiences", "memory audiences", "audiences"),
+    Operation(memory.ExportMemory, "GET /memory/files", "memory export"),
+    Operation(memory.ImportMemory, "POST /memory/files", "memory import"),
     Operation(run.ListServices, "GET /services", "service list", "services"),
     Operation(run.StartService, f"POST {_SERVICE}/start", "service start", "service"),
     Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),

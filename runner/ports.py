@@ -24,6 +24,9 @@ class Host(Protocol):
     async def secrets(self) -> Secrets:
         """Asked whenever commits are collected or pushed."""
 
+    def repository_names(self) -> dict[str, str]:
+        """What people call each `Checkout.repository`."""
+
     async def context(self, task_key: str, after: str | None) -> str:
         """What the agent should know besides the request, asked just before it is pasted.
 

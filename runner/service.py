@@ -20,7 +20,10 @@ from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
+from crewline.runner.memory import injection
 from crewline.runner.memory import store as memory
+from crewline.runner.memory.handlers import MemoryCommands
+from crewline.runner.memory.tools import MemoryTools
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.outputs.handlers import OutputCommands
@@ -83,6 +86,7 @@ class LocalRunner:
             settings, patience, db, self._journal, tasks, self._panes, launcher, self._host
         )
         self.owners = parts.owners
+        self.own_tools = MemoryTools(parts).offered()
         self._drivers: Drivers = Drivers(parts)
         self._supervisor = Supervisor(parts, self._drivers)
         messages = MessageCommands(parts, self._drivers)
@@ -104,6 +108,7 @@ class LocalRunner:
             adoption.Adoption(parts, self._drivers),
             HandOverCommands(parts, messages),
             OutputCommands(parts),
+            MemoryCommands(parts),
             Creation(parts, self._drivers),
             SubtaskCommands(parts, self._drivers),
             ShippingCommands(parts, self.secrets),
@@ -154,7 +159,7 @@ class LocalRunner:
         await db.migrate(inbox.SCHEMA, pushing.SCHEMA)
         clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
-        await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA)
+        await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA, injection.SCHEMA)
         await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
         self._parts.launcher.worksites.workspaces.folders = await roster.exchanged_folders(db)
         async with db.write() as tx:
@@ -196,8 +201,9 @@ async def open_runner(
     """Agents run on after it is left."""
     runner = LocalRunner(settings, db, places, patience or Patience())
     try:
-        await runner.adopt()
-        yield runner
+        with runner.offers.offering(runner.own_tools):
+            await runner.adopt()
+            yield runner
     finally:
         await runner.close()
 

@@ -7,6 +7,7 @@ runner, the server) inside the function that needs it.
 import gc
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -20,6 +21,7 @@ from crewline.app.cli import (
     init,
     logs,
     mcp,
+    memory,
     schema,
     setup,
     shell,
@@ -47,6 +49,12 @@ SET_UP_VERBS = (
     schema.schema,
     completion.completion,
 )
+OWN_VERBS: dict[str, Callable[..., None]] = {
+    "memory search": memory.memory__search,
+    "memory export": memory.memory__export,
+    "memory import": memory.memory__import,
+}
+"""For operations whose verb is not just their command's fields."""
 NOUNS = {
     "group": "List, add, change and remove groups.",
     "agent": "Show, add, change and remove agents.",
@@ -54,6 +62,7 @@ NOUNS = {
     "tasks": "List and show tasks.",
     "pr": "Ask for a pull request, and see how far it is.",
     "subtask": "List, show and cancel subtasks, and read their files.",
+    "memory": "Search, add to, drop from, export and import what the crew has learnt.",
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",
@@ -102,7 +111,7 @@ def build(only: str | None = None) -> typer.Typer:
         if second and first not in nouns:
             nouns[first] = typer.Typer(help=NOUNS[first], no_args_is_help=True)
             cli.add_typer(nouns[first], name=first)
-        verb = verb_of(entry) if isinstance(entry, Operation) else entry
+        verb = (OWN_VERBS.get(name) or verb_of(entry)) if isinstance(entry, Operation) else entry
         # Given in full, the summary is wrapped in the list of verbs, and not cut.
         summary = " ".join((verb.__doc__ or "").partition("\n\n")[0].split()).partition(". ")[0]
         nouns.get(first, cli).command(second or first, short_help=summary.rstrip(".") + ".")(verb)

@@ -81,10 +81,12 @@ def verb_of(operation: Operation) -> Callable[..., None]:
             values["file"] = run.named_file(values["text"])
             values["text"] = None if values["file"] else values["text"]
         if files := values.get("documents"):
-            values["documents"] = [{"name": str(each), "text": _text(None, each)} for each in files]
+            values["documents"] = [
+                {"name": str(each), "text": read_text(None, each)} for each in files
+            ]
         if "text" in values:
             typed, file = values["text"], values.pop("file")
-            values["text"] = _text(typed, file) if typed or file or needs_text else ""
+            values["text"] = read_text(typed, file) if typed or file or needs_text else ""
         if values.get("instructions") == [""]:
             values["instructions"] = []
         if operation.command is RunRequest:
@@ -126,7 +128,7 @@ def _declare(parameter: Parameter) -> tuple[Any, Any]:
     return Annotated[kind, option], parameter.default
 
 
-def _text(typed: list[str] | None, file: Path | None) -> str:
+def read_text(typed: list[str] | None, file: Path | None) -> str:
     if typed and file:
         raise UserError("Give the text as an argument or with --file, not both.")
     if typed and typed != ["-"]:

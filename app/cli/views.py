@@ -5,7 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crewline.app.cli import board, plugins, pull_views, subtasks, supervised, task_views
+from crewline.app.cli import (
+    board,
+    memory_views,
+    plugins,
+    pull_views,
+    subtasks,
+    supervised,
+    task_views,
+)
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
@@ -30,6 +38,11 @@ task_detail = task_views.task_detail
 explanation = task_views.explanation
 pull = pull_views.pull_detail
 pull_list = pull_views.pull_list
+account = memory_views.account
+hits = memory_views.hits
+dropped = memory_views.dropped
+audiences = memory_views.audiences
+task_memory = memory_views.given
 
 
 def group(answer: Json, width: int) -> Lines:

@@ -22,7 +22,13 @@ async def checkout_for(order: Order) -> Checkout:
         pin = order.pinned(PIN) or await order.pin(PIN, await _pin(order, repository, pull))
         checkout = pin.checkout
     author = commit_author(order.operator, parts.settings.url)
-    return replace(checkout, name=repository.full_name, author=author)
+    return replace(
+        checkout,
+        name=repository.full_name,
+        author=author,
+        public=not repository.private,
+        asked_in=None if order.repository.id == repository.id else str(order.repository.id),
+    )
 
 
 def commit_author(user: User, site: str) -> Identity:

@@ -50,6 +50,9 @@ class ThreadHost:
     async def secrets(self) -> Secrets:
         return Secrets(frozenset(self._parts.publisher.filter.secrets()), TOKEN_PATTERN)
 
+    def repository_names(self) -> dict[str, str]:
+        return {str(each.id): each.full_name for each in self._parts.repositories.all()}
+
     async def context(self, task_key: str, after: str | None) -> str:
         whole_key = task_key
         # What follows a slash tells the tasks of one call apart.

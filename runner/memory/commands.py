@@ -111,3 +111,5 @@ class ImportMemory(Command[Imported]):
     files: tuple[MemoryFile, ...]
     audience: str | None = None
     """Where they go. By default, where each file's front matter says."""
+    rehearse: bool = False
+    """Only check them."""

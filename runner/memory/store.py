@@ -88,6 +88,10 @@ def digest(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
 
 
+def fingerprint_of(draft: Draft) -> str:
+    return digest(draft.title, draft.body, *draft.topics)
+
+
 def tidy_topic(topic: str) -> str:
     return _line(topic).casefold()
 
@@ -148,7 +152,7 @@ async def put_checked(tx: Transaction, drafts: Sequence[Draft]) -> list[int]:
     rows, entries, revisions = [], [], []
     for number, draft in enumerate(drafts, last + 1):
         id = account_id(draft.audience, draft.group)
-        fingerprint = digest(draft.title, draft.body, *draft.topics)
+        fingerprint = fingerprint_of(draft)
         revision, tasks, sources, summary, summarised = 1, draft.tasks, draft.sources, None, None
         if row := await tx.one("SELECT * FROM memory_accounts WHERE id = ?", (id,)):
             old = account_from(row)

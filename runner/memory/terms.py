@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, pairwise
 
 _LONGEST = 48
+_QUERY_START, _QUERY_END = 2500, 1000
 # Thai, Hangul, kana and Han: scripts in which a space does not end every word.
 _UNSPACED = (
     "\u0e01-\u0e4e\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -44,6 +45,27 @@ def sought(text: str) -> Counter[str]:
     return Counter(chain.from_iterable(map(_stems, words(text))))
 
 
+def abridged(text: str) -> str:
+    """Of a long query, the start and the end: what lies between is most often a log or a diff."""
+    if len(text) <= _QUERY_START + _QUERY_END:
+        return text
+    return f"{text[:_QUERY_START]} {text[-_QUERY_END:]}"
+
+
+def as_written(text: str) -> dict[str, str]:
+    """For each of its terms, a word that a person would know it by."""
+    return {
+        term: word.lower() if word.isascii() else term
+        for word in dict.fromkeys(words(text))
+        for term in _stems(word)
+    }
+
+
+def with_ending_begun(spelling: str) -> list[str]:
+    """The term of a word that was typed up to the middle of its `ing`."""
+    return [stem(spelling + "ing"[n:]) for n in (1, 2) if spelling.endswith("ing"[:n])]
+
+
 def spellings(word: str) -> tuple[str, ...]:
     """The word and its parts, without case and accents but with their endings."""
     if _IS_UNSPACED.match(word):
@@ -72,15 +94,13 @@ FILLER = frozenset(map(stem, _FILLER.split()))
 def _folded(part: str) -> str:
     if part.isascii():
         return part.lower()
-    return _ACCENT.sub("", unicodedata.normalize("NFD", part.casefold()))
+    return unicodedata.normalize(
+        "NFC", _ACCENT.sub("", unicodedata.normalize("NFD", part.casefold()))
+    )
 
 
+@lru_cache(maxsize=16_384)
 def _stems(word: str) -> tuple[str, ...]:
-    return tuple(map(stem, spellings(word))) if len(word) > _LONGEST else _cached_stems(word)
-
-
-@lru_cache(maxsize=32_768)
-def _cached_stems(word: str) -> tuple[str, ...]:
     return tuple(map(stem, spellings(word)))
 
 

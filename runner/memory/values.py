@@ -12,6 +12,8 @@ MAX_SUMMARY_BYTES = 1024
 MAX_TITLE_CHARACTERS = 120
 MAX_TOPICS = 20
 MAX_TOPIC_CHARACTERS = 60
+MAX_FILES = 100
+"""In one import, and in one page of an export."""
 
 
 def repository_audience(key: str, asked_in: str | None = None) -> str:

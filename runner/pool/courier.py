@@ -6,6 +6,7 @@ from pathlib import Path
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import hook
 from crewline.runner.integrations.base import Integration
+from crewline.runner.memory.injection import notes_for
 from crewline.runner.messages.envelope import seal
 from crewline.runner.pool import roster
 from crewline.runner.pool.brief import brief_for
@@ -33,7 +34,7 @@ class Courier:
             return until
         return None
 
-    async def paste(self, kind: Integration, work: Work, context: str, *, brief: bool) -> bool:
+    async def paste(self, kind: Integration, run: Run, work: Work, context: str) -> bool:
         """False if the pane is dead."""
         home = self._parts.launcher.places.home
         reminder = work.reminder and skill_text(work.reminder, home)
@@ -42,8 +43,11 @@ class Courier:
         if work.task and work.documented:
             given = await inputs.documents_of(self._parts.db, work.task)
             documents = inputs.as_instructions(given, work.tag, home)
-        past = await brief_for(self._parts.db, work.group, self._agent, home) if brief else None
-        sections = (past, reminder, documents, work.workspace_note, context, planning)
+        past = None
+        if run.unbriefed:
+            past = await brief_for(self._parts.db, work.group, self._agent, home)
+        notes = await notes_for(self._parts, self._agent, run.session.id, work, context)
+        sections = (past, reminder, notes, documents, work.workspace_note, context, planning)
         context = "\n\n".join(filter(None, sections))
         text = seal(work.tag, work.heading, context, work.text)
         if not await self._fits(kind, kind.for_paste(text)):

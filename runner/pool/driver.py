@@ -312,7 +312,7 @@ class Driver:
             await asyncio.sleep(_KEY_SECONDS)
         await self._parts.snapshots.make_way(work.group)
         context = self._context_for(run, work) or ""
-        if await self._courier.paste(self._process.kind, work, context, brief=run.unbriefed):
+        if await self._courier.paste(self._process.kind, run, work, context):
             self._unrecorded = True
             await self._process.note_paste(work)
         else:

@@ -38,6 +38,9 @@ class AttachedHost:
         """A local repository needs no host, so this does not wait for one."""
         return await self._host.secrets() if self._attached.is_set() else Secrets()
 
+    def repository_names(self) -> dict[str, str]:
+        return self._host.repository_names() if self._attached.is_set() else {}
+
     async def context(self, task_key: str, after: str | None) -> str:
         await self._attached.wait()
         return await self._host.context(task_key, after)

@@ -17,6 +17,7 @@ from crewline.runner.integrations.signals import (
     Spent,
     Took,
 )
+from crewline.runner.memory import injection
 from crewline.runner.messages import deliveries
 from crewline.runner.pool import fates, roster, views
 from crewline.runner.pool.fates import Again, Done, Fail, Fate, Keep
@@ -218,6 +219,8 @@ class Recorder:
         if not (work.task and work.time_limit):
             return run
         await self._ledger.start(tx, work.task)
+        if work.has_memory:
+            await injection.received(tx, work.task, run.session.id)
         briefed = work.key if work.checkout or work.briefed else None
         return replace(
             run,

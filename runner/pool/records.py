@@ -163,6 +163,8 @@ class Work:
     provisional: bool = False
     """Its task may yet be joined, overtaken or revised."""
     documented: bool = False
+    has_memory: bool = False
+    """False while memory is empty, which spares its paste every look-up."""
 
     @property
     def unprepared(self) -> bool:

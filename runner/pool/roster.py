@@ -209,6 +209,7 @@ async def next_work(
             coalesce(t.briefed, 0) AS briefed, d.rank, t.integration, t.model, t.effort, t.owner,
             t.background IS 1 AS background, t.provisional IS 1 AS provisional, t.root, t.lane,
             EXISTS (SELECT 1 FROM task_documents WHERE task = t.id) AS documented,
+            EXISTS (SELECT 1 FROM memory_accounts) AS has_memory,
             t.workspace_note, t.checkout IS g.checkout AS workspace_current
         FROM deliveries d
         JOIN messages m ON m.id = d.message
