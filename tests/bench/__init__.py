@@ -20,5 +20,6 @@ GROUPS = (
     "overview",
     "workspaces",
     "diffs",
+    "memory",
     "findings",
 )
