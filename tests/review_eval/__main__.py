@@ -30,7 +30,7 @@ async def main():
             deployment.env = inherited_environment()
             await use_own(deployment, options.agent, print)
             await deployment.start()
-            print(f"Reviewing {len(cases)} model-labelled changes with {options.agent}.\n")
+            print(f"Reviewer: {options.agent}. Cases, all model-labelled: {len(cases)}.\n")
             await evaluate(cases, folder / "cases", options.executable, deployment.environment)
 
 
