@@ -23,7 +23,7 @@ class Naming:
             "SELECT DISTINCT json_extract(checkout, '$.repository') AS key,"
             " json_extract(checkout, '$.name') FROM groups WHERE key LIKE 'local-%'"
         )
-        return cls(parts, {key: name for key, name in local} | parts.host.repository_names())
+        return cls(parts, dict(map(tuple, local)) | parts.host.repository_names())
 
     def name(self, audience: str) -> str:
         kind, _, keys = audience.partition(":")

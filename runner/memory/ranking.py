@@ -17,10 +17,10 @@ K1, B = 1.2, 0.75
 MOST_WORDS = 24
 """Of a longer query, only the most telling count."""
 
-_POSTINGS = 1500
+_POSTINGS = 2500
 """Read for one query, and one more for every `_ACCOUNTS_PER_POSTING` accounts."""
 _ACCOUNTS_PER_POSTING = 12
-_NOMINEES = 40
+_NOMINEES = 60
 _MOST_JOINED = 6
 _STRONG_WEIGHT = 1.6
 """About what BM25 gives a term that occurs `index.STRONG` times, against once."""

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import pytest
+from pydantic import ValidationError
+
+from crewline.runner.errors import NotFound, TooLarge, UserError
+from crewline.runner.memory import exchange, store
+from crewline.runner.memory.audiences import by_default
+from crewline.runner.memory.search import search
+from crewline.runner.memory.values import Audiences, Draft, MemoryFile
+from crewline.runner.settings import RunnerSettings
+from crewline.runner.values import Checkout
+
+DRAFT = Draft("a", "g", "Tests", "# Rules\n- Never mock it.\n- Freeze time.", ("Testing",), (1,))
+
+
+async def test_a_summary_lasts_as_long_as_what_it_summarises(db):
+    async with db.write() as tx:
+        first = await store.put_account(tx, DRAFT, revision=0)
+        assert await store.unsummarised(tx) == [first]
+        with pytest.raises(TooLarge):
+            await store.put_summary(tx, first.id, first.fingerprint, "é" * 513)
+        assert await store.put_summary(tx, first.id, first.fingerprint, "Short.")
+        linked = await store.put_account(tx, replace(DRAFT, tasks=(2,), sources=("link",)))
+        assert (linked.summary, linked.tasks, linked.revision) == ("Short.", (1, 2), 2)
+
+        with pytest.raises(store.Outdated):
+            await store.put_account(tx, DRAFT, revision=1)
+        with pytest.raises(TooLarge):
+            await store.put_account(tx, replace(DRAFT, body="x" * 16_001))
+        with pytest.raises(UserError, match="Only operators"):
+            await store.put_account(tx, replace(DRAFT, audience="shared"))
+        assert (await store.put_account(tx, replace(DRAFT, body="Other."))).summary is None
+        assert not await store.put_summary(tx, first.id, first.fingerprint, "Late.")
+        assert await search(tx, None, "mock") == ()
+        assert await store.put_account(tx, replace(DRAFT, body=" ")) is None
+        await tx.run("CREATE VIRTUAL TABLE temp.left USING fts5vocab(main, memory_index, row)")
+        assert await tx.all("SELECT term FROM temp.left UNION SELECT term FROM memory_terms") == []
+
+
+async def test_what_was_dropped_does_not_come_back(db):
+    async with db.write() as tx:
+        account = await store.put_account(tx, DRAFT)
+        with pytest.raises(NotFound):
+            await store.drop(tx, account, " ")
+        assert (await store.drop(tx, account, "NEVER  mock")).text == "- Never mock it."
+        again = replace(DRAFT, group="h", body="* never **mock** it\nNew.")
+        assert (await store.put_account(tx, again)).body == "New."
+        assert "mock" in (await store.put_account(tx, replace(again, audience="b"))).body
+        assert (await store.drop(tx, await store.account_of(tx, "a", "g"))).whole
+        assert await store.put_account(tx, DRAFT) is None
+        assert len(await store.dropped(tx, "a", "g")) == 2
+
+
+async def test_a_file_gives_its_account_back_however_it_was_saved(db):
+    draft = store.checked(replace(DRAFT, title="no: 「yes」", body="---\nx: 1\n---\nText"))
+    async with db.write() as tx:
+        account = await store.put_account(tx, draft)
+    file = exchange.written(replace(account, summary="One.\n---\nTwo."))
+    saved = replace(file, text="\ufeff" + file.text.replace("\n", "\r\n"))
+    assert exchange.parsed(saved) == exchange.Parsed(draft, "One.\n---\nTwo.")
+    assert exchange.parsed(replace(file, text=file.text + "More.")).summary is None
+    assert exchange.parsed(MemoryFile("a.md", "# Style\nTabs.")).draft.title == "Style"
+    for front, fault in {"a: [": "YAML", "- a": "key: value", "tasks: [x]": "`tasks`"}.items():
+        with pytest.raises(UserError, match=fault):
+            exchange.parsed(MemoryFile("a.md", f"---\n{front}\n---\nText"))
+
+
+def test_default_audiences():
+    team = {"memory": {"read": ["own", "team"], "write": "team"}}
+    settings = RunnerSettings(repositories={"o/team": team})
+    code, own, here = Checkout("1", "main"), "repository:1", "group:g"
+
+    def of(**changes):
+        return by_default(settings, "g", replace(code, **changes))
+
+    assert by_default(settings, "g", None) == Audiences((here, "shared"), here)
+    assert of() == Audiences((own, "shared"), own)
+    assert of(asked_in="2") == Audiences((f"{own}@2", own, "shared"), f"{own}@2")
+    assert of(trusted=False) == Audiences((here, "shared"), here)
+    assert of(trusted=False, public=True) == Audiences((here, own, "shared"), here)
+    assert of(name="O/Team") == Audiences((own, "team"), "team")
+    assert of(name="o/team", trusted=False) == Audiences((here,), here)
+    assert by_default(RunnerSettings(memory={"enabled": False}), "g", code) == Audiences()
+    with pytest.raises(ValidationError, match="only operators"):
+        RunnerSettings(groups={"g": {"memory": {"write": "shared"}}})
