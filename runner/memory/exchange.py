@@ -66,8 +66,13 @@ def parsed(file: MemoryFile) -> Parsed:
     topics = front.topics.split(",") if isinstance(front.topics, str) else front.topics or ()
     draft = store.checked(
         Draft(
-            *(front.audience or "", front.group or NOTE + store.digest(file.name)),
-            *(front.title or "", body, tuple(topics), front.tasks or (), front.sources or ()),
+            audience=front.audience or "",
+            group=front.group or NOTE + store.digest(file.name),
+            title=front.title or "",
+            body=body,
+            topics=tuple(topics),
+            tasks=front.tasks or (),
+            sources=front.sources or (),
         )
     )
     if not draft.body:

@@ -139,6 +139,14 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("GET", "/subtasks/1/files/changes.patch", status=404)
     # These need an agent's subtask, so tests/e2e/test_subtasks.py calls them.
     api.answered |= {"GetSubtask", "ReadEvidence", "CancelSubtask"}
+    note = api("POST", "/memory/accounts", {"audience": "shared", "text": "Use tabs."})
+    assert api("GET", f"/memory/accounts/{note['id']}") == note
+    assert api("GET", "/memory/accounts", params={"query": "tab"})[0]["id"] == note["id"]
+    files = api("GET", "/memory/files")["files"]
+    assert api("POST", "/memory/files", {"files": files})["unchanged"] == 1
+    assert api("GET", "/memory/audiences")[0]["accounts"] == 1
+    assert "shared" in api("GET", "/tasks/1/memory")["read"]
+    assert api("DELETE", f"/memory/accounts/{note['id']}")["whole"]
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.

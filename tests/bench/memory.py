@@ -74,7 +74,12 @@ async def _against_baseline(db, corpus, size, searching):
     baseline = median([await _timed(_recomputed(db, corpus.text(3))) for _ in rounds])
     times = baseline / fmean(searching)
     what = f"Mean memory search against recomputed BM25, of {size:,}"
-    return Row(what, f"{times:.0f}× (the baseline takes {duration(baseline)})", "≥ 20×", times >= 20)
+    return Row(
+        what,
+        f"{times:.0f} times (the baseline takes {duration(baseline)})",
+        "≥ 20 times",
+        times >= 20,
+    )
 
 
 async def _recomputed(db, query):
