@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from crewline.runner.errors import UserError
 from crewline.runner.names import unknown
+from crewline.runner.roles import role_named
 from crewline.runner.settings import AgentSettings, GroupSettings, RoleSettings, RunnerSettings
 from crewline.runner.subtasks.rights import narrowed
 from crewline.runner.values import Role
@@ -148,9 +149,11 @@ def assign(
 
 
 def _role(settings: RunnerSettings, role: str | None) -> RoleSettings:
-    if role and role not in settings.roles:
-        raise unknown("role", role, settings.roles)
-    return settings.roles[role] if role else RoleSettings()
+    if not role:
+        return RoleSettings()
+    if found := role_named(role, settings.roles.get(role)):
+        return found
+    raise unknown("role", role, settings.roles)
 
 
 def users_of(settings: RunnerSettings, integration: str) -> list[str]:

@@ -43,6 +43,7 @@ from crewline.runner.sandbox import Sandbox
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.shipping import pushing
 from crewline.runner.shipping.handlers import ShippingCommands
+from crewline.runner.shipping.local import LocalCommands
 from crewline.runner.shipping.reading import MirrorCommands
 from crewline.runner.shipping.store import clear_leftovers
 from crewline.runner.spending import meter, parking
@@ -114,6 +115,7 @@ class LocalRunner:
             ShippingCommands(parts, self.secrets),
             MirrorCommands(workspaces),
             RepositoryCommands(self._repositories),
+            LocalCommands(self._repositories),
             CheckCommands(places, sandbox, self._repositories),
             *self._supervisor.commands,
         )

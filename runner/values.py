@@ -373,6 +373,8 @@ class Offer:
     roles: tuple[str, ...]
     integrations: tuple[str, ...]
     standing_groups: tuple[str, ...]
+    configured: tuple[str, ...] = ()
+    """The integrations that the settings name, but for plain commands. The default is first."""
 
 
 @dataclass(frozen=True)

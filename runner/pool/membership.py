@@ -35,7 +35,9 @@ class Membership:
 
     async def get_offer(self, command: GetOffer) -> Offer:
         settings = self.parts.settings
-        return Offer(tuple(settings.roles), settings.on_offer(), tuple(settings.groups))
+        kinds = {name: settings.integration(name).kind or name for name in settings.in_use()}
+        configured = tuple(name for name, kind in kinds.items() if kind != "plain")
+        return Offer(tuple(settings.roles), settings.on_offer(), tuple(settings.groups), configured)
 
     async def list_past_agents(self, command: ListPastAgents) -> tuple[Agent, ...]:
         rows = await self.parts.db.all(

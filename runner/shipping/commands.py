@@ -6,7 +6,7 @@
 from dataclasses import dataclass
 
 from crewline.runner.commands import Command
-from crewline.runner.shipping.values import Collected, Commit, Diff, Pushed, Revisions
+from crewline.runner.shipping.values import Collected, Commit, Comparison, Diff, Pushed, Revisions
 from crewline.runner.values import Checkout
 
 
@@ -112,3 +112,12 @@ class MakePatch(Command[bytes]):
     repository: str
     old: str | None
     new: str
+
+
+@dataclass(frozen=True)
+class CompareLocally(Command[Comparison]):
+    """Find what the current branch of a repository on this machine adds to a base."""
+
+    folder: str
+    base: str | None = None
+    """Any name that git has there for a commit. By default, its default branch."""

@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from crewline.runner.errors import UserError
+from crewline.runner.values import Checkout
 
 
 class Refusal(StrEnum):
@@ -90,6 +91,15 @@ class Revisions:
     head: str | None
     merge_base: str | None
     """Also None if the two share no history."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    checkout: Checkout
+    merge_base: str
+    title: str
+    messages: str
+    """Of the newest commits since the merge base."""
 
 
 class Line(NamedTuple):
