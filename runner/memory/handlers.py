@@ -46,10 +46,16 @@ class MemoryCommands:
         sources = (f"added by {command.author}", command.source or "")
         draft = Draft(audience, "", command.title, command.text, command.topics, (), sources)
         draft = store.checked(draft)
-        draft = replace(draft, group=NOTE + store.digest(draft.body))
+        group = NOTE + store.digest(draft.body)
         async with self.parts.db.write() as tx:
-            await store.put_checked(tx, [draft])
-            account = await store.read(tx, store.account_id(audience, draft.group), None)
+            # A note that began as this text may have been edited since, and must not be lost.
+            while (old := await store.account_of(tx, audience, group)) and old.body != draft.body:
+                group = NOTE + store.digest(group)
+            if old:
+                title, topics = command.title or old.title, old.topics + draft.topics
+                draft = store.checked(replace(draft, title=title, topics=topics))
+            await store.put_checked(tx, [replace(draft, group=group)])
+            account = await store.read(tx, store.account_id(audience, group), None)
         return replace(account, audience_name=naming.name(audience))
 
     async def drop(self, command: DropMemory) -> Dropped:
