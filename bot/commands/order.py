@@ -40,7 +40,7 @@ class Parts:
     pulls: PullReader
     pull_watch: PullWatch
     enders: list[Callable[["Order", bool], Awaitable[str | None]]] = field(default_factory=list)
-    """For `cancel` and `stop`: each ends a plugin's work in the thread that is no task of its group,
+    """For `cancel` and `stop`: each ends plugin work in the thread that is no task of its group,
     and says what it ended. The flag tells whether the order has such tasks to end as well."""
 
 

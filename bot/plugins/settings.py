@@ -12,7 +12,13 @@ from pydantic import ConfigDict, Field
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.runner.settings import Id, Section
 
-OWN_VERBS: dict[str, tuple[str, ...]] = {"pulls": ("pr [request]",)}
+OWN_VERBS: dict[str, tuple[str, ...]] = {
+    "pulls": (
+        "pr [request]",
+        "race <targets> <request>",
+        "pick <n>",
+    )
+}
 """While a plugin is not running, a line with one of its forms is told so, and is no request."""
 
 

@@ -51,9 +51,18 @@ def describing_tool(parts: Parts) -> BotTool:
 
 
 async def _describe(seat: Seat, words: DescribePullRequest) -> Answer:
-    parts, output = seat.parts, seat.parts.publisher.filter
+    parts = seat.parts
     if (proposal := await store.proposal(parts.db, seat.asker.group)) is None:
         raise UserError("No pull request has been asked for. The operator can, with `/crew pr`.")
+    title, description = await vetted(Site.of(parts, proposal), words)
+    async with parts.db.write() as tx:
+        await store.amend(tx, proposal.group, title=title, description=description)
+    return {"noted": True, "next": "Commit your work and end your turn. Crewline does the rest."}
+
+
+async def vetted(site: Site, words: DescribePullRequest) -> tuple[str, str]:
+    """The title and the description, ready to post."""
+    output = site.parts.publisher.filter
     too_long = f"A description takes up to {MAX_DESCRIPTION:,} bytes, and a title {MAX_TITLE}."
     if len(words.description) > MAX_DESCRIPTION or len(words.title) > MAX_TITLE:
         raise TooLarge(too_long)
@@ -64,15 +73,12 @@ async def _describe(seat: Seat, words: DescribePullRequest) -> Answer:
         raise TooLarge(too_long)
     if not (title and description):
         raise UserError("The title and the description must both say something.")
-    site = Site.of(parts, proposal)
     if name := site.private_name_in(f"{words.title}\n{words.description}"):
         raise UserError(wording.names_private("The text", name))
     template = await read_template(site)
     if (wanted := _headings(template)) and not wanted & _headings(words.description):
         raise UserError(f"Fill in the repository's template, and keep its headings:\n\n{template}")
-    async with parts.db.write() as tx:
-        await store.amend(tx, proposal.group, title=title, description=description)
-    return {"noted": True, "next": "Commit your work and end your turn. Crewline does the rest."}
+    return title, description
 
 
 async def read_template(site: Site) -> str:

@@ -12,6 +12,7 @@ from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls
 from crewline.bot.pulls.counter import Counter
 from crewline.bot.pulls.description import describing_tool
 from crewline.bot.pulls.panel import panel
+from crewline.bot.pulls.race.serving import serve_races
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.bot.pulls.shipper import Shipper
 from crewline.runner.events import Event
@@ -32,12 +33,12 @@ class Pulls(Plugin):
         crew.command(ListPulls, counter.list)
         if crew.github:
             await crew.db.migrate(store.SCHEMA)
-            self._serve(crew, crew.github, settings)
+            await self._serve(crew, crew.github, settings)
 
     async def shutdown(self) -> None:
         self._scope.close()
 
-    def _serve(self, crew: Crew, parts: Parts, settings: PullsSettings) -> None:
+    async def _serve(self, crew: Crew, parts: Parts, settings: PullsSettings) -> None:
         shipper = Shipper(crew, parts, settings)
         claims = Claims(parts, crew.name, shipper.wake)
         crew.verb(
@@ -58,3 +59,4 @@ class Pulls(Plugin):
         crew.on_event(overhear)
         parts.publisher.claimants.append(claims.claim)
         self._scope.callback(parts.publisher.claimants.remove, claims.claim)
+        await serve_races(crew, parts, settings, shipper.wake, self._scope)

@@ -40,7 +40,7 @@ def after_collecting(
     elif collected.head == proposal.refused and not shipment.asked:
         return ended(shipment, Ending.ANSWERED)
     else:
-        change = _change(collected.head, collected)
+        change = change_of(collected.head, collected)
     shipment = replace(shipment, change=change)
     # An agent that hands the same commit back has no mend for it, so that is not tried again.
     if shipment.proof and shipment.proof.commit == change.head:
@@ -86,7 +86,7 @@ def _returned(shipment: Shipment, complaint: Complaint) -> Shipment:
     return replace(shipment, stage=Stage.RETURNING, rounds=rounds, task=task, complaint=complaint)
 
 
-def _change(head: str, collected: Collected) -> Change:
+def change_of(head: str, collected: Collected) -> Change:
     files = collected.files
     added, removed = sum(each.added for each in files), sum(each.removed for each in files)
     messages = tuple(commit.message for commit in collected.commits)
