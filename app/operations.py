@@ -15,6 +15,7 @@ from crewline.app.plugins import commands as plugins
 from crewline.app.runs.commands import RunRequest
 from crewline.app.topology import commands as edit
 from crewline.bot.pulls import commands as pulls
+from crewline.bot.review import commands as review
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
@@ -127,6 +128,9 @@ OPERATIONS = (
     Operation(pulls.AskForPull, "POST /pulls", "pr open", "pull"),
     Operation(pulls.GetPull, "GET /pulls/{group}", "pr show", "pull"),
     Operation(pulls.ListPulls, "GET /pulls", "pr list", "pull_list"),
+    Operation(review.ReviewBranch, "POST /reviews", "review", "review"),
+    Operation(review.GetReview, "GET /reviews/{review}", "reviews show", "review"),
+    Operation(review.CancelReview, "POST /reviews/{review}/cancel", "reviews cancel", "review"),
     Operation(run.ListJobs, "GET /jobs", "job list", "jobs"),
     Operation(run.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
     Operation(run.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),

@@ -61,6 +61,7 @@ NOUNS = {
     "role": "List, add, change and remove roles.",
     "tasks": "List and show tasks.",
     "pr": "Ask for a pull request, and see how far it is.",
+    "reviews": "Show and cancel reviews. `crewline review` starts one.",
     "subtask": "List, show and cancel subtasks, and read their files.",
     "memory": "Search, add to, drop from, export and import what the crew has learnt.",
     "job": "List, show and stop agents' jobs.",

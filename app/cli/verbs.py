@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
-from crewline.app.cli import names, run, views
+from crewline.app.cli import names, review, run, views
 from crewline.app.cli.client import execute
 from crewline.app.cli.layout import columns, show
 from crewline.app.home import Home
@@ -18,6 +18,7 @@ from crewline.app.operations import BY_COMMAND, Operation
 from crewline.app.parameters import Parameter
 from crewline.app.runs.commands import RunRequest
 from crewline.app.terminal import inert
+from crewline.bot.review.commands import ReviewBranch
 from crewline.runner.commands import MAX_TEXT_BYTES, Command, SendMessage
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.tasks.commands import ExplainRole
@@ -51,6 +52,8 @@ def perform(command: type[Command[Any]], as_json: bool, **values: Any) -> None:
 
 def verb_of(operation: Operation) -> Callable[..., None]:
     """A function with the signature from which typer makes arguments, options and help."""
+    if operation.command is ReviewBranch:
+        return review.review
     declared = {each.name: _declare(each) for each in operation.parameters}
     needs_text = any(each.name == "text" and each.required for each in operation.parameters)
     if "text" in declared:

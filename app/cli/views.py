@@ -10,6 +10,7 @@ from crewline.app.cli import (
     memory_views,
     plugins,
     pull_views,
+    review_views,
     subtasks,
     supervised,
     task_views,
@@ -36,6 +37,7 @@ FAILED: dict[str, Callable[[Any], bool]] = {
 task_list = task_views.task_list
 task_detail = task_views.task_detail
 explanation = task_views.explanation
+review = review_views.review_detail
 pull = pull_views.pull_detail
 pull_list = pull_views.pull_list
 account = memory_views.account

@@ -10,14 +10,16 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from crewline.bot.pulls.settings import PullsSettings
+from crewline.bot.review.settings import ReviewSettings
 from crewline.runner.settings import Id, Section
 
 OWN_VERBS: dict[str, tuple[str, ...]] = {
+    "review": ("review [focus]",),
     "pulls": (
         "pr [request]",
         "race <targets> <request>",
         "pick <n>",
-    )
+    ),
 }
 """While a plugin is not running, a line with one of its forms is told so, and is no request."""
 
@@ -37,12 +39,18 @@ class Pulls(PullsSettings, Switch):
     pass
 
 
+class Review(ReviewSettings, Switch):
+    pass
+
+
 class PluginsSettings(Section):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[Id, OtherPlugin] = Field(init=False)
 
     pulls: Pulls = Pulls()
     """The pull request maker: `/crew pr`."""
+    review: Review = Review()
+    """The reviewer: `/crew review` and `crewline review`."""
 
     def sections(self) -> dict[str, Switch]:
         return dict(self)

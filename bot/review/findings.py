@@ -99,7 +99,8 @@ class Finding:
     """Code to replace exactly those lines, with its indentation and without a fence.
     To delete lines, take in a neighbouring line and suggest only that."""
     reproducer: Annotated[str | None, Field(max_length=20_000), AfterValidator(_code)] = None
-    """A shell script, run in the repository's root, that fails only if the fault is there.
+    """A shell script, run in the repository's root, that exits with 0 unless it sees the fault.
+    Then it prints a line that starts with `FAULT:`, and exits with 1.
     It has none of your files, so it must write any that it needs."""
 
     def __post_init__(self) -> None:

@@ -6,7 +6,7 @@ import os
 import time
 import uuid
 
-from . import steering
+from . import reviewer, steering
 from .cues import cue_for
 from .hooks import shell
 
@@ -55,6 +55,8 @@ class Turn:
                 outputs.append(await self._step(verb, argument))
             except ValueError as error:
                 outputs.append(f"Error in `{verb}:`: {error}")
+        if not cue:
+            outputs += await reviewer.play(request, self._steps, self._call)
         answer = cue["say"].format(*outputs) if cue else steering.answer(request, outputs)
         self._say(answer)
         return await self.fire(
