@@ -34,4 +34,6 @@ class GuardedPanel:
         if (panel := await self._source(thread)) is None:
             return None
         lines = [panel.lines] if isinstance(panel.lines, str) else [*map(str, panel.lines)]
-        return Panel(lines, [Box(str(box.label), box.command) for box in panel.boxes])
+        return Panel(
+            lines, [Box(str(box.label), box.command) for box in panel.boxes], str(panel.state)
+        )

@@ -1,5 +1,6 @@
 """A row for each call that was accepted. It is why a comment runs once, even across a crash."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -71,6 +72,13 @@ async def around(db: Reader, entry: Entry) -> list[Record]:
 async def find(db: Reader, *keys: str | None) -> dict[str | None, Record]:
     rows = await db.all(f"SELECT * FROM calls WHERE key IN ({','.join('?' * len(keys))})", keys)
     return {row["key"]: _record(row) for row in rows}
+
+
+async def tasks_in(db: Reader, threads: Iterable[Thread]) -> list[Record]:
+    """The calls there that asked for a task, oldest first."""
+    query = "SELECT * FROM calls WHERE repository = ? AND number = ? AND is_task"
+    rows = [row for each in threads for row in await db.all(query, (each.repository, each.number))]
+    return sorted(map(_record, rows), key=lambda record: record.entry)
 
 
 async def add(tx: Transaction, record: Record, at: float) -> None:

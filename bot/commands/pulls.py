@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from crewline.bot.commands import replies
+from crewline.bot.commands.ledger import Record
 from crewline.bot.github import Json, Repository, timestamp
 from crewline.bot.intake import Entry
 from crewline.runner.errors import UserError
@@ -19,6 +20,14 @@ class Pin:
 
 
 PIN = TypeAdapter(Pin)
+
+
+def pinned_commit(record: Record) -> str | None:
+    """The head of a pull request that the call's task was given, if it was given one."""
+    try:
+        return PIN.validate_json(record.pinned).checkout.commit if record.pinned else None
+    except ValidationError:
+        return None
 
 
 def pin_head(

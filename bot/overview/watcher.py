@@ -156,8 +156,8 @@ class Watcher:
         ticks, offered = list(ticks_in(history, login)), set(dashboard.COMMANDS)
         if board.comment_id and any(tick.command not in offered for tick in ticks):
             await parts.publisher.plugins_settled()
-            _, boxes = await parts.publisher.panels.of(board.thread)
-            offered.update(box.line for box in boxes)
+            panel = await parts.publisher.panels.of(board.thread)
+            offered.update(box.line for box in panel.boxes)
         # An agent with a token for `gh` edits as the App too, though never the overview.
         commands = [
             _command(board, tick, url)

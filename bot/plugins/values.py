@@ -59,3 +59,5 @@ class Panel:
     lines: Sequence[str] = ()
     """Markdown. Secrets are masked, and mentions and boxes made inert."""
     boxes: Sequence[Box] = ()
+    state: str = ""
+    """One line on work of the plugin's own. It heads the dashboard while the group has no task."""

@@ -82,7 +82,9 @@ def render(
     around: Surroundings | None = None,
     *,
     private: bool,
+    busy: str = "",
 ) -> str:
+    """`busy` says what a plugin is doing for the group."""
     around = around or Surroundings()
     if not group.agents:
         return wording.NO_AGENT
@@ -91,7 +93,7 @@ def render(
     doer = (agent for agent in group.agents if current and agent.id == current.agent)
     lead = next(doer, lead)
     if current is None:
-        state = wording.AT_REST.get(lead.activity, wording.IDLE)
+        state = busy or wording.AT_REST.get(lead.activity, wording.IDLE)
     elif current.waiting:
         state = subtasks.WAITING if subtasks.are_awaited(current, group.subtasks) else jobs.WAITING
     elif current.started_at is None:

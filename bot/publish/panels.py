@@ -26,8 +26,8 @@ class Panels:
         finally:
             del self._sources[plugin]
 
-    async def of(self, thread: Thread) -> tuple[list[str], list[Box]]:
-        """Their texts and their boxes, ready to post."""
+    async def of(self, thread: Thread) -> Panel:
+        """All of them as one, ready to post. Each of its lines is a section."""
         sources = [each for _, sources in sorted(self._sources.items()) for each in sources]
         panels = [panel for source in sources if (panel := await source(thread))]
         texts = [self._output.markdown("\n".join(panel.lines)) for panel in panels if panel.lines]
@@ -36,4 +36,5 @@ class Panels:
             for panel in panels
             for box in panel.boxes
         ]
-        return texts, boxes
+        state = next((self._output.inline(each.state, _LABEL) for each in panels if each.state), "")
+        return Panel(texts, boxes, state)

@@ -107,10 +107,10 @@ class Publisher:
             return wording.STATUS_ELSEWHERE
         around = await self.surroundings(thread, group) if self.surroundings else None
         private = self._private(thread)
-        text = dashboard.render(group, self.filter, self._clock(), around, private=private)
-        sections, more = await self.panels.of(thread)
-        text = "\n\n".join([text, *sections])
-        return f"{text}\n\n{dashboard.offers(group, around, more)}" if boxes else text
+        more, now = await self.panels.of(thread), self._clock()
+        text = dashboard.render(group, self.filter, now, around, private=private, busy=more.state)
+        text = "\n\n".join([text, *more.lines])
+        return f"{text}\n\n{dashboard.offers(group, around, more.boxes)}" if boxes else text
 
     def is_exposed(self, thread: Thread, group: str) -> bool:
         """Whether it is a public pull request of a group that began in private."""

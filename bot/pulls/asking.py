@@ -1,5 +1,6 @@
 """`/crew pr`."""
 
+import re
 from dataclasses import replace
 
 from crewline.bot.briefing.rendering import compiled
@@ -8,28 +9,41 @@ from crewline.bot.commands.verbs import task_for
 from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.plugins import Crew
 from crewline.bot.pulls import rules, store, wording
+from crewline.bot.pulls.follow import wording as follow_wording
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
+from crewline.runner.commands import SubmitTask
 from crewline.runner.errors import UserError
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Document
 
+# The whole id, since an outsider can make another commit that begins in the same way.
+_ALLOW = re.compile(r"allow\s+`?([0-9a-f]{7,64})\b`?[\s.]*", re.IGNORECASE)
 
-async def ask_for_pull(crew: Crew, order: Order) -> None:
+
+async def ask_for_pull(crew: Crew, order: Order) -> str | None:
     parts, binding = order.parts, order.binding
     if binding.standing or is_coordinator(binding.group):
         raise UserError(wording.NOT_HERE)
-    if binding.is_pull and not binding.joined:
-        raise UserError(wording.NOT_IN_A_PULL)
+    is_theirs, allowed = binding.is_pull and not binding.joined, ""
+    if is_theirs and (successor := parts.threads.open_pull(binding.group)):
+        raise UserError(follow_wording.taken_over(successor.number))
+    if is_theirs and (decision := _ALLOW.match(order.text)):
+        order, allowed = replace(order, text=order.text[decision.end() :]), decision[1].lower()
     if not order.text:
         order = replace(order, text=wording.DEFAULT_REQUEST, summary=wording.DEFAULT_SUMMARY)
     task = await task_for(order)
     assert task.checkout is not None
     base = replace(task.checkout, ref=None, commit=None)
     proposal = Proposal(binding.group, parts.threads.of_group(binding.group)[0], base)
+    if is_theirs:
+        if not (commit := task.checkout.commit) or not (base.trusted or allowed == commit):
+            return follow_wording.needs_a_decision(order.repository.full_name, str(commit))
+        proposal = Proposal.around(binding.group, proposal.home, base)
     skill = compiled(skill_text("pull-request", crew.home))
     instructions = skill.render(
         is_open=parts.threads.open_pull(binding.group) is not None,
+        is_theirs=is_theirs,
         base=base.base,
     )
     cautions = Site.of(parts, proposal).cautions(crew.home)
@@ -37,11 +51,19 @@ async def ask_for_pull(crew: Crew, order: Order) -> None:
     shipment = Shipment(order.record.key, binding.group, order.record.key, asked=True)
     async with parts.db.write() as tx:
         await store.propose(tx, proposal)
+        if is_theirs:
+            await store.amend(tx, binding.group, allowed=task.checkout.commit)
         await store.add(tx, shipment)
+    await hand_to_agent(crew, shipment, replace(task, documents=documents))
+    return None
+
+
+async def hand_to_agent(crew: Crew, shipment: Shipment, task: SubmitTask) -> None:
+    """The first task of a shipment that has been stored."""
     try:
-        await crew.submit(replace(task, documents=documents))
+        await crew.submit(task)
     except UserError as error:
         failed = replace(rules.ended(shipment, Ending.FAILED, str(error)), stage=Stage.ENDED)
-        async with parts.db.write() as tx:
+        async with crew.db.write() as tx:
             await store.move(tx, shipment, failed)
         raise

@@ -43,7 +43,10 @@ class Claims:
         if shipment := await store.awaiting(tx, key):
             moved = rules.after_task(shipment, task, has_asked=has_asked)
             await store.move(tx, shipment, moved)
-            if moved.ending:
+            if moved.ending and shipment.mends:  # Only the answer to its question goes on with it.
+                is_theirs = not self._parts.threads.open_pull(task.group)
+                await store.amend(tx, task.group, owed=is_theirs and moved.ending is Ending.ASKED)
+            elif moved.ending:
                 await store.amend(tx, task.group, owed=moved.ending is not Ending.STOPPED)
             return moved.stage is Stage.COLLECTING
         proposal = await store.proposal(tx, task.group)

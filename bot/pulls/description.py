@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -43,11 +44,16 @@ class DescribePullRequest(Command[Answer]):
     """Markdown: what changes and why. If the repository has a template, that one, filled in."""
 
 
-def describing_tool(parts: Parts) -> BotTool:
-    def works_in_a_thread(asker: Asker) -> bool:
-        return bool(parts.threads.of_group(asker.group)) and not is_coordinator(asker.group)
+def works_in_a_thread(parts: Parts) -> Callable[[Asker], bool]:
+    return lambda asker: (
+        bool(parts.threads.of_group(asker.group)) and not is_coordinator(asker.group)
+    )
 
-    return BotTool("describe_pull_request", DescribePullRequest, _describe, works_in_a_thread)
+
+def describing_tool(parts: Parts) -> BotTool:
+    return BotTool(
+        "describe_pull_request", DescribePullRequest, _describe, works_in_a_thread(parts)
+    )
 
 
 async def _describe(seat: Seat, words: DescribePullRequest) -> Answer:

@@ -14,10 +14,15 @@ from crewline.runner.storage import Transaction
 
 
 async def open_or_update(site: Site, shipment: Shipment) -> Shipment:
-    parts = site.parts
+    parts, proposal = site.parts, site.proposal
+    if shipment.is_theirs:
+        async with parts.db.write() as tx:
+            return await _record(tx, site, shipment, Ending.UPDATED)
     expected = await expectations.closest(parts.db, shipment.group, shipment.key)
     issue = next(iter(site.issue), None)
     proof = wording.proof_part(shipment, issue, expected.login, parts.publisher.filter)
+    if proposal.is_theirs:
+        proof = wording.paragraphs(f"This carries on from #{proposal.home.number}.", proof)
     if shipment.pull is None:
         return await _open(site, shipment, proof)
     return await _update(site, shipment, shipment.pull, proof)

@@ -15,7 +15,10 @@ _STOP = Box("Stop", "stop")
 
 async def panel(parts: Parts, thread: Thread) -> Panel | None:
     binding = parts.threads.find(thread)
-    if binding is None or binding.standing or (binding.is_pull and not binding.joined):
+    if binding is None or binding.standing:
+        return None
+    is_theirs = binding.is_pull and not binding.joined
+    if is_theirs and not await store.proposal(parts.db, binding.group):
         return None
     group = await parts.runner.execute(GetGroup(binding.group))
     proposal, shipment = (
@@ -25,11 +28,13 @@ async def panel(parts: Parts, thread: Thread) -> Panel | None:
     facts = _facts(parts, proposal, thread, group) if proposal else []
     is_at_rest = not (group.open_tasks or group.jobs)
     if shipment and shipment.stage in wording.STAGES:
-        facts.append(wording.STAGES[shipment.stage])
-        return Panel(_section(facts), [_STOP] if is_at_rest else [])
+        state = wording.STAGES[shipment.stage]
+        if is_at_rest:
+            return Panel(_section(facts), [_STOP], state)
+        return Panel(_section([*facts, state]))
     has_worked = group.has_clone and group.last_task and group.last_task.started_at is not None
     is_busy = shipment is not None and shipment.stage is not Stage.ENDED
-    may_open = is_at_rest and has_worked and binding.is_open and not is_busy
+    may_open = is_at_rest and has_worked and binding.is_open and not (is_busy or is_theirs)
     boxes = [_OPEN] if may_open and not parts.threads.open_pull(group.id) else []
     return Panel(_section(facts), boxes)
 

@@ -15,7 +15,7 @@ from crewline.bot.pulls.panel import panel
 from crewline.bot.pulls.race.serving import serve_races
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.bot.pulls.shipper import Shipper
-from crewline.runner.events import Event
+from crewline.runner.events import Event, TaskEnded
 
 
 class Pulls(Plugin):
@@ -51,10 +51,14 @@ class Pulls(Plugin):
         crew.tool(describing_tool(parts))
         crew.dashboard(partial(panel, parts))
         crew.background(shipper.run)
+        follower = self._follow_up(crew, parts, settings)
+        shipper.on_rest = follower.look_again
 
         async def overhear(event: Event) -> None:
             await claims.overhear(event)
             await shipper.overhear(event)
+            if isinstance(event, TaskEnded):
+                follower.look_again(event.group)
 
         crew.on_event(overhear)
         parts.publisher.claimants.append(claims.claim)

@@ -9,8 +9,11 @@ from crewline.runner.shipping.values import Collected, PushRefused, Refusal
 from crewline.runner.values import Task, TaskState
 
 UNCOMMITTED = "uncommitted"
+MOVED = "moved"
+REWRITTEN = "rewritten"
 
 _PATHS_NAMED = 50
+_MOST_OVERTAKEN = 3
 
 
 def after_task(shipment: Shipment, task: Task, *, has_asked: bool) -> Shipment:
@@ -34,7 +37,7 @@ def after_collecting(
             return _returned(shipment, Complaint(UNCOMMITTED, paths))
         if not shipment.asked:
             return ended(shipment, Ending.ANSWERED)
-        if tip is None:
+        if tip is None or (shipment.mends and (shipment.is_theirs or not proposal.title)):
             return ended(shipment, Ending.NO_CHANGE)
         change = Change(tip)  # Its words or its proof may still be new.
     elif collected.head == proposal.refused and not shipment.asked:
@@ -60,11 +63,20 @@ def after_check(shipment: Shipment, proof: Proof, most_rounds: int) -> Shipment:
 
 def after_refusal(shipment: Shipment, refusal: PushRefused, most_rounds: int) -> Shipment:
     is_overtaken = refusal.reason is Refusal.MOVED and shipment.pull is not None
-    complaint = Complaint("moved" if is_overtaken else "refused", str(refusal))
+    if is_overtaken and shipment.overtaken < _MOST_OVERTAKEN:
+        # Collecting again finds out how the branch has moved, and what the agent must do about it.
+        return replace(shipment, stage=Stage.COLLECTING, overtaken=shipment.overtaken + 1)
+    complaint = Complaint("refused", str(refusal))
     is_repeated = complaint == shipment.complaint
-    if (refusal.mendable or is_overtaken) and shipment.rounds < most_rounds and not is_repeated:
+    if refusal.mendable and shipment.rounds < most_rounds and not is_repeated:
         return _returned(shipment, complaint)
     return replace(ended(shipment, Ending.REFUSED, str(refusal)), refusal=refusal.reason)
+
+
+def after_misfit(shipment: Shipment, complaint: Complaint, most_rounds: int) -> Shipment:
+    if shipment.rounds < most_rounds and complaint != shipment.complaint:
+        return _returned(shipment, complaint)
+    return replace(ended(shipment, Ending.REFUSED), refusal=Refusal.MOVED)
 
 
 def ended(shipment: Shipment, ending: Ending, problem: str = "") -> Shipment:

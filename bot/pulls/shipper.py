@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sqlite3
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn
 
@@ -13,7 +14,7 @@ from crewline.bot.coordinator.notices import quoted
 from crewline.bot.github import Refused
 from crewline.bot.plugins import Crew
 from crewline.bot.publish import expectations
-from crewline.bot.pulls import opening, rules, store, telling, wording
+from crewline.bot.pulls import aiming, opening, rules, store, telling, wording
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Proof, Shipment, Stage
@@ -21,7 +22,7 @@ from crewline.runner.checks.commands import RunCheck
 from crewline.runner.commands import GetGroup, SubmitTask
 from crewline.runner.errors import UserError
 from crewline.runner.events import AgentChanged, Event
-from crewline.runner.shipping.commands import CollectCommits, FetchCommits, PushCommit, VetCommits
+from crewline.runner.shipping.commands import CollectCommits, PushCommit, VetCommits
 from crewline.runner.shipping.values import PushRefused, Refusal
 from crewline.runner.skills import skill_text
 from crewline.runner.tasks.commands import GetTask
@@ -33,7 +34,6 @@ _RETRIES = 6
 """Of a step that meets what may be a network fault. The pauses add up to a quarter of a minute."""
 _MOST_BRANCHES = 50
 _OUTPUT_RETURNED = 12_000
-_HEADS = "refs/heads/"
 
 
 class Shipper:
@@ -42,6 +42,8 @@ class Shipper:
         self._parts = parts
         self._rounds = settings.rounds
         self._woken = asyncio.Event()
+        self.on_rest: Callable[[str], None] = lambda group: None
+        """Told of a group that has no step left to take."""
         self._checking: dict[str, tuple[Shipment, asyncio.Timeout]] = {}
 
     def wake(self) -> None:
@@ -63,6 +65,7 @@ class Shipper:
             while shipment := await store.next_due(self._parts.db, group):
                 await self._advance(shipment)
             busy.remove(group)
+            self.on_rest(group)
             self.wake()
 
         async with asyncio.TaskGroup() as workers:
@@ -116,7 +119,8 @@ class Shipper:
 
     async def _collect(self, site: Site, shipment: Shipment) -> Shipment:
         runner, proposal = self._parts.runner, site.proposal
-        shipment = await self._aim(site, shipment)
+        if (shipment := await aiming.aim(site, shipment)).ending:
+            return shipment
         if not (shipment.asked or shipment.pull or proposal.owed):
             return rules.ended(shipment, Ending.ANSWERED)
         assert shipment.checkout is not None
@@ -124,26 +128,14 @@ class Shipper:
             collected = await runner.execute(CollectCommits(shipment.group, shipment.checkout))
             moved = rules.after_collecting(shipment, proposal, collected, self._rounds)
             if collected.head and moved.stage in (Stage.CHECKING, Stage.PUSHING):
+                if complaint := await aiming.misfit(site, shipment, collected.head):
+                    return rules.after_misfit(shipment, complaint, self._rounds)
                 await runner.execute(VetCommits(str(site.code.id), collected.head, site.issue))
                 if name := site.private_name_in("\n".join(c.message for c in collected.commits)):
                     raise PushRefused(Refusal.MESSAGE, wording.names_private("A commit", name))
         except PushRefused as refusal:
             return rules.after_refusal(shipment, refusal, self._rounds)
         return moved
-
-    async def _aim(self, site: Site, shipment: Shipment) -> Shipment:
-        """At the group's open pull request as it is now, or else at a new one."""
-        checkout, thread = site.proposal.checkout, self._parts.threads.open_pull(shipment.group)
-        number = thread.number if thread else site.proposal.number
-        pull = await site.read_pull(number) if number else None
-        if pull and pull.state == "merged":  # After a squash, its commits would look new.
-            checkout = replace(checkout, ref=pull.ref, commit=pull.head.commit)
-        if pull is None or not pull.is_open:
-            return replace(shipment, pull=None, checkout=checkout)
-        checkout = replace(checkout, base=pull.base.name, ref=_HEADS + pull.head.name)
-        # From git, since the API can lag behind a push.
-        tip = (await self._parts.runner.execute(FetchCommits(checkout))).head
-        return replace(shipment, pull=pull.thread.number, checkout=replace(checkout, commit=tip))
 
     async def _check(self, _site: Site, shipment: Shipment) -> Shipment:
         assert shipment.checkout is not None
@@ -174,13 +166,15 @@ class Shipper:
         text = compiled(skill).render(
             kind=complaint.kind,
             detail=quoted(complaint.detail[-_OUTPUT_RETURNED:], _OUTPUT_RETURNED),
+            command=complaint.detail,
+            is_theirs=shipment.is_theirs,
             check=shipment.proof and shipment.proof.check,
             rounds_left=self._rounds - shipment.rounds,
         )
         summary = wording.round_summary(complaint.kind, shipment.rounds, self._rounds)
         task = SubmitTask(shipment.group, text, "Crewline", summary, shipment.task)
         # The branch's newest commits come into the clone, in case they have to be merged.
-        newest = replace(checkout, commit=None) if shipment.pull else None
+        newest = checkout if shipment.pull else None
         agent, cautions = await self._author(shipment), site.cautions(self._crew.home)
         await self._crew.submit(replace(task, agent=agent, checkout=newest, documents=cautions))
         return replace(shipment, stage=Stage.WORKING)
@@ -188,17 +182,18 @@ class Shipper:
     async def _push(self, site: Site, shipment: Shipment) -> Shipment:
         assert shipment.checkout is not None
         assert shipment.change is not None
-        proposal, head, ref = site.proposal, shipment.change.head, shipment.checkout.ref
-        if shipment.pull and ref:
-            if not (await site.read_pull(shipment.pull)).is_open:
+        proposal, head, fork = site.proposal, shipment.change.head, None
+        if shipment.pull:
+            if not (pull := await site.read_pull(shipment.pull)).is_open:
                 return rules.ended(shipment, Ending.CLOSED)
-            branch, tip = ref.removeprefix(_HEADS), shipment.checkout.commit
+            branch, tip = pull.head.name, shipment.checkout.commit
+            fork = aiming.fork_to_push_to(site, pull)
         else:
             branch, tip = rules.next_branch(proposal, is_exposed=site.is_exposed), proposal.pushed
         if shipment.pull and head == tip:
             return replace(shipment, stage=Stage.OPENING)
         try:
-            push = PushCommit(str(site.code.id), head, branch, tip, closes=site.issue)
+            push = PushCommit(str(site.code.id), head, branch, tip, fork, site.issue)
             await self._parts.runner.execute(push)
         except PushRefused as refusal:
             is_taken = refusal.reason in (Refusal.MOVED, Refusal.GONE) and not shipment.pull

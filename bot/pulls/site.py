@@ -37,7 +37,7 @@ class Site:
     def issue(self) -> tuple[str, ...]:
         """The ways in which the pull request may name its issue, shortest first."""
         number = self.proposal.home.number
-        if self.is_exposed:
+        if self.is_exposed or self.proposal.is_theirs:
             return ()
         in_full = f"{self.home.full_name}#{number}"
         return (f"#{number}", in_full) if self.home.id == self.code.id else (in_full,)

@@ -25,6 +25,16 @@ SCHEMA = Schema(
         CREATE INDEX shipments_by_task ON shipments (task);
         CREATE INDEX shipments_due ON shipments (id) WHERE stage NOT IN ('working', 'ended');
         CREATE TABLE claimed_tasks (task INTEGER PRIMARY KEY, is_claimed INTEGER NOT NULL);
+        CREATE TABLE owed_replies (
+            group_id TEXT NOT NULL,
+            shipment TEXT NOT NULL,
+            position INTEGER NOT NULL,
+            repository INTEGER NOT NULL,
+            number INTEGER NOT NULL,
+            comment INTEGER NOT NULL,
+            reply TEXT,
+            PRIMARY KEY (group_id, shipment, position)
+        );
         """
     ],
 )
@@ -51,10 +61,13 @@ async def newest_proposals(db: Reader, limit: int) -> list[Proposal]:
 
 
 async def propose(tx: Transaction, new: Proposal) -> None:
-    """A group that has a proposal keeps it, with the new one's checkout."""
+    """A group that has a proposal keeps it, with the new one's checkout. Distrust stays."""
     values = (new.group, _PROPOSAL.dump_json(new).decode())
     await tx.run("INSERT OR IGNORE INTO proposals VALUES (?, ?)", values)
-    await amend(tx, new.group, checkout=new.checkout)
+    kept = await proposal(tx, new.group)
+    assert kept is not None
+    trusted = new.checkout.trusted and kept.checkout.trusted
+    await amend(tx, new.group, checkout=replace(new.checkout, trusted=trusted))
 
 
 async def amend(tx: Transaction, group: str, **changes: Any) -> None:

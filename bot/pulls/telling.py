@@ -10,6 +10,7 @@ from crewline.bot.publish.expectations import Expectation
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.replies import reply_to
 from crewline.bot.pulls import store, wording
+from crewline.bot.pulls.follow import offer, replies
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
 from crewline.runner.commands import GetGroup
 from crewline.runner.events import TaskEnded
@@ -41,6 +42,7 @@ async def tell(parts: Parts, shipment: Shipment) -> None:
         links = [await publisher.enclosures(task, subject.thread) for task in tasks]
         text = wording.paragraphs(text, *links)
     async with db.write() as tx:
+        await replies.post(tx, parts, shipment)
         if text:
             await publisher.outbox.comment(tx, subject.thread, key, text, reply_to=subject)
         if is_awaited:
@@ -89,7 +91,12 @@ async def _outcome(
         detail = wording.folded("Details", detail)
     answers = [await asyncio.to_thread(output.markdown, task.result or "") for task in tasks]
     last = wording.folded("The agent's last word", answers[-1]) if len(answers) > 1 else ""
-    told = (f"@{expected.login} {headline}", detail.strip(), next_step)
+    told = (
+        f"@{expected.login} {headline}",
+        detail.strip(),
+        next_step,
+        await offer.patch_for(parts, shipment),
+    )
     return wording.paragraphs(*told, "---" if any(answers) else "", *answers[:1], last)
 
 

@@ -1,6 +1,6 @@
 """What is kept of a group's pull request, and of each set of commits on its way there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from crewline.bot.github import Thread
@@ -51,6 +51,17 @@ class Proposal:
     """Crewline made it a draft, and so may mark it ready."""
     proof: Proof | None = None
     """Of the last commit that was pushed."""
+    is_theirs: bool = False
+    """`home` is no issue, but a pull request that somebody else opened."""
+    vouched: str | None = None
+    """Its head at the last `/crew fix`. An outsider's later commits are not taken in."""
+    allowed: str | None = None
+    """The commit of it that an operator has decided to open a new pull request from."""
+
+    @classmethod
+    def around(cls, group: str, pull: Thread, head: Checkout) -> "Proposal":
+        """For somebody else's pull request."""
+        return cls(group, pull, replace(head, ref=None, commit=None), is_theirs=True)
 
     @property
     def repository(self) -> int:
@@ -125,6 +136,14 @@ class Shipment:
     """How often it has gone back to the agent."""
     complaint: Complaint | None = None
     """The last reason for that."""
+    mends: int | None = None
+    """The number of the pull request that it is a round on. It never opens another."""
+    is_theirs: bool = False
+    """It goes to somebody else's pull request, of which only the branch is changed."""
+    tips: tuple[str, ...] = ()
+    """Where the branch stood at its earlier rounds."""
+    overtaken: int = 0
+    """How often the branch moved between collecting and pushing."""
     pull: int | None = None
     """The number of the open pull request that it goes to."""
     checkout: Checkout | None = None

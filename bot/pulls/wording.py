@@ -12,24 +12,22 @@ DEFAULT_REQUEST = (
 DEFAULT_SUMMARY = "Open a pull request"
 RED_TITLE = "[Check fails] "
 OUR_FAULT = "Crewline ran into a fault of its own. The service's log has the details."
-NOT_IN_A_PULL = (
-    "This is somebody's pull request already, so `/crew pr` has nothing to open. Use it in an"
-    " issue."
-)
+OUTRUN = "An outsider's commits that came after the command are not checked out without a new one."
 NOT_HERE = (
     "The agents of this thread have no clone of a repository to open a pull request from. Use"
     " `/crew pr` in an issue of its own."
 )
 STAGES = {
-    Stage.COLLECTING: "🔵 Reading the commits",
-    Stage.CHECKING: "🔵 Running the check",
-    Stage.RETURNING: "🔵 Going back to the agent",
-    Stage.PUSHING: "🔵 Pushing",
-    Stage.OPENING: "🔵 Writing it",
+    Stage.COLLECTING: "🔵 **Reading the commits**",
+    Stage.CHECKING: "🔵 **Running the check**",
+    Stage.RETURNING: "🔵 **Going back to the agent**",
+    Stage.PUSHING: "🔵 **Pushing**",
+    Stage.OPENING: "🔵 **Writing the pull request**",
 }
 
 _KEPT = "The commits are kept in the workspace."
 _AGAIN = "then comment `/crew pr` again."
+_INSTEAD = "Comment `/crew pr` for a new pull request with their commits and mine."
 _ASK_TO_MEND = f"Ask the agent to mend that, {_AGAIN}"
 # Why nothing was pushed, and what to do about it.
 _REFUSALS = {
@@ -60,6 +58,7 @@ _ROUNDS = {
     "check": "Mend the failed check",
     "uncommitted": "Commit the work",
     "moved": "Take in new commits",
+    "rewritten": "Move the work onto the branch",
     "refused": "Mend the commits",
 }
 _LONGEST_COMMAND = 2000
@@ -105,6 +104,23 @@ def proof_part(shipment: Shipment, issue: str | None, login: str, output: Output
 
 def outcome(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str]:
     """What happened, and the next step. `pull` is a link. Anyone may read both."""
+    headline, next_step = _outcome(shipment, pull, is_draft=is_draft)
+    if is_shut_out(shipment):
+        return f"I may not push to {pull}.", f"{_KEPT} {_INSTEAD}"
+    if not shipment.mends or shipment.ending is Ending.CLOSED or shipment.refusal is Refusal.GONE:
+        return headline, next_step
+    if shipment.ending is Ending.NO_CHANGE:
+        return f"I added no commit to {pull}.{_left(shipment)}", ""
+    return headline, next_step.replace("/crew pr", "/crew fix")
+
+
+def is_shut_out(shipment: Shipment) -> bool:
+    """Of somebody else's branch, whatever the agent does."""
+    barred = (Refusal.DENIED, Refusal.PROTECTED, Refusal.WORKFLOWS, Refusal.GONE)
+    return shipment.is_theirs and shipment.refusal in barred
+
+
+def _outcome(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str]:
     match shipment.ending:
         case Ending.OPENED | Ending.UPDATED:
             return _shipped(shipment, pull, is_draft=is_draft)
@@ -145,7 +161,7 @@ def _shipped(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str
     else:
         headline = f"Pushed to {pull}{', which is a draft now' if is_draft else ''}."
     facts = [verdict(proof, f"`{proof.commit[:7]}`") + f".{_tries(shipment)}"]
-    facts += filter(None, [_size(change), _left(shipment).strip()])
+    facts += filter(None, ["" if shipment.mends else _size(change), _left(shipment).strip()])
     next_step = "Say how to go on, or comment `/crew pr` for more rounds." if proof.is_red else ""
     return paragraphs(headline, "\n".join(f"- {fact}" for fact in facts)), next_step
 

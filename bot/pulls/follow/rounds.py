@@ -4,10 +4,10 @@ So it runs once, also across a crash, and only for somebody who is still an oper
 """
 
 import hashlib
-import json
 from dataclasses import dataclass
 from enum import StrEnum
 
+from crewline.bot.commands import ledger
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import Call
 from crewline.bot.coordinator import orders
@@ -16,11 +16,6 @@ from crewline.bot.intake import Happening, Kind
 
 VERB = "fix"
 
-_OF_GROUP = """
-    (repository, number) IN (
-        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)
-    )
-"""
 _IS_ROUND = f"subject GLOB '{Kind.FOLLOW_UP}:*'"
 
 
@@ -39,7 +34,7 @@ class Cause(StrEnum):
 class LastRequest:
     """The newest that a person made of a group. Rounds are counted from it, and answer to them."""
 
-    row: int
+    entry: int
     key: str
     operator: User
 
@@ -55,16 +50,20 @@ def group_of(parts: Parts, pull: Thread) -> str | None:
     return binding.group if binding and is_ours else None
 
 
-async def start(parts: Parts, pull: Thread, key: str, round: Call) -> bool:
-    """Returns whether that is news. A key starts one round in a pull request, ever."""
+async def start(parts: Parts, pull: Thread, key: str, round: Call) -> None:
+    """A key starts one round in a pull request, ever."""
     group = group_of(parts, pull)
     if group is None or (request := await last_request(parts, group)) is None:
-        return False
-    id = int(hashlib.sha256(f"{pull.number}:{key}".encode()).hexdigest()[:14], 16)
-    calls, now = orders.dump([round]), int(parts.github.clock.now())
+        return
+    id, calls, now = _id(pull, key), orders.dump([round]), int(parts.github.clock.now())
     happening = Happening(Kind.FOLLOW_UP, pull, id, "", None, request.operator, calls, now, now)
     async with parts.db.write() as tx:
-        return bool(await parts.inbox.add(tx, [happening]))
+        await parts.inbox.add(tx, [happening])
+
+
+async def has_started(parts: Parts, pull: Thread, key: str) -> bool:
+    subject = f"{Kind.FOLLOW_UP}:{pull.repository}:{_id(pull, key)}"
+    return await parts.db.one("SELECT 1 FROM inbox WHERE subject = ?", (subject,)) is not None
 
 
 async def is_starting(parts: Parts, pull: Thread) -> bool:
@@ -74,28 +73,23 @@ async def is_starting(parts: Parts, pull: Thread) -> bool:
 
 
 async def last_request(parts: Parts, group: str) -> LastRequest | None:
-    row = await parts.db.one(
-        f"SELECT rowid, key, entry, repository, number FROM calls WHERE {_OF_GROUP}"
-        f" AND is_task AND NOT {_IS_ROUND} ORDER BY rowid DESC LIMIT 1",
-        (_places(parts, group),),
-    )
-    if row is None:
-        return None
-    thread, entry = Thread(row["repository"], row["number"]), row["entry"]
-    entries = await parts.inbox.history(thread, entry - 1, entry + 1)
-    actor = entries[0].happening.actor if entries else None
-    return LastRequest(row["rowid"], row["key"], actor) if actor else None
+    for record in reversed(await ledger.tasks_in(parts.db, parts.threads.of_group(group))):
+        if not record.subject.startswith(f"{Kind.FOLLOW_UP}:"):
+            entries = await parts.inbox.history(record.thread, record.entry - 1, record.entry + 1)
+            if entries and (actor := entries[0].happening.actor):
+                return LastRequest(record.entry, record.key, actor)
+    return None
 
 
 async def count_since(parts: Parts, group: str, request: LastRequest, but: str) -> int:
     """The rounds that went to the agent, other than the one with the key `but`."""
     (row,) = await parts.db.all(
         "SELECT count(*) AS rounds FROM shipments JOIN calls USING (key)"
-        f" WHERE group_id = ? AND calls.rowid > ? AND key != ? AND {_IS_ROUND}",
-        (group, request.row, but),
+        f" WHERE group_id = ? AND entry > ? AND key != ? AND {_IS_ROUND}",
+        (group, request.entry, but),
     )
     return int(row["rounds"])
 
 
-def _places(parts: Parts, group: str) -> str:
-    return json.dumps([[each.repository, each.number] for each in parts.threads.of_group(group)])
+def _id(pull: Thread, key: str) -> int:
+    return int(hashlib.sha256(f"{pull.number}:{key}".encode()).hexdigest()[:14], 16)

@@ -65,7 +65,11 @@ def test_work_that_is_not_committed_gets_one_reminder():
 def test_no_refusal_is_tried_twice(reason):
     refusal = PushRefused(reason, "No.")
     shipment = rules.after_refusal(LATER, refusal, 3)
-    if refusal.mendable or reason is Refusal.MOVED:
+    while shipment.stage is Stage.COLLECTING:  # To see where the branch has moved.
+        assert reason is Refusal.MOVED
+        assert shipment.overtaken <= 3
+        shipment = rules.after_refusal(shipment, refusal, 3)
+    if refusal.mendable:
         assert shipment.stage is Stage.RETURNING
         shipment = rules.after_refusal(shipment, refusal, 3)
     headline, next_step = wording.outcome(shipment, "", is_draft=False)

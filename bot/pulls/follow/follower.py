@@ -1,0 +1,143 @@
+"""Watches the crew's pull requests, and starts a round for conflicts or failed CI."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from typing import NoReturn
+
+from crewline.bot.commands.order import Parts
+from crewline.bot.github import GitHubError, Thread
+from crewline.bot.github.pull_watch import PullChange
+from crewline.bot.intake import Entry, Kind
+from crewline.bot.pulls import store
+from crewline.bot.pulls.follow import rounds
+from crewline.bot.pulls.follow.rounds import Cause
+from crewline.bot.pulls.values import Proof, Stage
+from crewline.runner.commands import CancelTask, GetGroup
+from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.errors import UserError
+from crewline.runner.shipping.commands import FetchCommits
+from crewline.runner.values import Activity
+
+log = logging.getLogger(__name__)
+
+_KEEPER = "pulls"
+_AGAIN_SECONDS = 5
+
+
+def causes(seen: PullChange, proof: Proof | None) -> list[Cause]:
+    """Conflicts first: GitHub runs no CI on a pull request that it cannot merge."""
+    found = [Cause.CONFLICTS] if seen.pull.mergeable is False else []
+    # The agent has had its rounds at a commit whose check fails, and the operator knows.
+    is_given_up = proof is not None and proof.commit == seen.ci.commit and proof.is_red
+    is_red = seen.ci.state == "failed" and any(each.blames_the_code for each in seen.ci.failed)
+    return [*found, Cause.CI] if is_red and not is_given_up else found
+
+
+class Follower:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._troubled: dict[Thread, PullChange] = {}
+        self._due: set[Thread] = set()
+        self._woken = asyncio.Event()
+
+    def look_again(self, group: str) -> None:
+        """The group may have come to rest, or have opened a pull request."""
+        if pull := self._parts.threads.open_pull(group):
+            self._parts.pull_watch.watch(pull, _KEEPER)
+            self._mark(pull)
+
+    async def overhear(self, entry: Entry) -> None:
+        news = entry.happening
+        binding = self._parts.threads.find(news.thread)
+        if not (news.kind is Kind.STATE and news.issue and binding and binding.is_pull):
+            return
+        if not news.issue.open:
+            await self._call_off(binding.group, news.thread)
+        elif binding.joined:  # It may have been reopened.
+            self._parts.pull_watch.watch(news.thread, _KEEPER)
+
+    async def run(self) -> NoReturn:
+        watch, threads = self._parts.pull_watch, self._parts.threads
+        for pull in threads.open_pulls():
+            watch.watch(pull, _KEEPER)
+        try:
+            with watch.listening(self._note):
+                while True:
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_AGAIN_SECONDS if self._due else None):
+                            await self._woken.wait()
+                    self._woken.clear()
+                    due, self._due = self._due, set()
+                    await asyncio.gather(*map(self._attend, due))
+        finally:
+            for pull in threads.open_pulls():
+                watch.unwatch(pull, _KEEPER)
+
+    async def _note(self, change: PullChange) -> None:
+        pull = change.pull.thread
+        self._troubled.pop(pull, None)
+        if change.pull.is_open and rounds.group_of(self._parts, pull) and causes(change, None):
+            self._troubled[pull] = change
+            self._mark(pull)
+
+    def _mark(self, pull: Thread) -> None:
+        if pull in self._troubled:
+            self._due.add(pull)
+            self._woken.set()
+
+    async def _attend(self, pull: Thread) -> None:
+        try:
+            if await rounds.is_starting(self._parts, pull):
+                self._due.add(pull)
+            else:
+                await self._consider(pull)
+        except (UserError, GitHubError) as error:
+            log.warning("Cannot follow up on #%d yet: %s", pull.number, error)
+            self._due.add(pull)
+
+    async def _consider(self, pull: Thread) -> None:
+        parts, seen = self._parts, self._troubled.get(pull)
+        group = rounds.group_of(parts, pull)
+        proposal = await store.proposal(parts.db, group) if group else None
+        if not (seen and proposal and await self._is_at_rest(proposal.group)):
+            return
+        head = seen.pull.head.commit
+        untried = [
+            cause
+            for cause in causes(seen, proposal.proof)
+            if not await rounds.has_started(parts, pull, f"{cause}:{head}")
+        ]
+        if not untried:
+            return
+        # What was seen may be from before a push, and the API can lag behind one.
+        ref = f"refs/heads/{seen.pull.head.name}"
+        branch = replace(proposal.checkout, base=seen.pull.base.name, ref=ref)
+        if (await parts.runner.execute(FetchCommits(branch))).head == head:
+            cause = untried[0]
+            await rounds.start(parts, pull, f"{cause}:{head}", rounds.call(cause, commit=head))
+            if untried[1:]:  # The first may come to nothing.
+                self._due.add(pull)
+
+    async def _is_at_rest(self, name: str) -> bool:
+        """Work that is under way may mend it, and an agent that was stopped stays so."""
+        runner = self._parts.runner
+        group = await runner.execute(GetGroup(name))
+        shipment = await store.latest(self._parts.db, name)
+        if group.open_tasks or (shipment and shipment.stage is not Stage.ENDED):
+            return False
+        if any(lead.activity is Activity.STOPPED for lead in group.agents[:1]):
+            return False
+        return not await runner.execute(ListDecisions(name))
+
+    async def _call_off(self, name: str, pull: Thread) -> None:
+        parts = self._parts
+        if not await store.proposal(parts.db, name):
+            return
+        for task in reversed((await parts.runner.execute(GetGroup(name))).open_tasks):
+            shipment = await store.awaiting(parts.db, task.key or "")
+            is_for_it = shipment is not None and shipment.mends == pull.number
+            # The news may be old, and the pull request open again.
+            if is_for_it and not (await parts.pulls.get(pull)).is_open:
+                await parts.runner.execute(CancelTask(name, task.id))
