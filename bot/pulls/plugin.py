@@ -11,6 +11,10 @@ from crewline.bot.pulls.claims import Claims
 from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls
 from crewline.bot.pulls.counter import Counter
 from crewline.bot.pulls.description import describing_tool
+from crewline.bot.pulls.follow import reviews
+from crewline.bot.pulls.follow.fixing import Fixer, is_pull
+from crewline.bot.pulls.follow.follower import Follower
+from crewline.bot.pulls.follow.replies import answering_tool
 from crewline.bot.pulls.panel import panel
 from crewline.bot.pulls.race.serving import serve_races
 from crewline.bot.pulls.settings import PullsSettings
@@ -64,3 +68,19 @@ class Pulls(Plugin):
         parts.publisher.claimants.append(claims.claim)
         self._scope.callback(parts.publisher.claimants.remove, claims.claim)
         await serve_races(crew, parts, settings, shipper.wake, self._scope)
+
+    def _follow_up(self, crew: Crew, parts: Parts, settings: PullsSettings) -> Follower:
+        crew.verb(
+            "fix [request]",
+            "In a pull request, mend its CI, conflicts and open review threads, and push.",
+            Fixer(crew, settings.follow_ups).fix,
+            is_task=True,
+            expected=is_pull,
+        )
+        crew.tool(answering_tool(parts))
+        follower = Follower(parts)
+        crew.background(follower.run)
+        crew.on_happening(follower.overhear)
+        parts.threads.review_readers.append(reader := partial(reviews.read_review, parts))
+        self._scope.callback(parts.threads.review_readers.remove, reader)
+        return follower
