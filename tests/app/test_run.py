@@ -27,5 +27,8 @@ def test_run_works_in_a_clone_and_tells_the_truth(crewline, standin_agent):
         assert (project / "a.txt").read_text() == "committed\n"
         assert "Task 2 failed (crash)" in crewline.run("run", "crash:", status=1)
         assert re.search(r"1 +run-\w+ +done .* claude-code/m ", crewline.run("tasks", "list"))
+        assert "run-" not in crewline.run("status") + crewline.run("group", "list")
+        [finished, _] = re.findall(r"run-\w+", crewline.run("group", "list", "--sides"))
+        assert "+new" in crewline.run("group", "diff", finished)
         assert re.search(r"state +failed \(crash\)", crewline.run("tasks", "show", "2"))
         assert re.search(r"model +m +roles.fixer.model", crewline.run("explain", "fixer"))

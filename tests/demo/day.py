@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from urllib.parse import urlencode
 
-from . import pull
+from . import pull, race
 
 ROLES = {
     "reviewer": {
@@ -89,7 +89,7 @@ def write_cues(folder):
     files = {}
     for name, last in {"claude-code": limit, "codex": report}.items():
         files[name] = folder / f"{name}.json"
-        files[name].write_text(json.dumps([last, *common], indent=2))
+        files[name].write_text(json.dumps([last, race.cue(folder, name), *common], indent=2))
     return files
 
 

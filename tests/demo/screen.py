@@ -8,6 +8,8 @@ from rich.text import Text
 
 from crewline.app.terminal import inert
 
+from . import race
+
 _WIDEST_COMMENT = 88
 
 console = Console(highlight=False, markup=False, emoji=False)
@@ -46,3 +48,4 @@ def show_links(deployment, issue, sign_in_link, summary_file):
     for label, value in rows.items():
         say(Text.assemble((f"  {label:<13}", "bold"), str(value)))
     say("\nOpen the issue and comment, for instance `/crew pr` or `/crew help`. Ctrl+C ends it.")
+    say(f"For two attempts to pick from, comment `{race.COMMAND}`.")

@@ -52,7 +52,7 @@ async def panel(parts: Parts, thread: Thread) -> Panel | None:
     offered = wording.picks(race)
     if race.stage is Stage.RUNNING and (group := await group_in(parts, thread)):
         offered = [] if group.open_tasks or group.jobs else [_STOP]  # Or else it has that box.
-    return Panel(wording.panel_lines(race), offered)
+    return Panel(wording.panel_lines(race), offered, wording.STATES.get(race.stage, ""))
 
 
 def _key(race: Race) -> str:

@@ -67,6 +67,7 @@ class Desk:
                 return
             winner = await self._eligible(race, number)
             await parts.runner.execute(AdoptGroup(winner.group))
+            group = await parts.runner.execute(GetGroup(race.group))
             # A red check is run again, so that the failure goes back to the agent.
             proof = winner.proof if winner.proof and not winner.proof.is_red else None
             shipment = Shipment(key, race.group, key, True, Shipping.COLLECTING, winner.tasks)
@@ -75,6 +76,7 @@ class Desk:
                 await pulls.propose(tx, proposal_for(race))
                 await pulls.amend(tx, race.group, **words)
                 await pulls.add(tx, replace(shipment, proof=proof))
+                await store.amend(tx, race.key, had_work=group.last_task is not None)
                 await board.conclude(parts, tx, race, Ending.PICKED, key, number)
                 tx.on_commit(self._ship)
                 tx.on_commit(self._referee.wake)

@@ -93,6 +93,8 @@ class Race:
     elsewhere: str | None = None
     """Set with the comparison. In a public thread, a line on where its private parts went."""
     winner: int | None = None
+    had_work: bool = False
+    """Before the pick, the thread's own lead had been given a task."""
     ended_by: str | None = None
     """The key of the call that picked or stopped it."""
 

@@ -22,6 +22,7 @@ NO_RACE = f"There is no race here to pick from. Start one like this: `/crew {EXA
 NOT_YET = "The race is still running. Pick once its comparison is here."
 IS_BUSY = "An agent here is still at work. Wait for it or `/crew cancel` its task, then pick again."
 WAS_STOPPED = "The race has ended. The entrants' work is kept."
+STATES = {Stage.RUNNING: "🔵 **Racing**", Stage.COMPARED: "🟠 **The race waits for your pick**"}
 
 _LONGEST_DETAIL = 1200
 _ENDINGS = {
@@ -99,8 +100,7 @@ def panel_lines(race: Race) -> list[str]:
         return [f"**Race** · won by {name(winner)}"]
     if race.ending:
         return [f"**Race** · {_ENDINGS[race.ending]}"]
-    heading = "**Race**" + (" · waits for your pick" if race.stage is Stage.COMPARED else "")
-    return [heading, *(f"- {name(each)}<br>{state(each)}" for each in race.entrants)]
+    return ["**Race**", *(f"- {name(each)}: {state(each)}" for each in race.entrants)]
 
 
 def comparison(race: Race, output: OutputFilter, *, private: bool) -> str:
@@ -160,7 +160,10 @@ def _detail(entrant: Entrant, output: OutputFilter) -> str:
 def _footer(race: Race) -> str:
     kept = "The agent here can still take from any commit above."
     if race.winner and (winner := race.entrant(race.winner)):
-        return f"Picked {name(winner)}, whose agent now leads here. {kept}"
+        former = (
+            f" What the former lead had not pushed is kept in `{winner.group}`." * race.had_work
+        )
+        return f"Picked {name(winner)}, whose agent now leads here. {kept}{former}"
     if race.ending:
         has_commits = any(each.change for each in race.entrants)
         return f"{_ENDINGS[race.ending]} {kept * has_commits}".strip()
