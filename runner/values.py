@@ -8,6 +8,9 @@ Intent = Literal["request", "inform", "response"]
 ContentType = Literal["text/markdown", "text/plain"]
 Outcome = Literal["succeeded", "failed"]
 
+LOCAL = "local-"
+"""How the key of a repository on this machine starts."""
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -35,6 +38,11 @@ class Checkout:
     """Whom the workspace's commits name as their author. By default, Crewline."""
     export: bool = False
     """The workspace is a new repository that holds this commit's files, and no history."""
+
+    @property
+    def is_local(self) -> bool:
+        return self.repository.startswith(LOCAL)
+
     public: bool = False
     """Anyone may read the repository, so an outsider's code may read its memory too."""
     asked_in: str | None = None

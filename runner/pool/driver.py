@@ -259,6 +259,8 @@ class Driver:
         """None until it has been gathered."""
         if run is None or work is None or not (work.checkout or work.briefed):
             return ""
+        if not work.briefed and work.checkout and work.checkout.is_local:
+            return ""  # There may be no host to ask.
         after = run.session.last_task_key
         if work.key in (None, after) or work.root:  # A subtask knows only what its parent says.
             return ""

@@ -13,12 +13,10 @@ from crewline.runner.files import replace_file
 from crewline.runner.places import Places
 from crewline.runner.repository_paths import files_to_copy, local_folder
 from crewline.runner.settings import RepositorySettings, RunnerSettings
-from crewline.runner.values import Checkout, Remote
+from crewline.runner.values import LOCAL, Checkout, Remote
 from crewline.runner.workspaces import copies
 from crewline.runner.workspaces.git import Git, GitError
 from crewline.runner.workspaces.mirror import Mirror
-
-_LOCAL = "local-"
 
 
 class Repositories:
@@ -72,7 +70,7 @@ class Repositories:
             raise UserError(f"{folder} is not in a git work tree: {error}") from None
         if root.is_relative_to(self._places.state):
             raise UserError(f"{root} lies in Crewline's private state.")
-        key = _LOCAL + hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        key = LOCAL + hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
         self._places.mirrors.mkdir(mode=0o700, parents=True, exist_ok=True)
         replace_file(self._source_file(key), root.as_uri())
         names = (name for name in self._settings().repositories if self._folder(name) == root)
@@ -80,7 +78,7 @@ class Repositories:
         return Checkout(key, base, commit=commit or None, name=next(names, str(root)))
 
     async def _remote(self, repository: str) -> Remote:
-        if not repository.startswith(_LOCAL):
+        if not repository.startswith(LOCAL):
             return await self._hosted(repository)
         try:
             return Remote(self._source_file(repository).read_text())
@@ -91,7 +89,7 @@ class Repositories:
         return self._places.mirrors / f"{repository}.source"
 
     def _seed(self, checkout: Checkout) -> Path | None:
-        return None if checkout.repository.startswith(_LOCAL) else self._folder(checkout.name)
+        return None if checkout.is_local else self._folder(checkout.name)
 
     def _copies(self, name: str) -> dict[str, Path]:
         return files_to_copy(name, self._settings().repository(name), self._places.home)
