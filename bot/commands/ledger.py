@@ -33,6 +33,9 @@ SCHEMA = Schema(
     ],
 )
 
+ASIDE = "aside"
+"""An argument of a call that only replies to something which a plugin posted."""
+
 _HOUR = 3600
 _CALL = TypeAdapter(Call)
 
@@ -79,6 +82,14 @@ async def tasks_in(db: Reader, threads: Iterable[Thread]) -> list[Record]:
     query = "SELECT * FROM calls WHERE repository = ? AND number = ? AND is_task"
     rows = [row for each in threads for row in await db.all(query, (each.repository, each.number))]
     return sorted(map(_record, rows), key=lambda record: record.entry)
+
+
+async def has_command(db: Reader, thread: Thread) -> bool:
+    query = (
+        "SELECT 1 FROM calls WHERE repository = ? AND number = ?"
+        f" AND json_extract(call, '$.args.{ASIDE}') IS NULL"
+    )
+    return await db.one(query, (thread.repository, thread.number)) is not None
 
 
 async def add(tx: Transaction, record: Record, at: float) -> None:

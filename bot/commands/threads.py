@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from crewline.bot.briefing.cleaner import clean_line
+from crewline.bot.commands import ledger
 from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator.names import coordinator_group
@@ -179,9 +180,15 @@ class Threads:
             return binding.listening
         return (
             repository.full_name.lower() == self._control
-            or (repository.private and text.thread in self._bindings)
+            or (repository.private and await self._has_had_command(text.thread))
             or LISTENING_LABEL in map(str.lower, (await self._facts(repository, text)).labels)
         )
+
+    async def _has_had_command(self, thread: Thread) -> bool:
+        """A review that began by itself binds a thread too."""
+        if (binding := self.find(thread)) is None:
+            return False
+        return binding.joined or not binding.is_pull or await ledger.has_command(self._db, thread)
 
     async def bind(self, repository: Repository, text: Happening) -> Binding:
         """The thread's group is named once, so it outlasts a renamed repository."""

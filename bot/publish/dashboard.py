@@ -69,10 +69,16 @@ def offers(group: Group, around: Surroundings | None, more: Sequence[Box] = ()) 
     elif last:
         if last.state is not TaskState.DONE and around and around.can_retry:
             offered.append(_RETRY)
-        if last.started_at is not None and group.has_clone:
+        has_reviewer = any(box.command == "review" for box in more)
+        if last.started_at is not None and group.has_clone and not (has_reviewer or _STOP in more):
             offered.append(_REVIEW)
-    offered += more
+    offered = [*dict.fromkeys([*offered, *more])]
     return ("---\n\n" if offered else "") + boxes.section(offered)
+
+
+def of_panels(sections: Sequence[str], around: Surroundings, output: OutputFilter) -> str:
+    checks = [f"**CI:** {_checks(around.checks, output)}"] if around.checks.total else []
+    return "\n\n".join([*sections, *checks])
 
 
 def render(

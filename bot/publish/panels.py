@@ -28,8 +28,7 @@ class Panels:
 
     async def of(self, thread: Thread) -> Panel:
         """All of them as one, ready to post. Each of its lines is a section."""
-        sources = [each for _, sources in sorted(self._sources.items()) for each in sources]
-        panels = [panel for source in sources if (panel := await source(thread))]
+        panels = await self._ask(thread)
         texts = [self._output.markdown("\n".join(panel.lines)) for panel in panels if panel.lines]
         boxes = [
             Box(self._output.inline(box.label, _LABEL), box.command)

@@ -126,6 +126,14 @@ class Publisher:
                 async with self._db.write() as tx:
                     await self._draw(tx, group, thread, settled=False)
 
+    async def show(self, thread: Thread, group_id: str, *, settled: bool) -> None:
+        """Unlike `redraw`, this gives that very thread a dashboard if it has none."""
+        async with self._drawing:
+            if not self.is_exposed(thread, group_id) and (group := await self._group(group_id)):
+                async with self._db.write() as tx:
+                    body = await self.status(thread, group, boxes=True)
+                    await self.outbox.dashboard(tx, thread, body, settled=settled)
+
     async def confide(self, thread: Thread, key: str, headline: str, detail: str) -> str:
         """`detail` for a private thread. A public one gets a line on where it went instead."""
         if self._private(thread):
@@ -248,9 +256,15 @@ class Publisher:
         home, *pulls = self._threads_of(group.id) or [thread]
         shown = [pull for pull in pulls if await _has_dashboard(tx, pull)]
         for each in dict.fromkeys([thread, home, *shown]):
+            if not await _has_dashboard(tx, each) and await self._is_panels_only(each, group):
+                continue
             if self._serves(each, group.id) and not self.is_exposed(each, group.id):
                 body = await self.status(each, group, boxes=True)
                 await self.outbox.dashboard(tx, each, body, settled=settled)
+
+    async def _is_panels_only(self, thread: Thread, group: Group) -> bool:
+        is_used = group.open_tasks or group.last_task or len(group.agents) > 1
+        return not is_used and await self.panels.stand_alone(thread)
 
     async def _running_groups(self) -> list[Group]:
         groups = await self._runner.execute(ListGroups())

@@ -27,3 +27,7 @@ class Reviewer(Plugin):
             crew.tool(tool)
         crew.withhold(*WITHHELD)
         crew.background(reviews.run)
+        if crew.github:
+            from crewline.bot.review.github.hub import attach
+
+            await attach(crew, settings, reviews)

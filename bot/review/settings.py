@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from crewline.runner.settings import Section
+from crewline.bot.review.github.settings import PullReviewSettings
 
 
-class ReviewSettings(Section):
+class ReviewSettings(PullReviewSettings):
     threshold: Literal["critical", "major", "minor", "nit"] = "minor"
     """Findings of a lower severity are folded away."""
     cap: PositiveInt = 10

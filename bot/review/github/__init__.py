@@ -1,0 +1,1 @@
+"""Reviews of pull requests: what starts one, and how it is shown on GitHub."""

@@ -1,0 +1,93 @@
+"""What is kept of a pull request's reviews."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from crewline.bot.github import Thread
+from crewline.bot.intake import Kind
+from crewline.bot.publish import Subject
+from crewline.bot.publish.pull_values import Verdict
+from crewline.bot.review.values import Reported
+from crewline.runner.values import Checkout
+
+
+class Stage(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    POSTING = "posting"
+    POSTED = "posted"
+    DROPPED = "dropped"
+    """It has ended, and the pull request shows none of its findings."""
+
+
+@dataclass(frozen=True)
+class Asker:
+    subject: Subject
+    login: str
+
+    @property
+    def gets_reactions(self) -> bool:
+        return self.subject.kind is not Kind.TICK
+
+
+@dataclass(frozen=True)
+class Run:
+    """One review's way from its trigger to GitHub."""
+
+    key: str
+    thread: Thread
+    checkout: Checkout
+    askers: tuple[Asker, ...] = ()
+    """Empty if it began by itself. A run that overtakes another takes these over."""
+    focus: str = ""
+    starts_at: float = 0
+    settles_at: float = 0
+    """It is not posted sooner, since another push may follow."""
+    stage: Stage = Stage.WAITING
+    has_check: bool = False
+    """Its check run is shown as running."""
+    verdict: Verdict = "COMMENT"
+    is_outdated: bool = False
+    """The head had moved on when it was posted."""
+    url: str = ""
+    mending: Literal["handed over", "called"] | None = None
+
+    @property
+    def head(self) -> str:
+        return self.checkout.commit or ""
+
+    @property
+    def subject(self) -> str:
+        return f"pull:{self.thread.repository}:{self.thread.number}"
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    how: Literal["resolved", "disliked"]
+    login: str
+    is_operator: bool
+
+
+@dataclass(frozen=True)
+class Note:
+    """A finding that has been posted, and what became of it."""
+
+    reported: Reported
+    review: int
+    url: str = ""
+    comment: int | None = None
+    """With `thread`, known once it has been seen on its lines."""
+    thread: str | None = None
+    is_resolved: bool = False
+    dismissal: Dismissal | None = None
+    is_fixed: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.is_fixed or self.dismissal)
+
+    @property
+    def stands(self) -> bool:
+        """An author can resolve a thread and anyone can give 👎. Neither earns an approval."""
+        return not (self.is_fixed or (self.dismissal and self.dismissal.is_operator))
