@@ -13,7 +13,7 @@ from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.verbs import Lookup, Verb
 from crewline.bot.github import Refused, Thread
 from crewline.bot.plugins.crew import Limited
-from crewline.bot.plugins.settings import OWN_VERBS
+from crewline.bot.plugins.settings import EVERYDAY_VERBS, OWN_VERBS
 from crewline.runner.errors import UserError
 from crewline.runner.storage import Database, Schema
 
@@ -50,7 +50,8 @@ class Verbs:
         for form in (*OWN_VERBS.get(self._plugin, ()), *self._forms):
             if (held := VERBS.get(name := form.split()[0])) is None or held.plugin == self._plugin:
                 is_task = bool(held and held.is_task)
-                verb = Verb(form, name, "", self._refuse, is_task, {}, None)
+                expected = _never if name in EVERYDAY_VERBS else None
+                verb = Verb(form, name, "", self._refuse, is_task, {}, expected)
                 VERBS[name] = replace(verb, plugin=self._plugin, is_listed=False)
 
     async def remember(self, verbs: Sequence[Limited[Verb]]) -> None:
@@ -92,7 +93,8 @@ class Verbs:
 
     def _guarded(self, limited: Limited[Verb], guard: Guard) -> Verb:
         verb = limited.function
-        part = f"verb {verb.form.split()[0]}"
+        name = verb.form.split()[0]
+        part = f"verb {name}"
 
         async def answer(order: Order) -> str | None:
             reply = await verb.handler(order)
@@ -121,7 +123,7 @@ class Verbs:
             verb,
             handler=handle,
             names={slot: looked_up(each, ()) for slot, each in verb.names.items()},
-            expected=verb.expected and looked_up(verb.expected, True),
+            expected=verb.expected and looked_up(verb.expected, name not in EVERYDAY_VERBS),
             plugin=self._plugin,
         )
 
@@ -132,3 +134,7 @@ class Verbs:
         if verb is None or not verb.is_listed:
             raise self._refusal()
         return await verb.handler(order)
+
+
+async def _never(_parts: Parts, _thread: Thread) -> bool:
+    return False

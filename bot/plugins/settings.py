@@ -17,11 +17,15 @@ OWN_VERBS: dict[str, tuple[str, ...]] = {
     "review": ("review [focus]",),
     "pulls": (
         "pr [request]",
+        "fix [request]",
         "race <targets> <request>",
         "pick <n>",
     ),
 }
 """While a plugin is not running, a line with one of its forms is told so, and is no request."""
+
+EVERYDAY_VERBS = ("fix",)
+"""They begin many a plain request, which such a line then remains."""
 
 
 class Switch(Section):

@@ -59,6 +59,7 @@ def write_cues(folder):
     chart.write_text(Path(__file__).with_name("chart.py").read_text())
     common = [
         pull.cue(folder),
+        *pull.FOLLOW_UPS,
         _cue("Show the stock as a chart", _PLAN),
         _cue(
             r"(?s)approved your plan.*chart\.py",

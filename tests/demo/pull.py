@@ -1,5 +1,6 @@
 """`/crew pr` in the demo: the repository's check, and the stand-in agent's part."""
 
+import json
 import re
 
 from crewline.bot.pulls.wording import DEFAULT_REQUEST
@@ -37,6 +38,30 @@ elif git("status", "--porcelain") or git("rev-list", "origin/main..HEAD"):
 else:
     print("No change is needed, because nothing in this thread asks for one that I can make.")
 """
+
+_TEST = "    def test_no_rows(self):\\n        self.assertEqual(totals([]), {})\\n"
+_REPLY = {"thread": 1, "reply": "The README now says how to get JSON."}
+FOLLOW_UPS = [
+    {
+        "when": "^CI failed on your pull request",
+        "say": "I read the log, and added a test for a file with no rows.",
+        "steps": [f"run: printf '\\n{_TEST}' >> test_widgets.py; git commit -qam 'Test no rows'"],
+    },
+    {
+        "when": "^An operator has reviewed your pull request",
+        "say": "I follow a script, so my answer to any review is a line in the README.",
+        "steps": [
+            "run: echo '    python3 widgets.py --json stock.csv' >> README.md;"
+            " git commit -qam 'Show --json in the README'",
+            f"call: answer_review_thread {json.dumps(_REPLY)}",
+        ],
+    },
+    {
+        "when": "^Your pull request .* conflicts",
+        "say": "I merged `main`. Where both had changed a line, this branch's stays.",
+        "steps": ["run: git merge --no-edit -X ours origin/main"],
+    },
+]
 
 
 def cue(folder):
