@@ -34,6 +34,5 @@ class GuardedPanel:
         if (panel := await self._source(thread)) is None:
             return None
         lines = [panel.lines] if isinstance(panel.lines, str) else [*map(str, panel.lines)]
-        return Panel(
-            lines, [Box(str(box.label), box.command) for box in panel.boxes], str(panel.state)
-        )
+        boxes = [Box(str(box.label), box.command) for box in panel.boxes]
+        return Panel(lines, boxes, str(panel.state), bool(panel.alone))

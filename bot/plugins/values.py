@@ -59,7 +59,7 @@ class Panel:
     lines: Sequence[str] = ()
     """Markdown. Secrets are masked, and mentions and boxes made inert."""
     boxes: Sequence[Box] = ()
-    alone: bool = False
-    """Until the thread's agent has a task, that is left out, and no event posts the dashboard."""
     state: str = ""
     """One line on work of the plugin's own. It heads the dashboard while the group has no task."""
+    alone: bool = False
+    """Until the group has had a task, its agent is left out and no event posts the dashboard."""

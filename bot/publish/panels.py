@@ -28,7 +28,8 @@ class Panels:
 
     async def of(self, thread: Thread) -> Panel:
         """All of them as one, ready to post. Each of its lines is a section."""
-        panels = await self._ask(thread)
+        sources = [each for _, sources in sorted(self._sources.items()) for each in sources]
+        panels = [panel for source in sources if (panel := await source(thread))]
         texts = [self._output.markdown("\n".join(panel.lines)) for panel in panels if panel.lines]
         boxes = [
             Box(self._output.inline(box.label, _LABEL), box.command)
@@ -36,4 +37,4 @@ class Panels:
             for box in panel.boxes
         ]
         state = next((self._output.inline(each.state, _LABEL) for each in panels if each.state), "")
-        return Panel(texts, boxes, state)
+        return Panel(texts, boxes, state, any(panel.alone for panel in panels))

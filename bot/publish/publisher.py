@@ -110,6 +110,8 @@ class Publisher:
         more, now = await self.panels.of(thread), self._clock()
         text = dashboard.render(group, self.filter, now, around, private=private, busy=more.state)
         text = "\n\n".join([text, *more.lines])
+        if more.alone and _is_unused(group) and around and not around.asks:
+            text = dashboard.of_panels(more.lines, around, self.filter)
         return f"{text}\n\n{dashboard.offers(group, around, more.boxes)}" if boxes else text
 
     def is_exposed(self, thread: Thread, group: str) -> bool:
@@ -256,15 +258,12 @@ class Publisher:
         home, *pulls = self._threads_of(group.id) or [thread]
         shown = [pull for pull in pulls if await _has_dashboard(tx, pull)]
         for each in dict.fromkeys([thread, home, *shown]):
-            if not await _has_dashboard(tx, each) and await self._is_panels_only(each, group):
+            is_new = _is_unused(group) and not await _has_dashboard(tx, each)
+            if is_new and (await self.panels.of(each)).alone:
                 continue
             if self._serves(each, group.id) and not self.is_exposed(each, group.id):
                 body = await self.status(each, group, boxes=True)
                 await self.outbox.dashboard(tx, each, body, settled=settled)
-
-    async def _is_panels_only(self, thread: Thread, group: Group) -> bool:
-        is_used = group.open_tasks or group.last_task or len(group.agents) > 1
-        return not is_used and await self.panels.stand_alone(thread)
 
     async def _running_groups(self) -> list[Group]:
         groups = await self._runner.execute(ListGroups())
@@ -299,6 +298,10 @@ def _task_key(event: Event, group: Group | None) -> str | None:
 
 def _key_in_hand(group: Group | None) -> str | None:
     return group.open_tasks[0].key if group and group.open_tasks else None
+
+
+def _is_unused(group: Group) -> bool:
+    return not (group.open_tasks or group.last_task or len(group.agents) > 1)
 
 
 def _running(group: Group) -> bool:

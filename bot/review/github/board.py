@@ -24,7 +24,7 @@ async def panel(site: Site, thread: Thread) -> Panel | None:
     running, last = await store.open_runs(db, thread), await store.board(db, thread)
     boxes = [Box("Review again" if last else "Review the changes", "review")]
     if running:
-        last = paragraphs(f"🔵 **Reviewing** {site.writer(thread).commit(running[-1].head)}", last)
+        last = paragraphs(f"🔵 **Reviewing** `{running[-1].head[:7]}`", last)
         boxes = [Box("Stop", "stop")]
     return Panel([last] if last else [], boxes if binding.is_open else [], alone=bool(last))
 

@@ -1,4 +1,4 @@
-"""Sends findings in the crew's own pull request to its author, until it is time to call a person."""
+"""Sends findings in the crew's own pull request to its author, and in the end calls a person."""
 
 from collections.abc import Sequence
 from itertools import takewhile

@@ -19,6 +19,7 @@ from crewline.bot.review.values import Review, State
 log = logging.getLogger(__name__)
 
 _CLOSED = "The pull request was closed."
+_STOPPED = "It was stopped."
 _GONE = (404, 410)
 
 
@@ -28,10 +29,21 @@ class Runs:
         self._db = site.parts.db
         self._woken: dict[Thread, asyncio.Event] = {}
         self._due = asyncio.Queue[Thread]()
+        self._stopped: set[str] = set()
         self.triggers = Triggers(site, self.wake)
 
     def wake(self, thread: Thread) -> None:
         self._due.put_nowait(thread)
+
+    async def stop(self, thread: Thread) -> str | None:
+        """Also while no agent is at work, as during a burst of pushes or a reproducer."""
+        runs = [r for r in await store.open_runs(self._db, thread) if r.stage is not Stage.POSTING]
+        if not runs:
+            return None
+        self._stopped.update(run.key for run in runs)
+        await self._site.reviews.cancel(runs[0].subject)
+        self.wake(thread)
+        return "the review"
 
     async def run(self) -> NoReturn:
         self._woken.clear()
@@ -81,6 +93,9 @@ class Runs:
             await posting.Posting(site, run, review).post()
         elif not site.binding(run.thread).is_open:
             await endings.cancelled(site, run, _CLOSED)
+        elif run.key in self._stopped:
+            await endings.cancelled(site, run, _STOPPED)
+            self._stopped.discard(run.key)
         elif heir and heir.head == run.head and _serves(run, review, heir):
             await endings.absorbed(site, run, heir)
         elif heir:
@@ -117,7 +132,7 @@ class Runs:
         if not pull.is_open:
             await endings.cancelled(site, run, _CLOSED)
         elif review.state not in (State.DONE, State.FAILED):
-            await endings.cancelled(site, run, "It was stopped.")
+            await endings.cancelled(site, run, _STOPPED)
         elif has_moved and (newer := await self.triggers.wanted(pull, [Act.PUSHED])):
             # The news of that push is still on its way.
             await self.triggers.follow(f"{run.key}:moved", run.thread, newer, is_push=True)

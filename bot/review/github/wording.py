@@ -22,7 +22,7 @@ OUTDATED = "Newer commits have not been reviewed. An operator can comment `/crew
 _MARKS = {Severity.CRITICAL: "🔴", Severity.MAJOR: "🟠", Severity.MINOR: "🟡", Severity.NIT: "⚪"}
 _PROOFS = {
     Outcome.REGRESSION: "**Reproduced regression.** It fails on the head, and passes on the base.",
-    Outcome.NEW_CODE: "**Reproduced in new code.** This is the head's output, with no base to compare.",
+    Outcome.NEW_CODE: "**Reproduced in new code.** This is its output on the head.",
 }
 _CLAIM = 300
 _SUMMARY = 2000
