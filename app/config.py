@@ -39,8 +39,10 @@ class ServerSettings(Section):
     """With 0, a free port is chosen at each start."""
     public_url: str | None = None
     """Where a tunnel or proxy publishes the service, for webhooks. Polling needs none."""
+    portal_url: str | None = None
+    """Where a TLS proxy or a VPN publishes the portal. `public_url` alone does not publish it."""
 
-    @field_validator("public_url")
+    @field_validator("public_url", "portal_url")
     @classmethod
     def _is_url(cls, url: str | None) -> str | None:
         if not url:
@@ -49,6 +51,18 @@ class ServerSettings(Section):
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("should be a URL such as https://crew.example.com")
         return url.rstrip("/")
+
+    @field_validator("portal_url")
+    @classmethod
+    def _is_origin(cls, url: str | None) -> str | None:
+        """As a browser writes it in `Origin`."""
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.path or parts.query or parts.fragment or parts.username:
+            raise ValueError("should be only a scheme and a host, such as https://crew.example.com")
+        usual_port = ":443" if parts.scheme == "https" else ":80"
+        return f"{parts.scheme}://{parts.netloc.lower().removesuffix(usual_port)}"
 
 
 class Config(RunnerSettings):
