@@ -20,6 +20,7 @@ from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
 from crewline.runner.memory import commands as memory
+from crewline.runner.memory import learning_commands as learning
 from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
 
@@ -154,6 +155,8 @@ OPERATIONS = (
     Operation(memory.ListAudiences, "GET /memory/audiences", "memory audiences", "audiences"),
     Operation(memory.ExportMemory, "GET /memory/files", "memory export"),
     Operation(memory.ImportMemory, "POST /memory/files", "memory import"),
+    Operation(learning.RebuildMemory, "POST /memory/rebuild", "memory rebuild"),
+    Operation(learning.GetRebuilding, "GET /memory/rebuild", "memory progress", "rebuilding"),
     Operation(run.ListServices, "GET /services", "service list", "services"),
     Operation(run.StartService, f"POST {_SERVICE}/start", "service start", "service"),
     Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),

@@ -2,11 +2,19 @@
 
 from crewline.runner.settings import Policy, RoleSettings
 
+MEMORY_EXTRACTOR = "memory-extractor"
+MEMORY_SUMMARISER = "memory-summariser"
 REVIEW_LEAD = "review-lead"
 REVIEW_REFUTER = "review-refuter"
 
 _READING = Policy(workspace="read")
 _BUILT_IN = {
+    MEMORY_EXTRACTOR: RoleSettings(
+        description="Picks out what finished work has taught.", policy=_READING, timeout_minutes=10
+    ),
+    MEMORY_SUMMARISER: RoleSettings(
+        description="Shortens the crew's notes.", policy=_READING, timeout_minutes=10
+    ),
     REVIEW_LEAD: RoleSettings(
         description="Reviews a change.", short_name="reviewer", icon="🔎", policy=_READING
     ),

@@ -20,9 +20,11 @@ from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
-from crewline.runner.memory import injection
+from crewline.runner.memory import injection, receipts
 from crewline.runner.memory import store as memory
 from crewline.runner.memory.handlers import MemoryCommands
+from crewline.runner.memory.learner import Learner
+from crewline.runner.memory.rebuild import LearningCommands
 from crewline.runner.memory.tools import MemoryTools
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
@@ -95,9 +97,12 @@ class LocalRunner:
         self._reaper = endings.Reaper(parts, self._drivers)
         self._reaping: asyncio.Task[None] | None = None
         self._collector = Collector(parts, self._drivers)
+        self._learner = Learner(parts, self._drivers, self.offers)
+        self._learning: asyncio.Task[None] | None = None
+        task_commands = TaskCommands(parts, self._drivers)
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
-            TaskCommands(parts, self._drivers),
+            task_commands,
             Retries(parts, self._drivers),
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
@@ -109,7 +114,8 @@ class LocalRunner:
             adoption.Adoption(parts, self._drivers),
             HandOverCommands(parts, messages),
             OutputCommands(parts),
-            MemoryCommands(parts),
+            MemoryCommands(parts, self._learner.woken.set),
+            LearningCommands(parts, self._learner, task_commands),
             Creation(parts, self._drivers),
             SubtaskCommands(parts, self._drivers),
             ShippingCommands(parts, self.secrets),
@@ -139,6 +145,7 @@ class LocalRunner:
         await topology.project(self._parts, self._drivers, settings)
         self._sandbox.enabled = settings.sandbox != "none"
         self._reaper.woken.set()
+        self._learner.woken.set()
         await self._supervisor.services.follow_settings()
 
     def attach(self, host: Host) -> None:
@@ -162,7 +169,9 @@ class LocalRunner:
         clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
         await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA, injection.SCHEMA)
-        await db.migrate(snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA)
+        await db.migrate(
+            snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA, receipts.SCHEMA
+        )
         self._parts.launcher.worksites.workspaces.folders = await roster.exchanged_folders(db)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():
@@ -175,12 +184,13 @@ class LocalRunner:
         await self._supervisor.adopt()
         await self._collector.adopt()
         self._reaping = asyncio.create_task(self._reaper.run())
+        self._learning = asyncio.create_task(self._learner.run())
         self._sentry = asyncio.create_task(keep_guard(self._parts, self._drivers))
 
     async def close(self) -> None:
-        if self._sentry:
-            self._sentry.cancel()
-            await asyncio.wait([self._sentry])
+        for loop in filter(None, (self._sentry, self._learning)):
+            loop.cancel()
+            await asyncio.wait([loop])
         await self._collector.close()
         await self._supervisor.close()
         if self._reaping:

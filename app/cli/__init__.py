@@ -22,6 +22,7 @@ from crewline.app.cli import (
     logs,
     mcp,
     memory,
+    memory_rebuild,
     schema,
     setup,
     shell,
@@ -53,6 +54,7 @@ OWN_VERBS: dict[str, Callable[..., None]] = {
     "memory search": memory.memory__search,
     "memory export": memory.memory__export,
     "memory import": memory.memory__import,
+    "memory rebuild": memory_rebuild.memory__rebuild,
 }
 """For operations whose verb is not just their command's fields."""
 NOUNS = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, Cell, ago, fit, paint, paragraph, table
+from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table
 
 _EXCERPT_LINES = 3
 
@@ -56,6 +56,15 @@ def given(answer: Json, width: int) -> Iterator[str]:
             doubt = "" if injection["received"] else ", with no receipt from the CLI"
             yield f"\nPasted {ago(injection['at'])}, {len(text.encode()):,} bytes{doubt}:"
             yield from paragraph(text, width, INDENT)
+
+
+def rebuilding(answer: Json, width: int) -> Iterator[str]:
+    left = (
+        f"{count(answer['left'], 'account')} left." if answer["left"] else "No rebuild is running."
+    )
+    yield from paragraph(f"{left} {answer['waits_for'] or ''}".strip(), width)
+    for each in answer["failed"]:
+        yield from paragraph(f"Failed, {each['group']}: {each['problem']}", width)
 
 
 def _considered(each: Json) -> tuple[str | Cell, ...]:

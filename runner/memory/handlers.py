@@ -1,6 +1,7 @@
 """The commands on memory. They work while it is switched off, so that it can be looked after."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from crewline.runner.errors import TooLarge, UserError
@@ -38,6 +39,8 @@ from crewline.runner.pool.parts import Parts
 @dataclass(frozen=True)
 class MemoryCommands:
     parts: Parts
+    on_change: Callable[[], object]
+    """An account may now lack its summary."""
 
     async def add(self, command: AddMemory) -> Account:
         check_text(command.text)
@@ -48,6 +51,7 @@ class MemoryCommands:
         draft = store.checked(draft)
         group = NOTE + store.digest(draft.body)
         async with self.parts.db.write() as tx:
+            tx.on_commit(self.on_change)
             # A note that began as this text may have been edited since, and must not be lost.
             while (old := await store.account_of(tx, audience, group)) and old.body != draft.body:
                 group = NOTE + store.digest(group)
@@ -60,6 +64,7 @@ class MemoryCommands:
 
     async def drop(self, command: DropMemory) -> Dropped:
         async with self.parts.db.write() as tx:
+            tx.on_commit(self.on_change)
             account = await store.read(tx, command.account, command.within)
             return await store.drop(tx, account, command.containing)
 
@@ -127,6 +132,7 @@ class MemoryCommands:
         if command.rehearse:
             return Imported(0, 0, 0)
         async with self.parts.db.write() as tx:
+            tx.on_commit(self.on_change)
             revisions = await store.put_checked(tx, [entry.draft for entry in found.values()])
             for id, entry in found.items():
                 if entry.summary:

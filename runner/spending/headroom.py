@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from crewline.runner.assignments import assign
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
+from crewline.runner.settings import RunnerSettings
 from crewline.runner.spending import meter
 from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.spending.parking import is_limited
+from crewline.runner.storage import Reader
 
 NEAR = 0.8
 
@@ -18,14 +20,18 @@ class Headroom:
 
     async def check_headroom(self, command: CheckHeadroom) -> str | None:
         db, settings = self.parts.db, self.parts.settings
-        # Only the day's budget comes back by itself. The others stop the run, which then asks.
-        if near := await meter.overrun(db, settings.budgets, None, None, NEAR):
-            return f"Today's budget of {near.budget} is nearly used up."
         if command.group is None:
             integrations = [assign(settings, "", "").integration]
         else:
             integrations = [row["integration"] for row in await roster.addresses(db, command.group)]
-        for name in integrations:
-            if await is_limited(db, name) or await meter.quota_reset(db, name, NEAR):
-                return f"`{name}` is at or near its usage limit."
-        return None
+        return await shortage(db, settings, integrations)
+
+
+async def shortage(db: Reader, settings: RunnerSettings, integrations: list[str]) -> str | None:
+    # Only the day's budget comes back by itself. The others stop the run, which then asks.
+    if near := await meter.overrun(db, settings.budgets, None, None, NEAR):
+        return f"Today's budget of {near.budget} is nearly used up."
+    for name in integrations:
+        if await is_limited(db, name) or await meter.quota_reset(db, name, NEAR):
+            return f"`{name}` is at or near its usage limit."
+    return None

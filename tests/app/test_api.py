@@ -147,6 +147,9 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert api("GET", "/memory/audiences")[0]["accounts"] == 1
     assert "shared" in api("GET", "/tasks/1/memory")["read"]
     assert api("DELETE", f"/memory/accounts/{note['id']}")["whole"]
+    assert api("POST", "/memory/rebuild", {"task": 999}, status=404)
+    assert api("POST", "/memory/rebuild", {})["failed"] == []
+    assert api("GET", "/memory/rebuild")["failed"] == []
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.

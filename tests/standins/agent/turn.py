@@ -6,7 +6,7 @@ import os
 import time
 import uuid
 
-from . import reviewer, steering
+from . import memory, reviewer, steering
 from .cues import cue_for
 from .hooks import shell
 
@@ -42,7 +42,7 @@ class Turn:
     async def _work(self):
         request = steering.request_in(self.prompt)
         outputs = []
-        cue = cue_for(request)
+        cue = memory.cue_for(request) or cue_for(request)
         self._steps += steering.steps_in("\n".join(cue["steps"]) if cue else request)
         if os.environ.get("STANDIN_ACCOUNT") == "limited":
             return await self._fail(f"rate_limit {steering.LIMIT_NOTICE}")

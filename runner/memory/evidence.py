@@ -1,0 +1,127 @@
+"""What there is to learn from. Whose words are whose is settled here, before a model sees them."""
+
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from crewline.runner.commands import PERSON
+from crewline.runner.errors import UserError
+from crewline.runner.memory import audiences, receipts
+from crewline.runner.memory.learning_commands import RecordEvidence
+from crewline.runner.memory.values import SHARED
+from crewline.runner.messages.envelope import check_text, one_line, pasteable
+from crewline.runner.settings import RunnerSettings
+from crewline.runner.storage import Reader, Transaction
+from crewline.runner.values import Task, TaskState
+
+CHUNK_CHARACTERS = 8000
+BATCH_CHARACTERS = 24_000
+_BATCH_PIECES = 100
+_CONTEXT_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class Piece:
+    author: str
+    source: str
+    said: str = ""
+    """An operator's own words, which alone can become a rule."""
+    result: str = ""
+    """An agent's, which can become an unverified note."""
+    context: str = ""
+    """Anybody else's, which can become nothing."""
+    task: int | None = None
+    id: int = 0
+
+
+def own_and_quoted(text: str) -> tuple[str, str]:
+    lines: dict[bool, list[str]] = {False: [], True: []}
+    for line in pasteable(text).split("\n"):
+        lines[line.lstrip().startswith(">")].append(line)
+    return "\n".join(lines[False]).strip(), "\n".join(lines[True])
+
+
+def chunks(text: str) -> list[str]:
+    """Cut between lines where there are any."""
+    found = []
+    while len(text) > CHUNK_CHARACTERS:
+        cut = text.rfind("\n", CHUNK_CHARACTERS // 2, CHUNK_CHARACTERS) + 1 or CHUNK_CHARACTERS
+        found.append(text[:cut])
+        text = text[cut:]
+    return [*found, text]
+
+
+async def record(tx: Transaction, command: RecordEvidence) -> None:
+    if command.audience == SHARED or not audiences.AUDIENCE.fullmatch(command.audience):
+        raise UserError(f"Nothing is learnt for the audience `{one_line(command.audience)}`.")
+    if command.text.strip():
+        check_text(command.text)
+    said, context = own_and_quoted(command.text) if command.trusted else ("", command.text)
+    piece = Piece(one_line(command.author), command.source, said, context=context)
+    await _put(tx, f"said:{command.key}", command.group, command.audience, piece)
+
+
+async def withdraw(tx: Transaction, key: str) -> None:
+    await tx.run("DELETE FROM memory_evidence WHERE key = ?", (f"said:{key}",))
+
+
+async def record_task(
+    tx: Transaction, settings: RunnerSettings, task: Task
+) -> tuple[str, str] | None:
+    """Answers with the group and the audience of the account that it adds to, if any."""
+    if task.started_at is None or task.parent:
+        return None
+    standing = await audiences.standing(tx, settings, task.id)
+    group, audience = standing.groups[-1], standing.audiences.write
+    if audience is None:
+        return None
+    key = f"task:{task.id}"
+    if await tx.one("SELECT 1 FROM memory_evidence WHERE key = ?", (key,)):
+        return group, audience
+    row = await tx.one(
+        "SELECT m.text FROM tasks t JOIN messages m ON m.id = t.message WHERE t.id = ?", (task.id,)
+    )
+    request = row["text"] if row else task.summary
+    # Other requests may be a template's or a model's. A host vouches for its people itself.
+    is_persons = task.requester == PERSON and task.owner is None
+    said, context = own_and_quoted(request) if is_persons else ("", request)
+    result = task.result or ""
+    if task.state is not TaskState.DONE and result:
+        result = f"The task ended as {task.state}: {result}"
+    piece = Piece(one_line(task.requester), f"task {task.id}", said, result, context, task.id)
+    await _put(tx, key, group, audience, piece)
+    return group, audience
+
+
+async def next_batch(db: Reader, group: str, audience: str) -> list[Piece]:
+    """The oldest that wait, as many as fit in one task."""
+    rows = await db.all(
+        "SELECT author, source, said, result, context, task, id FROM memory_evidence"
+        " WHERE (group_id, audience, waiting) = (?, ?, 1) ORDER BY id LIMIT ?",
+        (group, audience, _BATCH_PIECES),
+    )
+    batch, room = [], BATCH_CHARACTERS
+    for piece in (Piece(*row) for row in rows):
+        if (room := room - len(piece.said + piece.result + piece.context)) < 0:
+            break
+        batch.append(piece)
+    return batch
+
+
+async def _put(tx: Transaction, key: str, group: str, audience: str, piece: Piece) -> None:
+    piece = replace(piece, context=pasteable(piece.context[:_CONTEXT_CHARACTERS]).strip())
+    texts = zip_longest(chunks(piece.said), chunks(pasteable(piece.result)), fillvalue="")
+    new = [(said, result, piece.context) for said, result in texts]
+    stored = "SELECT said, result, context FROM memory_evidence WHERE key = ? ORDER BY id"
+    if new == [tuple(row) for row in await tx.all(stored, (key,))]:
+        return
+    await tx.run("DELETE FROM memory_evidence WHERE key = ?", (key,))
+    if not any(new[0]):
+        return
+    await tx.run_many(
+        "INSERT INTO memory_evidence"
+        " (key, audience, group_id, task, author, source, said, result, context)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(key, audience, group, piece.task, piece.author, piece.source, *each) for each in new],
+    )
+    if piece.said or piece.result:
+        await receipts.note(tx, group, audience)

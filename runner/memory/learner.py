@@ -1,0 +1,178 @@
+"""Runs memory's tasks, one at a time.
+
+A task is made in one transaction, and its answer is stored in the one that ends it. So there is
+no state between the two for a crash to lose.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from pydantic import TypeAdapter
+
+from crewline.runner.assignments import Choice, assign
+from crewline.runner.commands import OpenGroup, SubmitTask
+from crewline.runner.errors import UserError
+from crewline.runner.memory import consolidation, evidence, extraction, receipts, store
+from crewline.runner.memory.consolidation import Consolidation
+from crewline.runner.memory.extraction import Extraction
+from crewline.runner.memory.learning_commands import OWNER
+from crewline.runner.offers import Asker, Offers
+from crewline.runner.owners import Dropped, Preparation, Revised
+from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.membership import open_group
+from crewline.runner.pool.parts import Parts
+from crewline.runner.roles import MEMORY_EXTRACTOR, MEMORY_SUMMARISER
+from crewline.runner.spending.headroom import shortage
+from crewline.runner.storage import Reader, Transaction
+from crewline.runner.tasks import admission
+from crewline.runner.values import NO_MEMORY, Task, TaskState
+
+log = logging.getLogger(__name__)
+
+SWITCHED_OFF = "Learning is switched off, by `memory.enabled` or `memory.learn`."
+
+_JOB: TypeAdapter[Extraction | Consolidation] = TypeAdapter(Extraction | Consolidation)
+_GROUP = "_memory-"
+_WITHHELD = ("ask_user", "create_subtask", "memory_describe", "memory_search", "memory_read")
+_PAUSE_SECONDS = 300
+_PROBLEM_CHARACTERS = 500
+
+
+class Learner:
+    def __init__(self, parts: Parts, drivers: Drivers, offers: Offers) -> None:
+        self._parts = parts
+        self._drivers = drivers
+        self._offers = offers
+        self.woken = asyncio.Event()
+        self.paused_by: str | None = None
+        parts.ledger.after_end.append(self._task_ended)
+
+    @property
+    def is_on(self) -> bool:
+        return self._parts.settings.memory.enabled and self._parts.settings.memory.learn
+
+    async def run(self) -> NoReturn:
+        with (
+            self._parts.owners.serving(OWNER, self._prepare),
+            self._offers.withholding(_WITHHELD, _is_ours),
+        ):
+            while True:
+                self.woken.clear()
+                try:
+                    pause = await self._advance()
+                except Exception:
+                    log.exception("Memory could not go on learning")
+                    pause = _PAUSE_SECONDS
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(pause):
+                        await self.woken.wait()
+
+    async def _advance(self) -> float | None:
+        """Answers with the seconds until something is due. None if only news can bring that."""
+        db, self.paused_by = self._parts.db, None
+        if not self.is_on or await task_in_hand(db):
+            return None
+        if await receipts.has_unlisted(db):
+            async with db.write() as tx:
+                await receipts.list_unsummarised(tx)
+        while due := await receipts.next_due(db, self._parts.settings.memory.idle_minutes * 60):
+            if (wait := due.at - time.time()) > 0:
+                return wait
+            try:
+                async with db.write() as tx:
+                    if await self._begin(tx, due):
+                        return _PAUSE_SECONDS if self.paused_by else None
+            except UserError as error:
+                async with db.write() as tx:
+                    await _fail(tx, due.group, due.audience, str(error))
+        return None
+
+    async def _begin(self, tx: Transaction, due: receipts.Due) -> bool:
+        """False if the account needs no task."""
+        parts, home = self._parts, self._parts.launcher.places.home
+        planned = await extraction.plan(tx, due, home) or await consolidation.plan(tx, due, home)
+        if planned is None:
+            await receipts.finish(tx, due.group, due.audience)
+            return False
+        job, text = planned
+        role, doing = MEMORY_SUMMARISER, "Summarise the notes of"
+        if isinstance(job, Extraction):
+            role, doing = MEMORY_EXTRACTOR, "Learn from"
+        integration = assign(parts.settings, "", "", None, Choice(role=role)).integration
+        self.paused_by = await shortage(tx, parts.settings, [integration])
+        if self.paused_by:
+            return True
+        # A session of its own, since one that served two audiences would carry between them.
+        group, title = _GROUP + secrets.token_hex(6), f"{doing} {due.group}"
+        await open_group(tx, parts, self._drivers, OpenGroup(group, title, role, disposable=True))
+        task = SubmitTask(
+            *(group, text, "memory", title),
+            background=True,
+            owner=OWNER,
+            data=_JOB.dump_json(job).decode(),
+            memory=NO_MEMORY,
+        )
+        await admission.admit(tx, parts, self._drivers, task)
+        return True
+
+    async def _prepare(self, given: Preparation) -> Revised | Dropped:
+        """The people's work that it waited for may have used up what was left."""
+        parts = self._parts
+        why = await shortage(parts.db, parts.settings, [given.task.integration])
+        why = why if self.is_on else SWITCHED_OFF
+        return Dropped(why) if why else Revised(given.text)
+
+    async def _task_ended(self, tx: Transaction, task: Task) -> None:
+        if task.owner == OWNER:
+            await self._conclude(tx, task)
+            tx.on_commit(self.woken.set)
+        elif self.is_on:
+            await evidence.record_task(tx, self._parts.settings, task)
+            [[lane]] = await tx.all("SELECT lane FROM tasks WHERE id = ?", (task.id,))
+            if await receipts.postpone(tx, lane):
+                tx.on_commit(self.woken.set)
+
+    async def _conclude(self, tx: Transaction, task: Task) -> None:
+        job = _JOB.validate_json(task.data)
+        if not self.is_on or (task.state is TaskState.CANCELLED and task.result):
+            return None  # It gave way, and its work still waits.
+        if task.state is TaskState.CANCELLED:
+            problem = f"Task {task.id} was cancelled."
+            return await receipts.failed(
+                tx, job.group, job.audience, problem, receipts.MOST_FAILURES
+            )
+        try:
+            if task.state is TaskState.FAILED:
+                raise UserError(f"Task {task.id} failed ({task.cause}). {task.result or ''}")
+            if isinstance(job, Extraction):
+                await extraction.commit(tx, job, task.result or "")
+            else:
+                await consolidation.commit(tx, job, task.result or "")
+        except store.Outdated:
+            return None  # It is planned anew.
+        except UserError as error:
+            await _fail(tx, job.group, job.audience, str(error))
+        else:
+            await receipts.succeeded(tx, job.group, job.audience)
+
+
+async def task_in_hand(db: Reader) -> int | None:
+    row = await db.one(
+        "SELECT id FROM tasks INDEXED BY open_tasks_of_agent WHERE ended_at IS NULL AND owner = ?",
+        (OWNER,),
+    )
+    return row["id"] if row else None
+
+
+async def _fail(tx: Transaction, group: str, audience: str, problem: str) -> None:
+    problem = " ".join(problem[:_PROBLEM_CHARACTERS].split())
+    log.warning("Memory could not learn from %s: %s", group, problem)
+    await receipts.failed(tx, group, audience, problem)
+
+
+def _is_ours(asker: Asker) -> bool:
+    return asker.group.startswith(_GROUP)

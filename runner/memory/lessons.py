@@ -1,0 +1,70 @@
+"""The lines of a learnt account, and a model's answer about them. Pure.
+
+Code writes each line's label and source. So a rule is an operator's words as they were written,
+and whatever a model worded says that it is unverified.
+"""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from crewline.runner.errors import UserError
+from crewline.runner.messages.envelope import pasteable
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+UNVERIFIED = "- Unverified: "
+RULE = re.compile(r"- (?P<author>[^:“]+) said: “(?P<words>[^”]*)”")
+
+_SOURCE = re.compile(r" \[(task \d+|\S+://\S+)\]$")
+_STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
+
+
+def rule(author: str, words: str, context: str = "") -> str:
+    about = f" (unverified context: {tidy(context)})" if tidy(context) else ""
+    return f"- {tidy(author).replace(':', ' ')} said: “{tidy(words)}”{about}"
+
+
+def note(text: str) -> str:
+    return UNVERIFIED + tidy(text)
+
+
+def with_source(line: str, source: str) -> str:
+    linked = f"{line} [{source}]"
+    return linked if _SOURCE.fullmatch(linked, len(line)) else line
+
+
+def without_source(line: str) -> str:
+    return _SOURCE.sub("", line)
+
+
+def numbered(body: str) -> dict[int, str]:
+    return {number: line for number, line in enumerate(body.split("\n"), 1) if line.strip()}
+
+
+def tidy(text: str) -> str:
+    """One line, with none of the marks that enclose an operator's words."""
+    return " ".join(pasteable(text).translate(_STRAIGHT).split())
+
+
+def holds(text: str, words: str) -> bool:
+    wanted = tidy(words).casefold()
+    return bool(wanted) and wanted in tidy(text).casefold()
+
+
+def prompt(skill: str, given: object, problem: str | None) -> str:
+    """As JSON, no text can pass for another's, or for the instructions."""
+    again = f"The last try failed: {problem}" if problem else ""
+    return "\n\n".join(filter(None, (skill, again, json.dumps(given, ensure_ascii=False))))
+
+
+def parse(shape: type[Answer], text: str) -> Answer:
+    """Models put fences and pleasantries around their JSON."""
+    try:
+        return shape.model_validate_json(text[max(text.find("{"), 0) : text.rfind("}") + 1])
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the answer"
+        raise UserError(f"In {place}: {first['msg']}.") from None
