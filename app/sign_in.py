@@ -11,7 +11,8 @@ PATH = "/sign-in"
 LIFETIME_HOURS = 24
 
 
-def new_link(home: Home, url: str) -> str:
+def new_link(home: Home, url: str, to: str | None = None) -> str:
+    """`to` is the path to land on. By default, set-up while all is new, and then the portal."""
     code = secrets.token_urlsafe(18)
     ticket = _ticket(home, code)
     ticket.parent.mkdir(mode=0o700, exist_ok=True)
@@ -19,7 +20,7 @@ def new_link(home: Home, url: str) -> str:
         if not _valid(old):
             old.unlink(missing_ok=True)
     ticket.touch(mode=0o600)
-    return f"{url}{PATH}?code={code}"
+    return f"{url}{PATH}?code={code}" + (f"&to={to}" if to else "")
 
 
 def redeem(home: Home, code: str) -> bool:

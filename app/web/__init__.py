@@ -8,7 +8,8 @@ from crewline.app import setup
 from crewline.app.operations import API
 from crewline.app.plugins import routes as plugin_routes
 from crewline.app.service import Service
-from crewline.app.web import access, api, errors, events, mcp, pages, webhook
+from crewline.app.web import api, errors, events, mcp, pages, portal, webhook
+from crewline.app.web.access import Access
 
 
 def create_app(service: Service, stopping: asyncio.Event) -> Quart:
@@ -17,12 +18,15 @@ def create_app(service: Service, stopping: asyncio.Event) -> Quart:
     app = Quart(__name__, static_folder=None, instance_path=str(service.home.state))
     app.config["MAX_CONTENT_LENGTH"] = webhook.MAX_BODY_BYTES
     errors.install(app)
-    access.install(app, service)
-    mcp.install(app, service)
+    access = Access(service)
+    access.guard(app, for_programs=True)
+    app.register_blueprint(access.blueprint())
     app.register_blueprint(webhook.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
     app.register_blueprint(plugin_routes.blueprint(service))
     api.install(app, service)
     app.register_blueprint(events.blueprint(service, stopping), url_prefix=API)
     app.register_blueprint(setup.blueprint(service), url_prefix="/setup")
+    portal.install(app, service, access, stopping)
+    mcp.install(app, service)
     return app

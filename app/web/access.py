@@ -1,21 +1,21 @@
-"""Who may ask. Every route needs the token unless it opts out, even on loopback."""
+"""Who may ask. Every route needs the token or a session unless it opts out, even on loopback."""
 
 import hmac
-from ipaddress import ip_address
-from urllib.parse import urlsplit
 
-from quart import Quart, Response, redirect, request
+from quart import Blueprint, Quart, Response, redirect, render_template, request, websocket
 from quart.typing import ResponseReturnValue
+from quart.wrappers import BaseRequestWebsocket as Asked
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from crewline.app import sign_in
-from crewline.app.config import ServerSettings
 from crewline.app.plugins.routes import is_public
 from crewline.app.service import Service
+from crewline.app.web import addresses, pages
+from crewline.app.web.sessions import LIFETIME_SECONDS, Sessions
 
 OPEN_PATHS = ("/webhook", "/health")
-COOKIE_SECONDS = 30 * 24 * 3600
+SIGN_OUT = "/sign-out"
 HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -23,83 +23,100 @@ HEADERS = {
 }
 
 
-def install(app: Quart, service: Service) -> None:
-    token = service.home.token()
-    # Browsers share cookies between ports, so each home needs a name of its own.
-    cookie_name = f"crewline-{service.home.id}"
-    cookie = hmac.new(token.encode(), b"browser", "sha256").hexdigest()
+class Access:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._token = service.home.token()
+        self._sessions = Sessions(service.home)
+        # Browsers share cookies between ports, so each home needs a name of its own.
+        self._cookie = f"crewline-{service.home.id}"
 
-    def signed_in() -> bool:
-        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return _same(bearer.strip(), token)
-        return _same(request.cookies.get(cookie_name, ""), cookie)
+    def guard(self, app: Quart, *, for_programs: bool) -> None:
+        """Check each request and WebSocket. Only what is `for_programs` is served to a tunnel."""
 
-    @app.before_request
-    async def guard() -> None:
-        if request.path in OPEN_PATHS or await is_public(service):
-            return
-        _check_host(service.config.server)
-        _check_origin(service.config.server)
-        if request.path != sign_in.PATH and not signed_in():
+        @app.before_request
+        async def admit_request() -> None:
+            if request.path in OPEN_PATHS or await is_public(self._service):
+                return
+            self._check_way(request, for_programs)
+            if request.path not in (sign_in.PATH, SIGN_OUT):
+                await self._admit(request)
+
+        @app.before_websocket
+        async def admit_socket() -> None:
+            self._check_way(websocket, for_programs)
+            if websocket.origin is None and _bearer(websocket) is None:
+                raise Forbidden("A WebSocket that signs in with a cookie must name its Origin.")
+            await self._admit(websocket)
+
+        @app.after_request
+        async def protect(response: Response) -> Response:
+            for name, value in HEADERS.items():
+                response.headers.setdefault(name, value)
+            return response
+
+    def blueprint(self) -> Blueprint:
+        routes = Blueprint("access", __name__)
+        routes.get(sign_in.PATH)(self._sign_in)
+        routes.post(SIGN_OUT)(self._sign_out)
+        return routes
+
+    def _check_way(self, asked: Asked, for_programs: bool) -> None:
+        server = self._service.config.server
+        is_program = for_programs and asked.blueprint in ("api", "events", "plugins")
+        uses_cookie = _bearer(asked) is None and self._cookie in asked.cookies
+        addresses.check_host(asked, server, is_program=is_program and not uses_cookie)
+        addresses.check_origin(asked, server)
+
+    async def _admit(self, asked: Asked) -> None:
+        if (bearer := _bearer(asked)) is not None:
+            is_known = hmac.compare_digest(bearer.encode(errors="replace"), self._token.encode())
+        else:
+            session = asked.cookies.get(self._cookie, "")
+            is_known = self._sessions.is_open(session)
+            if is_known and asked.method == "GET":
+                self._sessions.tie(session)
+        if not is_known:
             raise _unauthorized(
-                "Sign in first: run `crewline link` and open the link that it prints."
+                "Sign in first: run `crewline open`, or `crewline link` for a link to copy."
                 " Programs send the header `Authorization: Bearer <token>`."
             )
-        await service.ready.wait()
+        await self._service.ready.wait()
 
-    @app.get(sign_in.PATH)
-    async def redeem() -> ResponseReturnValue:
-        if not sign_in.redeem(service.home, request.args.get("code", "")) and not signed_in():
+    async def _sign_in(self) -> ResponseReturnValue:
+        service = self._service
+        await service.ready.wait()
+        is_signed_in = self._sessions.is_open(request.cookies.get(self._cookie, ""))
+        if request.method == "HEAD":
+            return ""  # A link checker must not use the link up.
+        if not sign_in.redeem(service.home, request.args.get("code", "")) and not is_signed_in:
             raise _unauthorized(
                 "This link has been used, or has expired. Run `crewline link` for a new one."
             )
-        public = urlsplit(service.config.server.public_url or "")
-        response = redirect("/", 303)
-        # Lax, not Strict: GitHub sends the browser back here during set-up.
-        response.set_cookie(
-            cookie_name,
-            cookie,
-            max_age=COOKIE_SECONDS,
-            httponly=True,
-            samesite="Lax",
-            secure=public.scheme == "https" and public.netloc == request.host,
-        )
+        response = redirect(await pages.landing(service, request.args.get("to", "")), 303)
+        if not is_signed_in:
+            # Lax, not Strict: GitHub sends the browser back here during set-up.
+            response.set_cookie(
+                self._cookie,
+                self._sessions.begin(),
+                max_age=LIFETIME_SECONDS,
+                httponly=True,
+                samesite="Lax",
+                secure=addresses.is_secure(request, service.config.server),
+            )
         return response
 
-    @app.after_request
-    async def protect(response: Response) -> Response:
-        for name, value in HEADERS.items():
-            response.headers.setdefault(name, value)
+    async def _sign_out(self) -> ResponseReturnValue:
+        self._sessions.end(request.cookies.get(self._cookie, ""))
+        lines = ["Your agents go on working. To come back, run `crewline open`."]
+        response = Response(await render_template("notice.html", title="Signed out", lines=lines))
+        response.delete_cookie(self._cookie)
         return response
 
 
-def _check_host(server: ServerSettings) -> None:
-    """Refuse a name that someone else's DNS may point at this machine. An address is no risk."""
-    # Any port will do: an SSH tunnel may use another one.
-    name = urlsplit(f"//{request.host}").hostname or ""
-    if name in ("localhost", server.host.lower(), urlsplit(server.public_url or "").hostname):
-        return
-    try:
-        ip_address(name)
-    except ValueError:
-        raise Forbidden(
-            "Crewline does not answer to this host name. If it is yours, set `server.public_url`."
-        ) from None
-
-
-def _check_origin(server: ServerSettings) -> None:
-    """SameSite is not enough: a page on another port of this machine counts as the same site."""
-    public = urlsplit(server.public_url or "")
-    ours = [f"http://{request.host}", f"https://{request.host}"]
-    if public.netloc:
-        ours.append(f"{public.scheme}://{public.netloc}")
-    if request.origin is not None and request.origin not in ours:
-        raise Forbidden("This request came from another site's page.")
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+def _bearer(asked: Asked) -> str | None:
+    scheme, _, token = asked.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
 
 
 def _unauthorized(message: str) -> Unauthorized:

@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Iterable
 from http import HTTPStatus
+from pathlib import Path
 
-from quart import Quart, render_template, request
+from quart import Quart, has_request_context, render_template, request, websocket
 from quart.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
@@ -13,6 +14,7 @@ from crewline.runner.errors import NotFound, TooLarge, UserError
 
 log = logging.getLogger(__name__)
 
+TEMPLATES = str(Path(__file__).with_name("templates"))
 _STATUSES = (NotFound, 404), (TooLarge, 413), (PluginFailed, 500), (NotRunning, 503)
 
 
@@ -29,14 +31,18 @@ def install(app: Quart) -> None:
 
     @app.errorhandler(Exception)
     async def broken(error: Exception) -> ResponseReturnValue:
-        log.error("%s %s failed.", request.method, request.path, exc_info=error)
+        asked = request if has_request_context() else websocket
+        log.error("%s %s failed.", asked.method, asked.path, exc_info=error)
         return await _answer(500, "Crewline met an internal error. Its log has the details.")
 
 
 async def _answer(
     status: int, message: str, headers: Iterable[tuple[str, str]] = ()
 ) -> ResponseReturnValue:
-    if request.path.startswith("/api") or "text/html" not in request.headers.get("Accept", ""):
+    wants_page = has_request_context() and "text/html" in request.headers.get("Accept", "")
+    if not wants_page or request.path.startswith("/api"):
         return {"error": message}, status, dict(headers)
-    page = await render_template("notice.html", title=HTTPStatus(status).phrase, lines=[message])
+    title = HTTPStatus(status).phrase
+    link = None if status in (401, 403) else ("/", "Back to the portal")
+    page = await render_template("notice.html", title=title, lines=[message], link=link)
     return page, status, dict(headers)

@@ -1,10 +1,13 @@
-"""The front page, and the health check."""
+"""The health check, and where a browser begins."""
 
-from quart import Blueprint, redirect, render_template
+import re
+
+from quart import Blueprint
 from quart.typing import ResponseReturnValue
 
 from crewline.app.service import Service
 from crewline.bot.settings import OperatorSettings
+from crewline.runner.commands import ListGroups
 from crewline.runner.logins import Account
 
 
@@ -15,23 +18,17 @@ def blueprint(service: Service) -> Blueprint:
     async def health() -> ResponseReturnValue:
         return {"status": "ok" if service.ready.is_set() else "starting"}
 
-    @routes.get("/")
-    async def front() -> ResponseReturnValue:
-        if not _is_set_up(service):
-            return redirect("/setup")
-        lines = [
-            "Comment `/crew` and a request on an issue, and an agent answers there.",
-            "In a terminal, `crewline status` shows who is working, and `crewline doctor` checks"
-            " that all is well.",
-        ]
-        return await render_template(
-            "notice.html", title="Crewline is running", lines=lines, link=("/setup", "Open set-up")
-        )
-
     return routes
 
 
-def _is_set_up(service: Service) -> bool:
+async def landing(service: Service, wanted: str) -> str:
+    """The path that a link asks for, if it is one of ours. Or else set-up, while all is new."""
+    if re.fullmatch(r"/|(/[\w-]+)+", wanted, re.ASCII):
+        return wanted
+    return "/" if is_set_up(service) or await service.execute(ListGroups()) else "/setup"
+
+
+def is_set_up(service: Service) -> bool:
     """Judged without asking GitHub. The test mention is a courtesy, and not required."""
     config, github = service.config, service.config.github
     return bool(

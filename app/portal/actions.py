@@ -1,0 +1,59 @@
+"""Forms that run commands.
+
+A field has the name of the command's. One that holds several values is repeated, or has one on each
+line. An empty field counts as left out, except in an edit (`PATCH`), where it unsets the value.
+"""
+
+import asyncio
+from functools import cache
+from typing import Any, get_args, get_origin
+
+from jinja2 import TemplateNotFound
+from quart import Blueprint, request
+from werkzeug.exceptions import Forbidden, NotFound
+
+from crewline.app.operations import OPERATIONS, Operation
+from crewline.app.portal import pages
+from crewline.app.web.forms import Form
+
+routes = Blueprint("actions", __name__)
+
+_BY_NAME = {operation.command.__name__: operation for operation in OPERATIONS}
+
+
+@routes.post("/do/<command>")
+async def perform(command: str) -> str:
+    if pages.SCRIPT_HEADER not in request.headers:
+        raise Forbidden("Only the portal's own script may send this form. Is JavaScript off?")
+    if (operation := _BY_NAME.get(command)) is None:
+        raise NotFound("There is no such command.")
+    given = dict((await request.form).lists())
+    values = _form(operation).read_text(_values(operation, given))
+    asked = operation.command(**values, **operation.fixed)
+    # A closed tab cancels its request, which must not leave a command half done.
+    answer = await asyncio.shield(pages.run(asked))
+    try:
+        return pages.fragment(f"answers/{command}.html", answer=answer, command=asked)
+    except TemplateNotFound:
+        return ""
+
+
+@cache
+def _form(operation: Operation) -> Form:
+    return Form(operation.command.__name__, "form", operation.parameters)
+
+
+def _values(operation: Operation, given: dict[str, list[str]]) -> dict[str, Any]:
+    several = {each.name for each in operation.parameters if _holds_several(each.type)}
+    values = {
+        name: _lines(texts) if name in several else texts[-1] for name, texts in given.items()
+    }
+    return {name: value for name, value in values.items() if value or operation.method == "PATCH"}
+
+
+def _holds_several(kind: Any) -> bool:
+    return any(get_origin(each) is tuple for each in (kind, *get_args(kind)))
+
+
+def _lines(texts: list[str]) -> list[str]:
+    return [line.strip() for text in texts for line in text.splitlines() if line.strip()]

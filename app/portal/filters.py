@@ -1,0 +1,60 @@
+"""Filters for the templates."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from markupsafe import Markup
+
+from crewline.app.portal.markdown import markdown
+from crewline.app.setup.views import with_code
+
+_TONES = {
+    "good": "working running done allowed answered started succeeded",
+    "info": "starting restarting pasted received",
+    "warn": "waiting held paused unhealthy",
+    "bad": "stuck crashed failed dead denied timed_out lost",
+}
+_TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.split()}
+
+
+def tone(state: str) -> str:
+    return _TONE_OF.get(state, "plain")
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def ago(moment: float) -> Markup:
+    """The script words it, in the reader's time zone, and keeps it current."""
+    when = datetime.fromtimestamp(moment, UTC)
+    element = Markup('<time datetime="{}">{}</time>')
+    return element.format(when.isoformat(timespec="seconds"), f"{when:%d %b %H:%M} UTC")
+
+
+def span(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else f"{rest} s"
+
+
+def amount(number: float) -> str:
+    for size, unit in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{unit}"
+    return f"{number:.0f}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.2f}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each
+    for each in (ago, amount, dollars, markdown, plural, span, tone, with_code, words)
+}

@@ -1,0 +1,109 @@
+"""What every view needs: the service's commands, and templates inside the layout."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from quart import current_app, g, request, url_for
+
+from crewline.app.portal.filters import FILTERS
+from crewline.app.portal.navigation import Navigation
+from crewline.app.service import Service
+from crewline.runner.commands import Command, GetGroup, ListGroups, Result
+from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.values import Group
+
+STATIC = Path(__file__).with_name("static")
+SCRIPT_HEADER = "Crewline-Script"
+"""On each request of the portal's own script. Another site's page cannot send it."""
+
+
+@dataclass(frozen=True)
+class Portal:
+    service: Service
+    stopping: asyncio.Event
+    """Set when the service is told to stop. Whatever streams must end then."""
+    navigation: Navigation
+
+
+def portal() -> Portal:
+    return cast(Portal, current_app.extensions["portal"])
+
+
+async def run(command: Command[Result]) -> Result:
+    return await portal().service.execute(command)
+
+
+async def shared(command: Command[Result]) -> Result:
+    """For what both a view and the layout may ask: it is answered once in a request."""
+    answers = g.setdefault("answers", {})
+    if command not in answers:
+        answers[command] = await run(command)
+    return cast(Result, answers[command])
+
+
+async def page(template: str, /, section: str | None = None, **values: Any) -> str:
+    """`section` is the label of the rail's link to mark, if that is not this very page."""
+    is_refresh = SCRIPT_HEADER in request.headers
+    if "group" in values and isinstance(values["group"], Group):
+        here = values["group"].top or values["group"].id
+    else:
+        here = None
+    sections = portal().navigation.sections
+    section = section or next((s.label for s in sections if s.endpoint == request.endpoint), None)
+    shown = None if is_refresh else await rail(here, section)
+    return fragment(template, rail=shown, last_event=g.get("last_event", 0), **values)
+
+
+async def group_page(
+    template: str, group: str | Group, /, tab: str | None = None, **values: Any
+) -> str:
+    """`tab` is the label of the tab to mark, if that is not this very page."""
+    found = await run(GetGroup(group)) if isinstance(group, str) else group
+    tabs = [link for link in portal().navigation.tabs if link.shown(found)]
+    tab = tab or next((link.label for link in tabs if link.endpoint == request.endpoint), None)
+    return await page(template, group=found, tabs=tabs, tab=tab, **values)
+
+
+async def rail(group: str | None, section: str | None) -> dict[str, Any]:
+    return {
+        "group": group,
+        "section": section,
+        "groups": await shared(ListGroups()),
+        "decisions": await shared(ListDecisions()),
+    }
+
+
+def fragment(template: str, /, **values: Any) -> str:
+    return templates().get_template(template).render(values)
+
+
+@cache
+def templates() -> Environment:
+    """Not Quart's environment: that one is asynchronous, and takes twice as long."""
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(FILTERS)
+    environment.globals.update(url_for=url_for, request=request, asset=asset, portal=portal)
+    return environment
+
+
+def asset(name: str) -> str:
+    return f"/static/{asset_version()}/{name}"
+
+
+@cache
+def asset_version() -> str:
+    """Changes with any static file, so that browsers may keep them for good."""
+    files = sorted(file for file in STATIC.rglob("*") if file.is_file())
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]

@@ -1,0 +1,55 @@
+"""The portal as an application of its own, which the service loads when it is first asked for."""
+
+import asyncio
+from importlib import import_module
+
+from quart import Quart, Response, send_from_directory
+
+from crewline.app.portal import pages
+from crewline.app.portal.navigation import Navigation
+from crewline.app.service import Service
+from crewline.app.web import errors
+from crewline.app.web.access import Access
+from crewline.app.web.forms import MAX_BODY_BYTES
+
+FEATURES = (
+    "actions",
+    "live",
+    "home",
+    "groups",
+)
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"
+    " frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+"""A response that sets a policy of its own keeps it."""
+
+
+def build(service: Service, access: Access, stopping: asyncio.Event) -> Quart:
+    # Quart's own templates are only the pages of errors.
+    state = str(service.home.state)
+    app = Quart(__name__, static_folder=None, template_folder=errors.TEMPLATES, instance_path=state)
+    app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MAX_BODY_BYTES
+    errors.install(app)
+    access.guard(app, for_programs=False)
+    features = [import_module(f"{__package__}.{name}") for name in FEATURES]
+    for feature in features:
+        app.register_blueprint(feature.routes)
+    app.extensions["portal"] = pages.Portal(service, stopping, Navigation.of(features))
+
+    @app.get("/static/<version>/<path:name>")
+    async def asset(version: str, name: str) -> Response:
+        response = await send_from_directory(pages.STATIC, name)
+        lasting = version == pages.asset_version()
+        response.headers["Cache-Control"] = (
+            "private, max-age=31536000, immutable" if lasting else "no-cache"
+        )
+        return response
+
+    @app.after_request
+    async def confine(response: Response) -> Response:
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        response.headers.setdefault("Referrer-Policy", "same-origin")
+        return response
+
+    return app
