@@ -79,6 +79,7 @@ class Conductor:
                 stage="proving",
                 group=last and last.group,
                 integration=last and last.integration,
+                parts=last.parts if last else (),
                 summary="Nothing is new since the last review." if last else "Nothing is changed.",
                 rechecks=tuple(Recheck(name, is_fixed=False) for name in change.earlier),
                 necessity=_carried_necessity(review, last),

@@ -29,15 +29,15 @@ async def play(request, steps, call_tool):
     if any(verb == "silent" or argument.startswith("review_submit") for verb, argument in steps):
         return []
     try:
-        if "Call `review_judge`" in request:
+        if _memory and re.search(r"^Subtask \d+ ", request, re.M):
+            await _conclude(call, _memory["request"], is_split=True)
+        elif "Call `review_judge`" in request:
             await _refute(call, request)
         elif "Call `review_scope`" in request:
             _memory["request"] = request
             await _lead(call, request)
         elif "Call `review_submit`" in request:
             await _part(call, request)
-        elif _memory and re.search(r"^Subtask \d+ ", request, re.M):
-            await _conclude(call, _memory["request"], is_split=True)
     except Refused as error:
         return [str(error)]
     return []
