@@ -135,6 +135,8 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("GET", "/pulls", status=400)
     # These need GitHub, so tests/e2e/test_pulls.py calls them.
     api.answered |= {"AskForPull", "GetPull", "ListPulls"}
+    # These need a repository, so tests/e2e/test_local_review.py calls them.
+    api.answered |= {"ReviewBranch", "GetReview", "CancelReview"}
     assert api("GET", "/subtasks") == []
     api("GET", "/subtasks/1/files/changes.patch", status=404)
     # These need an agent's subtask, so tests/e2e/test_subtasks.py calls them.
