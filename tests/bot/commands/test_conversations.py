@@ -26,13 +26,13 @@ async def test_a_mention_an_issue_and_a_review_command_too(crew, github, repo):
     await repo.open_issue("Crash", f"@{github.app.slug}, fix it")
     await crew.settled()
     await repo.commit({"a.py": "x\n"}, branch="fix")
-    await (await repo.open_pull("fix")).review("/crew fix these")
-    assert await crew.requests() == ["fix it", "fix these"]
+    await (await repo.open_pull("fix")).review("/crew mend these")
+    assert await crew.requests() == ["fix it", "mend these"]
 
 
 @pytest.mark.parametrize(
     ("body", "requests"),
-    [("/crew fix these", ["fix these"]), ("Two nits", ["Two nits"]), ("", ["one", "two"])],
+    [("/crew mend these", ["mend these"]), ("Two nits", ["Two nits"]), ("", ["one", "two"])],
 )
 async def test_a_review_with_a_body_is_one_request(crew, repo, body, requests):
     await repo.commit({"a.py": "x\ny\n"}, branch="fix")
