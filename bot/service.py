@@ -20,6 +20,7 @@ from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.github.pull_reader import PullReader
 from crewline.bot.github.pull_watch import PullWatch
 from crewline.bot.intake import Intake
+from crewline.bot.memory import overhearing
 from crewline.bot.overview import issue as overview
 from crewline.bot.overview import reruns
 from crewline.bot.overview.boards import Boards
@@ -90,7 +91,7 @@ async def open_bot(
     )
     await db.migrate(ballots.SCHEMA)
     await db.migrate(overview.SCHEMA)
-    await db.migrate(late.SCHEMA)
+    await db.migrate(late.SCHEMA, overhearing.SCHEMA)
     await db.migrate(*Coordinator.SCHEMAS)
     await db.migrate(outputs.SCHEMA, thread_tools.SCHEMA)
     async with GitHub.open(settings, keys) as github:
@@ -125,11 +126,14 @@ async def open_bot(
         tools += [*thread_tools.thread_tools(home), *desk.tools, token_tool(settings)]
         coordinator, dispatcher = Coordinator(parts, home), Dispatcher(parts)
         dispatcher.listeners.append(coordinator.overhear)
+        memory = overhearing.Overhearing(parts)
+        dispatcher.on_settled = memory.woken.set
         tools += coordinator.tools
         # If one of them crashes, the block ends too: half a bot would lose comments in silence.
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(part.run()) for part in (intake, publisher, dispatcher)]
             tasks.append(group.create_task(labels.run()))
+            tasks.append(group.create_task(memory.run()))
             tasks.append(group.create_task(pull_watch.run()))
             tasks.append(group.create_task(coordinator.run()))
             tasks.append(group.create_task(bot.decisions.run()))

@@ -44,6 +44,7 @@ account = memory_views.account
 hits = memory_views.hits
 dropped = memory_views.dropped
 audiences = memory_views.audiences
+rebuilding = memory_views.rebuilding
 task_memory = memory_views.given
 
 

@@ -22,12 +22,14 @@ async def checkout_for(order: Order) -> Checkout:
         pin = order.pinned(PIN) or await order.pin(PIN, await _pin(order, repository, pull))
         checkout = pin.checkout
     author = commit_author(order.operator, parts.settings.url)
+    # The session knows what was said where its group began, wherever it is asked now.
+    home, *_ = parts.threads.of_group(binding.own_group) or [order.record.thread]
     return replace(
         checkout,
         name=repository.full_name,
         author=author,
         public=not repository.private,
-        asked_in=None if order.repository.id == repository.id else str(order.repository.id),
+        asked_in=None if home.repository == repository.id else str(home.repository),
     )
 
 

@@ -24,6 +24,7 @@ class Dispatcher:
         self._parts = parts
         self.listeners: list[Callable[[Happening], Awaitable[None]]] = []
         """Each hears of an entry before it is settled, and again if a crash cuts that short."""
+        self.on_settled: Callable[[], object] = lambda: None
         self._queues: dict[Thread, deque[Entry]] = {}
 
     async def run(self) -> NoReturn:
@@ -52,6 +53,7 @@ class Dispatcher:
             for failures in count():
                 try:
                     await self._dispatch(entry)
+                    self.on_settled()
                     break
                 except Exception:
                     log.exception("%s cannot be settled yet", entry.happening.url)

@@ -10,5 +10,6 @@ from crewline.bot.commands import (  # noqa: F401
     view_verbs,
 )
 from crewline.bot.commands.verbs import VERBS, grammar, grammar_in, verb_table
+from crewline.bot.memory import verb  # noqa: F401
 
 __all__ = ["VERBS", "grammar", "grammar_in", "verb_table"]

@@ -15,6 +15,7 @@ from crewline.bot.coordinator import requests
 from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.github import Thread
 from crewline.bot.intake import Kind
+from crewline.bot.memory.audiences import for_standing_group
 from crewline.bot.triggers.forms import first_answer, read_form
 from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
 from crewline.runner.values import Group, TaskState
@@ -142,6 +143,9 @@ async def task_for(order: Order) -> SubmitTask:
             checkout = await checkout_for(order)
     await order.parts.threads.open_group(binding)
     task = SubmitTask(binding.group, order.text, order.operator.login, key=order.record.key)
+    if binding.standing:
+        where = (order.parts, order.repository, order.record.thread, binding)
+        task = replace(task, memory=await for_standing_group(*where))
     return replace(task, summary=order.summary or _summary(order), checkout=checkout, briefed=True)
 
 

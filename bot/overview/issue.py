@@ -17,6 +17,7 @@ from crewline.bot.publish.pacer import Priority
 from crewline.runner.commands import GetGroup, ListGroups, ListServices
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
+from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.storage import Schema
 from crewline.runner.values import Group, Service
 
@@ -163,7 +164,8 @@ class Overview:
             return self._wanted
         self._has_news, self._eventless = False, eventless
         while self._stale:
-            name = self._stale.pop()
+            if is_learning(name := self._stale.pop()):
+                continue
             try:
                 if (group := await parts.runner.execute(GetGroup(name))).top:
                     self._stale.add(group.top)
@@ -179,8 +181,9 @@ class Overview:
             group: (links.to_thread(parts, Thread(repository, number)), bool(is_open))
             for group, repository, number, is_open in rows
         }
+        shown = {id: group for id, group in self._groups.items() if not is_learning(id)}
         picture = Picture(
-            [Entry(group, *threads.get(id, (None, True))) for id, group in self._groups.items()],
+            [Entry(group, *threads.get(id, (None, True))) for id, group in shown.items()],
             await parts.runner.execute(ListDecisions()),
             await links.to_decisions(parts),
             services,

@@ -19,8 +19,8 @@ from crewline.runner.errors import UserError
 from crewline.runner.memory import consolidation, evidence, extraction, receipts, store
 from crewline.runner.memory.consolidation import Consolidation
 from crewline.runner.memory.extraction import Extraction
-from crewline.runner.memory.learning_commands import OWNER
-from crewline.runner.offers import Asker, Offers
+from crewline.runner.memory.learning_commands import GROUP_PREFIX, OWNER, is_learning
+from crewline.runner.offers import Offers
 from crewline.runner.owners import Dropped, Preparation, Revised
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import open_group
@@ -36,7 +36,6 @@ log = logging.getLogger(__name__)
 SWITCHED_OFF = "Learning is switched off, by `memory.enabled` or `memory.learn`."
 
 _JOB: TypeAdapter[Extraction | Consolidation] = TypeAdapter(Extraction | Consolidation)
-_GROUP = "_memory-"
 _WITHHELD = ("ask_user", "create_subtask", "memory_describe", "memory_search", "memory_read")
 _PAUSE_SECONDS = 300
 _PROBLEM_CHARACTERS = 500
@@ -58,7 +57,7 @@ class Learner:
     async def run(self) -> NoReturn:
         with (
             self._parts.owners.serving(OWNER, self._prepare),
-            self._offers.withholding(_WITHHELD, _is_ours),
+            self._offers.withholding(_WITHHELD, lambda asker: is_learning(asker.group)),
         ):
             while True:
                 self.woken.clear()
@@ -107,7 +106,7 @@ class Learner:
         if self.paused_by:
             return True
         # A session of its own, since one that served two audiences would carry between them.
-        group, title = _GROUP + secrets.token_hex(6), f"{doing} {due.group}"
+        group, title = GROUP_PREFIX + secrets.token_hex(6), f"{doing} {due.group}"
         await open_group(tx, parts, self._drivers, OpenGroup(group, title, role, disposable=True))
         task = SubmitTask(
             *(group, text, "memory", title),
@@ -172,7 +171,3 @@ async def _fail(tx: Transaction, group: str, audience: str, problem: str) -> Non
     problem = " ".join(problem[:_PROBLEM_CHARACTERS].split())
     log.warning("Memory could not learn from %s: %s", group, problem)
     await receipts.failed(tx, group, audience, problem)
-
-
-def _is_ours(asker: Asker) -> bool:
-    return asker.group.startswith(_GROUP)

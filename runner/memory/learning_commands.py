@@ -6,6 +6,12 @@ from crewline.runner.commands import Command
 
 OWNER = "crewline.memory"
 """Of the tasks that extract and summarise. No plugin's name has a dot."""
+GROUP_PREFIX = "_memory-"
+
+
+def is_learning(group: str) -> bool:
+    """Whether the group was made for one of those tasks."""
+    return group.startswith(GROUP_PREFIX)
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from crewline.runner.files import replace_file
 from tests.standins.github import GitHubStandIn
 from tests.support.deployment import Deployment, StartFailed
 
-from . import agents, day, project, pull
+from . import agents, day, memory, project, pull
 from .folder import SUMMARY, demo_folder
 from .options import inherited_environment, read_options
 from .round_trip import round_trip
-from .screen import say, show_day, show_links
+from .screen import command_line, say, show_day, show_links, show_memory
 
 
 async def main():
@@ -35,6 +35,7 @@ async def main():
         replace_file(folder / SUMMARY, json.dumps(_summary(deployment), indent=2) + "\n")
         if not options.agent:
             show_day(day.STEPS, day.form_link(deployment.github.repo))
+        show_memory(memory.steps(command_line(deployment)))
         show_links(deployment, issue, link, folder / SUMMARY)
         await _keep_running(deployment)
 

@@ -34,13 +34,25 @@ def show_day(steps, form_link):
     say(f"  The form: {form_link}")
 
 
+def show_memory(steps):
+    say("\nA correction that the crew remembers", "bold")
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {step}")
+
+
+def command_line(deployment):
+    home, program = (
+        shlex.quote(str(each)) for each in (deployment.home.root, deployment.executable)
+    )
+    return f"CREWLINE_HOME={home} {program}"
+
+
 def show_links(deployment, issue, sign_in_link, summary_file):
-    status = shlex.join([str(deployment.executable), "status"])
     rows = {
         "The issue": issue.html_url,
         "Overview": f"{deployment.github.control.html_url}/issues",
         "Crewline": sign_in_link,
-        "Its agents": f"CREWLINE_HOME={shlex.quote(str(deployment.home.root))} {status}",
+        "Its agents": f"{command_line(deployment)} status",
         "Its log": deployment.home.log_file,
         "For scripts": summary_file,
     }

@@ -1,0 +1,1 @@
+"""Memory as threads see it: what operators say there, and the verb `/crew memory`."""
