@@ -83,8 +83,6 @@ class Threads:
         self._opened: set[str] = set()
         self._changing = asyncio.Lock()
         self.review_readers: list[ReviewReader] = []
-        self.stoppers: list[Callable[[Thread], Awaitable[str | None]]] = []
-        """Each ends work of a plugin's in the thread that is no task of its group, and names it."""
 
     async def load(self) -> None:
         for row in await self._db.all("SELECT * FROM threads ORDER BY rowid"):
@@ -131,9 +129,6 @@ class Threads:
 
     def is_served_by(self, thread: Thread, group: str) -> bool:
         return thread not in self._bindings or self._bindings[thread].group == group
-
-    async def stop_other_work(self, thread: Thread) -> list[str]:
-        return [name for stop in tuple(self.stoppers) if (name := await stop(thread))]
 
     async def set_listening(self, thread: Thread, *, listening: bool) -> None:
         await self._save(thread, replace(self._bindings[thread], listening=listening))

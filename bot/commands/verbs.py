@@ -196,13 +196,12 @@ async def stop(order: Order) -> str:
     other = "" if name else await _end_other_work(order, has_tasks=bool(targets))
     # Only a replay can meet tasks that came after the command.
     newer_work = any(task.id not in targets for task in group.open_tasks)
-    others = [] if name else await order.parts.threads.stop_other_work(order.record.thread)
     if newer_work:
         for task_id in targets:
             await order.parts.runner.execute(CancelTask(group.id, task_id))
     else:
         await order.parts.runner.execute(command)
-    stopped = replies.stopped([*targets.values(), *others], newer_work=newer_work)
+    stopped = replies.stopped(list(targets.values()), newer_work=newer_work)
     return f"{stopped}\n\n{other}".strip() if targets or not other else other
 
 

@@ -62,11 +62,11 @@ class _Hub:
         parts, read = self._site.parts, partial(replies.read, self._site)
         # First, or a reply in the crew's own pull request would be taken as a review to act on.
         parts.threads.review_readers.insert(0, read)
-        parts.threads.stoppers.append(self._runs.stop)
+        parts.enders.append(self._runs.stop)
         try:
             await self._runs.run()
         finally:
-            parts.threads.stoppers.remove(self._runs.stop)
+            parts.enders.remove(self._runs.stop)
             parts.threads.review_readers.remove(read)
 
     async def obey(self, order: Order) -> None:

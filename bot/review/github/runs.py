@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from crewline.bot.commands.order import Order
 from crewline.bot.commands.retrying import pause_after
 from crewline.bot.github import Refused, Thread
 from crewline.bot.intake.happenings import Act
@@ -35,15 +36,16 @@ class Runs:
     def wake(self, thread: Thread) -> None:
         self._due.put_nowait(thread)
 
-    async def stop(self, thread: Thread) -> str | None:
+    async def stop(self, order: Order, _has_tasks: bool) -> str | None:
         """Also while no agent is at work, as during a burst of pushes or a reproducer."""
+        thread = order.record.thread
         runs = [r for r in await store.open_runs(self._db, thread) if r.stage is not Stage.POSTING]
         if not runs:
             return None
         self._stopped.update(run.key for run in runs)
         await self._site.reviews.cancel(runs[0].subject)
         self.wake(thread)
-        return "the review"
+        return "I stopped the review."
 
     async def run(self) -> NoReturn:
         self._woken.clear()
