@@ -28,7 +28,8 @@ async def ask_for_pull(crew: Crew, order: Order) -> str | None:
     is_theirs, allowed = binding.is_pull and not binding.joined, ""
     if is_theirs and (successor := parts.threads.open_pull(binding.group)):
         raise UserError(follow_wording.taken_over(successor.number))
-    if is_theirs and (decision := _ALLOW.match(order.text)):
+    # Only in an operator's own words: the coordinator, too, can make this call.
+    if is_theirs and order.entry.happening.kind.is_text and (decision := _ALLOW.match(order.text)):
         order, allowed = replace(order, text=order.text[decision.end() :]), decision[1].lower()
     if not order.text:
         order = replace(order, text=wording.DEFAULT_REQUEST, summary=wording.DEFAULT_SUMMARY)

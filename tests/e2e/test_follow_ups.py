@@ -57,6 +57,17 @@ async def crewline(unstarted, standin_agent, tmp_path):
     return unstarted
 
 
+def sessions(crewline):
+    return [json.loads(row[0])["id"] for row in crewline.query("SELECT session FROM agents")]
+
+
+async def midway(workspace, deed):
+    """While the agent is at `WAIT`."""
+    await eventually((workspace / ".git/here").exists)
+    await deed
+    (workspace / ".git/go").touch()
+
+
 def files(repo, ref):
     return set(git(repo, "ls-tree", "--name-only", ref).split())
 
@@ -69,7 +80,7 @@ async def test_one_session_takes_a_pull_request_to_its_merge(
     await crewline.start()
     assert "Opened" in await reply(issue, f"/crew pr\n{commit('flag.py')}")
     pull = await repo.gets_pull()
-    sessions = crewline.query("SELECT id, session FROM agents")
+    [session] = sessions(crewline)
 
     # CI fails while the service is down.
     crewline.kill()
@@ -108,8 +119,7 @@ async def test_one_session_takes_a_pull_request_to_its_merge(
         "Answer the review",
         "Resolve the conflicts",
     ]
-    assert crewline.query("SELECT id, session FROM agents") == sessions
-    assert all(all(row) for row in sessions)
+    assert sessions(crewline) == [session]
 
 
 async def test_rounds_are_bounded_and_people_may_push_meanwhile(crewline, github, repo, issue):
@@ -125,9 +135,7 @@ async def test_rounds_are_bounded_and_people_may_push_meanwhile(crewline, github
 
     async def meanwhile(name, deed):
         await pull.comment(f"/crew do it\n{commit(name)}\n{WAIT}")
-        await eventually((workspace / ".git/here").exists)
-        await deed
-        (workspace / ".git/go").touch()
+        await midway(workspace, deed)
 
     await meanwhile("b", pull.push({"theirs": "x"}))
     assert "Pushed to" in await pull.next_reply()
@@ -163,6 +171,12 @@ async def test_fixing_other_peoples_pull_requests(crewline, github, stranger, tm
         assert all(part in said for part in ("Pushed to", "check passed", "CI is mended."))
         assert {"theirs", "mended"} <= files(fork, "feature/#12-x")
         assert opened.body == "Mine."
+        await opened.comment(f"/crew fix more\n{commit('more')}\n{WAIT}")
+        workspace = crewline.home.places.workspaces / f"open-{opened.number}"
+        await midway(workspace, opened.push({"slipped-in": "x"}))
+        assert "Nothing was pushed" in await opened.next_reply()
+        assert not (workspace / "slipped-in").exists()
+        assert "more" not in files(fork, "feature/#12-x")
 
     async def where_it_may_not():
         theirs = shut.pull.head_sha

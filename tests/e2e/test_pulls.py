@@ -185,6 +185,7 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
         await github.until(lambda: len(stopped.replies) == 2)
         await stopped.comment(f"/crew answer this one\n{commit('slow')}")
         await github.until(lambda: "Running the check" in (stopped.dashboard or ""))
+        assert "Idle" not in stopped.dashboard
         await stopped.comment("/crew stop")
         await github.until(lambda: any("before the push" in each.text for each in stopped.replies))
 

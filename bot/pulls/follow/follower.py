@@ -11,7 +11,7 @@ from crewline.bot.github import GitHubError, Thread
 from crewline.bot.github.pull_watch import PullChange
 from crewline.bot.intake import Entry, Kind
 from crewline.bot.pulls import store
-from crewline.bot.pulls.follow import rounds
+from crewline.bot.pulls.follow import rounds, troubles
 from crewline.bot.pulls.follow.rounds import Cause
 from crewline.bot.pulls.values import Proof, Stage
 from crewline.runner.commands import CancelTask, GetGroup
@@ -114,11 +114,13 @@ class Follower:
         # What was seen may be from before a push, and the API can lag behind one.
         ref = f"refs/heads/{seen.pull.head.name}"
         branch = replace(proposal.checkout, base=seen.pull.base.name, ref=ref)
-        if (await parts.runner.execute(FetchCommits(branch))).head == head:
-            cause = untried[0]
-            await rounds.start(parts, pull, f"{cause}:{head}", rounds.call(cause, commit=head))
-            if untried[1:]:  # The first may come to nothing.
-                self._due.add(pull)
+        if (await parts.runner.execute(FetchCommits(branch))).head != head:
+            return
+        for cause in untried:
+            # Conflicts that are gone already must not use up the commit's one round for them.
+            if cause is Cause.CI or await troubles.conflicts(parts, branch):
+                await rounds.start(parts, pull, f"{cause}:{head}", rounds.call(cause, commit=head))
+                return
 
     async def _is_at_rest(self, name: str) -> bool:
         """Work that is under way may mend it, and an agent that was stopped stays so."""
