@@ -1,6 +1,8 @@
 """The runner as its callers see it, and what it asks of them."""
 
 from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from crewline.runner.commands import Command, Result
@@ -60,6 +62,12 @@ class Runner(Protocol):
 
     def mcp_asgi(self, operator_token: Callable[[], str], hosts: Collection[str]) -> Any:
         """The MCP endpoint as an ASGI application, which takes the operator's token too."""
+
+    def terminal(self, agent: str) -> AbstractAsyncContextManager[Path]:
+        """The socket of a ttyd that gives one client the pane of the agent with this id."""
+
+    async def terminal_page(self) -> str:
+        """ttyd's own page, which holds its client for browsers."""
 
     def secrets(self) -> frozenset[str]:
         """The credentials that agents hold, for masking in whatever is published."""

@@ -4,7 +4,8 @@ import asyncio
 import shutil
 import subprocess
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
 from typing import Any, cast, get_type_hints
 
 from crewline.runner import journal
@@ -59,6 +60,7 @@ from crewline.runner.tasks import ledger
 from crewline.runner.tasks.handlers import TaskCommands
 from crewline.runner.tasks.retry import Retries
 from crewline.runner.terminals.panes import Panes
+from crewline.runner.terminals.views import ttyd_page, view
 from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.preparation import RepositoryCommands
 
@@ -153,6 +155,12 @@ class LocalRunner:
 
     def mcp_asgi(self, operator_token: Callable[[], str], hosts: Collection[str]) -> Any:
         return self._gateway.asgi(operator_token, hosts)
+
+    def terminal(self, agent: str) -> AbstractAsyncContextManager[Path]:
+        return view(self._places, self._panes, agent)
+
+    async def terminal_page(self) -> str:
+        return await ttyd_page(self._places)
 
     def secrets(self) -> frozenset[str]:
         settings = self._parts.settings

@@ -79,7 +79,8 @@ class ControlClient:
         self._process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _DRAINED, "sh"),
             *(program, "-u", "-S", self._socket, "-f", _CONFIG, "-C", "new-session", "-A"),
-            *("-s", _OWN_SESSION, "-f", "no-output,ignore-size", "cat"),
+            # Not `ignore-size`: tmux honours that for viewers only while some client lacks it.
+            *("-s", _OWN_SESSION, "-f", "no-output", "cat"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,

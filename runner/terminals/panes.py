@@ -7,7 +7,7 @@ import sys
 import tempfile
 import termios
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +28,10 @@ class Pane:
 
 _IDENTITY = "#{window_id}|#{pane_pid}"
 _FORMAT = _IDENTITY + "|#{pane_dead}|#{pane_dead_status}|#{pane_dead_signal}|#{@pasted}|#{@rang}"
-_CLIENT = "#{client_control_mode}|#{client_readonly}|#{client_created}|#{client_activity}|#S"
+_CLIENT = (
+    "#{client_control_mode}|#{client_readonly}|#{client_created}|#{client_activity}"
+    "|#{?@viewed,#{@viewed},#{session_name}}"
+)
 _LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _LONGEST_ARGUMENT = 4000
 # A tmux built with utempter can miss a child's exit until its next child exits.
@@ -63,7 +66,9 @@ class Panes:
         self._on_change(agent)  # It may have ended before we knew its window.
 
     async def end(self, agent: str) -> None:
-        await self._run_if_there(f"kill-session -t {_target(agent)}")
+        # The window first, or it would live on in the session of someone who views it.
+        target = _target(agent)
+        await self._run_if_there(f"kill-window -t {target} ; kill-session -t {target}")
 
     async def open_dialog(self, agent: str, argv: Sequence[str]) -> None:
         """In a window of its own, which those attached see until it ends or is closed."""
@@ -130,14 +135,26 @@ class Panes:
         """False if the terminal reads by lines, and would cut one of these short."""
         if len(data) <= _LONGEST_LINE or max(map(len, data.split(b"\n"))) <= _LONGEST_LINE:
             return True
-        device = await self._run_if_there(f"list-panes -t {_target(agent)} -F '#{{pane_tty}}'")
-        with suppress(OSError, termios.error), ExitStack() as opened:
-            terminal = os.open(
-                device[0] if device else "", os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK
-            )
-            opened.callback(os.close, terminal)
+        with suppress(OSError, termios.error), _opened(await self._device(agent)) as terminal:
             return not termios.tcgetattr(terminal)[3] & termios.ICANON
         return False
+
+    async def stop_flow_control(self, agent: str) -> bool:
+        """Let Ctrl+S and Ctrl+Q reach the program, not freeze it. False if it has no live pane."""
+        with suppress(OSError, termios.error), _opened(await self._device(agent)) as terminal:
+            modes = termios.tcgetattr(terminal)
+            if modes[0] & termios.IXON:
+                modes[0] &= ~termios.IXON
+                termios.tcsetattr(terminal, termios.TCSANOW, modes)
+            return True
+        return False
+
+    async def _device(self, agent: str) -> str:
+        # The device that a dead pane had may be another terminal's by now.
+        lines = await self._run_if_there(
+            f"list-panes -t {_target(agent)} -F '#{{?pane_dead,,#{{pane_tty}}}}'"
+        )
+        return lines[0] if lines else ""
 
     @contextmanager
     def _filling(self, buffer: str, text: str) -> Iterator[str]:
@@ -194,6 +211,15 @@ class Panes:
         agents, self._agents_by_window = self._agents_by_window, {}
         for agent in agents.values():
             self._on_change(agent)
+
+
+@contextmanager
+def _opened(device: str) -> Iterator[int]:
+    terminal = os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    try:
+        yield terminal
+    finally:
+        os.close(terminal)
 
 
 def _dialog(agent: str) -> str:
