@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from crewline.bot.github import Thread
 from crewline.bot.plugins import Panel
@@ -11,6 +12,14 @@ from crewline.bot.publish.filter import OutputFilter
 Source = Callable[[Thread], Awaitable[Panel | None]]
 
 _LABEL = 80
+
+
+@dataclass(frozen=True)
+class Drawn:
+    lines: list[str]
+    """One text for each panel."""
+    boxes: list[Box]
+    state: str
 
 
 class Panels:
@@ -26,8 +35,8 @@ class Panels:
         finally:
             del self._sources[plugin]
 
-    async def of(self, thread: Thread) -> Panel:
-        """All of them as one, ready to post. Each of its lines is a section."""
+    async def of(self, thread: Thread) -> Drawn:
+        """All of them, ready to post."""
         sources = [each for _, sources in sorted(self._sources.items()) for each in sources]
         panels = [panel for source in sources if (panel := await source(thread))]
         texts = [self._output.markdown("\n".join(panel.lines)) for panel in panels if panel.lines]
@@ -37,4 +46,4 @@ class Panels:
             for box in panel.boxes
         ]
         state = next((self._output.inline(each.state, _LABEL) for each in panels if each.state), "")
-        return Panel(texts, boxes, state, any(panel.alone for panel in panels))
+        return Drawn(texts, boxes, state, any(panel.alone for panel in panels))

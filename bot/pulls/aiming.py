@@ -65,9 +65,10 @@ async def misfit(site: Site, shipment: Shipment, head: str) -> Complaint | None:
     added = await parts.runner.execute(ListCommits(str(site.code.id), tip, head))
     if dropped := [commit.id for commit in added if commit.id in known]:
         return Complaint(rules.REWRITTEN, f"git rebase --onto {tip} {dropped[-1]}")
-    if tip not in known and await parts.runner.execute(ListCommits(str(site.code.id), head, tip)):
-        return Complaint(rules.MOVED, f"git merge {tip}")
-    return None
+    if tip in known:
+        return None
+    lacking = await parts.runner.execute(ListCommits(str(site.code.id), head, tip))
+    return Complaint(rules.MOVED, f"git merge {tip}") if lacking else None
 
 
 def fork_to_push_to(site: Site, pull: Pull) -> str | None:
