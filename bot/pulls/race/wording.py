@@ -104,7 +104,6 @@ def panel_lines(race: Race) -> list[str]:
 
 
 def comparison(race: Race, output: OutputFilter, *, private: bool) -> str:
-    """All entrants' figures fit one screen. Their words follow."""
     entrants, start = standings(race), (race.checkout.commit or "")[:7]
     headline = f"@{race.login} {len(entrants)} attempts, each from `{start}`."
     cards = (_card(race, each, private=private) for each in entrants)
