@@ -20,6 +20,7 @@ class Drawn:
     """One text for each panel."""
     boxes: list[Box]
     state: str
+    alone: bool
 
 
 class Panels:
