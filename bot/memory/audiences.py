@@ -30,8 +30,7 @@ async def of_thread(
 async def for_standing_group(
     parts: Parts, repository: Repository, thread: Thread, binding: Binding
 ) -> MemoryAccess:
-    """It may serve several repositories, so what a thread teaches it stays with that thread's."""
+    """Its sessions may serve several repositories, so what one's thread teaches stays with that."""
     here = await of_thread(parts, repository, thread, binding)
     own = await parts.runner.execute(GetAudiences(binding.group))
-    write = here.write if own.write else None
-    return MemoryAccess(tuple(dict.fromkeys((*own.read, *here.read))), write or "")
+    return MemoryAccess(write=(own.write and here.write) or "")

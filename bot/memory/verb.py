@@ -1,4 +1,4 @@
-"""`/crew memory`. It reaches only the thread's audiences, and a public thread is shown none of it."""
+"""`/crew memory`. It reaches only the thread's audiences, and shows a public thread nothing."""
 
 import re
 from collections.abc import Collection

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from crewline.runner.commands import PERSON
+from crewline.runner.decisions.values import NEXT_TASK
 from crewline.runner.errors import UserError
 from crewline.runner.memory import audiences, receipts
 from crewline.runner.memory.learning_commands import RecordEvidence
@@ -77,12 +78,14 @@ async def record_task(
     key = f"task:{task.id}"
     if await tx.one("SELECT 1 FROM memory_evidence WHERE key = ?", (key,)):
         return group, audience
-    row = await tx.one(
-        "SELECT m.text FROM tasks t JOIN messages m ON m.id = t.message WHERE t.id = ?", (task.id,)
+    [[request, briefed]] = await tx.all(
+        "SELECT coalesce(m.text, t.summary), briefed FROM tasks t"
+        " LEFT JOIN messages m ON m.id = t.message WHERE t.id = ?",
+        (task.id,),
     )
-    request = row["text"] if row else task.summary
     # Other requests may be a template's or a model's. A host vouches for its people itself.
-    is_persons = task.requester == PERSON and task.owner is None
+    is_made = briefed or task.owner or (task.key or "").startswith(NEXT_TASK)
+    is_persons = task.requester == PERSON and not is_made
     said, context = own_and_quoted(request) if is_persons else ("", request)
     result = task.result or ""
     if task.state is not TaskState.DONE and result:
