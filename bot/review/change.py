@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from crewline.bot.review.anchors import Anchors
+from crewline.bot.review.findings import Finding
+from crewline.bot.review.fingerprints import Fingerprint
 from crewline.bot.review.inventory import Entry
 from crewline.bot.review.pages import Pages
-from crewline.bot.review.rounds import Located, Round, read_round
+from crewline.bot.review.rounds import Located, News, Round, read_round
 from crewline.bot.review.scope import Verdict
-from crewline.bot.review.values import File, Review
+from crewline.bot.review.values import File, Reported, Review
 from crewline.runner.ports import Runner
 from crewline.runner.shipping.commands import ReadDiff
 
@@ -21,6 +24,21 @@ class Change:
     pages: Pages
     earlier: Mapping[str, Located]
     """By id, where each open earlier finding is now."""
+    steps: Mapping[str, Round]
+    """By the id of each earlier finding, what has happened since its review."""
+
+    def repeats(self, finding: Finding, mark: Fingerprint, earlier: Reported) -> bool:
+        """A fault on lines added since, beside an earlier one's that still stand, is another."""
+        step = self.steps[earlier.id]
+        if not mark.repeats(earlier.fingerprint, self._paths):
+            return False
+        now, added = step.locate(earlier.finding), step.news.get(finding.path, News()).added
+        is_on_new_lines = finding.side == "new" and set(finding.lines or [0]).issubset(added)
+        return not (is_on_new_lines and now.state == "same" and now.finding.lines)
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        return {file.path for file in self.round.now.files}
 
     def files(self, entries: Sequence[Entry]) -> tuple[File, ...]:
         """A file that the last review did not get to is open again, though nothing in it is new."""
@@ -36,20 +54,20 @@ class Change:
 async def read_change(runner: Runner, review: Review, last: Review | None) -> Change:
     repository, head = review.request.checkout.repository, review.head
     diff = await runner.execute(ReadDiff(repository, review.merge_base, head))
-    reported = [each.reported for each in review.request.earlier if each.state == "open"]
-    since = last and (last.merge_base, last.head)
+    reported = [each.reported for each in review.request.earlier]
+    since = (last.merge_base, last.head) if last else None
     rounds = {
         commits: await read_round(runner, repository, diff, head, commits)
         for commits in {since, *((each.merge_base, each.head) for each in reported)}
     }
-    earlier = {
-        each.id: rounds[each.merge_base, each.head].locate(each.finding) for each in reported
-    }
+    steps = {each.id: rounds[each.merge_base, each.head] for each in reported}
+    still_open = (each.reported for each in review.request.earlier if each.state == "open")
+    earlier = {each.id: steps[each.id].locate(each.finding) for each in still_open}
     now = rounds[since]
     last = last if now.before else None
     known = {path for path, file in _settled(last).items() if file.is_covered}
     pages = Pages(diff, {path: news for path, news in now.news.items() if path in known})
-    return Change(now, last, Anchors(diff), pages, earlier)
+    return Change(now, last, Anchors(diff), pages, earlier, steps)
 
 
 def _settled(last: Review | None) -> dict[str, File]:

@@ -71,14 +71,14 @@ class Conductor:
             self._runner, checkout.repository, review.base, change.round.now
         )
         files, last = change.files(entries), change.last
-        review = replace(review, files=files, since=last and last.head, stage="reviewing")
+        review = replace(review, files=files, since=last.head if last else None, stage="reviewing")
         may_be_fixed = bool(change.earlier and (change.round.withdrawn or not last))
         if all(file.is_carried for file in files) and not may_be_fixed:
             review = replace(
                 review,
                 stage="proving",
-                group=last and last.group,
-                integration=last and last.integration,
+                group=last.group if last else None,
+                integration=last.integration if last else None,
                 parts=last.parts if last else (),
                 summary="Nothing is new since the last review." if last else "Nothing is changed.",
                 rechecks=tuple(Recheck(name, is_fixed=False) for name in change.earlier),
@@ -125,11 +125,12 @@ class Conductor:
         repository = review.request.checkout.repository
         marks = await read_fingerprints(self._runner, repository, *commits, diff, findings)
         fixed = {each.id for each in lead.rechecks if each.is_fixed}
-        paths = {file.path for file in diff.files}
+        # What is reported in the place of a fixed finding is a new one.
+        known = [each.reported for each in review.request.earlier if each.reported.id not in fixed]
         new = (
             (finding, mark)
             for finding, mark in zip(findings, marks, strict=True)
-            if not outcome.is_repeat(mark, review, fixed, paths)
+            if not any(change.repeats(finding, mark, each) for each in known)
         )
         return await self._desk.note(
             review.id,

@@ -92,8 +92,8 @@ def _finding(reported: Reported) -> FindingView:
     proof, refutation = reported.proof, reported.refutation
     return FindingView(
         **vars(reported.finding),
-        proof=proof and proof.outcome,
+        proof=proof.outcome if proof else None,
         output=proof.output if proof and proof.holds else "",
-        upheld_by=refutation and refutation.integration,
+        upheld_by=refutation.integration if refutation else None,
         is_folded=reported.is_folded,
     )

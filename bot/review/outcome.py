@@ -1,10 +1,9 @@
 """From the agents' reports to what a review says. Pure."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from crewline.bot.review.findings import Finding, Severity
-from crewline.bot.review.fingerprints import Fingerprint
 from crewline.bot.review.merging import fold
 from crewline.bot.review.scope import Verdict
 from crewline.bot.review.settings import ReviewSettings
@@ -44,12 +43,6 @@ def with_coverage(review: Review, reports: Mapping[str, Report]) -> tuple[File, 
         return replace(file, is_covered=is_covered, reason="" if is_covered else "It was not read.")
 
     return tuple(map(told, review.files))
-
-
-def is_repeat(mark: Fingerprint, review: Review, fixed: Container[str], paths: set[str]) -> bool:
-    """What is reported in the place of a fixed finding is a new one."""
-    earlier = (each.reported for each in review.request.earlier if each.reported.id not in fixed)
-    return any(mark.repeats(each.fingerprint, paths) for each in earlier)
 
 
 def doubted(findings: Iterable[Reported], settings: ReviewSettings) -> list[Reported]:
