@@ -13,6 +13,7 @@ from typing import Any, get_args
 from crewline.app.parameters import Parameter, parameters_of
 from crewline.app.plugins import commands as plugins
 from crewline.app.runs.commands import RunRequest
+from crewline.app.threads.commands import ListThreads
 from crewline.app.topology import commands as edit
 from crewline.bot.pulls import commands as pulls
 from crewline.bot.review import commands as review
@@ -83,6 +84,9 @@ OPERATIONS = (
     Operation(run.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
     Operation(run.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
     Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
+    Operation(run.ListUnread, "GET /unread", "group unread", "unread"),
+    Operation(run.MarkRead, f"POST {_GROUP}/read", "group read", says="Marked as read."),
+    Operation(ListThreads, "GET /threads", "group threads", "threads"),
     Operation(run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_PLAIN_TASK),
     Operation(RunRequest, "POST /runs", "run", "task"),
     Operation(tasks.ListTasks, "GET /tasks", "tasks list", "task_list"),

@@ -15,6 +15,7 @@ from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
 from crewline.app.runs.commands import RunRequest
+from crewline.app.threads.commands import ListThreads
 from crewline.app.topology import commands, editor
 from crewline.bot.triggers.timetable import Run, Timetable
 from crewline.runner.commands import Command, Result, StopAgent, StopGroup
@@ -53,6 +54,12 @@ class Service:
             from crewline.app.runs.handler import run_request  # It loads the whole runner.
 
             return cast(Result, await run_request(command, self.runner, self.bot))
+        if isinstance(command, ListThreads):
+            if self.bot is None:
+                return cast(Result, ())
+            from crewline.app.threads.handler import list_threads
+
+            return cast(Result, list_threads(command, self.bot.parts))
         module = type(command).__module__
         if module.startswith("crewline.runner."):
             answer: Result = await self.runner.execute(command)

@@ -22,6 +22,7 @@ from crewline.runner.values import (
     Started,
     Task,
     Undone,
+    Unread,
 )
 
 Result = TypeVar("Result", covariant=True)
@@ -118,6 +119,8 @@ class ListGroups(Command[tuple[Group, ...]]):
 
     sides: bool = False
     """Also side groups, such as those of subtasks, and disposable ones that have ended."""
+    active: bool = False
+    """Leave out those that have ended, as a closed issue's has, and are at rest."""
 
 
 @dataclass(frozen=True)
@@ -267,6 +270,20 @@ class ClearMessages(Command[int]):
     """Delete a group's messages, except those still on their way. Answers with how many."""
 
     group: str
+
+
+@dataclass(frozen=True)
+class ListUnread(Command[tuple[Unread, ...]]):
+    """Show the groups with messages from agents that no person has read."""
+
+
+@dataclass(frozen=True)
+class MarkRead(Command[None]):
+    """Mark a group's messages as read."""
+
+    group: str
+    through: int | None = None
+    """Only those up to this number."""
 
 
 @dataclass(frozen=True)

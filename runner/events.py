@@ -95,6 +95,11 @@ class MessagesCleared(Event):
 
 
 @dataclass(frozen=True)
+class MessagesRead(Event):
+    pass
+
+
+@dataclass(frozen=True)
 class GroupPaused(Event):
     """Agents went on answering each other, so their messages are held until a person speaks."""
 
@@ -104,7 +109,7 @@ class GroupPaused(Event):
 
 @dataclass(frozen=True)
 class GroupChanged(Event):
-    """It was made, edited, resumed or removed."""
+    """It was made, edited, resumed, ended, reopened or removed."""
 
 
 @dataclass(frozen=True)

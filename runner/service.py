@@ -29,6 +29,7 @@ from crewline.runner.memory.rebuild import LearningCommands
 from crewline.runner.memory.tools import MemoryTools
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
+from crewline.runner.messages.reading import ReadingCommands
 from crewline.runner.outputs.handlers import OutputCommands
 from crewline.runner.places import Places
 from crewline.runner.pool import bells, roster, topology
@@ -109,6 +110,7 @@ class LocalRunner:
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
             messages,
+            ReadingCommands(parts),
             Headroom(parts),
             Membership(parts, self._drivers),
             undo.UndoCommands(parts, parts.snapshots),

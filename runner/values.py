@@ -367,6 +367,14 @@ class Sent:
 
 
 @dataclass(frozen=True)
+class Unread:
+    group: str
+    count: int
+    first: int
+    """The number of the oldest."""
+
+
+@dataclass(frozen=True)
 class Caller:
     """An agent, as its run's capability names it."""
 

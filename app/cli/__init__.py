@@ -23,6 +23,7 @@ from crewline.app.cli import (
     mcp,
     memory,
     memory_rebuild,
+    portal,
     schema,
     setup,
     shell,
@@ -36,7 +37,15 @@ from crewline.app.operations import OPERATIONS, Operation
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
-DAILY_VERBS = (start.start, stop.stop, status.status, attach.attach, logs.logs, events.events)
+DAILY_VERBS = (
+    start.start,
+    stop.stop,
+    status.status,
+    portal.open,
+    attach.attach,
+    logs.logs,
+    events.events,
+)
 SET_UP_VERBS = (
     start.link,
     setup.setup,

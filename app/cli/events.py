@@ -28,6 +28,7 @@ _SENTENCES = {
     "TaskWaits": "task {task_id} waits for a job",
     "BellRang": "{task[agent]} rang its bell in task {task[id]}",
     "MessagesCleared": "messages cleared",
+    "MessagesRead": "messages read",
     "GroupPaused": "paused, as {agents} went on answering each other",
     "GroupChanged": "group changed",
 }

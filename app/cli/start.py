@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -89,17 +90,32 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool) -> None
 def link() -> None:
     """Print a new sign-in link for a browser."""
     home = Home.find()
-    print(invitation(home, require_service(home).url))
+    print(invitations(home, require_service(home).url))
 
 
-def invitation(home: Home, url: str) -> str:
+def invitations(home: Home, url: str, to: str | None = None) -> str:
+    """With a second link for the portal's outside address, if it has one."""
+    from crewline.app.config import ConfigError, load_config
+
+    text = invitation(home, url, to)
+    with suppress(ConfigError):  # The service may be running on the settings from before.
+        if outside := load_config(home).server.portal_url:
+            text += f"
+
+Or, from another device:
+
+  {sign_in.new_link(home, outside, to)}"
+    return text
+
+
+def invitation(home: Home, url: str, to: str | None = None) -> str:
     opening = "Open this link in a browser. It works once."
     if tunnel := _tunnel_command(url):
         opening = (
             f"You are connected over SSH. On your own computer, run:\n\n  {tunnel}\n\n"
             "Then open this link there. It works once."
         )
-    return f"{opening}\n\n  {sign_in.new_link(home, url)}"
+    return f"{opening}\n\n  {sign_in.new_link(home, url, to)}"
 
 
 def _tunnel_command(url: str) -> str | None:

@@ -183,6 +183,21 @@ def message(answer: Json, width: int) -> Lines:
     yield inert(answer["text"])
 
 
+def unread(answer: list[Json], width: int) -> Lines:
+    rows = [(each["group"], str(each["count"]), f"#{each['first']}") for each in answer]
+    return table(rows, width, ("GROUP", "UNREAD", "FROM")) if rows else ["Nothing is unread."]
+
+
+def threads(answer: list[Json], width: int) -> Lines:
+    if not answer:
+        return ["No issue or pull request has had a command."]
+    rows = [
+        (each["name"], each["group"], "open" if each["is_open"] else "closed", each["title"])
+        for each in answer
+    ]
+    return table(rows, width, ("THREAD", "GROUP", "STATE", "TITLE"))
+
+
 def cleared(answer: int, width: int) -> Lines:
     return [f"Deleted {count(answer, 'message')}."]
 

@@ -1,5 +1,6 @@
 """Filters for the templates."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -8,6 +9,7 @@ from markupsafe import Markup
 
 from crewline.app.portal.markdown import markdown
 from crewline.app.setup.views import with_code
+from crewline.app.terminal import inert
 
 _TONES = {
     "good": "working running done allowed answered started succeeded",
@@ -54,7 +56,27 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def ticked(todo: str) -> bool:
+    return todo.lower().startswith("[x]")
+
+
+def unboxed(todo: str) -> str:
+    return re.sub(r"^\[[ xX]\] *", "", todo)
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
-    for each in (ago, amount, dollars, markdown, plural, span, tone, with_code, words)
+    for each in (
+        ago,
+        amount,
+        dollars,
+        inert,
+        markdown,
+        plural,
+        span,
+        tone,
+        unboxed,
+        with_code,
+        words,
+    )
 }

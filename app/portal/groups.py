@@ -4,6 +4,8 @@ from quart import Blueprint
 
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Link
+from crewline.app.portal.needs import needs_of
+from crewline.runner.commands import GetGroup
 from crewline.runner.decisions.commands import ListDecisions
 
 routes = Blueprint("groups", __name__)
@@ -13,5 +15,6 @@ TABS = [Link("Overview", "groups.overview", 0)]
 
 @routes.get("/groups/<group>")
 async def overview(group: str) -> str:
-    decisions = await pages.run(ListDecisions(group))
-    return await pages.group_page("overview.html", group, decisions=decisions)
+    found = await pages.run(GetGroup(group))
+    needs = needs_of([found], await pages.run(ListDecisions(group)))
+    return await pages.group_page("overview.html", found, needs=needs)

@@ -4,6 +4,8 @@ from quart import Blueprint
 
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Link
+from crewline.app.portal.needs import needs_of
+from crewline.app.threads.commands import ListThreads, ThreadLink
 from crewline.app.topology.commands import GetConfigState
 from crewline.app.web.pages import is_set_up
 from crewline.runner.commands import ListGroups
@@ -16,10 +18,26 @@ SECTIONS = [Link("Home", "home.show", 0)]
 
 @routes.get("/")
 async def show() -> str:
+    groups = await pages.shared(ListGroups(active=True))
     return await pages.page(
         "home.html",
-        groups=await pages.shared(ListGroups()),
-        decisions=await pages.shared(ListDecisions()),
+        groups=groups,
+        needs=needs_of(groups, await pages.shared(ListDecisions())),
+        unread=await pages.unread(),
+        threads=await _threads(),
         config=await pages.run(GetConfigState()),
         is_set_up=is_set_up(pages.portal().service),
     )
+
+
+@routes.get("/closed")
+async def closed() -> str:
+    threads = [thread for thread in await pages.run(ListThreads()) if not thread.is_open]
+    return await pages.page("closed.html", section="Home", threads=threads[::-1])
+
+
+async def _threads() -> dict[str, list[ThreadLink]]:
+    by_group: dict[str, list[ThreadLink]] = {}
+    for thread in await pages.run(ListThreads()):
+        by_group.setdefault(thread.group, []).append(thread)
+    return by_group

@@ -24,6 +24,8 @@ class Navigation:
     """`TABS`, on a group's page. Their endpoints take `group`."""
     agent_links: list[Link]
     """`AGENT_LINKS`, beside each agent. Their endpoints take `group` and `agent`."""
+    task_links: list[Link]
+    """`TASK_LINKS`. A task's title leads to the first, whose endpoint takes `task`."""
 
     @classmethod
     def of(cls, features: Sequence[ModuleType]) -> "Navigation":
@@ -31,4 +33,4 @@ class Navigation:
             links = [link for feature in features for link in getattr(feature, name, ())]
             return sorted(links, key=lambda link: link.order)
 
-        return cls(gathered("SECTIONS"), gathered("TABS"), gathered("AGENT_LINKS"))
+        return cls(*map(gathered, ("SECTIONS", "TABS", "AGENT_LINKS", "TASK_LINKS")))

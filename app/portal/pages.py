@@ -10,12 +10,14 @@ from typing import Any, cast
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from quart import current_app, g, request, url_for
 
-from crewline.app.portal.filters import FILTERS
+from crewline.app.portal.filters import FILTERS, ticked
 from crewline.app.portal.navigation import Navigation
+from crewline.app.portal.needs import needs_of
 from crewline.app.service import Service
-from crewline.runner.commands import Command, GetGroup, ListGroups, Result
+from crewline.app.threads.commands import ListThreads
+from crewline.runner.commands import Command, GetGroup, ListGroups, ListUnread, Result
 from crewline.runner.decisions.commands import ListDecisions
-from crewline.runner.values import Group
+from crewline.runner.values import Group, Task
 
 STATIC = Path(__file__).with_name("static")
 SCRIPT_HEADER = "Crewline-Script"
@@ -66,16 +68,28 @@ async def group_page(
     found = await run(GetGroup(group)) if isinstance(group, str) else group
     tabs = [link for link in portal().navigation.tabs if link.shown(found)]
     tab = tab or next((link.label for link in tabs if link.endpoint == request.endpoint), None)
-    return await page(template, group=found, tabs=tabs, tab=tab, **values)
+    threads = await run(ListThreads(found.id))
+    return await page(template, group=found, tabs=tabs, tab=tab, threads=threads, **values)
 
 
 async def rail(group: str | None, section: str | None) -> dict[str, Any]:
+    groups = await shared(ListGroups(active=True))
     return {
         "group": group,
         "section": section,
-        "groups": await shared(ListGroups()),
-        "decisions": await shared(ListDecisions()),
+        "groups": groups,
+        "needs": needs_of(groups, await shared(ListDecisions())),
+        "unread": await unread(),
     }
+
+
+async def unread() -> dict[str, int]:
+    return {each.group: each.count for each in await shared(ListUnread())}
+
+
+def url_of_task(task: Task) -> str | None:
+    links = portal().navigation.task_links
+    return url_for(links[0].endpoint, task=task.id) if links else None
 
 
 def fragment(template: str, /, **values: Any) -> str:
@@ -84,7 +98,7 @@ def fragment(template: str, /, **values: Any) -> str:
 
 @cache
 def templates() -> Environment:
-    """Not Quart's environment: that one is asynchronous, and takes twice as long."""
+    """Not Quart's environment: that one is asynchronous, which rendering here has no need of."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -94,7 +108,10 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(FILTERS)
-    environment.globals.update(url_for=url_for, request=request, asset=asset, portal=portal)
+    environment.globals.update(
+        url_for=url_for, request=request, asset=asset, portal=portal, url_of_task=url_of_task
+    )
+    environment.tests["ticked"] = ticked
     return environment
 
 

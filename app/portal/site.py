@@ -17,6 +17,7 @@ FEATURES = (
     "live",
     "home",
     "groups",
+    "messages",
 )
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"

@@ -96,6 +96,9 @@ class Threads:
     def find(self, thread: Thread) -> Binding | None:
         return self._bindings.get(thread)
 
+    def all(self) -> list[tuple[Thread, Binding]]:
+        return list(self._bindings.items())
+
     def of_group(self, group: str) -> list[Thread]:
         """The thread where the group began, then the pull requests that it has opened."""
         return [self._homes[group], *self._pulls.get(group, ())] if group in self._homes else []

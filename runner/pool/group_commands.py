@@ -64,6 +64,6 @@ class GroupCommands:
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
-        ids = await roster.group_ids(db, sides=command.sides)
+        ids = await roster.group_ids(db, sides=command.sides, active=command.active)
         groups = [with_unserved(self.parts.owners, await views.group(db, group)) for group in ids]
         return await with_jobs(db, self.parts.launcher.places, await with_subtasks(db, groups))

@@ -31,6 +31,7 @@ SCHEMA = Schema(
             disposable INTEGER NOT NULL DEFAULT 0,
             paused INTEGER NOT NULL DEFAULT 0,
             last_number INTEGER NOT NULL DEFAULT 0,
+            read_number INTEGER NOT NULL DEFAULT 0,
             folder TEXT,  -- of its workspace, if that is not named after it
             checkout TEXT,
             checkout_instructions TEXT NOT NULL DEFAULT ''
@@ -112,15 +113,16 @@ async def group_row(db: Reader, group: str) -> Row:
     raise unknown("group", group, await group_ids(db))
 
 
-async def group_ids(db: Reader, *, sides: bool = False) -> list[str]:
-    """`sides` adds side groups, and disposable ones that are over."""
+async def group_ids(db: Reader, *, sides: bool = False, active: bool = False) -> list[str]:
+    """`sides` adds side groups, and disposable ones that are over. `active` drops all that are."""
     rows = await db.all(
-        "SELECT id FROM groups g WHERE NOT removed AND (? OR parent IS NULL AND NOT (disposable"
+        "SELECT id FROM groups g WHERE NOT removed AND (:sides OR parent IS NULL)"
+        " AND NOT ((:active OR disposable AND NOT :sides)"
         " AND EXISTS (SELECT 1 FROM endings WHERE group_id = g.id)"
         " AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id AND ended_at IS NULL)"
-        " AND NOT EXISTS (SELECT 1 FROM agents WHERE group_id = g.id AND wanted != 'stopped')))"
+        " AND NOT EXISTS (SELECT 1 FROM agents WHERE group_id = g.id AND wanted != 'stopped'))"
         " ORDER BY declared DESC, position, rowid",
-        (sides,),
+        {"sides": sides, "active": active},
     )
     return [row["id"] for row in rows]
 

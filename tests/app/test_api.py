@@ -133,6 +133,8 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api.answered |= {"Allow", "Deny", "Answer"}
     assert api("POST", "/plugins/pulls/restart") in api("GET", "/plugins")
     api("GET", "/pulls", status=400)
+    assert api("GET", "/threads") == api("GET", "/unread") == []
+    api("POST", "/groups/team/read")
     # These need GitHub, so tests/e2e/test_pulls.py calls them.
     api.answered |= {"AskForPull", "GetPull", "ListPulls"}
     # These need a repository, so tests/e2e/test_local_review.py calls them.

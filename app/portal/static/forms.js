@@ -56,7 +56,11 @@ function succeed(form, fields, answer) {
   if (done) toast(done);
   if (answer.trim()) showOutcome(form, "status", parse(answer));
   else form.closest("dialog")?.close();
-  form.reset();
+  // What was typed while the answer was on its way is not thrown away.
+  if ([...new FormData(form)].every(([name, value]) => fields.has(name, value))) form.reset();
+  for (const field of form.querySelectorAll("[data-draft]")) {
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
   announce(form, "done");
   refresh();
 }
@@ -102,3 +106,17 @@ document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
     target.form?.requestSubmit();
   }
 });
+
+// A field with `data-draft` keeps its text while this tab goes to other pages.
+function keepDraft({ dataset, value }) {
+  if (dataset.draft) sessionStorage.setItem(`crewline.${dataset.draft}`, value);
+}
+
+try {
+  for (const field of document.querySelectorAll("[data-draft]")) {
+    field.value ||= sessionStorage.getItem(`crewline.${field.dataset.draft}`) ?? "";
+  }
+  document.addEventListener("input", ({ target }) => keepDraft(target));
+} catch {
+  // Storage is blocked, so a draft lasts for this page only.
+}

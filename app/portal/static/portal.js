@@ -1,4 +1,4 @@
-// What every page has: the theme, times that stay current, and the count in the tab's title.
+// What every page has: the theme, times that stay current, and the counts of what waits.
 
 import { toast } from "./forms.js";
 
@@ -57,16 +57,19 @@ export function wordTimes(root = document) {
 
 const title = document.title;
 
-function showNeeds() {
+function showCounts() {
   const needs = Number(document.getElementById("rail").dataset.needs) || "";
   document.title = needs ? `(${needs}) ${title}` : title;
   document.getElementById("menu-count").textContent = needs;
+  const tab = document.getElementById("unread");
+  const inRail = tab && document.getElementById(`rail-${tab.dataset.unreadOf}`);
+  if (tab) tab.textContent = inRail?.querySelector("[data-unread]")?.dataset.unread ?? "";
 }
 
 document.addEventListener("crewline:updating", ({ detail }) => wordTimes(detail));
-document.addEventListener("crewline:updated", showNeeds);
+document.addEventListener("crewline:updated", showCounts);
 document.addEventListener("crewline:gone", ({ detail }) => toast(detail, "warn"), { once: true });
 setInterval(() => document.hidden || wordTimes(), 30_000);
 wordTimes();
-showNeeds();
+showCounts();
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest" });

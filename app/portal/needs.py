@@ -1,0 +1,51 @@
+"""What waits for a person."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crewline.runner.decisions.values import Decision
+from crewline.runner.values import Agent, Group
+
+_HEADLINES = {
+    "question": "asks",
+    "plan": "has a plan",
+    "limit": "has reached a usage limit",
+    "budget": "has reached a budget",
+}
+
+
+@dataclass(frozen=True)
+class Need:
+    id: str
+    group: str
+    group_title: str
+    headline: str
+    agent: Agent | None = None
+    decision: Decision | None = None
+
+
+def needs_of(groups: Sequence[Group], decisions: Sequence[Decision]) -> list[Need]:
+    """Decisions, oldest first, and then the trouble that no decision speaks of."""
+    titles = {group.id: group.title for group in groups}
+    agents = {agent.id: agent for group in groups for agent in group.agents}
+    found = [
+        Need(
+            f"decision-{each.number}",
+            each.shown_with,
+            titles.get(each.shown_with, each.shown_with),
+            _HEADLINES.get(each.kind, f"wants to use {each.tool}"),
+            agents.get(each.agent),
+            each,
+        )
+        for each in decisions
+    ]
+    asking = {decision.agent for decision in decisions}
+    for group in groups:
+        if group.paused:
+            found.append(Need(f"group-{group.id}", group.id, group.title, "are paused"))
+        found += [
+            Need(f"agent-{agent.id}", group.id, group.title, "needs a look", agent)
+            for agent in group.agents
+            if agent.attention and agent.id not in asking
+        ]
+    return found

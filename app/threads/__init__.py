@@ -1,0 +1,1 @@
+"""The issues and pull requests that groups work on."""
