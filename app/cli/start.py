@@ -100,11 +100,7 @@ def invitations(home: Home, url: str, to: str | None = None) -> str:
     text = invitation(home, url, to)
     with suppress(ConfigError):  # The service may be running on the settings from before.
         if outside := load_config(home).server.portal_url:
-            text += f"
-
-Or, from another device:
-
-  {sign_in.new_link(home, outside, to)}"
+            text += f"\n\nOr, from another device:\n\n  {sign_in.new_link(home, outside, to)}"
     return text
 
 

@@ -9,6 +9,7 @@ from typing import NoReturn
 from crewline.runner.commands import EndGroup, ReopenGroup, ShelveGroup, StopGroup
 from crewline.runner.decisions.inbox import end_standing_leave, open_decisions
 from crewline.runner.errors import UserError
+from crewline.runner.events import GroupChanged
 from crewline.runner.pool import families, roster
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
@@ -109,6 +110,7 @@ class Reaper:
 class Endings:
     def __init__(self, parts: Parts, drivers: Drivers, reaper: Reaper) -> None:
         self._db = parts.db
+        self._journal = parts.journal
         self._workspaces = parts.launcher.worksites.workspaces
         self._drivers = drivers
         self._agents = AgentCommands(parts, drivers)
@@ -153,11 +155,13 @@ class Endings:
             stopped = [row["id"] for row in agents if row["wanted"] == Wanted.STOPPED]
             for agent in stopped:
                 await roster.want(tx, agent, Wanted.ON_DEMAND)
+            await self._journal.append(tx, GroupChanged(group))
             self._drivers.wake_on_commit(tx, stopped)
 
     async def _end(self, tx: Transaction, group: str) -> None:
         await tx.run("REPLACE INTO endings VALUES (?, ?, 0)", (group, time.time()))
         await end_standing_leave(tx, group)
+        await self._journal.append(tx, GroupChanged(group))
         tx.on_commit(self._reaper.woken.set)
 
     async def _dispose(self, tx: Transaction, task: Task) -> None:
