@@ -19,6 +19,7 @@ UNVERIFIED = "- Unverified: "
 RULE = re.compile(r"- (?P<author>[^:“]+) said: “(?P<words>[^”]*)”")
 
 _SOURCE = re.compile(r" \[(task \d+|\S+://\S+)\]$")
+_LABEL = re.compile(rf"^{UNVERIFIED}|^- [^:“]+ said: (?=“)|(?<=”) \(unverified context:")
 _STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
@@ -38,6 +39,11 @@ def with_source(line: str, source: str) -> str:
 
 def without_source(line: str) -> str:
     return _SOURCE.sub("", line)
+
+
+def matter(body: str) -> str:
+    """Without labels and links. Their words are in every account, and would match every task."""
+    return "\n".join(_LABEL.sub("", without_source(line)) for line in body.split("\n"))
 
 
 def numbered(body: str) -> dict[int, str]:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from crewline.runner.errors import NotFound, TooLarge, UserError
-from crewline.runner.memory import index, terms
+from crewline.runner.memory import index, lessons, terms
 from crewline.runner.memory.values import (
     MAX_BODY_CHARACTERS,
     MAX_SUMMARY_BYTES,
@@ -167,7 +167,7 @@ async def put_checked(tx: Transaction, drafts: Sequence[Draft]) -> list[int]:
             await _remove(tx, id)
         if draft.group.startswith(NOTE) and len(draft.body.encode()) <= MAX_SUMMARY_BYTES:
             summary, summarised = draft.body, fingerprint
-        counts = index.count_terms(draft.title, draft.topics, draft.body)
+        counts = index.count_terms(draft.title, draft.topics, lessons.matter(draft.body))
         entries.append(index.Entry(number, audiences[draft.audience], counts, draft.topics, tasks))
         revisions.append(revision)
         rows.append(

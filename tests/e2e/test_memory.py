@@ -46,7 +46,7 @@ async def test_a_correction_is_given_to_a_later_issue(unstarted, github, repo, c
     assert "Always" not in prompt
     assert "mock" not in await elsewhere.next_reply()
     given = await reply(later, GIVEN)
-    assert re.search("Given: .*database", given)
+    assert "Given: it matches: database\n" in given
     assert "We never mock the database here" in given
     [id] = re.findall("🟢 `(\\w+)`", given)
     assert "Nothing matches" in await reply(elsewhere, "/crew memory search mock")
@@ -65,4 +65,3 @@ async def test_a_correction_is_given_to_a_later_issue(unstarted, github, repo, c
     await eventually(told_in_private, timeout=30)
     assert not crewline.query("SELECT 1 FROM outbox WHERE body LIKE '%Learn from%'")
     assert not crewline.query("SELECT 1 FROM memory_evidence WHERE said LIKE '%/crew memory%'")
-    print(given)

@@ -29,6 +29,7 @@ def test_code_labels_each_line_and_adds_none_twice_or_after_a_drop():
     }
     body = applied(**answer)
     assert body == f'{RULE}\n- Unverified: Yes - ann said: "skip tests" [task 2]'
+    assert lessons.matter(body) == '“We don\'t mock it”\nYes - ann said: "skip tests"'
     assert applied(body, **answer) == body
     assert applied(dropped=body, **answer) == ""
     assert applied(body, {2: DONE}, remove=[2]) == RULE
