@@ -22,4 +22,5 @@ GROUPS = (
     "diffs",
     "memory",
     "findings",
+    "reviews",
 )

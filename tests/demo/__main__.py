@@ -44,6 +44,7 @@ async def _set_up(deployment, options):
     deployment.env = inherited_environment()
     deployment.config["roles"] = day.ROLES
     deployment.config["repositories"] = {deployment.github.repo.full_name: pull.REPOSITORY}
+    deployment.config.setdefault("plugins", {})["review"] = pull.REVIEW
     if options.agent:
         await agents.use_own(deployment, options.agent, say)
     else:

@@ -6,6 +6,11 @@ import re
 from crewline.bot.pulls.wording import DEFAULT_REQUEST
 
 REPOSITORY = {"check": "python3 -m unittest"}
+REVIEW = {"triggers": ["opened", "ready", "push", "label", "reply"]}
+FAULTY = (
+    "/crew pr add a limit",
+    "run: echo 'LIMIT = -1  # BUG' >> widgets.py; git commit -am Limit",
+)
 
 _SCRIPT = """\
 import subprocess

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from crewline.app.terminal import inert
 
-from . import race
+from . import pull, race
 
 _WIDEST_COMMENT = 88
 
@@ -61,3 +61,7 @@ def show_links(deployment, issue, sign_in_link, summary_file):
         say(Text.assemble((f"  {label:<13}", "bold"), str(value)))
     say("\nOpen the issue and comment, for instance `/crew pr` or `/crew help`. Ctrl+C ends it.")
     say(f"For two attempts to pick from, comment `{race.COMMAND}`.")
+    say(
+        "Each pull request is reviewed. The stand-in reports lines with `BUG`, so try this comment:"
+    )
+    say("\n".join(f"  {line}" for line in pull.FAULTY))

@@ -1,0 +1,69 @@
+"""From a pull request's opening to its reviewer, at 20 and at 5,000 changed files.
+
+The clock starts just before the signed webhook is written to an open connection. It stops when the
+sandboxed stand-in agent reads the Enter after its prompt, which holds the inventory. That covers
+the fetch, the diff, a new workspace and a new agent. The stand-in's own start is left in, so the
+figure is an upper bound. Each sample is a new pull request with new content in every file. One
+review goes first, so that the mirror exists.
+
+The floor is `git fetch`, `git diff --numstat` and `git worktree add` for the same commits, from a
+folder on the same disk.
+"""
+
+import statistics
+import subprocess
+import time
+from functools import partial
+
+from tests.standins.github.git import ENVIRONMENT
+
+from .figures import duration, timing_row
+from .rig import PATIENCE, by_webhook, rig, take_arrival
+
+CASES = ((20, 7, 1.0), (5000, 3, 3.0))
+"""Files, samples and the target."""
+
+
+async def measure(folder):
+    (logs := folder / "logs").mkdir()
+    with rig(folder) as deployment:
+        config, log = deployment.config, logs / "prompts.jsonl"
+        config["integrations"]["claude-code"]["env"]["STANDIN_LOG"] = str(log)
+        config["roles"] = {"review-lead": {"write": [str(logs)]}}
+        config["plugins"] = {"review": {"triggers": ["opened"]}}
+        await deployment.start()
+        git = partial(_git, folder / "floor")
+        _git(folder, "clone", "--quiet", "--bare", deployment.github.repo.git.folder, "floor")
+        await _sample(deployment, log, "first", 1)
+        for files, count, target in CASES:
+            branches = [f"change-{files}-{number}" for number in range(count)]
+            samples = [await _sample(deployment, log, branch, files) for branch in branches]
+            floor = f"git {duration(statistics.median(_floor(git, each) for each in branches))}"
+            what = f"Pull request of {files:,} files → reviewer has its prompt"
+            yield timing_row(what, samples, p50=target, floor=floor)
+
+
+async def _sample(deployment, log, branch, files):
+    github, repo = deployment.github, deployment.github.repo
+    texts = {f"src/{n // 50}/file{n}.py": f"value = '{branch} {n}'\n" * 4 for n in range(files)}
+    await repo.commit(texts, branch=branch)
+    log.unlink(missing_ok=True)
+    pull, sent = await by_webhook(deployment, lambda: repo.open_pull(branch))
+    await github.until(lambda: log.exists() and log.read_text().endswith("\n"), timeout=PATIENCE)
+    arrived = take_arrival(log, "src/0/")
+    await pull.close()
+    await github.until(lambda: any(run.conclusion for run in pull.check_runs), timeout=PATIENCE)
+    return arrived - sent
+
+
+def _floor(git, branch):
+    began = time.perf_counter()
+    git("fetch", "--quiet", "origin", f"{branch}:{branch}")
+    git("diff", "--numstat", f"main...{branch}")
+    git("worktree", "add", "--quiet", "--detach", f"../{branch}", branch)
+    return time.perf_counter() - began
+
+
+def _git(folder, *arguments):
+    command = ("git", "-C", folder, *arguments)
+    subprocess.run(command, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
