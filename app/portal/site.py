@@ -17,6 +17,7 @@ FEATURES = (
     "live",
     "home",
     "groups",
+    "terminals",
     "messages",
 )
 POLICY = (
