@@ -24,6 +24,7 @@ from crewline.runner.memory import commands as memory
 from crewline.runner.memory import learning_commands as learning
 from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
+from crewline.runner.transcripts import commands as talk
 
 API = "/api"
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -75,6 +76,7 @@ _ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None, "briefed": False}
 _PLAIN_TASK = _ON_NO_CHECKOUT | {"owner": None, "data": "", "memory": None}
 _DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
+_TRANSCRIPT = f"{_AGENT}/transcript"
 _SUBTASK = "/subtasks/{subtask}"
 _ACCOUNTS, _ANYWHERE = "/memory/accounts", {"within": None}
 _ACCOUNT, _OPERATORS_NOTE = f"{_ACCOUNTS}/{{account}}", {"author": run.PERSON}
@@ -136,6 +138,11 @@ OPERATIONS = (
     Operation(review.ReviewBranch, "POST /reviews", "review", "review"),
     Operation(review.GetReview, "GET /reviews/{review}", "reviews show", "review"),
     Operation(review.CancelReview, "POST /reviews/{review}/cancel", "reviews cancel", "review"),
+    Operation(talk.ReadTranscript, f"GET {_TRANSCRIPT}", "transcript"),
+    Operation(talk.ListTranscripts, "GET /transcripts", "transcripts list", "transcript_list"),
+    Operation(talk.SearchTranscript, f"GET {_TRANSCRIPT}/hits", "transcripts search", "mentions"),
+    Operation(talk.ExportTranscript, f"GET {_TRANSCRIPT}/markdown", "transcripts export"),
+    Operation(talk.LocateTask, "GET /tasks/{task}/places", "transcripts locate", "task_places"),
     Operation(run.ListJobs, "GET /jobs", "job list", "jobs"),
     Operation(run.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
     Operation(run.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),

@@ -62,6 +62,8 @@ from crewline.runner.tasks.handlers import TaskCommands
 from crewline.runner.tasks.retry import Retries
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.terminals.views import ttyd_page, view
+from crewline.runner.transcripts import catalogue
+from crewline.runner.transcripts.handlers import TranscriptCommands
 from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.preparation import RepositoryCommands
 
@@ -123,6 +125,7 @@ class LocalRunner:
             Creation(parts, self._drivers),
             SubtaskCommands(parts, self._drivers),
             ShippingCommands(parts, self.secrets),
+            TranscriptCommands(parts, sandbox, self.secrets),
             MirrorCommands(workspaces),
             RepositoryCommands(self._repositories),
             LocalCommands(self._repositories),
@@ -176,6 +179,7 @@ class LocalRunner:
         db = self._parts.db
         await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
         await db.migrate(inbox.SCHEMA, pushing.SCHEMA)
+        await db.migrate(catalogue.SCHEMA)
         clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)
         await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA, injection.SCHEMA)

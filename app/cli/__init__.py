@@ -31,6 +31,7 @@ from crewline.app.cli import (
     status,
     stop,
     templates,
+    transcripts,
 )
 from crewline.app.cli.verbs import verb_of
 from crewline.app.operations import OPERATIONS, Operation
@@ -60,6 +61,8 @@ SET_UP_VERBS = (
     completion.completion,
 )
 OWN_VERBS: dict[str, Callable[..., None]] = {
+    "transcript": transcripts.transcript,
+    "transcripts export": transcripts.transcripts__export,
     "memory search": memory.memory__search,
     "memory export": memory.memory__export,
     "memory import": memory.memory__import,
@@ -71,6 +74,7 @@ NOUNS = {
     "agent": "Show, add, change and remove agents.",
     "role": "List, add, change and remove roles.",
     "tasks": "List and show tasks.",
+    "transcripts": "List, search and export conversations. `crewline transcript` shows one.",
     "pr": "Ask for a pull request, and see how far it is.",
     "reviews": "Show and cancel reviews. `crewline review` starts one.",
     "subtask": "List, show and cancel subtasks, and read their files.",

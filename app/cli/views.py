@@ -14,6 +14,7 @@ from crewline.app.cli import (
     subtasks,
     supervised,
     task_views,
+    transcript_views,
 )
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
@@ -36,6 +37,9 @@ FAILED: dict[str, Callable[[Any], bool]] = {
 
 task_list = task_views.task_list
 task_detail = task_views.task_detail
+transcript_list = transcript_views.sessions
+mentions = transcript_views.hits
+task_places = transcript_views.places
 explanation = task_views.explanation
 review = review_views.review_detail
 pull = pull_views.pull_detail

@@ -21,8 +21,8 @@ from crewline.bot.coordinator import requests
 from crewline.bot.github import Refused, Repository, Thread
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.outbox import DASHBOARD_MARKER
-from crewline.bot.publish.redaction import TOKEN_PATTERN
 from crewline.runner.errors import UserError
+from crewline.runner.masking import TOKEN_PATTERN
 from crewline.runner.shipping.values import PushRefused, Refusal
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Remote, Secrets

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from crewline.bot.publish.defusing import defuse, defuse_line
-from crewline.bot.publish.redaction import LocalPaths, holds_secret, mask_secrets
+from crewline.bot.publish.redaction import LocalPaths
 from crewline.bot.publish.splitting import MAX_BYTES, MAX_PARTS
 from crewline.bot.publish.structure import fenced
+from crewline.runner.masking import holds_secret, mask_secrets
 
 _MAX_CHARACTERS = MAX_BYTES * MAX_PARTS  # More could not be posted anyway.
 

@@ -29,6 +29,7 @@ from crewline.runner.spending import meter
 from crewline.runner.spending.parking import Parking, stop_clock
 from crewline.runner.storage import Transaction
 from crewline.runner.subtasks.outcomes import concluded
+from crewline.runner.transcripts import catalogue
 from crewline.runner.values import Activity, Agent, Cause, Delivery, TaskState
 from crewline.runner.waiting import put_off
 
@@ -78,6 +79,7 @@ class Recorder:
             await roster.save_run(tx, run)
             if run.session.prompted and run.session != member.session:
                 await roster.save_session(tx, self._agent, run.session)
+                await catalogue.note_session(tx, self._agent, run.session)
             elif run.ready and member.session and not (run.resumed or run.session.prompted):
                 await roster.save_session(tx, self._agent, None)
                 if member.session.kind == run.session.kind:  # Else a person chose another CLI.
@@ -219,6 +221,7 @@ class Recorder:
         if not (work.task and work.time_limit):
             return run
         await self._ledger.start(tx, work.task)
+        await catalogue.note_receipt(tx, work.task, self._agent, run.session, run.paste.tag)
         if work.has_memory:
             await injection.received(tx, work.task, run.session.id)
         briefed = work.key if work.checkout or work.briefed else None

@@ -31,6 +31,8 @@ class ListTasks(Command[tuple[Task, ...]]):
     """Only this plugin's."""
     open: bool = False
     """Only those that have not ended."""
+    subtasks: bool = False
+    """Also the subtasks below them."""
     before: int | None = None
     """Only tasks numbered below this, for the page before."""
     limit: int = 20

@@ -16,6 +16,12 @@ from crewline.runner.tasks.values import Explanation, Resolved
 from crewline.runner.values import Activity, Task, TaskState
 
 MAX_PAGE = 200
+_IN_OR_BELOW_GROUP = """id IN (
+    WITH RECURSIVE below(id) AS (
+        SELECT id FROM tasks WHERE group_id = :group
+        UNION SELECT c.id FROM below JOIN tasks c ON c.parent = below.id
+    ) SELECT id FROM below
+)"""
 
 
 class TaskCommands:
@@ -50,7 +56,8 @@ class TaskCommands:
             await roster.group_row(self._parts.db, command.group)
         filters = {
             "id < :before": command.before,
-            "group_id = :group": command.group,
+            _IN_OR_BELOW_GROUP if command.subtasks else "group_id = :group": command.group,
+            "parent IS NULL": not (command.subtasks or command.group),
             "owner = :owner": command.owner,
             "ended_at IS NULL": command.open,
         }

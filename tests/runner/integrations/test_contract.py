@@ -31,6 +31,11 @@ from tests.support.waiting import eventually
 
 from .recipes import Feature, all_recipes
 from .rig import BASE_RULE, EFFORT, ROLE_RULE, Rig, wire_text
+from .transcript_checks import (
+    keeps_a_transcript,
+    transcript_shows_the_refusal,
+    transcript_shows_what_broke_in,
+)
 
 pytestmark = pytest.mark.offline
 
@@ -63,9 +68,11 @@ async def test_a_working_session(rig):
     await works_in_the_checkout(rig)
     await counts_tokens(rig)
     await calls_a_tool_over_mcp(rig)
+    await keeps_a_transcript(rig)
     await gets_a_message_while_busy(rig)
     await stops_a_command_when_interrupted(rig)
     await resumes_after_a_kill(rig)
+    await transcript_shows_what_broke_in(rig)
     assert not rig.seen(PromptOpened | DecisionOpened)
     rig.assert_checkout_had_no_say()
 
@@ -309,6 +316,7 @@ async def reports_a_refusal_by_the_model(rig):
     task = await rig.outcome(await rig.submit("fail: invalid Not today"))
     assert (task.state, task.cause) == ("failed", Cause.MODEL)
     assert "Not today" in task.result
+    await transcript_shows_the_refusal(rig, task)
 
 
 async def waits_out_a_usage_limit(rig):

@@ -12,6 +12,11 @@ silent:                  the answer is empty
 background:              the turn ends with a background task that is still running
 crash:                   the process exits with status 1
 
+The model alone also takes these:
+
+think: <text>            it reasons so before it answers
+edit: <file> [old] <new> it makes a file of one word, or changes that word, with the CLI's own tool
+
 The variable STANDIN_ACCOUNT says what becomes of `fail: rate_limit` and `authentication_failed`:
 
 (unset)                  they fail each time
@@ -31,7 +36,7 @@ LIMIT_NOTICE = "You've hit your 5-hour limit · resets in 5 hours"
 Step = namedtuple("Step", "verb argument")
 
 _STEP = re.compile(
-    r"^[ \t]*(run|call|sleep|ask|permit|prompt|system|fail|silent|crash|background):(.*)$",
+    r"^[ \t]*(run|call|sleep|ask|permit|prompt|system|fail|silent|crash|background|think|edit):(.*)$",
     re.MULTILINE,
 )
 

@@ -33,11 +33,21 @@ def events(move, model, serial):
         reason = "end_turn"
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": model}
+    blocks = [(block, delta)]
+    if reasoning := getattr(move, "reasoning", ""):
+        thinking = {"type": "thinking", "thinking": "", "signature": "scripted"}
+        blocks.insert(0, (thinking, {"type": "thinking_delta", "thinking": reasoning}))
     return [
         {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *(
+            event
+            for index, (block, delta) in enumerate(blocks)
+            for event in (
+                {"type": "content_block_start", "index": index, "content_block": block},
+                {"type": "content_block_delta", "index": index, "delta": delta},
+                {"type": "content_block_stop", "index": index},
+            )
+        ),
         {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
         {"type": "message_stop"},
     ]

@@ -27,6 +27,8 @@ def events(move, model, serial):
         delta, reason = {"tool_calls": [call]}, "tool_calls"
     else:
         delta, reason = {"content": move}, "stop"
+    if reasoning := getattr(move, "reasoning", ""):
+        delta["reasoning_content"] = reasoning
     chunk = {
         "id": f"chat_{serial}",
         "object": "chat.completion.chunk",

@@ -50,8 +50,15 @@ def events(move, model, serial):
         "output_tokens": OUTPUT_TOKENS,
         "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
     }
+    items = [item]
+    if reasoning := getattr(move, "reasoning", ""):
+        summary = [{"type": "summary_text", "text": reasoning}]
+        items.insert(0, {"type": "reasoning", "id": f"rs_{serial}", "summary": summary})
     return [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        *(
+            {"type": "response.output_item.done", "output_index": index, "item": item}
+            for index, item in enumerate(items)
+        ),
         {"type": "response.completed", "response": {**response, "usage": usage}},
     ]

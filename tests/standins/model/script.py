@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 
 from tests.standins.agent import steering
 
+from .edits import file_call
+
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
 CODE_TOOL = "functions.exec"  # Codex's current models call every other tool from JavaScript.
 
-_TOOL_VERBS = ("run", "permit", "call", "ask")
+_TOOL_VERBS = ("run", "permit", "call", "ask", "edit")
 _STATUSES = {"authentication_failed": 401, "rate_limit": 429, "server_error": 529}
 _ADDED_BY_CLI = re.compile(
     r'<(system-reminder|current_datetime)>.*?</\1>|Tool "\w+" succeeded. Additional guidance.*',
@@ -51,6 +53,12 @@ class Failure:
     error: dict = field(default_factory=dict)  # more fields of the body's `error`
 
 
+class Considered(str):
+    """An answer that comes after some reasoning."""
+
+    reasoning = ""
+
+
 def text_of(content):
     """All three formats hold text as a string, or as a list of parts."""
     if isinstance(content, str):
@@ -65,7 +73,7 @@ def next_move(conversation, sleep):
     prompt = conversation.prompts[-1]
     request = steering.request_in(prompt)
     results = list(conversation.results)
-    outputs = []
+    outputs, reasoning = [], ""
     for verb, argument in steering.steps_in(request):
         if verb in _TOOL_VERBS and results:
             outputs.append(results.pop(0))
@@ -73,6 +81,8 @@ def next_move(conversation, sleep):
             return _tool_call(verb, argument, conversation.tools)
         elif verb == "sleep" and not results:
             sleep(float(argument))
+        elif verb == "think":
+            reasoning = argument
         elif verb == "prompt":
             outputs.append(json.dumps(prompt))
         elif verb == "system":
@@ -80,10 +90,16 @@ def next_move(conversation, sleep):
         elif verb == "fail":
             error, _, message = argument.partition(" ")
             return Failure(_STATUSES.get(error, 400), message)
-    return steering.answer(request, outputs)
+    answer = Considered(steering.answer(request, outputs))
+    answer.reasoning = reasoning
+    return answer
 
 
 def _tool_call(verb, argument, offered):
+    if verb == "edit":
+        path, *old, new = argument.split()
+        name, arguments = file_call(offered, path, "".join(old), new)
+        return (ToolCall if name in offered else _from_code)(name, arguments)
     if verb == "call":
         name, arguments = steering.tool_call(argument)
         # Each CLI joins the server's name to the tool's in its own way.

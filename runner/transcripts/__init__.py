@@ -1,0 +1,1 @@
+"""Conversations, read in place from the files that each CLI keeps in its agent's home."""
