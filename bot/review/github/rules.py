@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from pathspec import GitIgnoreSpec
+from pathspec import PathSpec
 
 from crewline.bot.github.pulls import Pull
 from crewline.bot.intake.happenings import Act
@@ -45,7 +45,8 @@ def passes(policy: Policy, pull: Pull, *, is_own: bool, is_trusted: bool) -> boo
 
 def touches(patterns: Sequence[str], paths: Iterable[str]) -> bool:
     """A list that starts with an exception is about everything else."""
-    spec = GitIgnoreSpec.from_lines(["*", *patterns] if patterns[0][:1] == "!" else patterns)
+    lines = ["*", *patterns] if patterns[0][:1] == "!" else patterns
+    spec = PathSpec.from_lines("gitignore", lines)
     return any(map(spec.match_file, paths))
 
 
