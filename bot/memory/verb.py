@@ -1,7 +1,6 @@
 """`/crew memory`. It reaches only the thread's audiences, and shows a public thread nothing."""
 
 import re
-import textwrap
 from collections.abc import Collection
 
 from pydantic import TypeAdapter
@@ -26,7 +25,6 @@ from crewline.runner.tasks.commands import GetTask, ListTasks
 _FOR_ALL = re.compile(rf"{SHARED}\s?:\s*", re.IGNORECASE)
 _ID = TypeAdapter(str)
 _HITS = 8
-_COLUMNS = 72
 _RECENT_TASKS = 20
 
 
@@ -78,7 +76,7 @@ async def _drop(order: Order, text: str, within: tuple[str, ...]) -> str:
             return f"`{id}` no longer holds that."
         raise
     headline = f"Dropped {'' if gone.whole else 'from '}`{id}`, and it will not be learnt again"
-    return await _answer(order, headline, _folded(order.parts.publisher.filter, gone.text))
+    return f"{headline}:\n\n{await order.confide(headline, gone.text)}"
 
 
 async def _search(order: Order, text: str, within: tuple[str, ...]) -> str:
@@ -120,18 +118,9 @@ def _injection(given: Injection, within: Collection[str], task: int, output: Out
         for each in given.considered
     ]
     if given.text:
-        pasted = _folded(output, given.text)
-        lines.append(f"\n<details><summary>The text</summary>\n\n{pasted}\n\n</details>")
+        pasted = output.code(given.text)
+        lines.append(f"\n<details><summary>The exact text</summary>\n\n{pasted}\n\n</details>")
     return "\n".join(lines)
-
-
-def _folded(output: OutputFilter, text: str) -> str:
-    """A code block cuts long lines. No word is broken, or a secret in it would not be masked."""
-    folded = (
-        textwrap.fill(line, _COLUMNS, break_long_words=False, break_on_hyphens=False)
-        for line in text.split("\n")
-    )
-    return output.code("\n".join(folded))
 
 
 async def _answer(order: Order, headline: str, detail: str) -> str:

@@ -1,5 +1,7 @@
 """Puts the reviewer together."""
 
+from functools import partial
+
 from crewline.bot.plugins import Crew, Plugin
 from crewline.bot.review import store
 from crewline.bot.review.commands import CancelReview, GetReview, ReviewBranch
@@ -28,6 +30,8 @@ class Reviewer(Plugin):
         crew.withhold(*WITHHELD)
         crew.background(reviews.run)
         if crew.github:
+            from crewline.bot.memory.findings import overhear
             from crewline.bot.review.github.hub import attach
 
-            await attach(crew, settings, reviews)
+            site = await attach(crew, settings, reviews)
+            site.listeners.append(partial(overhear, crew.github))
