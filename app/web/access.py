@@ -2,7 +2,7 @@
 
 import hmac
 
-from quart import Blueprint, Quart, Response, redirect, render_template, request, websocket
+from quart import Blueprint, Quart, Response, redirect, request, websocket
 from quart.typing import ResponseReturnValue
 from quart.wrappers import BaseRequestWebsocket as Asked
 from werkzeug.datastructures import WWWAuthenticate
@@ -11,7 +11,7 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from crewline.app import sign_in
 from crewline.app.plugins.routes import is_public
 from crewline.app.service import Service
-from crewline.app.web import addresses, pages
+from crewline.app.web import addresses, errors, pages
 from crewline.app.web.sessions import LIFETIME_SECONDS, Sessions
 
 OPEN_PATHS = ("/webhook", "/health")
@@ -108,8 +108,8 @@ class Access:
 
     async def _sign_out(self) -> ResponseReturnValue:
         self._sessions.end(request.cookies.get(self._cookie, ""))
-        lines = ["Your agents go on working. To come back, run `crewline open`."]
-        response = Response(await render_template("notice.html", title="Signed out", lines=lines))
+        text = "Your agents go on working. To come back, run `crewline open`."
+        response = await errors.notice("Signed out", text)
         response.delete_cookie(self._cookie)
         return response
 

@@ -1,11 +1,12 @@
 """Failures as responses: a page for a browser, `{"error": …}` for everything else."""
 
 import logging
+import secrets
 from collections.abc import Iterable
 from http import HTTPStatus
 from pathlib import Path
 
-from quart import Quart, has_request_context, render_template, request, websocket
+from quart import Quart, Response, has_request_context, render_template, request, websocket
 from quart.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
@@ -42,7 +43,13 @@ async def _answer(
     wants_page = has_request_context() and "text/html" in request.headers.get("Accept", "")
     if not wants_page or request.path.startswith("/api"):
         return {"error": message}, status, dict(headers)
-    title = HTTPStatus(status).phrase
     link = None if status in (401, 403) else ("/", "Back to the portal")
-    page = await render_template("notice.html", title=title, lines=[message], link=link)
-    return page, status, dict(headers)
+    return await notice(HTTPStatus(status).phrase, message, link), status, dict(headers)
+
+
+async def notice(title: str, message: str, link: tuple[str, str] | None = None) -> Response:
+    """A page that needs no other file, since those are only for who is signed in."""
+    nonce = secrets.token_urlsafe()
+    page = await render_template("notice.html", title=title, text=message, link=link, nonce=nonce)
+    policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; base-uri 'none'"
+    return Response(page, headers={"Content-Security-Policy": policy})
