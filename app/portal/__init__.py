@@ -1,9 +1,9 @@
 """The portal: pages rendered on the server, kept current by events, with no build step.
 
 A feature is a module, or a package, named in `site.FEATURES`. It has a Blueprint `routes`, and may
-have the lists of links that `navigation.py` names. Its templates are in `templates/` and its scripts
-and styles in `static/`. `groups.py` is a small example. `app/web/access.py` guards every route,
-WebSockets too, and ends a session's sockets when it signs out.
+have the lists of links that `navigation.py` names. Its templates are in `templates/` and its
+scripts and styles in `static/`. `groups.py` is a small example. `app/web/access.py` guards every
+route, WebSockets too, and ends a session's sockets when it signs out.
 
 Views    `await pages.run(Command(...))` for data, then `await pages.page("x.html", ...)` for a
          template that extends `layout.html`, or `await pages.group_page("x.html", group, ...)` for
