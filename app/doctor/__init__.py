@@ -32,6 +32,7 @@ def _check_machine(home: Home, config: Config) -> Iterator[Finding]:
     else:
         yield failed("Home", f"{home.root} has not been set up.", "crewline start")
     yield from machine.programs()
+    yield machine.ttyd()
     yield machine.sandbox(config)
     if home.exists:
         yield from machine.logins(home, config)

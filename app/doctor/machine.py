@@ -42,6 +42,17 @@ def programs() -> Iterator[Finding]:
             yield failed(name, f"`{path} {flag}` fails.", f"{installer} {name}")
 
 
+def ttyd() -> Finding:
+    fix = "Install ttyd 1.7.4 or later, from your package manager or from conda-forge."
+    path = shutil.which("ttyd")
+    if path is None:
+        return failed("ttyd", "Not on PATH, so the portal cannot show terminals.", fix)
+    version = _version(path, "--version") or "unknown version"
+    if [int(number) for number in re.findall(r"\d+", version)] < [1, 7, 4]:
+        return failed("ttyd", f"{version}, at {path}, cannot serve the portal's terminals.", fix)
+    return passed("ttyd", f"{version}, at {path}")
+
+
 def _version(path: str, flag: str) -> str | None:
     try:
         run = subprocess.run([path, flag], capture_output=True, timeout=10, check=True)

@@ -30,7 +30,7 @@ _OPTIONS = {
 async def view(places: Places, panes: Panes, agent: str) -> AsyncIterator[Path]:
     if not await panes.stop_flow_control(agent):
         raise NotFound(f"`{agent}` is not running, so it has no terminal.")
-    async with ttyd(places.runtime, _attaching(places.tmux_socket, agent)) as socket:
+    async with ttyd(places.runtime, attaching(places.tmux_socket, agent)) as socket:
         yield socket
 
 
@@ -44,7 +44,7 @@ async def ttyd_page(places: Places) -> str:
             return (await client.get("http://ttyd/")).raise_for_status().text
 
 
-def _attaching(socket: Path, agent: str) -> list[str]:
+def attaching(socket: Path, agent: str) -> list[str]:
     """One list of commands, which tmux runs at one go: no session is left without its client."""
     name = f"+view-{secrets.token_hex(6)}"
     own, window = f"={name}:", f"={session_name(agent)}:^"

@@ -39,6 +39,11 @@ def test_a_missing_program_is_named(tmp_path, monkeypatch):
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert [(each.name, each.ok) for each in machine.programs()] == [("git", True), ("tmux", False)]
+    assert "cannot show terminals" in machine.ttyd().detail
+    for version, will_do in ("1.6.3", False), ("1.7.7-40e79c7", True):
+        (tmp_path / "ttyd").write_text(f"#!/bin/sh\necho ttyd version {version}")
+        (tmp_path / "ttyd").chmod(0o755)
+        assert machine.ttyd().ok == will_do
 
 
 def test_a_missing_cli_comes_with_its_install_command(crewline, tmp_path, monkeypatch):

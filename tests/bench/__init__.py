@@ -22,5 +22,6 @@ GROUPS = (
     "diffs",
     "memory",
     "findings",
+    "terminals",
     "reviews",
 )
