@@ -90,7 +90,7 @@ class Session:
         prompt, self._box = self._box.rstrip(), ""
         if log := os.environ.get("STANDIN_LOG"):
             entry = {"time": time.time(), "pid": os.getpid(), "prompt": prompt}
-            with Path(log).open("a") as file:
+            with Path(log).expanduser().open("a") as file:
                 file.write(json.dumps(entry) + "\n")
         if self._turn and self._turn.dialog and self._turn.answer_dialog(prompt):
             return
