@@ -102,7 +102,7 @@ class LocalRunner:
         self._reaper = endings.Reaper(parts, self._drivers)
         self._reaping: asyncio.Task[None] | None = None
         self._collector = Collector(parts, self._drivers)
-        self._learner = Learner(parts, self._drivers, self.offers)
+        self._learner = Learner(parts, self._drivers, self.offers, self.secrets)
         self._learning: asyncio.Task[None] | None = None
         task_commands = TaskCommands(parts, self._drivers)
         self._handlers = _handlers(

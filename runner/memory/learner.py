@@ -8,6 +8,7 @@ import asyncio
 import logging
 import secrets
 import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NoReturn
 
@@ -38,11 +39,16 @@ SWITCHED_OFF = "Learning is switched off, by `memory.enabled` or `memory.learn`.
 _JOB: TypeAdapter[Extraction | Consolidation] = TypeAdapter(Extraction | Consolidation)
 _WITHHELD = ("ask_user", "create_subtask", "memory_describe", "memory_search", "memory_read")
 _PAUSE_SECONDS = 300
+_SHORTEST_SECRET = 12
 _PROBLEM_CHARACTERS = 500
 
 
 class Learner:
-    def __init__(self, parts: Parts, drivers: Drivers, offers: Offers) -> None:
+    def __init__(
+        self, parts: Parts, drivers: Drivers, offers: Offers, held: Callable[[], Collection[str]]
+    ) -> None:
+        """`held` gives the agents' credentials."""
+        self._held = held
         self._parts = parts
         self._drivers = drivers
         self._offers = offers
@@ -105,6 +111,9 @@ class Learner:
         self.paused_by = await shortage(tx, parts.settings, [integration])
         if self.paused_by:
             return True
+        # A result may hold one, and what the extractor never sees cannot reach other agents.
+        for secret in sorted(self._held(), key=len, reverse=True):
+            text = text.replace(secret, "[secret]") if len(secret) >= _SHORTEST_SECRET else text
         # A session of its own, since one that served two audiences would carry between them.
         group, title = GROUP_PREFIX + secrets.token_hex(6), f"{doing} {due.group}"
         await open_group(tx, parts, self._drivers, OpenGroup(group, title, role, disposable=True))

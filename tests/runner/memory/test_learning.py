@@ -18,6 +18,7 @@ from crewline.runner.memory.learning_commands import (
 from crewline.runner.spending import meter
 from crewline.runner.tasks.commands import ListTasks
 from tests.runner.pool.conftest import unopened  # noqa: F401
+from tests.support.pool import API_KEY
 from tests.support.waiting import eventually
 
 
@@ -105,10 +106,11 @@ async def test_it_pauses_near_a_limit_and_keeps_its_evidence_through_failures(po
     [_, second] = await pool.db.all("SELECT text FROM messages ORDER BY id")
     assert f"The last try failed: {setback.problem}" in second["text"]
 
-    await pool.do(said("Never guess."))
+    await pool.do(said(f"Never guess. The key is {API_KEY}"))
     await pool.do(RebuildMemory())
     [third] = await eventually(lambda: pool.do(ListTasks(open=True)), interval=0)
     await pool.do(CancelTask(third.group))
     assert "was cancelled" in (await pool.do(GetRebuilding())).failed[0].problem
     assert (await rebuilt(pool)).failed == ()
     assert (await store.account_of(pool.db, "group:g", "g")).summary == "- ann said: “Never guess”"
+    assert not await pool.db.one("SELECT 1 FROM messages WHERE instr(text, ?)", (API_KEY,))
