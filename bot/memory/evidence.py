@@ -8,6 +8,7 @@ from crewline.bot.commands.layout import lay_out
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Repository, Thread, User
 from crewline.bot.memory.audiences import of_thread
+from crewline.bot.publish.redaction import mask_secrets
 from crewline.runner.memory.learning_commands import RecordEvidence
 
 
@@ -35,6 +36,7 @@ async def record(
         return
     if audience := (await of_thread(parts, repository, thread, binding)).write:
         text = await asyncio.to_thread(marked, body, about) if body.strip() else ""
+        text = mask_secrets(text, parts.publisher.filter.secrets())
         await parts.runner.execute(
             RecordEvidence(binding.own_group, audience, operator.login, True, text, url, key)
         )
