@@ -22,34 +22,39 @@ from .rig import PATIENCE, by_webhook, rig, take_arrival
 
 CASES = ((20, 7, 1.0), (5000, 3, 3.0))
 """Files, samples and the target."""
+_LOG = "prompts.jsonl"
 
 
 async def measure(folder):
-    (logs := folder / "logs").mkdir()
     with rig(folder) as deployment:
-        config, log = deployment.config, logs / "prompts.jsonl"
-        config["integrations"]["claude-code"]["env"]["STANDIN_LOG"] = str(log)
-        config["roles"] = {"review-lead": {"write": [str(logs)]}}
+        config = deployment.config
+        config["integrations"]["claude-code"]["env"]["STANDIN_LOG"] = f"~/{_LOG}"
         config["plugins"] = {"review": {"triggers": ["opened"]}}
         await deployment.start()
         git = partial(_git, folder / "floor")
         _git(folder, "clone", "--quiet", "--bare", deployment.github.repo.git.folder, "floor")
-        await _sample(deployment, log, "first", 1)
+        await _sample(deployment, "first", 1)
         for files, count, target in CASES:
             branches = [f"change-{files}-{number}" for number in range(count)]
-            samples = [await _sample(deployment, log, branch, files) for branch in branches]
+            samples = [await _sample(deployment, branch, files) for branch in branches]
             floor = f"git {duration(statistics.median(_floor(git, each) for each in branches))}"
             what = f"Pull request of {files:,} files → reviewer has its prompt"
             yield timing_row(what, samples, p50=target, floor=floor)
 
 
-async def _sample(deployment, log, branch, files):
+async def _sample(deployment, branch, files):
     github, repo = deployment.github, deployment.github.repo
     texts = {f"src/{n // 50}/file{n}.py": f"value = '{branch} {n}'\n" * 4 for n in range(files)}
     await repo.commit(texts, branch=branch)
-    log.unlink(missing_ok=True)
+    agents = deployment.home.places.agents
+    known = set(agents.glob("*"))
+
+    def logs():
+        found = (agent / "home" / _LOG for agent in set(agents.glob("*")) - known)
+        return [log for log in found if log.exists() and log.read_text().endswith("\n")]
+
     pull, sent = await by_webhook(deployment, lambda: repo.open_pull(branch))
-    await github.until(lambda: log.exists() and log.read_text().endswith("\n"), timeout=PATIENCE)
+    [log] = await github.until(logs, timeout=PATIENCE)
     arrived = take_arrival(log, "src/0/")
     await pull.close()
     await github.until(lambda: any(run.conclusion for run in pull.check_runs), timeout=PATIENCE)

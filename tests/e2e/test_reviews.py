@@ -117,7 +117,7 @@ async def test_an_outsider_waits_for_an_operator_who_gets_what_they_saw(
     await crewline.start()
     fork = await repo.fork(by=stranger)
     seen = await fork.commit({"b.py": "b  # BUG seen\n"}, branch="theirs", by=stranger)
-    pull = await repo.open_pull("theirs", source=fork, by=stranger)
+    pull = await repo.open_pull("theirs", body="As it stood", source=fork, by=stranger)
     await pull.label("crew-review", by=writer)
     await github.until(lambda: crewline.query("SELECT 1 FROM inbox WHERE outcome = 'refused'"))
     assert not crewline.query("SELECT 1 FROM review_runs")
@@ -128,11 +128,14 @@ async def test_an_outsider_waits_for_an_operator_who_gets_what_they_saw(
         asked = await pull.comment("/crew review")
         github.clock.advance(2)
         await pull.push({"c.py": "c  # BUG slipped in\n"})
+        await pull.edit("Rewritten afterwards", by=stranger)
     await asked.gets_reaction("rocket", timeout=PATIENCE)
     await shows(pull, seen[:7], "not the newer ones")
     [review] = reviews(pull)
     assert review.commit_id == seen and not review.comments
     assert "BUG seen" in review.body and "slipped" not in review.body
+    [(prompt,)] = crewline.query("SELECT result FROM tasks")  # The stand-in repeats it.
+    assert "As it stood" in prompt and "Rewritten" not in prompt
     assert github.notified(operator) and len(writes(github)) == 5 + 1
 
     github.clock.advance(2)

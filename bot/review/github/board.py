@@ -21,21 +21,21 @@ async def panel(site: Site, thread: Thread) -> Panel | None:
     binding, db = site.parts.threads.find(thread), site.parts.db
     if not (binding and binding.is_pull):
         return None
-    running, last = await store.open_runs(db, thread), await store.board(db, thread)
+    running, board = await store.open_runs(db, thread), await store.board(db, thread)
+    last = paragraphs(*board)
     boxes = [Box("Review again" if last else "Review the changes", "review")]
     if running:
-        last = paragraphs(f"🔵 **Reviewing** `{running[-1].head[:7]}`", last)
+        last = paragraphs(f"🔵 **Reviewing** `{running[-1].head[:7]}`", board.text)
         boxes = [Box("Stop", "stop")]
     return Panel([last] if last else [], boxes if binding.is_open else [], alone=bool(last))
 
 
-async def draw(site: Site, tx: Transaction, thread: Thread, notice: str = "") -> None:
-    """From the last review that was posted. `notice` is about a later one that was not."""
-    text = ""
+async def draw(site: Site, tx: Transaction, thread: Thread) -> None:
+    """After a change of its notes."""
     for run in (await store.posted_runs(tx, thread))[:1]:
         if review := await site.reviews.find(run.key):
             text = render(site.writer(thread), run, review, await store.notes(tx, thread))
-    await store.set_board(tx, thread, paragraphs(notice, text))
+            await store.set_board(tx, thread, (await store.board(tx, thread))._replace(text=text))
 
 
 async def show(site: Site, thread: Thread, *, settled: bool) -> None:
@@ -56,6 +56,8 @@ def render(writer: Writer, run: Run, review: Review, notes: Sequence[Note]) -> s
     facts = [f"**Commit:** {commit}", f"**Files:** {_files(review)}"]
     if review.integration:
         facts.append(f"**Reviewer:** `{review.integration}`")
+    if review.refuted:
+        facts.append(f"**Refuted by another CLI:** {count(len(review.refuted), 'finding')}")
     return paragraphs(
         f"{mark} **{f'[{title}]({run.url})' if run.url else title}** · {state}",
         listed(facts, len(facts)),

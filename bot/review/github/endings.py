@@ -77,7 +77,8 @@ async def _end(
         for asker in run.askers:
             await site.parts.publisher.outbox.react(tx, asker.subject, "confused")
         await store.save(tx, replace(run, stage=Stage.DROPPED))
-        await board.draw(site, tx, run.thread, notice)
+        shown = await store.board(tx, run.thread)
+        await store.set_board(tx, run.thread, shown._replace(notice=notice))
     await board.show(site, run.thread, settled=True)
 
 

@@ -99,7 +99,7 @@ class _Hub:
         assert state.issue is not None
         if state.issue.open:
             await self._runs.triggers.notice(entry.id, state)
-            if await store.board(parts.db, state.thread):
+            if any(await store.board(parts.db, state.thread)):
                 parts.pull_watch.watch(state.thread, starting.KEEPER)
         elif await store.open_runs(parts.db, state.thread):
             # The dispatcher may be behind, or this entry may be.

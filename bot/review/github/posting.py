@@ -14,7 +14,7 @@ from crewline.bot.review.anchors import Anchor
 from crewline.bot.review.github import board, checks, endings, mending, rules, store, wording
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.survey import survey
-from crewline.bot.review.github.values import Note, Run, Stage
+from crewline.bot.review.github.values import Board, Note, Run, Stage
 from crewline.bot.review.values import Reported, Review
 
 log = logging.getLogger(__name__)
@@ -147,5 +147,5 @@ class Posting:
             for asker in run.askers:
                 await self._outbox.react(tx, asker.subject, "rocket")
             await store.save(tx, run)
-            await store.set_board(tx, thread, text)
+            await store.set_board(tx, thread, Board(text=text))
         await board.show(site, thread, settled=True)

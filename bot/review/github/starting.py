@@ -30,7 +30,8 @@ async def start(site: Site, run: Run, pull: Pull, last: Run | None) -> None:
             await parts.publisher.expect(tx, run.key, binding.group, subject, User(0, login))
     # A side group's agents can read its parent's thread, which here may be a private one.
     is_apart = binding.standing or site.is_exposed(thread)
-    title = clean_line(pull.title)
+    description = run.description or f"{clean_line(pull.title)}\n\n{pull.body}"
+    title, _, body = description.partition("\n\n")
     request = ReviewRequest(
         key=run.key,
         subject=run.subject,
@@ -38,7 +39,7 @@ async def start(site: Site, run: Run, pull: Pull, last: Run | None) -> None:
         title=f"{site.repository(thread).full_name}#{thread.number} {title}",
         requester=login or "crewline",
         parent=None if is_apart else binding.group,
-        requirements=f"{title}\n\n{await asyncio.to_thread(clean, pull.body)}".strip(),
+        requirements=f"{title}\n\n{await asyncio.to_thread(clean, body)}".strip(),
         focus=run.focus,
         since=last.head if last and last.head != run.head else None,
         earlier=rules.earlier(await survey(site, thread)),

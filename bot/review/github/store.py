@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pydantic import TypeAdapter
 
 from crewline.bot.github import Thread
-from crewline.bot.review.github.values import Note, Run, Stage
+from crewline.bot.review.github.values import Board, Note, Run, Stage
 from crewline.runner.storage import Reader, Schema, Transaction
 
 SCHEMA = Schema(
@@ -33,6 +33,7 @@ SCHEMA = Schema(
         CREATE TABLE review_boards (
             repository INTEGER NOT NULL,
             number INTEGER NOT NULL,
+            notice TEXT NOT NULL,
             text TEXT NOT NULL,
             PRIMARY KEY (repository, number)
         );
@@ -97,13 +98,13 @@ async def forget(tx: Transaction, thread: Thread, review: int) -> None:
     )
 
 
-async def board(db: Reader, thread: Thread) -> str:
-    row = await db.one(f"SELECT text FROM review_boards WHERE {_HERE}", _place(thread))
-    return str(row["text"]) if row else ""
+async def board(db: Reader, thread: Thread) -> Board:
+    row = await db.one(f"SELECT notice, text FROM review_boards WHERE {_HERE}", _place(thread))
+    return Board(*row) if row else Board()
 
 
-async def set_board(tx: Transaction, thread: Thread, text: str) -> None:
-    await tx.run("REPLACE INTO review_boards VALUES (?, ?, ?)", (*_place(thread), text))
+async def set_board(tx: Transaction, thread: Thread, board: Board) -> None:
+    await tx.run("REPLACE INTO review_boards VALUES (?, ?, ?, ?)", (*_place(thread), *board))
 
 
 async def _runs(db: Reader, thread: Thread, which: str) -> list[Run]:

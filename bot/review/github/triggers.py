@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from crewline.bot.briefing.cleaner import clean_line
+from crewline.bot.briefing.whole import whole_discussion
 from crewline.bot.commands.checkouts import checkout_for
 from crewline.bot.commands.order import Order
 from crewline.bot.commands.retrying import patiently, pause_after
@@ -42,6 +44,8 @@ class Triggers:
         subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
         asker = Asker(subject, order.operator.login)
         run = Run(f"review:{order.record.key}", text.thread, checkout, (asker,), order.text)
+        if not checkout.trusted:
+            run = replace(run, description=await self._as_it_stood(order))
         async with self._parts.db.write() as tx:
             await store.add(tx, run)
         self._wake(text.thread)
@@ -83,7 +87,7 @@ class Triggers:
             trusted=is_trusted,
             name=repository.full_name,
         )
-        is_wanted = not policy.paths or rules.touches(policy.paths, await self._paths(checkout))
+        is_wanted = not policy.paths or await self._touches(policy.paths, checkout)
         return checkout if is_wanted else None
 
     async def follow(self, key: str, thread: Thread, checkout: Checkout, *, is_push: bool) -> None:
@@ -98,11 +102,21 @@ class Triggers:
             await store.add(tx, Run(key, thread, checkout, starts_at=starts_at, settles_at=settled))
         self._wake(thread)
 
-    async def _paths(self, checkout: Checkout) -> list[str]:
+    async def _as_it_stood(self, order: Order) -> str:
+        github, command = self._parts.github, order.entry.happening
+        whole = await patiently(lambda: whole_discussion(github, order.repository, command))
+        bodies = (each.body for each in whole.remarks if each.kind is Kind.ISSUE)
+        return f"{clean_line(whole.title or '')}\n\n{next(bodies, None) or ''}"
+
+    async def _touches(self, patterns: list[str], checkout: Checkout) -> bool:
         runner, head = self._parts.runner, checkout.commit or ""
-        base = (await runner.execute(FetchCommits(checkout))).merge_base
-        diff = await runner.execute(ReadDiff(checkout.repository, base, head, hunks=False))
-        return [path for file in diff.files for path in (file.path, file.old_path) if path]
+        try:
+            base = (await runner.execute(FetchCommits(checkout))).merge_base
+            diff = await runner.execute(ReadDiff(checkout.repository, base, head, hunks=False))
+        except UserError:
+            return True  # The review tries again, and says so if it cannot fetch either.
+        paths = (path for file in diff.files for path in (file.path, file.old_path) if path)
+        return rules.touches(patterns, paths)
 
     async def _until_joined(self, thread: Thread) -> None:
         """GitHub can tell of the crew's new pull request before that has joined its group."""

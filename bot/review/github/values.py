@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from crewline.bot.github import Thread
 from crewline.bot.intake import Kind
@@ -41,6 +41,8 @@ class Run:
     askers: tuple[Asker, ...] = ()
     """Empty if it began by itself. A run that overtakes another takes these over."""
     focus: str = ""
+    description: str | None = None
+    """The title and body as they stood when an operator asked. By default, as they are."""
     starts_at: float = 0
     settles_at: float = 0
     """It is not posted sooner, since another push may follow."""
@@ -60,6 +62,15 @@ class Run:
     @property
     def subject(self) -> str:
         return f"pull:{self.thread.repository}:{self.thread.number}"
+
+
+class Board(NamedTuple):
+    """A pull request's part of its dashboard, as Markdown."""
+
+    notice: str = ""
+    """Of a later review that was not posted."""
+    text: str = ""
+    """Of the last one that was."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ _PROOFS = {
 _CLAIM = 300
 _SUMMARY = 2000
 _EVIDENCE = 4000
-_LONGEST_PATH = 42
+_LONGEST_PATH = 26
 _BYTES_IN_FULL = 30_000
 _BYTES_IN_BRIEF = 12_000
 
@@ -92,7 +92,7 @@ class Writer:
     def brief(self, reported: Reported, url: str = "", limit: int = _CLAIM) -> str:
         finding = reported.finding
         claim = self.output.inline(finding.claim, limit)
-        return f"{_MARKS[finding.severity]} {self._place(reported, url)} {claim}"
+        return f"{_MARKS[finding.severity]} {self._place(reported, url)} {claim}{_doubt(reported)}"
 
     def comment(self, reported: Reported, anchor: Anchor) -> InlineComment:
         body = paragraphs(
@@ -172,6 +172,10 @@ class Writer:
             output.code(proof.output, _EVIDENCE) if proof.output.strip() else "",
             folded("Reproducer", output.code(reported.finding.reproducer or "", _EVIDENCE)),
         )
+
+
+def _doubt(reported: Reported) -> str:
+    return f" ({reported.proof.outcome})" if reported.proof and not reported.is_proven else ""
 
 
 def _why(verdict: str | None, reason: str) -> str:
