@@ -19,6 +19,7 @@ FEATURES = (
     "groups",
     "terminals",
     "messages",
+    "transcripts",
 )
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self';"

@@ -69,6 +69,6 @@ class ExportTranscript(Command[ExportPart]):
 
 @dataclass(frozen=True)
 class LocateTask(Command[TaskPlaces]):
-    """Say where a task begins in its agent's conversation, and where in its parent's it was made."""
+    """Say where a task begins in a conversation, and where in its parent's it was made."""
 
     task: int

@@ -1,4 +1,4 @@
-"""From one record of a CLI to entries. Each reader is pure, and passes over what it does not know."""
+"""From one record of a CLI to entries. A reader is pure, and skips what it does not know."""
 
 from crewline.runner.transcripts.readers import claude_code, codex, copilot, opencode, pi
 from crewline.runner.transcripts.readers.pieces import Reader

@@ -36,7 +36,8 @@ LIMIT_NOTICE = "You've hit your 5-hour limit · resets in 5 hours"
 Step = namedtuple("Step", "verb argument")
 
 _STEP = re.compile(
-    r"^[ \t]*(run|call|sleep|ask|permit|prompt|system|fail|silent|crash|background|think|edit):(.*)$",
+    r"^[ \t]*(run|call|sleep|ask|permit|prompt|system|fail|silent|crash|background"
+    r"|think|edit):(.*)$",
     re.MULTILINE,
 )
 
