@@ -8,7 +8,7 @@ from crewline.bot.commands.layout import lay_out
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Repository, Thread, User
 from crewline.bot.memory.audiences import of_thread
-from crewline.bot.publish.redaction import mask_secrets
+from crewline.runner.masking import mask_secrets
 from crewline.runner.memory.learning_commands import RecordEvidence
 
 
