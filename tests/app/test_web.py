@@ -57,10 +57,18 @@ def test_the_token_is_needed_even_on_loopback(crewline, visitor, path):
         assert visitor.get(path, headers={"Authorization": wrong}).status_code == 401
 
 
-def test_the_front_page_leads_to_set_up_until_nothing_is_missing(crewline, owner):
-    assert owner.get("/").headers["Location"] == "/setup"
+def test_a_link_leads_to_set_up_until_nothing_is_missing(crewline, visitor):
+    assert visitor.get(sign_in.new_link(crewline.home, "")).headers["Location"] == "/setup"
+    assert "Connect GitHub" in visitor.get("/").text
     crewline.run("auth", "claude-code", "--stdin", stdin=API_KEY)
-    assert "Crewline is running" in owner.get("/").text
+    assert visitor.get(sign_in.new_link(crewline.home, "")).headers["Location"] == "/"
+    assert "Connect GitHub" not in visitor.get("/").text
+
+
+def test_a_proxy_that_hides_its_name_does_not_publish_the_portal(owner):
+    relayed = {"X-Forwarded-For": "192.0.2.1"}
+    assert "server.portal_url" in owner.get("/", headers=relayed).json()["error"]
+    assert owner.get("/api/groups", headers=relayed).status_code == 200
 
 
 def test_health_is_open(visitor):

@@ -18,6 +18,7 @@ GROUPS = (
     "decisions",
     "busy_hour",
     "overview",
+    "portal",
     "workspaces",
     "diffs",
     "memory",

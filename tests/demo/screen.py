@@ -51,7 +51,7 @@ def show_links(deployment, issue, sign_in_link, summary_file):
     rows = {
         "The issue": issue.html_url,
         "Overview": f"{deployment.github.control.html_url}/issues",
-        "Crewline": sign_in_link,
+        "The portal": sign_in_link,
         "Its agents": f"{command_line(deployment)} status",
         "Its log": deployment.home.log_file,
         "For scripts": summary_file,

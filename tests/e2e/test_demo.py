@@ -116,6 +116,7 @@ async def test_it_can_be_driven_from_outside_and_leaves_nothing_running(start_de
     assert (tmp_path / "starts").read_text() == "\n\n"
     with client(facts["portal"], facts["portal_token"]) as portal:
         assert len(portal.get("/api/groups").json()) == 2
+        assert f'href="{repo["html_url"]}/issues/{number}"' in portal.get("/").text
 
     processes = demo.processes()
     demo.process.terminate()

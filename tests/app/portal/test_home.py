@@ -1,11 +1,58 @@
+import json
+
 from playwright.sync_api import expect
 
-from tests.app.portal.browsing import INJECTION
+from tests.app.portal.browsing import INJECTION, PHONE
 
 
-def test_a_group_is_started_and_watched(site, visit):
-    site.group("shop", {"name": "coder", "role": "builder"}, title=INJECTION)
+def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
+    agents = {"name": "coder", "role": "builder"}, {"name": INJECTION, "role": "critic"}
+    site.group("shop", *agents, title=f"Shop {INJECTION}")
+    report = {"summary": INJECTION, "stage": INJECTION, "next_step": INJECTION}
+    report["todos"] = ["[x] Read the code", INJECTION]
+    steps = [f"call: report_progress {json.dumps(report)}", f"permit: rm {INJECTION}"]
+    steps += ["permit: make deploy", f"ask: Which one? {INJECTION}"]
+
     page = visit.go("/groups/shop")
-    page.get_by_role("button", name="Start coder").click()
-    expect(page.locator("main [data-state=idle]")).to_be_visible()
+    page.get_by_label("A new task").fill("\n".join([f"Sell {INJECTION}", *steps]))
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".need pre")).to_contain_text(f"rm {INJECTION}")
+    expect(page.get_by_label("A new task")).to_have_value("")
     visit.check("overview")
+
+    visit.go("/")
+    need = page.locator(".need", has_text="Shop")
+    expect(page.locator("#group-shop")).to_contain_text("1/2")
+    assert page.title().startswith("(")
+    visit.check("home")
+
+    # What is being typed outlasts a change of the page around it.
+    need.get_by_label("Why not").fill("too")
+    site.api("PATCH", "/groups/shop", title="Shop floor")
+    expect(need).to_contain_text("Shop floor")
+    page.keyboard.type(" risky\n")
+    expect(need).to_contain_text("make deploy")
+    need.get_by_role("button", name="Allow", exact=True).click()
+    need.get_by_label("Your answer").fill("   ")
+    page.keyboard.press("Enter")
+    expect(need.get_by_role("alert")).to_contain_text("empty")
+    need.get_by_label("Your answer").fill("The blue one")
+    page.keyboard.press("Enter")
+    expect(need).to_have_count(0)
+
+    page.set_viewport_size(PHONE)
+    page.get_by_role("button", name="Menu").click()
+    page.locator("#rail-shop").click()
+    for said in ("denied: too risky", "allowed", "The blue one", INJECTION):
+        expect(page.locator(".task .prose")).to_contain_text(said)
+    page.get_by_role("button", name="Stop coder").click()
+    expect(page.get_by_role("button", name="Start coder")).to_be_visible()
+    assert page.evaluate("!window.injected && !document.querySelector('img[src=x]')")
+
+
+def test_the_theme_is_remembered_and_shared_by_tabs(visit):
+    page, other = visit.go("/closed"), visit.go("/closed", visit.context.new_page())
+    page.get_by_label("Theme").select_option("dark")
+    expect(other.locator("html")).to_have_css("color-scheme", "dark")
+    page.reload()
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
