@@ -95,6 +95,7 @@ class DecisionCommands:
     async def _tell(self, tx: Transaction, decision: Decision, by: str) -> None:
         """The outcome is the next task of an agent that did not wait for it."""
         if decision.state == "denied" and not decision.reply:
+            await self.parts.ledger.forgo_sequel(tx, decision.group)
             return
         settings, group, agent = self.parts.settings, decision.group, decision.agent
         planning = decision.kind == "plan" or await roster.is_planning(tx, agent)

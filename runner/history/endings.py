@@ -16,6 +16,7 @@ from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.storage import Schema, Transaction
+from crewline.runner.tasks.ledger import task_from
 from crewline.runner.values import Task, TaskState
 
 log = logging.getLogger(__name__)
@@ -116,6 +117,7 @@ class Endings:
         self._agents = AgentCommands(parts, drivers)
         self._reaper = reaper
         parts.ledger.after_end.append(self._dispose)
+        parts.ledger.after_no_sequel.append(self._dispose_unanswered)
 
     async def end_group(self, command: EndGroup) -> None:
         group = command.group
@@ -163,6 +165,15 @@ class Endings:
         await end_standing_leave(tx, group)
         await self._journal.append(tx, GroupChanged(group))
         tx.on_commit(self._reaper.woken.set)
+
+    async def _dispose_unanswered(self, tx: Transaction, group: str) -> None:
+        last = await tx.one(
+            "SELECT * FROM tasks WHERE group_id = ?1"
+            " AND NOT EXISTS (SELECT 1 FROM endings WHERE group_id = ?1) ORDER BY id DESC LIMIT 1",
+            (group,),
+        )
+        if last and last["state"] == TaskState.DONE:
+            await self._dispose(tx, task_from(last))
 
     async def _dispose(self, tx: Transaction, task: Task) -> None:
         """A disposable group ends with its last task, unless an answer is to bring another."""

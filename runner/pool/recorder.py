@@ -170,6 +170,7 @@ class Recorder:
                 if member.wanted is Wanted.STOPPED:
                     await self._decisions.withdraw_all(tx, self._agent)
                     await self.parking.end(tx, "The agent was stopped.")
+                    await self._ledger.forgo_sequel(tx, member.group)
 
     def _login_command(self, member: Member) -> str:
         own = self._parts.settings.integrations.get(member.integration)

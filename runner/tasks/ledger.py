@@ -94,6 +94,12 @@ class Ledger:
         self._journal = journal
         self.after_end: list[Callable[[Transaction, Task], Awaitable[None]]] = []
         """Each is called in the transaction that ends a task."""
+        self.after_no_sequel: list[Callable[[Transaction, str], Awaitable[None]]] = []
+        """Each is given a group whose question or plan is to bring no further task."""
+
+    async def forgo_sequel(self, tx: Transaction, group: str) -> None:
+        for follow_up in self.after_no_sequel:
+            await follow_up(tx, group)
 
     async def admit(
         self,

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crewline.runner.commands import EndGroup, ReopenGroup
+from crewline.runner.commands import EndGroup, OpenGroup, ReopenGroup, StopGroup, SubmitTask
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.decisions.requests import read_request
 from crewline.runner.errors import NotFound, UserError
@@ -59,3 +59,21 @@ def test_a_request_shows_all_that_would_happen():
     request = read_request(json.dumps({"tool": "Bash", "input": wanted}))
     assert request.text == 'ls \\u202egnp.x\\r\n\n{\n "unsandboxed": true\n}'
     assert read_request({"tool": "Bash"}) is read_request("{") is None
+
+
+async def test_a_disposable_group_ends_when_its_question_gets_no_answer(pool):
+    async def has_ended(group):
+        return await pool.db.one("SELECT 1 FROM endings WHERE group_id = ?", (group,))
+
+    tasks = []
+    for group in ("denied", "stopped"):
+        await pool.do(OpenGroup(group, group, disposable=True))
+        tasks.append(await pool.do(SubmitTask(group, 'call: ask_user {"question": "Why?"}', "ada")))
+    for task in tasks:
+        await pool.outcome(task)
+        assert not await has_ended(task.group)
+    await pool.do(Deny(await opened(pool, "denied")))
+    await pool.do(StopGroup("stopped"))
+    for group in ("denied", "stopped"):
+        await pool.becomes("stopped", group)
+        assert await has_ended(group)
