@@ -51,6 +51,8 @@ class OpenGroup(Command[None]):
     """Makes it a side group, which stops and ends with that group and spends from its budget."""
     disposable: bool = False
     """It ends with its last task, and its workspace is freed unless that holds unpushed work."""
+    slotless: bool = False
+    """Its tasks take no slot of `limits.running_tasks`, as it watches over those that do."""
 
 
 @dataclass(frozen=True)

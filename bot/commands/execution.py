@@ -13,7 +13,7 @@ from crewline.bot.commands.parsing import REQUEST, Call
 from crewline.bot.commands.threads import Binding
 from crewline.bot.commands.verbs import Verb
 from crewline.bot.github import Refused
-from crewline.bot.intake import Entry
+from crewline.bot.intake import Entry, Kind
 from crewline.bot.publish import Subject
 from crewline.runner.errors import UserError
 from crewline.runner.storage import Transaction
@@ -97,6 +97,8 @@ class Execution:
             async with self._parts.db.write() as tx:
                 await order.expect(tx, record.key)  # Its group may have changed.
         state, reply = await self._handle(VERBS[call.verb], order)
+        if self._text.kind is Kind.DELEGATION and state is State.DONE and call.verb in _CHOOSING:
+            reply = None  # The operator did not ask for it, so it must not ring their phone.
         async with self._parts.db.write() as tx:
             await ledger.close(tx, record.key, state)
             if reply:

@@ -11,7 +11,7 @@ from crewline.bot.briefing.cleaner import clean_line
 from crewline.bot.commands import ledger
 from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.retrying import patiently
-from crewline.bot.coordinator.names import coordinator_group
+from crewline.bot.coordinator.names import coordinator_group, is_coordinator
 from crewline.bot.github import GitHub, Repository, Thread, User
 from crewline.bot.intake import Happening, IssueFacts, Kind
 from crewline.bot.overview.place import overview_thread
@@ -217,7 +217,8 @@ class Threads:
 
     async def open_group(self, binding: Binding) -> None:
         if not binding.standing and binding.group not in self._opened:
-            await self._runner.execute(OpenGroup(binding.group, binding.title))
+            slotless = is_coordinator(binding.group)
+            await self._runner.execute(OpenGroup(binding.group, binding.title, slotless=slotless))
             if not (binding.is_open or self._any_open(binding.group)):
                 await self._runner.execute(EndGroup(binding.group))
             self._opened.add(binding.group)

@@ -18,6 +18,7 @@ from crewline.bot.github import Repository, Thread, User
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.reports import outputs
 from crewline.bot.tools.toolbox import BotTool, Seat
+from crewline.runner.assignments import parse_target
 from crewline.runner.commands import Command, GetGroup, GetOffer, ListGroups
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.offers import Answer, Asker
@@ -208,7 +209,7 @@ class Desk:
         offer = await self._parts.runner.execute(GetOffer())
         if role and role not in offer.roles:
             raise UserError(f"There is no such role. Roles: {', '.join(offer.roles) or 'none'}.")
-        if target and target.partition("/")[0] not in offer.integrations:
+        if target and parse_target(target)[0] not in offer.integrations:
             raise UserError(f"There is no such target. Targets: {', '.join(offer.integrations)}.")
         args = {name: value for name, value in (("role", role), ("target", target)) if value}
         return [Call("lead" if role else "use", args=args)] if args else []

@@ -20,7 +20,7 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.settings import GROUP_ID
 from crewline.runner.subtasks.table import with_subtasks
 from crewline.runner.tasks import ledger
-from crewline.runner.tasks.gate import with_unserved
+from crewline.runner.tasks.gate import with_obstacles
 from crewline.runner.values import Group, Task, TaskState
 
 
@@ -60,10 +60,13 @@ class GroupCommands:
         [group] = await with_jobs(
             db, places, await with_subtasks(db, [await views.group(db, command.group)])
         )
-        return with_unserved(self.parts.owners, group)
+        return self._with_obstacles(group)
+
+    def _with_obstacles(self, group: Group) -> Group:
+        return with_obstacles(self.parts.owners, self.drivers.scheduler, group)
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
         ids = await roster.group_ids(db, sides=command.sides, active=command.active)
-        groups = [with_unserved(self.parts.owners, await views.group(db, group)) for group in ids]
+        groups = [self._with_obstacles(await views.group(db, group)) for group in ids]
         return await with_jobs(db, self.parts.launcher.places, await with_subtasks(db, groups))

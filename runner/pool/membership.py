@@ -137,9 +137,9 @@ async def open_group(
     group, above = command.group, command.parent and await roster.group_row(tx, command.parent)
     top = (above["top"] or above["id"]) if above else None
     if not await tx.one(
-        "INSERT OR IGNORE INTO groups (id, title, parent, top, disposable) VALUES (?, ?, ?, ?, ?)"
-        " RETURNING 1",
-        (group, command.title, command.parent, top, command.disposable),
+        "INSERT OR IGNORE INTO groups (id, title, parent, top, disposable, slotless)"
+        " VALUES (?, ?, ?, ?, ?, ?) RETURNING 1",
+        (group, command.title, command.parent, top, command.disposable, command.slotless),
     ):
         return
     if command.role is None and command.target is None:

@@ -158,6 +158,7 @@ class Work:
     """A task's, as it was admitted. A message takes whatever run there is."""
     owner: str | None = None
     background: bool = False
+    slotless: bool = False
     root: int | None = None
     lane: str | None = None
     provisional: bool = False

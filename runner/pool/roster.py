@@ -29,6 +29,7 @@ SCHEMA = Schema(
             parent TEXT REFERENCES groups,
             top TEXT REFERENCES groups,  -- NULL unless it is a side group
             disposable INTEGER NOT NULL DEFAULT 0,
+            slotless INTEGER NOT NULL DEFAULT 0,
             paused INTEGER NOT NULL DEFAULT 0,
             last_number INTEGER NOT NULL DEFAULT 0,
             read_number INTEGER NOT NULL DEFAULT 0,
@@ -212,7 +213,7 @@ async def next_work(
             t.background IS 1 AS background, t.provisional IS 1 AS provisional, t.root, t.lane,
             EXISTS (SELECT 1 FROM task_documents WHERE task = t.id) AS documented,
             EXISTS (SELECT 1 FROM memory_accounts) AS has_memory,
-            t.workspace_note, t.checkout IS g.checkout AS workspace_current
+            t.workspace_note, t.checkout IS g.checkout AS workspace_current, g.slotless
         FROM deliveries d
         JOIN messages m ON m.id = d.message
         JOIN groups g ON g.id = m.group_id

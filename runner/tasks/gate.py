@@ -12,7 +12,7 @@ from crewline.runner.pool.records import Member, Run, Work
 from crewline.runner.settings import GroupSettings
 from crewline.runner.tasks.schedule import Claim
 from crewline.runner.tasks.scheduler import Scheduler
-from crewline.runner.values import Group, TaskState
+from crewline.runner.values import Group, Task, TaskState
 
 
 class Gate:
@@ -66,7 +66,8 @@ class Gate:
     def _claim(self, work: Work) -> Claim:
         assert work.task
         root, lane = work.root or work.task, work.lane or work.group
-        return Claim(self._agent, work.task, root, lane, self._workspace(work), work.background)
+        workspace = self._workspace(work)
+        return Claim(self._agent, work.task, root, lane, workspace, work.background, work.slotless)
 
     def _workspace(self, work: Work) -> str:
         group = self._parts.settings.groups.get(work.group) or GroupSettings()
@@ -92,12 +93,16 @@ def unserved(owner: str | None) -> str:
     return f"the plugin `{owner}`, which is not running"
 
 
-def with_unserved(owners: Owners, group: Group) -> Group:
-    """Its tasks that wait for a plugin say so."""
+def with_obstacles(owners: Owners, scheduler: Scheduler, group: Group) -> Group:
+    """Its tasks that wait for a plugin, a slot or their workspace say so."""
+
+    def obstacle(task: Task) -> str | None:
+        if not owners.serves(task.owner):
+            return unserved(task.owner)
+        return scheduler.obstacle(task.agent, task.id)
+
     tasks = tuple(
-        replace(task, queued_for=unserved(task.owner))
-        if task.state is TaskState.QUEUED and not owners.serves(task.owner)
-        else task
+        replace(task, queued_for=obstacle(task)) if task.state is TaskState.QUEUED else task
         for task in group.open_tasks
     )
     return replace(group, open_tasks=tasks) if tasks else group

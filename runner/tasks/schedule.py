@@ -17,6 +17,7 @@ class Claim:
     """The group that it takes turns as."""
     workspace: str
     background: bool = False
+    slotless: bool = False
     paused: bool = False
     """It waits for a person in mid-turn. That frees its slot, but it may write at any moment."""
     stalled: bool = False
@@ -50,14 +51,18 @@ def _next(
     held: list[Claim], asking: Collection[Claim], cap: int, served: Mapping[str, int]
 ) -> Claim | None:
     workspaces = {claim.workspace for claim in held}
-    roots = {claim.root: claim.lane for claim in held if not claim.paused}
+    roots = {claim.root: claim.lane for claim in held if not (claim.paused or claim.slotless)}
     running, free = Counter(roots.values()), cap - len(roots)
     kept_for_people = min(1, cap - 1)
     possible = (
         claim
         for claim in asking
-        if (claim.root in roots or free > (kept_for_people if claim.background else 0))
-        and claim.workspace not in workspaces
+        if claim.workspace not in workspaces
+        and (
+            claim.slotless
+            or claim.root in roots
+            or free > (kept_for_people if claim.background else 0)
+        )
     )
     return min(
         possible,
