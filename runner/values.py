@@ -411,3 +411,5 @@ class Undone:
     """Those that were restored, as `git diff --stat` lists them. Untrusted."""
     ref: str
     """In the clone. It holds the files and the commits as they were until now."""
+    was_pushed: bool = False
+    """So the branch kept its history, and a new commit takes the work back."""

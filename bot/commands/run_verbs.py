@@ -25,6 +25,10 @@ from crewline.runner.values import Activity, Agent, Group, Started, TaskState
 _GENERATIONS = TypeAdapter(dict[str, int])
 _TASKS = TypeAdapter(list[int])
 _IN_A_TURN = (Activity.WORKING, Activity.STUCK, Activity.WAITING)
+_WAS_PUSHED = (
+    "**That work was pushed, and GitHub still has it.** A new commit in the workspace takes it"
+    " back, and goes up with the next push.\n\n"
+)
 _OUTCOMES = {
     "started": "has started",
     "already_running": "is running already",
@@ -129,6 +133,7 @@ async def undo(order: Order) -> str:
     return (
         f"The workspace is back to before: {order.name_task(undone.summary)}\n\n"
         f"{files or 'That task had changed no file.'}\n\n"
+        f"{_WAS_PUSHED if undone.was_pushed else ''}"
         f"What was there is kept on `{undone.ref}`. Another `/crew undo` goes one task further."
     )
 

@@ -24,6 +24,7 @@ SCHEMA = Schema(
             task INTEGER NOT NULL REFERENCES tasks,
             summary TEXT NOT NULL,
             snapshot TEXT NOT NULL,
+            pushed TEXT,  -- NULL until it has been looked for
             files TEXT
         );
         CREATE INDEX undos_of_task ON undos (task);
@@ -55,7 +56,7 @@ class UndoCommands:
                 await self._at_rest(group)
                 await self.snapshots.taken(group)
                 row = await self._restore(group, tree, row or await self._choose(command))
-        return Undone(row["task"], row["summary"], row["files"], _ref(row))
+        return Undone(row["task"], row["summary"], row["files"], _ref(row), bool(row["pushed"]))
 
     async def _work_tree(self, group: str) -> WorkTree:
         if tree := await self.snapshots.work_tree(group):
@@ -99,14 +100,25 @@ class UndoCommands:
                     " Ask the agent to revert it."
                 )
             [row] = await tx.all(
-                "INSERT INTO undos VALUES (NULL, ?, ?, ?, ?, NULL) RETURNING *",
+                "INSERT INTO undos (key, task, summary, snapshot) VALUES (?, ?, ?, ?) RETURNING *",
                 (command.key, task["id"], task["summary"], snapshot["commit_id"]),
             )
             return row
 
+    async def _pushed(self, group: str, tree: WorkTree, undo: Row) -> str:
+        """Stored first, as a restore that was cut short leaves no trace of it."""
+        if undo["pushed"] is not None:
+            return str(undo["pushed"])
+        checkout, _ = await roster.workspace_of(self.parts.db, group)
+        pushed = await tree.pushed_since(undo["snapshot"], checkout.base) if checkout else ""
+        async with self.parts.db.write() as tx:
+            await tx.run("UPDATE undos SET pushed = ? WHERE id = ?", (pushed, undo["id"]))
+        return pushed
+
     async def _restore(self, group: str, tree: WorkTree, undo: Row) -> Row:
         try:
-            files = await tree.restore(undo["snapshot"], _ref(undo))
+            pushed = await self._pushed(group, tree, undo)
+            files = await tree.restore(undo["snapshot"], _ref(undo), pushed)
         except GitError as error:
             raise UserError(f"The workspace could not be restored: {error}") from None
         finally:

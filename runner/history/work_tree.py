@@ -7,6 +7,7 @@ the branch, and that one's parent is `HEAD`.
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewline.runner.errors import UserError
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.values import Changes
 from crewline.runner.workspaces.git import GitError, environment, output
@@ -62,8 +63,26 @@ compare --stat=48 --stat-graph-width=8 --stat-count=50
 printf '\\0'
 compare | head -c {_MAX_PATCH_BYTES}
 """
+# Prints the newest commit since the snapshot that Crewline pushed, if any of those is the clone's
+# own work, and then a commit beneath it that is not.
+_PUSHED_SINCE = """
+set -e
+export GIT_DIR="$PWD/.git"
+old_head=$(git rev-parse -q --verify "$1~2") || exit 0
+since() { git rev-list --ignore-missing --topo-order "$@" "^$old_head" --; }
+pushes=$(git --git-dir="$2" for-each-ref --format='%(objectname)' refs/crewline/pushed)
+[ "$pushes" ] || exit 0
+pushed=$(git merge-base HEAD $pushes) || exit 0
+own() {
+    since --no-merges -F --committer="<$(git config --local user.email)>" "$@" "$pushed" "^$base"
+}
+base="refs/remotes/origin/$3"
+[ "$(own -1)" ] || exit 0
+echo "$pushed"
+{ own; since "$pushed"; git rev-list -1 "$old_head" "^$pushed" --; } | sort | uniq -u | head -n 1
+"""
 _RESTORE = f"""{_GATHER}
-before=$1 keep=$2
+before=$1 keep=$2 pushed=$3
 old_head=$(git rev-parse -q --verify "$before~2") || :
 old_branch=$(git log -1 --format=%s "$before~1")
 old_tip=$(git rev-parse -q --verify "$old_branch") || :
@@ -87,6 +106,16 @@ git read-tree --reset -u "$before"
 unset GIT_INDEX_FILE
 rm -f .git/index.lock .git/HEAD.lock
 for operation in merge rebase cherry-pick; do git $operation --quit 2>/dev/null || :; done
+# The next task would move a branch that is merely behind to what was pushed, and undo the undo.
+if [ "$pushed" ] && git diff --quiet "$pushed" "$old_head" --; then
+    old_head=$pushed
+elif [ "$pushed" ]; then
+    old_head=$(
+        git -c user.name="$(git config --local user.name)" \\
+            -c user.email="$(git config --local user.email)" commit-tree -p "$pushed" \\
+            -m "Undo earlier work" -m "The files are as they were at $old_head." "$old_head^{{tree}}"
+    )
+fi
 if [ "$old_branch" = detached ]; then
     git update-ref --no-deref HEAD "$old_head"
 else
@@ -114,9 +143,24 @@ class WorkTree:
         summary, _, patch = (await self._run(_DIFF)).partition("\0")
         return Changes(summary.rstrip(), patch)
 
-    async def restore(self, snapshot: str, keep: str) -> str:
-        """Safe to repeat. What it replaces goes on the ref `keep`. Returns a list of the files."""
-        return await self._run(_RESTORE, snapshot, keep)
+    async def pushed_since(self, snapshot: str, base: str) -> str:
+        """The commit to pass to `restore`, or "" if none of the work has been pushed."""
+        if not self.borrowed:
+            return ""
+        found = (await self._run(_PUSHED_SINCE, snapshot, str(self.borrowed[0]), base)).split()
+        if len(found) > 1:
+            raise UserError(
+                "That work has been pushed along with a merge, a rewrite or others' commits, so"
+                " it cannot be taken back alone. Ask the agent to revert it."
+            )
+        return "".join(found)
+
+    async def restore(self, snapshot: str, keep: str, pushed: str = "") -> str:
+        """Safe to repeat. What it replaces goes on the ref `keep`. Returns a list of the files.
+
+        The branch keeps the history up to `pushed`, and gains a commit that takes it back.
+        """
+        return await self._run(_RESTORE, snapshot, keep, pushed)
 
     async def shed_ignored(self) -> bool:
         """Delete the ignored files. Returns whether what is left holds unpushed work."""

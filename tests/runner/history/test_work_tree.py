@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from crewline.runner.errors import UserError
 from crewline.runner.history.work_tree import WorkTree
 from crewline.runner.sandbox import Sandbox
 from crewline.runner.workspaces.git import environment
@@ -77,3 +78,27 @@ async def test_a_change_during_a_snapshot_is_noticed(tree, tmp_path_factory):
     for offset, changed in ((60, False), (-60, True)):
         os.utime(stamp, (0, time.time() + offset))
         assert await tree.changed_since(stamp) == changed
+
+
+async def test_pushed_work_is_taken_back_by_a_commit_unless_others_is_in_it(tmp_path, sh):
+    tree = WorkTree(tmp_path, (tmp_path / ".git",), Sandbox(True, ()))
+    push = "git update-ref refs/crewline/pushed/x HEAD"
+    sh("git config user.name A; git config user.email a@example.com")
+    sh(f"echo 2 >a; git commit -qam 2; {push}; echo draft >b")
+    snapshot = await tree.snapshot()
+    sh("echo 3 >a; git commit -qam 3")
+    assert await tree.pushed_since(snapshot, "main") == ""
+    tip = sh(f"{push}; git rev-parse HEAD; echo 4 >a; git commit -qam 4").strip()
+    assert await tree.pushed_since(snapshot, "main") == tip
+    for _ in range(2):
+        await tree.restore(snapshot, KEEP, tip)
+        assert sh("git log --format='%s %ce' -2") == (
+            "Undo earlier work a@example.com\n3 a@example.com\n"
+        )
+        assert sh("cat a; git status --porcelain") == "2\n?? b\n"
+
+    sh(f"git -c user.email=b@example.com commit -q --allow-empty -m theirs; {push}")
+    with pytest.raises(UserError, match="others' commits"):
+        await tree.pushed_since(snapshot, "main")
+    sh("git update-ref refs/remotes/origin/main HEAD")
+    assert await tree.pushed_since(snapshot, "main") == ""
