@@ -7,7 +7,7 @@ import subprocess
 from crewline.runner.commands import GetMessage, SendMessage
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.pool.steps import Patience
-from crewline.runner.values import Checkout, Remote
+from crewline.runner.values import Checkout, Remote, Secrets
 from tests.support.pool import Pool
 from tests.support.waiting import eventually
 
@@ -56,6 +56,9 @@ class Rig(Pool):
 
     async def remote(self, repository):
         return Remote(self._origin.as_uri())
+
+    async def secrets(self):
+        return Secrets()
 
     async def context(self, task_key, after):
         return ""
