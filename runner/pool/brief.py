@@ -1,6 +1,6 @@
 """What a new session is told of the conversation that it takes over."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from crewline.runner.pool import views
@@ -35,10 +35,17 @@ _CONVERSATION = f"""
 """
 
 
-async def brief_for(db: Reader, group: str, agent: str, home: Path) -> str:
-    """Of the agent's own past, and for a lead that of those it replaced. Empty with none."""
-    entries = [_entry(row) for row in await db.all(_CONVERSATION, (agent, group, _LOOK_BACK))]
-    entries += _last_note(await db.all(_FORERUNNERS, (agent,)))
+async def brief_for(
+    db: Reader, group: str, agent: str, home: Path, secrets: Collection[str] = ()
+) -> str:
+    """Of the agent's own past, and for a lead that of those it replaced. Empty with none.
+
+    What speaks of one of the `secrets` is left out.
+    """
+    rows = await db.all(_CONVERSATION, (agent, group, _LOOK_BACK))
+    entries = [_entry(row) for row in rows if not _holds(secrets, row["text"], row["result"])]
+    notes = _last_note(await db.all(_FORERUNNERS, (agent,)))
+    entries += [note for note in notes if not _holds(secrets, note)]
     if not entries:
         return ""
     return "\n\n".join([skill_text("handover", home), *fitted(entries)])
@@ -51,6 +58,10 @@ def fitted(entries: list[str]) -> list[str]:
     while kept and (room := room - len(rest[kept - 1])) >= 0:
         kept -= 1
     return [first, *([f"[{kept} more are left out.]"] if kept else []), *rest[kept:]]
+
+
+def _holds(secrets: Collection[str], *texts: str | None) -> bool:
+    return any(secret in text for text in texts if text for secret in secrets)
 
 
 def _entry(row: Row) -> str:

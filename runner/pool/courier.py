@@ -45,7 +45,10 @@ class Courier:
             documents = inputs.as_instructions(given, work.tag, home)
         past = None
         if run.unbriefed:
-            past = await brief_for(self._parts.db, work.group, self._agent, home)
+            workspaces = self._parts.launcher.worksites.workspaces
+            is_outsiders = workspaces.record(work.group).untrusted
+            secrets = workspaces.repositories.secrets() if is_outsiders else ()
+            past = await brief_for(self._parts.db, work.group, self._agent, home, secrets)
         notes = await notes_for(self._parts, self._agent, run.session.id, work, context)
         sections = (past, reminder, notes, documents, work.workspace_note, context, planning)
         context = "\n\n".join(filter(None, sections))

@@ -12,7 +12,7 @@ from typing import Any
 from crewline.runner.errors import SetUpFailed, UserError
 from crewline.runner.history import snapshots
 from crewline.runner.integrations.base import TOOLS_LISTED
-from crewline.runner.pool import roster
+from crewline.runner.pool import exposure, roster
 from crewline.runner.pool.courier import Courier
 from crewline.runner.pool.fates import Fail
 from crewline.runner.pool.parts import Parts
@@ -238,7 +238,9 @@ class Driver:
         try:
             prepared = await workspaces.prepare(work.group, work.checkout)
         finally:
-            if made_at := workspaces.made_at(work.group):
+            record = workspaces.record(work.group)
+            await exposure.take_stock(self._parts, work.group, record)
+            if made_at := record.made_at:
                 async with self._parts.db.write() as tx:
                     await roster.retire_runs_before(tx, work.group, made_at)
                     await snapshots.forget_before(tx, work.group, made_at)

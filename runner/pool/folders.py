@@ -42,6 +42,11 @@ class Folders:
         return self.root / "inbox"
 
     @property
+    def exposed(self) -> Path:
+        """It is there if the agent may have read files that an outsider's code must not."""
+        return self.root / "exposed"
+
+    @property
     def last_screen(self) -> Path:
         return self.root / "last-screen.txt"
 

@@ -18,7 +18,7 @@ from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
 from crewline.runner.messages.deliveries import OPEN
-from crewline.runner.pool import bells, roster
+from crewline.runner.pool import bells, exposure, roster
 from crewline.runner.pool.folders import MAX_RECORD_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
@@ -84,6 +84,7 @@ class Process:
             account = Account.of(parts.settings, launcher.places, integration, member.id)
             if not account.logged_in():
                 return await self.record.needs_login("It has no login yet.")
+            member = await self._fit_for_workspace(member)
             session = self._session_for(member, account)
             workspace = await roster.workspace_of(parts.db, member.group)
             blueprint = await launcher.blueprint(
@@ -239,6 +240,18 @@ class Process:
             ):
                 return await roster.next_work(db, self._agent, only=delivery)
         return None
+
+    async def _fit_for_workspace(self, member: Member) -> Member:
+        """A session that could read copied files does not go on beside an outsider's code."""
+        record = self._parts.launcher.worksites.workspaces.record(member.group)
+        if record.privileged:
+            exposure.note(self._folders)
+        elif record.untrusted and self._folders.exposed.exists():
+            async with self._parts.db.write() as tx:
+                await roster.save_session(tx, self._agent, None)
+            exposure.set_aside(self._folders)
+            return replace(member, session=None)
+        return member
 
     def _session_for(self, member: Member, account: Account) -> Session:
         last = member.session

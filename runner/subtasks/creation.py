@@ -114,9 +114,12 @@ class Creation:
         integration = assign(settings, "", "", integration, lead).integration
         self._check_integration(integration, member.integration, by_agent=bool(command.agent))
         above = await parts.db.one("SELECT isolated FROM subtasks WHERE id = ?", (parent["id"],))
+        parents, _ = await roster.workspace_of(parts.db, member.group)
+        if parents and parts.launcher.worksites.workspaces.record(member.group).untrusted:
+            parents = replace(parents, trusted=False)  # Whatever its last task has checked out.
         request = SubmitTask(
             *("", command.text, member.id, command.title),
-            checkout=_checkout(command, (await roster.workspace_of(parts.db, member.group))[0]),
+            checkout=_checkout(command, parents),
             documents=command.documents,
             owner=None if command.agent else parent["owner"],
             data=command.data,

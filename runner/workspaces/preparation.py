@@ -67,12 +67,11 @@ class Workspaces:
 
     def cache(self, group: str) -> Path | None:
         """Where the set-up command kept its downloads, which the group's agents need too."""
-        cache = records.load(self.path(group)).cache
+        cache = self.record(group).cache
         return Path(cache) if cache and Path(cache).is_dir() else None
 
-    def made_at(self, group: str) -> float:
-        """Runs and snapshots from before then belong to a folder that has been replaced."""
-        return records.load(self.path(group)).made_at
+    def record(self, group: str) -> Record:
+        return records.load(self.path(group))
 
     async def prepare(self, group: str, checkout: Checkout | None) -> Prepared:
         """Safe to repeat, also after a crash. It never discards an agent's work."""

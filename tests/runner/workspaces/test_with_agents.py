@@ -1,3 +1,4 @@
+import json
 from types import SimpleNamespace
 
 from crewline.runner.checks.commands import RunCheck
@@ -20,8 +21,17 @@ async def test_a_live_agent_leaves_its_secrets_behind_for_an_outsiders_code(unop
     look = 'run: cat .env "$CREWLINE_CACHE/.env" file'
     assert (await pool.ask(look, checkout=MAIN)).count("CANARY") == 2
     assert "CANARY-0123456789" in pool.runner.secrets()
-    answer = await pool.ask(look, checkout=OUTSIDE)
-    assert "one" in answer
+    await pool.ask("Remember the lark.", checkout=MAIN)
+    answer = await pool.ask(f'{look}\nrun: grep -rh "CANAR[Y]" ~\nprompt:', checkout=OUTSIDE)
+    assert all(part in answer for part in ("one", "the lark"))
+    assert "CANARY" not in answer
+    [kept] = pool.runner._places.agents.glob("*/kept-*")
+    assert any("CANARY" in path.read_text() for path in kept.rglob("*.jsonl"))
+
+    # Nor does a later task on trusted code hand them to a copy of that workspace.
+    child = json.dumps({"title": "Look", "text": look})
+    answer = await pool.ask(f"call: create_subtask {child}", checkout=MAIN)
+    assert "No such file" in answer
     assert "CANARY" not in answer
 
     local = await pool.do(OpenLocalRepository(str(site.upstream)))
