@@ -13,6 +13,8 @@ from crewline.app.home import Home
 from crewline.runner.errors import UserError
 
 VERSION_FLAGS = {"git": "--version", "tmux": "-V"}
+OLDEST_GIT = (2, 38)
+"""It has `merge-tree --write-tree`, which finds a pull request's conflicts."""
 INSTALLERS = {
     "apt": "sudo apt install",
     "dnf": "sudo dnf install",
@@ -36,10 +38,15 @@ def programs() -> Iterator[Finding]:
         path = shutil.which(name)
         if path is None:
             yield failed(name, "Not on PATH.", f"{installer} {name}")
-        elif version := _version(path, flag):
-            yield passed(name, f"{version}, at {path}")
-        else:
+        elif (version := _version(path, flag)) is None:
             yield failed(name, f"`{path} {flag}` fails.", f"{installer} {name}")
+        elif name == "git" and () < tuple(map(int, re.findall(r"\d+", version))) < OLDEST_GIT:
+            fix = (
+                f"Install git {'.'.join(map(str, OLDEST_GIT))} or newer, and put it first on PATH."
+            )
+            yield failed(name, f"{version}, at {path}, is too old to find conflicts.", fix)
+        else:
+            yield passed(name, f"{version}, at {path}")
 
 
 def ttyd() -> Finding:

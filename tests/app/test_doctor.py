@@ -46,6 +46,14 @@ def test_a_missing_program_is_named(tmp_path, monkeypatch):
         assert machine.ttyd().ok == will_do
 
 
+@pytest.mark.parametrize(("version", "ok"), [("2.9.5", False), ("2.38.0 (Apple Git-9)", True)])
+def test_git_must_be_able_to_try_a_merge(tmp_path, monkeypatch, version, ok):
+    (tmp_path / "git").write_text(f"#!/bin/sh\necho 'git version {version}'")
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert next(machine.programs()).ok == ok
+
+
 def test_a_missing_cli_comes_with_its_install_command(crewline, tmp_path, monkeypatch):
     home = crewline.home.create()
     monkeypatch.setenv("PATH", str(tmp_path))
