@@ -56,6 +56,11 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def subject(title: str, numbered: bool = False) -> str:
+    """A thread's group has the title `owner/name#12 Subject`, which is long for a list."""
+    return re.sub(r"^[\w.-]+/[\w.-]+(#\d+ )", r"\1" if numbered else "", title)
+
+
 def ticked(todo: str) -> bool:
     return todo.lower().startswith("[x]")
 
@@ -74,6 +79,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         markdown,
         plural,
         span,
+        subject,
         tone,
         unboxed,
         with_code,

@@ -10,7 +10,7 @@ def list_threads(command: ListThreads, parts: Parts) -> tuple[ThreadLink, ...]:
         ThreadLink(
             binding.group,
             f"{repository.full_name}#{thread.number}",
-            binding.title,
+            binding.title.removeprefix(f"{repository.full_name}#{thread.number} "),
             url,
             binding.is_pull,
             binding.is_open,

@@ -8,11 +8,11 @@ const LONGEST_RETRY_MS = 3000;
 const stale = new Map();
 const fetching = new Set();
 let position = Number(document.documentElement.dataset.event);
-let socket, timer, failures = 0;
+let socket, timer, failures = 0, isLeaving = false;
 
 export async function ask(url, options = {}) {
   const response = await fetch(url, { ...options, headers: { "Crewline-Script": "1" } });
-  if (response.status === 401) location.reload();
+  if (response.status === 401 && !isLeaving) location.reload();
   return response;
 }
 
@@ -112,6 +112,7 @@ function showConnection(isUp) {
 }
 
 connect();
+document.getElementById("sign-out").onsubmit = () => (isLeaving = true);
 addEventListener("online", connect);
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;

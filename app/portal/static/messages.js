@@ -46,7 +46,7 @@ async function loadOlder() {
 // Fetch back to the oldest message that can have changed, or with `all`, to the oldest shown.
 async function catchUp(all) {
   const last = timeline.lastElementChild;
-  const reach = numberOf(timeline.querySelector(all ? "li" : "[data-unsettled]") ?? last);
+  const reach = numberOf(timeline.querySelector(all ? ".message" : "[data-unsettled]") ?? last);
   const fresh = await page();
   let isWhole = !fresh.length;
   while (!isWhole && reach && numberOf(fresh[0]) > reach) {
@@ -122,14 +122,17 @@ if (composer) {
   const key = composer.elements.key;
   // The same message sent twice, as after a lost answer, is delivered once.
   const renewKey = () => (key.value = crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  const chosen = new Set();
+  let chosen = new Set();
   const showChosen = () => {
     for (const box of composer.querySelectorAll("[name=to]")) box.checked = chosen.has(box.value);
-    everyone.checked = !composer.querySelector("[name=to]:checked");
+    everyone.checked = !chosen.size;
+    // If all that were chosen have left the group, the message must not go to the others.
+    const isVoid = chosen.size && !composer.querySelector("[name=to]:checked");
+    everyone.setCustomValidity(isVoid ? "Choose who this goes to." : "");
   };
   composer.addEventListener("input", ({ target }) => {
     if (target === everyone) chosen.clear();
-    if (target.name === "to") chosen[target.checked ? "add" : "delete"](target.value);
+    if (target.name === "to") chosen = new Set(new FormData(composer).getAll("to"));
     showChosen();
     renewKey();
   });

@@ -20,11 +20,15 @@ def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
     expect(page.get_by_label("A new task")).to_have_value("")
     visit.check("overview")
 
+    (lost,) = site.group("attic", {"integration": "absent"})
+    site.api("POST", "/groups/attic/start")
     visit.go("/")
+    expect(page.locator(f"[id='need-agent-{lost}']")).to_contain_text("no-such-program")
     need = page.locator(".need", has_text="Shop")
     expect(page.locator("#group-shop")).to_contain_text("1/2")
     assert page.title().startswith("(")
     visit.check("home")
+    site.api("DELETE", "/groups/attic")
 
     # What is being typed outlasts a change of the page around it.
     need.get_by_label("Why not").fill("too")
