@@ -114,6 +114,9 @@ async def test_an_outsider_waits_for_an_operator_who_gets_what_they_saw(
 ):
     repo.private = False
     await repo.commit({"a.py": CODE})
+    await repo.commit({"old.py": "old  # BUG\n"}, branch="old")
+    old = await repo.open_pull("old")
+    github.clock.advance(2)
     await crewline.start()
     fork = await repo.fork(by=stranger)
     seen = await fork.commit({"b.py": "b  # BUG seen\n"}, branch="theirs", by=stranger)
@@ -142,6 +145,9 @@ async def test_an_outsider_waits_for_an_operator_who_gets_what_they_saw(
     await pull.unlabel("crew-review")
     await github.until(lambda: not json.loads(_last_state(crewline))["issue"]["labels"])
     await pull.label("crew-review")
+    assert not old.check_runs
+    await old.push({"new.py": "new = 1\n"})
+    assert (await concluded(old)).output["title"] == "1 finding"
     await concluded(pull)
     assert [each.file for each in reviews(pull)[1].comments] == ["c.py"]
 

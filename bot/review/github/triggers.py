@@ -10,7 +10,7 @@ from crewline.bot.briefing.whole import whole_discussion
 from crewline.bot.commands.checkouts import checkout_for
 from crewline.bot.commands.order import Order
 from crewline.bot.commands.retrying import patiently, pause_after
-from crewline.bot.github import Json, Thread, User, timestamp
+from crewline.bot.github import Json, Refused, Thread, User, timestamp
 from crewline.bot.github.pulls import Pull
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.intake.happenings import Act
@@ -57,6 +57,8 @@ class Triggers:
         labels = {(deed.label or "").casefold() for deed in state.deeds}
         if "label" in policy.triggers and policy.label.casefold() in labels:
             await self._take_label(state, policy.label.casefold())
+        if Act.NOTICED in acts and "push" in policy.triggers and await self._was_pushed(state):
+            acts.append(Act.PUSHED)
         if not rules.is_triggered(policy, acts, is_crews=True):
             return
         pull = await site.pull(thread)
@@ -101,6 +103,23 @@ class Triggers:
             starts_at = settled if running else 0
             await store.add(tx, Run(key, thread, checkout, starts_at=starts_at, settles_at=settled))
         self._wake(thread)
+
+    async def _was_pushed(self, state: Happening) -> bool:
+        """Of a pull request from before the first start, a poll has no earlier head to go by."""
+        parts, repository = self._parts, self._site.repository(state.thread)
+        head = (await self._site.pull(state.thread)).head
+        path, params = (
+            f"/repositories/{head.repository}/activity",
+            {"ref": f"refs/heads/{head.name}"},
+        )
+        try:
+            pushes = await patiently(
+                lambda: parts.github.page(path, installation=repository.installation, params=params)
+            )
+        except Refused:  # A fork that is private or gone.
+            return False
+        since = max(parts.inbox.started_at, repository.added_at)
+        return any(timestamp(push["timestamp"]) >= since for push in pushes.items[:1])
 
     async def _as_it_stood(self, order: Order) -> str:
         github, command = self._parts.github, order.entry.happening
