@@ -5,7 +5,8 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated
+from functools import partial
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -16,7 +17,7 @@ from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
-from crewline.runner.transcripts.commands import ExportTranscript, ReadTranscript
+from crewline.runner.transcripts.commands import ExportTranscript, ListTranscripts, ReadTranscript
 
 _Agent = Annotated[
     str,
@@ -48,19 +49,8 @@ def transcript(
     if page["earlier"]:
         print(f"For what came earlier, add --before {page['earlier']}.")
     show(printer.news(page))
-    while follow:
-        sys.stdout.flush()
-        if page["later"] and page["later"] > page["resume"] == after:
-            after, seen = page["later"], None  # A call with no outcome must not hold it up.
-        else:
-            after, seen = page["resume"], None if page["later"] else page["version"]
-        time.sleep(_LOOK_SECONDS if seen else 0)
-        session, asked["limit"] = page["transcript"]["session"], 200
-        try:
-            page = execute(home, ReadTranscript, session=session, after=after, seen=seen, **asked)
-        except Unreachable:
-            time.sleep(_LOOK_SECONDS)
-        show(printer.news(page))
+    if follow:
+        _follow(home, page, printer, whole=whole, across_sessions=session is None)
     if page["later"]:
         print(f"For what came later, add --after {page['later']}.")
 
@@ -72,6 +62,33 @@ def transcripts__export(agent: _Agent, session: _Session = None) -> None:
         part = execute(home, ExportTranscript, agent=agent, session=session, after=after)
         print(inert(part["markdown"]) if sys.stdout.isatty() else part["markdown"], end="")
         session, after = part["transcript"]["session"], part["later"]
+
+
+def _follow(
+    home: Home, page: Json, printer: "_Printer", *, whole: bool, across_sessions: bool
+) -> NoReturn:
+    after = None
+    while True:
+        sys.stdout.flush()
+        agent, session = page["transcript"]["agent"], page["transcript"]["session"]
+        if page["later"]:
+            # A call that never gets an outcome must not hold it up.
+            after, seen = page["later"] if page["resume"] == after else page["resume"], None
+        else:
+            after, seen = page["resume"], page["version"]
+            time.sleep(_LOOK_SECONDS)
+        try:
+            read = partial(execute, home, ReadTranscript, agent=agent, limit=200, whole=whole)
+            page = read(session=session, after=after, seen=seen)
+            if across_sessions and page["version"] == seen and not page["transcript"]["is_current"]:
+                [latest, *_] = execute(home, ListTranscripts, agent=agent)
+                if latest["session"] != session:
+                    page, printer = read(session=latest["session"], after=0), _Printer(whole)
+                    print("\nA new session began.")
+        except Unreachable:
+            time.sleep(_LOOK_SECONDS)
+        else:
+            show(printer.news(page))
 
 
 class _Printer:

@@ -17,14 +17,15 @@ from crewline.runner import commands
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.events import GroupChanged
 from tests.app.team import running_team
+from tests.support.transcripts import called, plant
 from tests.support.waiting import eventually
 
 MESSAGES = "/groups/team/messages"
 
 
 class Api:
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, places):
+        self.client, self.places = client, places
         self.document = client.get("/api/openapi.json").json()
         self.contract = OpenAPI.from_dict(self.document)
         self.answered = set()
@@ -62,7 +63,7 @@ def api(tmp_path_factory):
         {"lab": {"command": "echo serving; sleep 600"}},
     )
     with running_team(folder, services=services) as crewline, crewline.client() as client:
-        yield Api(client)
+        yield Api(client, crewline.home.places)
 
 
 def test_every_command_that_a_person_may_use_is_an_operation():
@@ -100,6 +101,11 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert api("GET", "/groups/docs/messages", params={"dead": "true"}) == []
     api("POST", "/agents/one/progress", {"summary": "Half way"})
     assert api("GET", "/agents/one")["agent"]["progress"]["summary"] == "Half way"
+    api("GET", "/agents/one/transcript", status=404)
+    plant(api.places, "one", called("a", command="make"))
+    assert api("GET", "/transcripts")[0] == api("GET", "/agents/one/transcript")["transcript"]
+    assert api("GET", "/agents/one/transcript/hits", params={"query": "MAKE"})["hits"]
+    assert "command: make" in api("GET", "/agents/one/transcript/markdown")["markdown"]
     assert api("POST", "/agents/one/restart")["outcome"] == "started"
     api("POST", "/agents/one/interrupt")
     assert api("POST", "/agents/one/stop")["activity"] == "stopped"
@@ -139,6 +145,7 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api.answered |= {"AskForPull", "GetPull", "ListPulls"}
     # These need a repository, so tests/e2e/test_local_review.py calls them.
     api.answered |= {"ReviewBranch", "GetReview", "CancelReview"}
+    assert api("GET", f"/tasks/{run['id']}/places")["begins"] is None
     assert api("GET", "/subtasks") == []
     api("GET", "/subtasks/1/files/changes.patch", status=404)
     # These need an agent's subtask, so tests/e2e/test_subtasks.py calls them.

@@ -23,6 +23,7 @@ GROUPS = (
     "diffs",
     "memory",
     "findings",
+    "transcripts",
     "terminals",
     "reviews",
 )

@@ -19,7 +19,7 @@ let heardAt = Date.now(), loading = false, saving;
 let pinned = !new URLSearchParams(location.search).has("at");
 
 const below = () => talk.scrollHeight - talk.clientHeight - talk.scrollTop;
-const topmost = () => [...list.children].find((each) => each.offsetTop + each.offsetHeight > talk.scrollTop + 1);
+const topmost = () => [...list.children].find((each) => each.offsetTop + each.offsetHeight > talk.scrollTop + 24);
 
 async function load(query) {
   const response = await ask(`${talk.dataset.from}&${new URLSearchParams(query)}`);
