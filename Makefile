@@ -37,7 +37,7 @@ lint:
 	$(VENV)/lint-imports
 
 bench:
-	@$(INSTALL) demo
+	@$(INSTALL) test
 	@$(WITH_TOOLS) exec $(VENV)/python -m tests.bench
 
 # Reads AGENT, CASES and CREWLINE.

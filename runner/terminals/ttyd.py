@@ -35,8 +35,8 @@ async def ttyd(folder: Path, command: Sequence[str]) -> AsyncIterator[Path]:
     # ttyd knows a socket from a network interface by this suffix.
     path = folder / f"ttyd-{secrets.token_hex(6)}.sock"
     process = await asyncio.create_subprocess_exec(
-        *("/bin/sh", "-c", _TETHERED, path),
-        *(find_ttyd(), "--interface", path, *_OPTIONS, *command),
+        *("/bin/sh", "-c", _TETHERED, str(path)),
+        *(find_ttyd(), "--interface", str(path), *_OPTIONS, *command),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.PIPE,

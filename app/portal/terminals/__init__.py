@@ -31,9 +31,9 @@ async def show(group: str) -> Response:
     if named and not shown:
         raise NotFound(f"This group has no agent `{named}`.")
     shown = shown if is_grid else shown[:1]
-    last_screens = {
-        agent.id: await pages.run(ReadScreen(agent.id)) for agent in shown if not agent.running
-    }
+    problem = _problem()
+    still = [agent.id for agent in shown if problem or not agent.running]
+    last_screens = {agent: await pages.run(ReadScreen(agent)) for agent in still}
     response = Response(
         await pages.group_page(
             "terminals/page.html",
@@ -41,7 +41,7 @@ async def show(group: str) -> Response:
             shown=shown,
             is_grid=is_grid,
             last_screens=last_screens,
-            problem=_problem(),
+            problem=problem,
         )
     )
     if chosen in ("tabs", "grid") and pages.SCRIPT_HEADER not in request.headers:

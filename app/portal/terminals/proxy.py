@@ -24,6 +24,8 @@ from crewline.runner.errors import UserError
 
 _PROTOCOL = Subprotocol("tty")
 _INPUT, _RESIZE, _PAUSE, _RESUME, _OPENING = b"0", b"1", b"2", b"3", b"{"
+# tmux would take these for typing, and so a mere look would hold deliveries back.
+_FOCUS_REPORTS = (b"0\x1b[I", b"0\x1b[O")
 _OUTPUT, _PREFERENCES = b"0", b"2"
 _OWN_PREFERENCES = {"rendererType": "dom", "disableLeaveAlert": True, "disableResizeOverlay": True}
 
@@ -42,7 +44,7 @@ def for_ttyd(frame: bytes, in_control: bool) -> bytes | None:
     """What of a browser's frame may go on."""
     kind = frame[:1]
     if kind == _INPUT:
-        return frame if in_control else None
+        return frame if in_control and frame not in _FOCUS_REPORTS else None
     if kind in (_PAUSE, _RESUME):
         return kind
     if kind in (_RESIZE, _OPENING):
