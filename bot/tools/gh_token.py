@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from shlex import quote
+from urllib.parse import urlsplit
 
 from crewline.bot.github import Refused, Repository
 from crewline.bot.settings import GitHubSettings
@@ -36,9 +37,11 @@ async def _grant(seat: Seat, _request: GetGhToken) -> Answer:
     file = await parts.runner.execute(GiveFile(seat.asker.agent, "gh-token", token.encode()))
     settings = parts.settings
     variable = "GH_ENTERPRISE_TOKEN" if settings.is_enterprise_server else "GH_TOKEN"
-    where = quote(f"{settings.url.partition('://')[2]}/{repository.full_name}")
+    # `gh api` takes no host from GH_REPO, and would go to github.com.
+    host = urlsplit(settings.url).netloc.removeprefix("www.")
+    where = f"GH_HOST={quote(host)} GH_REPO={quote(repository.full_name)}"
     return {
-        "before_gh_run": f'export {variable}="$(cat {quote(str(file))})" GH_REPO={where}',
+        "before_gh_run": f'export {variable}="$(cat {quote(str(file))})" {where}',
         "permissions": permissions,
     }
 
