@@ -41,6 +41,7 @@ class Boards:
             async with asyncio.TaskGroup() as tasks:
                 for part in (self.overview, self.watcher):
                     tasks.create_task(part.run())
+                tasks.create_task(self.watcher.follow_threads())
                 tasks.create_task(self._add_links())
         raise AssertionError("unreachable")
 

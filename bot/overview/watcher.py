@@ -81,6 +81,16 @@ class Watcher:
                 if is_change and payload["sender"]["type"] != "Bot":
                     self.mark((payload.get("comment") or payload["issue"])["node_id"])
 
+    async def follow_threads(self) -> None:
+        """A poll shows no deletion, so whatever happens in a thread is cause to look there."""
+        inbox = self._parts.inbox
+        async for _, entry in inbox.follow(await inbox.last_settled()):
+            thread = entry.happening.thread
+            key = f"dashboard:{thread.repository}:{thread.number}"
+            if board := await self._parts.db.one(f"{_BOARDS} AND key = ?", (key,)):
+                # Later, to keep out of the way of the command itself.
+                asyncio.get_running_loop().call_later(AGAIN_SECONDS, self.mark, board["node_id"])
+
     async def run(self) -> NoReturn:
         while True:
             self._woken.clear()

@@ -187,3 +187,18 @@ async def test_a_quiet_overview_is_rewritten_before_its_next_update_is_due(live,
     monkeypatch.setattr(live.bot.boards.overview, "_clock", lambda: later)
     await eventually(lambda: overview.text != before)
     assert overview.text.partition("Last seen")[0] == before.partition("Last seen")[0]
+
+
+async def test_without_webhooks_any_comment_brings_a_deleted_dashboard_back(live, issue, github):
+    await issue.comment("/crew go")
+    board = await shows(issue, "Idle")
+    await live.stop()
+    github.webhooks.send_to(lambda headers, body: github.until(lambda: True))
+    await live.start(webhooks=False, **SETTINGS)
+    # Its undoing shows that the look at the start is over.
+    await board.edit(board.body + "\nscribble")
+    await eventually(lambda: "scribble" not in board.body)
+    await eventually(lambda: board.node_id in live.bot.boards.watcher._stamps)
+    await board.delete()
+    await issue.comment("Any news?", by=github.stranger)
+    await shows(issue, "Idle")
