@@ -113,7 +113,7 @@ elif [ "$pushed" ]; then
     old_head=$(
         git -c user.name="$(git config --local user.name)" \\
             -c user.email="$(git config --local user.email)" commit-tree -p "$pushed" \\
-            -m "Undo earlier work" -m "The files are as they were at $old_head." "$old_head^{{tree}}"
+            -m "Undo earlier work" -m "This restores the files of $old_head." "$old_head^{{tree}}"
     )
 fi
 if [ "$old_branch" = detached ]; then

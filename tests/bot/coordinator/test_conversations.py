@@ -178,3 +178,25 @@ async def test_reading_a_public_thread_bars_new_work_until_an_operator_writes(of
     assert "Start it all" not in answer
     assert not office.workers()
     assert '"started"' in await office.ask(start)
+
+
+async def test_it_takes_no_slot_and_starts_a_worker_on_a_target(office, repo):
+    limits = office.settings.limits.model_copy(update={"running_tasks": 1})
+    office.settings = office.settings.model_copy(update={"limits": limits})
+    await office.start()
+
+    def start(title, target):
+        work = {"repository": repo.full_name, "request": "sleep: 600"}
+        return call("start_worker", title=title, target=target, **work)
+
+    answer = await office.ask(start("Bad", "claude-code/a b"), start("One", "claude-code/m:high"))
+    assert "A target is" in answer
+    [first] = office.workers()
+    await eventually(lambda: "Working" in (first.dashboard or ""), timeout=PATIENCE)
+    [task] = await office.crew.db.all("SELECT model, effort FROM tasks WHERE ended_at IS NULL")
+    assert tuple(task) == ("m", "high")
+    assert not first.replies
+
+    assert '"started"' in await office.ask(start("Two", "claude-code"))
+    second = office.workers()[1]
+    await eventually(lambda: "**Waits for:** a free slot" in (second.dashboard or ""))

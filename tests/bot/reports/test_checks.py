@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
@@ -62,9 +61,7 @@ async def test_assets_need_a_private_repository_which_may_be_empty(unstarted_cre
 
     def assets(name):
         settings = GitHubSettings(app_id=1, url=github.url, control_repository=name)
-        return Assets(
-            SimpleNamespace(settings=settings, github=bot.github, repositories=bot.repositories)
-        )
+        return Assets(replace(bot.parts, settings=settings))
 
     url = await assets("acme/empty").put("g/a.txt", b"a")
     assert empty.git.branches()[BRANCH] in url

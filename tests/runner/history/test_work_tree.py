@@ -80,9 +80,10 @@ async def test_a_change_during_a_snapshot_is_noticed(tree, tmp_path_factory):
         assert await tree.changed_since(stamp) == changed
 
 
-async def test_pushed_work_is_taken_back_by_a_commit_unless_others_is_in_it(tmp_path, sh):
-    tree = WorkTree(tmp_path, (tmp_path / ".git",), Sandbox(True, ()))
-    push = "git update-ref refs/crewline/pushed/x HEAD"
+async def test_pushed_work_is_taken_back_by_a_commit_unless_mixed(tmp_path, short_path, sh):
+    tree = WorkTree(tmp_path, (short_path,), Sandbox(True, ()))
+    push = f"git push -q {short_path} HEAD:refs/crewline/pushed/x"
+    sh(f"git init -q --bare {short_path}")
     sh("git config user.name A; git config user.email a@example.com")
     sh(f"echo 2 >a; git commit -qam 2; {push}; echo draft >b")
     snapshot = await tree.snapshot()
