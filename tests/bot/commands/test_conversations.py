@@ -80,10 +80,10 @@ async def test_a_mistake_gets_a_hint_and_can_be_edited_once(crew, issue, typed, 
 @pytest.mark.parametrize("listening", [False, True])
 async def test_a_mistyped_prefix_can_be_corrected(crew, repo, listening):
     issue = await repo.open_issue(labels=["crew"] * listening)
-    comment = await issue.comment("/crwe review")
+    comment = await issue.comment("/crwe tidy up")
     assert await crew.requests() == []
-    await comment.edit("/crew review")
-    assert await crew.requests() == ["review"]
+    await comment.edit("/crew tidy up")
+    assert await crew.requests() == ["tidy up"]
 
 
 async def test_where_plain_comments_count(unstarted_crew, github, repo, control):
