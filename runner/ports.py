@@ -29,6 +29,9 @@ class Host(Protocol):
     def repository_names(self) -> dict[str, str]:
         """What people call each `Checkout.repository`."""
 
+    def is_public(self, repository: str) -> bool:
+        """Whether anyone may read it now."""
+
     async def context(self, task_key: str, after: str | None) -> str:
         """What the agent should know besides the request, asked just before it is pasted.
 

@@ -50,4 +50,6 @@ async def _checkout(command: RunRequest, runner: Runner, bot: "Bot | None") -> C
         raise UserError(
             f"The App is not installed on `{one_line(name)}`. Name one as `owner/name`."
         )
-    return Checkout(str(found.id), found.default_branch, name=found.full_name)
+    return Checkout(
+        str(found.id), found.default_branch, name=found.full_name, public=not found.private
+    )

@@ -53,6 +53,10 @@ class ThreadHost:
     def repository_names(self) -> dict[str, str]:
         return {str(each.id): each.full_name for each in self._parts.repositories.all()}
 
+    def is_public(self, repository: str) -> bool:
+        found = repository.isdecimal() and self._parts.repositories.get(int(repository))
+        return bool(found and not found.private)
+
     async def context(self, task_key: str, after: str | None) -> str:
         whole_key = task_key
         # What follows a slash tells the tasks of one call apart.

@@ -41,6 +41,9 @@ class AttachedHost:
     def repository_names(self) -> dict[str, str]:
         return self._host.repository_names() if self._attached.is_set() else {}
 
+    def is_public(self, repository: str) -> bool:
+        return self._attached.is_set() and self._host.is_public(repository)
+
     async def context(self, task_key: str, after: str | None) -> str:
         await self._attached.wait()
         return await self._host.context(task_key, after)
