@@ -75,7 +75,7 @@ class Offers:
     def withholding(
         self, names: Collection[str], from_whom: Callable[[Asker], bool]
     ) -> Iterator[None]:
-        """For offered tools, and those of the runner's own that have a `shown_to`."""
+        """For offered tools and the runner's own alike."""
         self._withheld.append(rule := (names, from_whom))
         try:
             yield
@@ -93,6 +93,9 @@ class Offers:
             self._changes -= 1
             if not self._changes:
                 self._settled.set()
+
+    def may_withhold(self, name: str) -> bool:
+        return any(name in names for names, _ in self._withheld)
 
     def allow(self, asker: Asker, name: str, shown_to: Callable[[Asker], bool]) -> bool:
         """The one rule for who sees a tool and who may call it."""

@@ -89,12 +89,17 @@ class Protocol:
         """With who answers each. A call to one that every agent has need not wait for offers."""
         forms = _forms()[type(caller)]
         tools: dict[str, tuple[Form, Execute]] = {
-            name: (form, self._execute) for name, form in forms.items() if not form.tool.shown_to
+            name: (form, self._execute)
+            for name, form in forms.items()
+            if not (
+                form.tool.shown_to
+                or (isinstance(caller, Caller) and self._offers.may_withhold(name))
+            )
         }
         if isinstance(caller, Caller) and wanted not in tools:
             asker = await self._offers.asker(caller)
             for name, form in forms.items():
-                if form.tool.shown_to and self._offers.allow(asker, name, form.tool.shown_to):
+                if self._offers.allow(asker, name, form.tool.shown_to or (lambda _: True)):
                     tools[name] = form, self._execute
             for tool in self._offers.to(asker):
                 tools.setdefault(tool.name, (_offered_form(tool), partial(tool.reply, asker)))

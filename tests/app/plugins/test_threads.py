@@ -114,6 +114,7 @@ async def test_tasks_tools_and_panels(unstarted_crew, provide, issue, standin_ag
 
         given.verb("job <request>", "Do it.", job, is_task=True)
         given.preparer(prepare)
+        given.withhold("list_members")
         given.tool(BotTool("where", Where, where))
         given.tool(BotTool("crash", Where, crash))
         given.tool(BotTool("hidden", Where, where, shown_to=lambda asker: 1 / 0))
@@ -127,10 +128,12 @@ async def test_tasks_tools_and_panels(unstarted_crew, provide, issue, standin_ag
     crew.runner = pool.runner
     try:
         await crew.start(plugins={"jobs": {}})
-        await issue.comment("/crew job look\ncall: crash {}\ncall: where {}")
+        await issue.comment("/crew job look\ncall: crash {}\ncall: where {}\ncall: list_members {}")
         reply = await issue.next_reply()
         assert "fresh look" in reply and f'"number":{issue.number}' in reply
         assert "The plugin `jobs` failed." in reply
+        yours = reply.partition("Yours are: ")[2]
+        assert "create_subtask" in yours and "list_members" not in yours
 
         await eventually(lambda: "- [ ] Again" in (issue.dashboard or ""))
         board = issue.dashboards[0]
@@ -154,6 +157,7 @@ async def test_tasks_tools_and_panels(unstarted_crew, provide, issue, standin_ag
         crew.configure_plugins({"jobs": {}})
         await eventually(lambda: len(ended) == 4)
         assert ended[3].result == "You said: fresh later"
+        assert ended[3].agent in await pool.ask("call: list_members {}", group=group)
     finally:
         await crew.stop()
         await pool.discard()
