@@ -12,6 +12,7 @@ from crewline.runner import journal
 from crewline.runner.checks.handlers import CheckCommands
 from crewline.runner.commands import Command, Result
 from crewline.runner.decisions import inbox
+from crewline.runner.decisions.consent import ConsentCommands
 from crewline.runner.decisions.handlers import DecisionCommands
 from crewline.runner.errors import UserError
 from crewline.runner.events import Event
@@ -111,6 +112,7 @@ class LocalRunner:
             Retries(parts, self._drivers),
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
+            ConsentCommands(parts),
             messages,
             ReadingCommands(parts),
             Headroom(parts),

@@ -40,7 +40,9 @@ def _state(pull: Json) -> str:
         return str(pull["stage"])
     if pull["outcome"] not in ("opened", "updated"):
         return words(pull["outcome"])
-    return "closed" if not pull["is_open"] else "draft" if pull["is_draft"] else "open"
+    if not pull["is_open"]:
+        return "merged" if pull["is_merged"] else "closed"
+    return "draft" if pull["is_draft"] else "open"
 
 
 def _check(pull: Json) -> str:

@@ -11,6 +11,7 @@ _HEADLINES = {
     "plan": "has a plan",
     "limit": "has reached a usage limit",
     "budget": "has reached a budget",
+    "consent": "needs your consent",
 }
 
 

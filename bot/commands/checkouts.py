@@ -3,8 +3,9 @@
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from crewline.bot.commands import ledger
 from crewline.bot.commands.order import Order
-from crewline.bot.commands.pulls import PIN, Pin, pin_head
+from crewline.bot.commands.pulls import PIN, Pin, pin_head, pinned_checkout
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator.codebase import codebase
 from crewline.bot.github import Repository, Thread, User
@@ -24,6 +25,10 @@ async def checkout_for(order: Order) -> Checkout:
     author = commit_author(order.operator, parts.settings.url)
     # The session knows what was said where its group began, wherever it is asked now.
     home, *_ = parts.threads.of_group(binding.own_group) or [order.record.thread]
+    if pull not in (None, home):  # It may carry on from an outsider's pull request.
+        begun = map(pinned_checkout, await ledger.tasks_in(parts.db, [home]))
+        if not all(each.trusted for each in begun if each):
+            checkout = replace(checkout, trusted=False)
     return replace(
         checkout,
         name=repository.full_name,

@@ -20,8 +20,8 @@ ANSWER = "answer"
 _NUMBER = TypeAdapter(int)
 _ANSWER = TypeAdapter(tuple[int, str])
 _ANY, _TO_ALLOW, _TO_ANSWER = (
-    ("permission", "plan", "question", "budget"),
-    ("permission", "plan", "budget"),
+    ("permission", "plan", "question", "budget", "consent"),
+    ("permission", "plan", "budget", "consent"),
     ("question",),
 )
 _LATE_SECONDS = 3600

@@ -22,12 +22,17 @@ class Pin:
 PIN = TypeAdapter(Pin)
 
 
-def pinned_commit(record: Record) -> str | None:
+def pinned_checkout(record: Record) -> Checkout | None:
     """The head of a pull request that the call's task was given, if it was given one."""
     try:
-        return PIN.validate_json(record.pinned).checkout.commit if record.pinned else None
+        return PIN.validate_json(record.pinned).checkout if record.pinned else None
     except ValidationError:
         return None
+
+
+def pinned_commit(record: Record) -> str | None:
+    checkout = pinned_checkout(record)
+    return checkout.commit if checkout else None
 
 
 def pin_head(

@@ -39,6 +39,9 @@ def form_for(decision: Decision, login: str, where: str, output: OutputFilter) -
     elif decision.kind == "budget":
         opening, shown = f"{agent} is on hold.", output.markdown(text)
         choices = [Choice("Go on", "allow"), Choice("Cancel the task", "deny")]
+    elif decision.kind == "consent":
+        opening, shown = f"This needs your consent{where}.", output.markdown(text)
+        choices = [Choice("Allow", "allow"), Choice("Deny", "deny")]
     elif decision.kind == "limit":
         opening, shown = f"{agent} is on hold.", output.markdown(text)
         choices = [Choice(each, "answer", each) for each in decision.options]
@@ -96,7 +99,7 @@ def commands(decision: Decision) -> str:
     if decision.kind == "limit":
         can_switch = any(each.startswith(CONTINUE_ON) for each in decision.options)
         return "`/crew use <integration>` or `/crew cancel`" if can_switch else "`/crew cancel`"
-    if decision.kind == "budget":
+    if decision.kind in ("budget", "consent"):
         return f"`/crew allow {decision.number}` or `/crew deny {decision.number}`"
     why = "<what to change>" if decision.kind == "plan" else "<why>"
     return f"`/crew allow {decision.number}` or `/crew deny {decision.number} {why}`"
@@ -104,8 +107,8 @@ def commands(decision: Decision) -> str:
 
 def in_public(decision: Decision, login: str, *, in_control_repository: bool) -> str:
     waits = f"The agent waits for decision {decision.number}. This thread is public, so"
-    if decision.kind in ("limit", "budget"):
-        # The first line is the runner's own, and has no figure of cost and no word of the CLI's.
+    if decision.kind in ("limit", "budget", "consent"):
+        # The first line is Crewline's own, and has no figure of cost and no word of the CLI's.
         waits = f"{decision.text.splitlines()[0]}\n\n{waits}"
     if in_control_repository:
         return f"{waits} it is in the control repository."

@@ -14,6 +14,7 @@ ASKS = {
     "plan": "a plan",
     "limit": "a usage limit",
     "budget": "a budget",
+    "consent": "your consent",
 }
 NEEDS_YOU = "🟠 **Needs you**"
 

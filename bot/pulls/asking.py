@@ -1,6 +1,5 @@
 """`/crew pr`."""
 
-import re
 from dataclasses import replace
 
 from crewline.bot.briefing.rendering import compiled
@@ -8,7 +7,7 @@ from crewline.bot.commands.order import Order
 from crewline.bot.commands.verbs import task_for
 from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.plugins import Crew
-from crewline.bot.pulls import rules, store, wording
+from crewline.bot.pulls import consent, rules, store, wording
 from crewline.bot.pulls.follow import wording as follow_wording
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
@@ -17,20 +16,14 @@ from crewline.runner.errors import UserError
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Document
 
-# The whole id, since an outsider can make another commit that begins in the same way.
-_ALLOW = re.compile(r"allow\s+`?([0-9a-f]{7,64})\b`?[\s.]*", re.IGNORECASE)
 
-
-async def ask_for_pull(crew: Crew, order: Order) -> str | None:
+async def ask_for_pull(crew: Crew, order: Order) -> None:
     parts, binding = order.parts, order.binding
     if binding.standing or is_coordinator(binding.group):
         raise UserError(wording.NOT_HERE)
-    is_theirs, allowed = binding.is_pull and not binding.joined, ""
+    is_theirs = binding.is_pull and not binding.joined
     if is_theirs and (successor := parts.threads.open_pull(binding.group)):
         raise UserError(follow_wording.taken_over(successor.number))
-    # Only in an operator's own words: the coordinator, too, can make this call.
-    if is_theirs and order.entry.happening.kind.is_text and (decision := _ALLOW.match(order.text)):
-        order, allowed = replace(order, text=order.text[decision.end() :]), decision[1].lower()
     if not order.text:
         order = replace(order, text=wording.DEFAULT_REQUEST, summary=wording.DEFAULT_SUMMARY)
     task = await task_for(order)
@@ -38,8 +31,8 @@ async def ask_for_pull(crew: Crew, order: Order) -> str | None:
     base = replace(task.checkout, ref=None, commit=None)
     proposal = Proposal(binding.group, parts.threads.of_group(binding.group)[0], base)
     if is_theirs:
-        if not (commit := task.checkout.commit) or not (base.trusted or allowed == commit):
-            return follow_wording.needs_a_decision(order.repository.full_name, str(commit))
+        if not await consent.secure(order, task.checkout):
+            return
         proposal = Proposal.around(binding.group, proposal.home, base)
     skill = compiled(skill_text("pull-request", crew.home))
     instructions = skill.render(
@@ -56,7 +49,6 @@ async def ask_for_pull(crew: Crew, order: Order) -> str | None:
             await store.amend(tx, binding.group, allowed=task.checkout.commit)
         await store.add(tx, shipment)
     await hand_to_agent(crew, shipment, replace(task, documents=documents))
-    return None
 
 
 async def hand_to_agent(crew: Crew, shipment: Shipment, task: SubmitTask) -> None:

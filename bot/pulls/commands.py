@@ -25,6 +25,7 @@ class PullState:
     url: str | None
     branch: str | None
     is_open: bool
+    is_merged: bool
     is_draft: bool
     """Crewline made it one, because its check fails."""
     commit: str | None

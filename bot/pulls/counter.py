@@ -1,7 +1,6 @@
 """The CLI's and REST's commands. A request enters the inbox, and goes on as a comment would."""
 
 import asyncio
-import hashlib
 import re
 import secrets
 from dataclasses import replace
@@ -21,6 +20,7 @@ from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls, PullStat
 from crewline.bot.pulls.description import plain_title
 from crewline.bot.pulls.values import Proposal
 from crewline.runner.commands import MAX_TEXT_BYTES
+from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound, TooLarge, UserError
 
 _WHERE = re.compile(
@@ -44,7 +44,7 @@ class Counter:
         if not (where[2] or command.text.strip()):
             raise UserError("Say what to do, or name an issue that does.")
         key = command.key or secrets.token_hex(8)
-        id = int(hashlib.sha256(f"pr:{key}".encode(errors="replace")).hexdigest()[:14], 16)
+        id = orders.id_for(f"pr:{key}")
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 number = int(where[2]) if where[2] else None
@@ -100,6 +100,12 @@ class Counter:
         binding = record and parts.threads.find(record.thread)
         if not (record and binding and record.state is ledger.State.DONE):
             raise UserError(f"It did not start. {to_thread(parts, order.thread)} says why.")
+        for decision in await parts.runner.execute(ListDecisions(binding.group)):
+            if (decision.kind, decision.task_key) == ("consent", key):
+                raise UserError(
+                    f"That is an outsider's code, so it waits for decision {decision.number}."
+                    " Read it with `crewline decisions`."
+                )
         return await self.get(GetPull(binding.group))
 
     async def _operator(self, repository: Repository) -> User:
@@ -161,6 +167,7 @@ class Counter:
             url=f"{parts.settings.url}/{code.full_name}/pull/{number}" if code and number else None,
             branch=proposal.branch,
             is_open=bool(binding and binding.is_open),
+            is_merged=proposal.is_merged,
             is_draft=proposal.drafted,
             commit=proof.commit if proof else None,
             check=proof.check if proof else None,

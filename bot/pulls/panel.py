@@ -48,6 +48,7 @@ def _facts(parts: Parts, proposal: Proposal, thread: Thread, group: Group) -> li
         return []
     binding = parts.threads.find(Thread(proposal.repository, proposal.number))
     state = "closed" if binding and not binding.is_open else "draft" if proposal.drafted else "open"
+    state = "merged" if proposal.is_merged else state
     source = "" if proposal.branch == group.branch else f", from `{proposal.branch}`"
     return [
         f"{pull_link(parts, proposal, thread)}, {state}{source}",

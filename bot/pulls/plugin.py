@@ -5,7 +5,7 @@ from functools import partial
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.plugins import Crew, Plugin
-from crewline.bot.pulls import store
+from crewline.bot.pulls import consent, store
 from crewline.bot.pulls.asking import ask_for_pull
 from crewline.bot.pulls.claims import Claims
 from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls
@@ -65,6 +65,8 @@ class Pulls(Plugin):
                 follower.look_again(event.group)
 
         crew.on_event(overhear)
+        crew.on_event(partial(consent.go_on, parts))
+        crew.on_happening(partial(consent.withdraw_if_outdated, parts))
         parts.publisher.claimants.append(claims.claim)
         self._scope.callback(parts.publisher.claimants.remove, claims.claim)
         await serve_races(crew, parts, settings, shipper.wake, self._scope)
@@ -78,7 +80,7 @@ class Pulls(Plugin):
             expected=is_pull,
         )
         crew.tool(answering_tool(parts))
-        follower = Follower(parts)
+        follower = Follower(parts, settings.ci_wait_minutes * 60)
         crew.background(follower.run)
         crew.on_happening(follower.overhear)
         parts.threads.review_readers.append(reader := partial(reviews.read_review, parts))

@@ -45,6 +45,8 @@ class Proposal:
     number: int | None = None
     branch: str | None = None
     """With `number`, of the newest pull request."""
+    merged: int | None = None
+    """The number of the last that was merged."""
     written: str = ""
     """Its description as Crewline left it, which tells whether a person has edited it."""
     drafted: bool = False
@@ -62,6 +64,10 @@ class Proposal:
     def around(cls, group: str, pull: Thread, head: Checkout) -> "Proposal":
         """For somebody else's pull request."""
         return cls(group, pull, replace(head, ref=None, commit=None), is_theirs=True)
+
+    @property
+    def is_merged(self) -> bool:
+        return self.number is not None and self.number == self.merged
 
     @property
     def repository(self) -> int:

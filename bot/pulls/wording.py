@@ -13,6 +13,8 @@ DEFAULT_SUMMARY = "Open a pull request"
 RED_TITLE = "[Check fails] "
 OUR_FAULT = "Crewline ran into a fault of its own. The service's log has the details."
 OUTRUN = "An outsider's commits that came after the command are not checked out without a new one."
+WAS_CLOSED = "The pull request was closed."
+PUSHED_SINCE = "The pull request has another commit now. Comment /crew pr there to be asked again."
 NOT_HERE = (
     "The agents of this thread have no clone of a repository to open a pull request from. Use"
     " `/crew pr` in an issue of its own."
@@ -66,6 +68,15 @@ _LONGEST_COMMAND = 2000
 
 def round_summary(kind: str, number: int, most: int) -> str:
     return f"{_ROUNDS[kind]} (round {number} of {most})"
+
+
+def needs_consent(repository: str, commit: str, changes: str) -> str:
+    return paragraphs(
+        f"A new pull request would put an outsider's code on a branch of {repository}, where CI"
+        " runs it **with the repository's secrets**.",
+        f"Read [its changes]({changes}) first, workflows and build scripts included. Allowing"
+        f" covers the commit `{commit}` and the agent's work on it, and no later one.",
+    )
 
 
 def names_private(what: str, name: str) -> str:

@@ -60,3 +60,22 @@ class AskQuestion(Command[Decision]):
     """Whole in itself, for someone who reads it on a phone."""
     options: tuple[str, ...] = ()
     """Up to 10 short answers to pick from. The user can also write their own."""
+
+
+@dataclass(frozen=True)
+class AskConsent(Command[Decision]):
+    """Ask a person to allow a step of a plugin's. It replaces the last one asked in the group."""
+
+    group: str
+    text: str
+    """All that would happen, as Markdown. Its first line may be shown in public."""
+    task_key: str
+    """Of the request that needs it."""
+
+
+@dataclass(frozen=True)
+class WithdrawConsent(Command[None]):
+    """Take back what was asked, if it is still open."""
+
+    number: int
+    why: str

@@ -87,7 +87,7 @@ class DecisionCommands:
             decision = inbox.decision_from(await _find(tx, number))
             if decision.kind in ("limit", "budget"):
                 await choices.carry_out(tx, self.parts, self.drivers, decision)
-            elif row["ticket"] is None:
+            elif row["ticket"] is None and decision.kind != "consent":
                 await self._tell(tx, decision, command.by)
             self.drivers.wake_on_commit(tx, [decision.agent])
         return decision

@@ -70,13 +70,19 @@ class Inbox:
             await self._journal.append(tx, DecisionOpened(row["group_id"], decision_from(row)))
 
     async def leave(
-        self, tx: Transaction, agent: str, kind: Kind, text: str, options: Sequence[str] = ()
+        self,
+        tx: Transaction,
+        agent: str,
+        kind: Kind,
+        text: str,
+        options: Sequence[str] = (),
+        task_key: str | None = None,
     ) -> Decision:
         """For an agent that ends its turn. It takes the place of its last one of this kind."""
         for row in await _open_of(tx, agent):
             if row["ticket"] is None and row["kind"] == kind:
                 await self.settle(tx, row["number"], "withdrawn", reply=f"A newer {kind} came.")
-        decision = decision_from(await _insert(tx, agent, kind, "", text, options))
+        decision = decision_from(await _insert(tx, agent, kind, "", text, options, task_key))
         await self._journal.append(tx, DecisionOpened(decision.group, decision))
         return decision
 
@@ -191,15 +197,21 @@ async def _open_of(db: Reader, agent: str) -> list[Row]:
 
 
 async def _insert(
-    tx: Transaction, agent: str, kind: Kind, tool: str, text: str, options: Sequence[str]
+    tx: Transaction,
+    agent: str,
+    kind: Kind,
+    tool: str,
+    text: str,
+    options: Sequence[str],
+    task_key: str | None = None,
 ) -> Row:
     [row] = await tx.all(
         "INSERT INTO decisions (group_id, agent, kind, tool, text, options, created_at, top,"
         " task_key) SELECT group_id, id, ?, ?, ?, ?, ?,"
         " (SELECT top FROM groups WHERE id = group_id),"
-        " (SELECT key FROM tasks WHERE agent = agents.id"
-        " AND ended_at IS NULL AND state = 'running' ORDER BY waiting, id)"
+        " coalesce(?, (SELECT key FROM tasks WHERE agent = agents.id"
+        " AND ended_at IS NULL AND state = 'running' ORDER BY waiting, id))"
         " FROM agents WHERE id = ? RETURNING *",
-        (kind, tool, text, json.dumps(list(options)), time.time(), agent),
+        (kind, tool, text, json.dumps(list(options)), time.time(), task_key, agent),
     )
     return row

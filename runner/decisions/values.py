@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["permission", "question", "plan", "limit", "budget"]
+Kind = Literal["permission", "question", "plan", "limit", "budget", "consent"]
+"""`consent` is to a step of the service's own, so no agent is told the outcome."""
 State = Literal["open", "allowed", "denied", "answered", "withdrawn"]
 
 TERMINAL = "the terminal"

@@ -114,6 +114,7 @@ async def test_one_session_takes_a_pull_request_to_its_merge(
 
     await pull.merge()
     await eventually(lambda: has_ended(crewline))
+    await github.until(lambda: f"/pull/{pull.number}), merged" in issue.dashboard)
     assert [row[0] for row in crewline.query("SELECT summary FROM tasks ORDER BY id")][1:] == [
         "Mend the failed CI",
         "Answer the review",
@@ -123,15 +124,16 @@ async def test_one_session_takes_a_pull_request_to_its_merge(
 
 
 async def test_rounds_are_bounded_and_people_may_push_meanwhile(crewline, github, repo, issue):
-    crewline.config["plugins"] = {"pulls": {"follow_ups": 1}}
+    crewline.config["plugins"] = {"pulls": {"follow_ups": 1, "ci_wait_minutes": 0.005}}
     crewline.install_plugin("finder", "finder:Finder", REVIEWER)
     await crewline.start()
     await reply(issue, f"/crew pr\n{commit('a.py')}")
     pull, workspace = await repo.gets_pull(), crewline.home.places.workspaces / "widgets-1"
     assert "It was right." in await reply(pull, "/crew find")
+    await pull.start_ci(name="never ends")
     await pull.finish_ci("failure", "FAILED for good")
     assert "CI fails, and I have stopped after 1 round" in await pull.next_reply()
-    await github.until(lambda: "**CI:** ❌ 1 of 1 failed: tests" in issue.dashboard)
+    await github.until(lambda: "**CI:** ❌ 1 of 2 failed: tests" in issue.dashboard)
 
     async def meanwhile(name, deed):
         await pull.comment(f"/crew do it\n{commit(name)}\n{WAIT}")
@@ -152,7 +154,7 @@ async def test_rounds_are_bounded_and_people_may_push_meanwhile(crewline, github
     assert git(repo, "branch", "--format=%(refname:short)") == "main"
 
 
-async def test_fixing_other_peoples_pull_requests(crewline, github, stranger, tmp_path):
+async def test_fixing_other_peoples_pull_requests(crewline, github, control, stranger, tmp_path):
     repo = github.add_repository("acme/open", private=False)
     (secret := tmp_path / "env").write_text("KEY=1\n")
     check = "test ! -e .env"
@@ -164,6 +166,9 @@ async def test_fixing_other_peoples_pull_requests(crewline, github, stranger, tm
     opened = await repo.open_pull("feature/#12-x", source=fork, by=stranger, body="Mine.")
     shut = await repo.open_pull("shut", source=fork, by=stranger, maintainer_can_modify=False)
     github.clock.advance(2)
+
+    def ballot():
+        return next((c for c in control.live_issues[0].replies if "Decision 2." in c.body), None)
 
     async def where_it_may_push():
         await opened.finish_ci("failure", "FAILED test_red")
@@ -184,15 +189,26 @@ async def test_fixing_other_peoples_pull_requests(crewline, github, stranger, tm
         patch = shut.replies[-1].body.partition("```diff\n")[2].partition("```")[0]
         subprocess.run(["git", "apply"], input=patch, text=True, cwd=tmp_path, check=True)
         assert (tmp_path / "mine").read_text() == "x\n"
-        for words in ("", f"allow {theirs[:12]}"):
-            assert f"/crew pr allow {theirs}" in await reply(shut, f"/crew pr {words}")
+        assert "with the repository's secrets" in await reply(shut, "/crew pr")
+        await shut.push({"later": "x"})
+        await github.until(lambda: "Decision 1 was withdrawn" in shut.replies[-1].text)
+        theirs = shut.pull.head_sha
+        github.clock.advance(2)
+        merge = f"/crew pr\nrun: git merge --no-edit {theirs}"
+        assert "waits for decision 2" in await reply(shut, merge)
+        await github.until(lambda: len(control.live_issues[0].replies) > 1 and ballot())
+        [listed] = json.loads(await asyncio.to_thread(crewline.run, "decisions", "--json"))
+        assert (listed["kind"], theirs in listed["text"]) == ("consent", True)
         assert git(repo, "branch", "--format=%(refname:short)") == "main"
-        said = await reply(shut, f"/crew pr allow {theirs}")
+        await ballot().react("+1")
+        said = await shut.next_reply()
         assert all(part in said for part in ("Opened", "check passed"))
         new = repo.pulls[-1]
-        assert {"theirs", "mine"} <= files(repo, new.pull.head)
+        assert {"theirs", "later", "mine"} <= files(repo, new.pull.head)
         assert f"carries on from #{shut.number}" in new.body
         assert shut.pull.head_sha == theirs
+        await reply(new, "/crew is it yours now?")
+        assert not crewline.query("SELECT 1 FROM tasks WHERE checkout ->> 'trusted'")
 
     await asyncio.gather(where_it_may_push(), where_it_may_not())
     assert not list(crewline.home.places.workspaces.glob("*/.env"))

@@ -15,7 +15,8 @@ MENDING = [
         "when": "found-broken",
         "steps": ["run: test -e stubborn || { git rm -q broken && git commit -qm Mend; }"],
         "say": "I did what I could.",
-    }
+    },
+    {"when": "share no history", "steps": ["run: git rebase origin/main"], "say": "Rebased."},
 ]
 
 
@@ -141,6 +142,7 @@ async def test_a_kill_between_push_and_opening_gives_one_pull_request(
 
 async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control):
     public = github.add_repository("acme/open", private=False, branch="trunk")
+    empty = github.add_repository("acme/empty", files={})
     await crewline.start()
     issue, stopped = await repo.open_issue(), await repo.open_issue()
 
@@ -189,7 +191,20 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
         await stopped.comment("/crew stop")
         await github.until(lambda: any("before the push" in each.text for each in stopped.replies))
 
+    async def an_empty_repository_then_its_first_commit():
+        first = await empty.open_issue()
+        said = await reply(first, f"/crew pr\n{commit('a.py')}")
+        assert all(part in said for part in ("is empty", "kept", "Push a first commit"))
+        assert not git(empty, "branch")
+        await empty.commit({"README": "x\n"})
+        assert "Opened" in await reply(first, "/crew pr")
+        [pull] = pulls(empty)
+        assert git(empty, "ls-tree", "--name-only", pull.pull.head).split() == ["README", "a.py"]
+
     await asyncio.gather(
-        from_the_cli_to_a_public_repository(), no_change_then_a_refusal(), a_question_then_a_stop()
+        from_the_cli_to_a_public_repository(),
+        no_change_then_a_refusal(),
+        a_question_then_a_stop(),
+        an_empty_repository_then_its_first_commit(),
     )
     assert git(repo, "branch", "--format=%(refname:short)") == "main"

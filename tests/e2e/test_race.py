@@ -13,7 +13,11 @@ CHECK = "test ! -e slow || sleep 600; test ! -e broken || { echo found-broken; e
 WORDS = json.dumps({"title": "Add the good flag", "description": "It is good."})
 LIMIT = "fail: rate_limit You've hit your session limit · resets in 3 hours"
 PARTS = {
-    "claude-code": [("^add it", commit("good.py"), f"call: describe_attempt {WORDS}")],
+    "claude-code": [
+        ("^add it", commit("good.py"), f"call: describe_attempt {WORDS}"),
+        ("> FAILED test_red", commit("mended")),
+        ("^An operator has reviewed", commit("renamed")),
+    ],
     "codex": [("^add it", "run: touch broken"), ("made no commit", commit("bad.py"))],
     "spent": [("^add it", LIMIT)],
 }
@@ -84,8 +88,12 @@ async def test_the_picked_entrant_opens_the_pull_request_and_carries_on(
     said = await reply(pull, f"more\n{commit('more.py')}\nrun: git branch --show-current")
     assert "Pushed to [#2]" in said
     assert "crew/widgets-1" in said.split()
+    await pull.finish_ci("failure", "FAILED test_red")
+    assert "Pushed to [#2]" in await pull.next_reply()
+    await pull.review("Rename it.", event="REQUEST_CHANGES")
+    assert "Pushed to [#2]" in await pull.next_reply()
     files = git(repo, "ls-tree", "--name-only", pull.pull.head).split()
-    assert {"good.py", "more.py", "bad.py"} & {*files} == {"good.py", "more.py"}
+    assert {"good.py", "more.py", "mended", "renamed"} <= {*files} and "bad.py" not in files
     [group] = crewline.groups()
     assert [(each["id"], each["session"]) for each in group["agents"]] == [(agent, session)]
 

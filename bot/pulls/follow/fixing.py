@@ -56,8 +56,6 @@ class Fixer:
         checkout = task.checkout
         assert checkout is not None
         proposal = await store.proposal(parts.db, binding.group)
-        if proposal and not proposal.checkout.trusted:
-            checkout = replace(checkout, trusted=False)
         found = await _troubles(order, cause, pull, checkout, proposal)
         if is_automatic and (found == Troubles() or not await self._may_go_on(order, cause)):
             return None
@@ -79,7 +77,7 @@ class Fixer:
                 await store.amend(tx, binding.group, vouched=checkout.commit, allowed=None)
             await store.add(tx, shipment)
             await replies.owe(tx, shipment, pull, found.comments)
-        task = replace(task, text=text.strip(), checkout=checkout, documents=cautions)
+        task = replace(task, text=text.strip(), documents=cautions)
         return await hand_to_agent(self._crew, shipment, replace(task, background=is_automatic))
 
     async def _may_go_on(self, order: Order, cause: Cause) -> bool:

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import GitHubError, Thread
+from crewline.bot.github.ci import CI
 from crewline.bot.github.pull_watch import PullChange
 from crewline.bot.intake import Entry, Kind
 from crewline.bot.pulls import store
@@ -26,18 +27,26 @@ _KEEPER = "pulls"
 _AGAIN_SECONDS = 5
 
 
-def causes(seen: PullChange, proof: Proof | None) -> list[Cause]:
+def causes(seen: PullChange, proof: Proof | None, *, has_waited: bool = False) -> list[Cause]:
     """Conflicts first: GitHub runs no CI on a pull request that it cannot merge."""
     found = [Cause.CONFLICTS] if seen.pull.mergeable is False else []
     # The agent has had its rounds at a commit whose check fails, and the operator knows.
     is_given_up = proof is not None and proof.commit == seen.ci.commit and proof.is_red
-    is_red = seen.ci.state == "failed" and any(each.blames_the_code for each in seen.ci.failed)
+    is_red = _is_failing(seen.ci) and (has_waited or not seen.ci.pending)
     return [*found, Cause.CI] if is_red and not is_given_up else found
 
 
+def _is_failing(ci: CI) -> bool:
+    return any(each.blames_the_code for each in ci.checks)
+
+
 class Follower:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, ci_wait_seconds: float) -> None:
         self._parts = parts
+        self._ci_wait = ci_wait_seconds
+        self._waits: dict[Thread, asyncio.TimerHandle] = {}
+        """For the other checks, once one has failed. Some stay pending for ever."""
+        self._waited: set[Thread] = set()
         self._troubled: dict[Thread, PullChange] = {}
         self._due: set[Thread] = set()
         self._woken = asyncio.Event()
@@ -53,6 +62,14 @@ class Follower:
         binding = self._parts.threads.find(news.thread)
         if not (news.kind is Kind.STATE and news.issue and binding and binding.is_pull):
             return
+        if (
+            news.issue.merged
+            and binding.joined
+            and await store.proposal(self._parts.db, binding.group)
+        ):
+            async with self._parts.db.write() as tx:
+                await store.amend(tx, binding.group, merged=news.thread.number)
+            await self._parts.publisher.redraw(news.thread, binding.group)
         if not news.issue.open:
             await self._call_off(binding.group, news.thread)
         elif binding.joined:  # It may have been reopened.
@@ -77,10 +94,23 @@ class Follower:
 
     async def _note(self, change: PullChange) -> None:
         pull = change.pull.thread
-        self._troubled.pop(pull, None)
-        if change.pull.is_open and rounds.group_of(self._parts, pull) and causes(change, None):
+        before = self._troubled.pop(pull, None)
+        is_ours = change.pull.is_open and rounds.group_of(self._parts, pull)
+        is_failing = is_ours and _is_failing(change.ci)
+        if not (is_failing and before and before.ci.commit == change.ci.commit):
+            self._waited.discard(pull)
+            if wait := self._waits.pop(pull, None):
+                wait.cancel()
+        if is_failing and pull not in self._waits:
+            loop = asyncio.get_running_loop()
+            self._waits[pull] = loop.call_later(self._ci_wait, self._stop_waiting, pull)
+        if is_ours and causes(change, None, has_waited=True):
             self._troubled[pull] = change
             self._mark(pull)
+
+    def _stop_waiting(self, pull: Thread) -> None:
+        self._waited.add(pull)
+        self._mark(pull)
 
     def _mark(self, pull: Thread) -> None:
         if pull in self._troubled:
@@ -106,7 +136,7 @@ class Follower:
         head = seen.pull.head.commit
         untried = [
             cause
-            for cause in causes(seen, proposal.proof)
+            for cause in causes(seen, proposal.proof, has_waited=pull in self._waited)
             if not await rounds.has_started(parts, pull, f"{cause}:{head}")
         ]
         if not untried:

@@ -3,7 +3,6 @@
 So it runs once, also across a crash, and only for somebody who is still an operator.
 """
 
-import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -92,4 +91,4 @@ async def count_since(parts: Parts, group: str, request: LastRequest, but: str) 
 
 
 def _id(pull: Thread, key: str) -> int:
-    return int(hashlib.sha256(f"{pull.number}:{key}".encode()).hexdigest()[:14], 16)
+    return orders.id_for(f"{pull.number}:{key}")

@@ -52,15 +52,6 @@ def in_thread(shipment: Shipment, reply: str | None) -> str:
     return paragraphs(reply, f"<sub>{fate}</sub>")
 
 
-def needs_a_decision(repository: str, commit: str) -> str:
-    return paragraphs(
-        f"A new pull request would put an outsider's code on a branch of {repository}, where CI"
-        " runs it **with the repository's secrets**. Read it first, workflows and build scripts"
-        " included. To allow that for this one commit and the agent's work on it, comment:",
-        fenced(f"/crew pr allow {commit}"),
-    )
-
-
 def patch_part(patch: bytes, output: OutputFilter) -> str:
     """Only a patch that can be shown byte for byte is of any use."""
     text = patch.decode(errors="replace").removesuffix("\n")

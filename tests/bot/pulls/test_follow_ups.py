@@ -28,6 +28,8 @@ def test_what_starts_a_round():
     assert not causes(seen("failure"), proof("tip"))
     for calm in (seen(), seen("failure", None), seen("cancelled"), seen(mergeable=None)):
         assert not causes(calm, None)
+    assert causes(seen("failure", None), None, has_waited=True) == ["ci"]
+    assert not causes(seen("cancelled", None), None, has_waited=True)
 
 
 def test_a_reply_claims_no_more_than_was_pushed():
