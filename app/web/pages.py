@@ -25,7 +25,10 @@ async def landing(service: Service, wanted: str) -> str:
     """The path that a link asks for, if it is one of ours. Or else set-up, while all is new."""
     if re.fullmatch(r"/|(/[\w-]+)+", wanted, re.ASCII):
         return wanted
-    return "/" if is_set_up(service) or await service.execute(ListGroups()) else "/setup"
+    if is_set_up(service):
+        return "/"
+    groups = await service.execute(ListGroups())
+    return "/" if groups else "/setup"
 
 
 def is_set_up(service: Service) -> bool:
