@@ -4,7 +4,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from crewline.bot.commands import ledger
-from crewline.bot.commands.order import Order
+from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.pulls import PIN, Pin, pin_head, pinned_checkout
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator.codebase import codebase
@@ -22,9 +22,17 @@ async def checkout_for(order: Order) -> Checkout:
     else:
         pin = order.pinned(PIN) or await order.pin(PIN, await _pin(order, repository, pull))
         checkout = pin.checkout
-    author = commit_author(order.operator, parts.settings.url)
+    checkout = replace(checkout, author=commit_author(order.operator, parts.settings.url))
+    return await situated(parts, checkout, repository, order.record.thread, pull)
+
+
+async def situated(
+    parts: Parts, checkout: Checkout, repository: Repository, asked: Thread, pull: Thread | None
+) -> Checkout:
+    """With all that follows from where it is asked for, such as whose memory it may read."""
+    binding = parts.threads.find(asked)
     # The session knows what was said where its group began, wherever it is asked now.
-    home, *_ = parts.threads.of_group(binding.own_group) or [order.record.thread]
+    home, *_ = (binding and parts.threads.of_group(binding.own_group)) or [asked]
     if pull not in (None, home):  # It may carry on from an outsider's pull request.
         begun = map(pinned_checkout, await ledger.tasks_in(parts.db, [home]))
         if not all(each.trusted for each in begun if each):
@@ -32,7 +40,6 @@ async def checkout_for(order: Order) -> Checkout:
     return replace(
         checkout,
         name=repository.full_name,
-        author=author,
         public=not repository.private,
         asked_in=None if home.repository == repository.id else str(home.repository),
     )

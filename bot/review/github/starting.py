@@ -29,13 +29,14 @@ async def start(site: Site, run: Run, pull: Pull, last: Run | None) -> None:
         async with parts.db.write() as tx:
             await parts.publisher.expect(tx, run.key, binding.group, subject, User(0, login))
     # A side group's agents can read its parent's thread, which here may be a private one.
+    # So may the memory of where the work was asked for.
     is_apart = binding.standing or site.is_exposed(thread)
     description = run.description or f"{clean_line(pull.title)}\n\n{pull.body}"
     title, _, body = description.partition("\n\n")
     request = ReviewRequest(
         key=run.key,
         subject=run.subject,
-        checkout=run.checkout,
+        checkout=replace(run.checkout, asked_in=None) if is_apart else run.checkout,
         title=f"{site.repository(thread).full_name}#{thread.number} {title}",
         requester=login or "crewline",
         parent=None if is_apart else binding.group,

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from crewline.bot.briefing.cleaner import clean_line
 from crewline.bot.briefing.whole import whole_discussion
-from crewline.bot.commands.checkouts import checkout_for
+from crewline.bot.commands.checkouts import checkout_for, situated
 from crewline.bot.commands.order import Order
 from crewline.bot.commands.retrying import patiently, pause_after
 from crewline.bot.github import Json, Refused, Thread, User, timestamp
@@ -84,11 +84,8 @@ class Triggers:
         is_own = is_operators or await site.is_by_app(pull)
         if not rules.passes(policy, pull, is_own=is_own, is_trusted=is_trusted):
             return None
-        checkout = Checkout(
-            *(str(repository.id), pull.base.name, pull.ref, pull.head.commit),
-            trusted=is_trusted,
-            name=repository.full_name,
-        )
+        head = Checkout(str(repository.id), pull.base.name, pull.ref, pull.head.commit, is_trusted)
+        checkout = await situated(self._parts, head, repository, pull.thread, pull.thread)
         is_wanted = not policy.paths or await self._touches(policy.paths, checkout)
         return checkout if is_wanted else None
 
