@@ -34,12 +34,14 @@ def read(record: Any) -> Pieces:
 
 
 def _from_user(content: Any, details: Any) -> Pieces:
+    diff = _diff(details)
     for block in list_at(content):
         match block:
             case {"type": "tool_result", "tool_use_id": str(ref)}:
                 output = text_of(block.get("content"))
                 output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-                yield Outcome(ref, output, block.get("is_error") is True, _diff(details))
+                yield Outcome(ref, output, block.get("is_error") is True, diff)
+                diff = ""  # It belongs to one call, however many results a record claims to hold.
     text = text_of(content)
     yield pieces.INTERRUPTED if text.startswith("[Request interrupted by") else pieces.prompt(text)
 

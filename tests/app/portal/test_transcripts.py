@@ -80,9 +80,11 @@ def test_a_transcript_is_paged_followed_searched_and_saved(site, visit):
     with page.expect_download() as saved:
         page.get_by_role("link", name="Export").click()
     exported = Path(saved.value.path()).read_text()
-    assert exported == site.run("transcripts", "export", "talker")
+    assert exported == site.run("transcripts", "export", "talker", "--session", "planted")
     assert all(each in exported for each in ("Step 0.", "+cost = 2", "(failed)", "All green."))
-    assert "Step 77." in site.run("transcripts", "search", "talker", "step 77")
+    assert "Step 77." in site.run(
+        "transcripts", "search", "talker", "step 77", "--session", "planted"
+    )
 
     page.get_by_role("link", name="Session 1").click()
     page.get_by_role("link", name="Show all of it").click()
@@ -120,7 +122,7 @@ def test_a_subtask_leads_to_its_evidence_and_back_to_its_place_in_the_parent(sit
     assert Path(saved.value.path()).read_bytes() == b"<script>\xff"
 
     details = page.url
-    page.get_by_role("link", name="Back to the parent's transcript").click()
+    page.get_by_role("link", name="Back to the parent").click()
     expect(page.locator("[data-marked] summary")).to_contain_text("create_subtask")
     page.get_by_role("link", name="Open subtask").click()
     expect(page).to_have_url(details)

@@ -1,5 +1,7 @@
 """What the contract suite expects of each CLI's own transcript."""
 
+import re
+
 from crewline.runner.transcripts.commands import LocateTask, ReadTranscript, SearchTranscript
 from tests.support.waiting import eventually
 
@@ -36,7 +38,8 @@ async def keeps_a_transcript(rig):
     assert "@@ -1" in changed
     [failed] = [call for call in rest if call.failed]
     assert "exit 3" in failed.input
-    assert "[redacted] 42" in failed.output
+    # Copilot hides a token in an output by itself.
+    assert re.search(r"(\[redacted\]|\*+) 42", failed.output), failed.output
 
     [hit] = (await rig.do(SearchTranscript(task.agent, "you said: HELLO"))).hits
     page = await rig.do(ReadTranscript(task.agent, before=hit.position))

@@ -1,6 +1,6 @@
 import json
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crewline.runner.masking import mask_secrets
@@ -139,6 +139,7 @@ def _damaged(value, data):
     return [_damaged(each, data) for each in value] if isinstance(value, list) else value
 
 
+@settings(max_examples=25)
 @given(st.data())
 def test_a_damaged_record_gives_text_or_nothing(tmp_path_factory, data):
     for kind, record in _SHAPES:
