@@ -5,19 +5,27 @@ import re
 
 from crewline.bot.briefing.cleaner import clean
 from crewline.bot.commands.layout import lay_out
+from crewline.bot.commands.mail import find_mail
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Repository, Thread, User
 from crewline.bot.memory.audiences import of_thread
 from crewline.runner.masking import mask_secrets
 from crewline.runner.memory.learning_commands import RecordEvidence
 
+_TAGS = "(?:blockquote|details|pre)"
+_ENCLOSED = re.compile(rf"(?<!`)<{_TAGS}[\s>](?:.*</{_TAGS}\s*>|.*)", re.IGNORECASE | re.DOTALL)
+
 
 def marked(body: str, about: str = "") -> str:
-    """Code blocks count as quoted too, since that is how people paste logs and others' text."""
-    lines = re.split(r"\r\n?|\n", clean(body))
-    prose = lay_out(lines).prose
+    """Code blocks and an answered mail count as quoted too, as they hold others' text."""
+    # Cleaning takes the tags away, and with them the only sign of whose words they hold.
+    quoted = "\n".join([about, *map(clean, _ENCLOSED.findall(body))]).strip()
+    lines = clean(_ENCLOSED.sub("\n\n", body)).split("\n")
+    layout = lay_out(lines)
+    mail = find_mail(lines, layout)
+    prose = layout.prose - mail.added - mail.pasted
     own = [line if n in prose or not line.strip() else _quote(line) for n, line in enumerate(lines)]
-    return "\n".join([*map(_quote, about.splitlines()), *own])
+    return "\n".join([*map(_quote, quoted.splitlines()), *own])
 
 
 async def record(

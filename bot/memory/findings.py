@@ -14,5 +14,5 @@ async def overhear(parts: Parts, feedback: Feedback) -> None:
         _DISLIKE if feedback.kind == "disliked" else feedback.text,
         about=f"The reviewer's finding on {finding.path}: {finding.claim}\n{finding.scenario}",
         url=feedback.url,
-        key=f"finding:{feedback.key}",
+        key=feedback.key,
     )

@@ -1,11 +1,12 @@
 """`/crew memory`. It reaches only the thread's audiences, and shows a public thread nothing."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from pydantic import TypeAdapter
 
 from crewline.bot.briefing.cleaner import clean
+from crewline.bot.commands import ledger
 from crewline.bot.commands.forms import ACTION
 from crewline.bot.commands.order import Order
 from crewline.bot.commands.verbs import verb
@@ -21,6 +22,7 @@ from crewline.runner.memory.commands import (
 )
 from crewline.runner.memory.values import SHARED, Injection, group_audience
 from crewline.runner.tasks.commands import GetTask, ListTasks
+from crewline.runner.values import Task
 
 _FOR_ALL = re.compile(rf"{SHARED}\s?:\s*", re.IGNORECASE)
 _ID = TypeAdapter(str)
@@ -94,19 +96,27 @@ async def _given(order: Order, text: str, within: tuple[str, ...]) -> str:
     runner, group = order.parts.runner, await order.group()
     if group and re.fullmatch(r"#?[0-9]{1,18}\.?", text):
         task = await runner.execute(GetTask(int(text.strip("#."))))
-        if task.group != group.id:
+        if task.group != group.id or not await _asked_here(order, [task]):
             raise UserError(f"Task {task.id} is not this thread's.")
     elif text and group:
         raise UserError("`/crew memory given` takes a task's number, or nothing for the last task.")
     else:
         tasks = await runner.execute(ListTasks(group.id, limit=_RECENT_TASKS)) if group else ()
-        if not (begun := [each for each in tasks if each.started_at]):
+        if not (begun := [each for each in await _asked_here(order, tasks) if each.started_at]):
             return "No task has started here yet."
         task = begun[-1]
     given, output = await runner.execute(GetTaskMemory(task.id)), order.parts.publisher.filter
     shown = [_injection(each, within, task.id, output) for each in given.injections]
     detail = "\n\n".join(shown) or "Nothing. No note matched it."
     return await _answer(order, f"What task {task.id} was given from memory", detail)
+
+
+async def _asked_here(order: Order, tasks: Sequence[Task]) -> Sequence[Task]:
+    """A standing group also works for threads of other repositories."""
+    if not order.binding.standing:
+        return tasks
+    keys = {each.key for each in await ledger.tasks_in(order.parts.db, [order.record.thread])}
+    return [task for task in tasks if (task.key or "").partition("/")[0] in keys]
 
 
 def _injection(given: Injection, within: Collection[str], task: int, output: OutputFilter) -> str:

@@ -15,7 +15,8 @@ from crewline.runner.settings import AudienceSettings, RunnerSettings
 from crewline.runner.storage import Reader
 from crewline.runner.values import Checkout, MemoryAccess
 
-AUDIENCE = re.compile(r"(repository:([\w-]{1,200}@)?|group:)?[\w-]{1,200}", re.ASCII)
+_KEY = r"[\w-]{1,200}"
+AUDIENCE = re.compile(rf"(group:)?{_KEY}|repository:{_KEY}(@{_KEY}|\.public)?", re.ASCII)
 MAX_AUDIENCES = 20
 MAX_RELATED = 50
 MAX_HINT_CHARACTERS = 64_000
@@ -58,7 +59,8 @@ def by_default(
     if checkout is None:
         chosen = settings.groups[group].memory if group in settings.groups else AudienceSettings()
         return _chosen(chosen, (here,), here if lasting else None)
-    code = repository_audience(checkout.repository)
+    code = repository_audience(checkout.repository, public=checkout.public)
+    own = (code, repository_audience(checkout.repository, public=True))
     chosen = settings.repository(checkout.name).memory
     if not checkout.trusted:
         # An outsider's code can steer the agent: into telling what it read, or teaching the rest.
@@ -68,9 +70,9 @@ def by_default(
     if checkout.asked_in:
         # What is said in one repository about another's code is for neither's other threads.
         both = repository_audience(checkout.repository, checkout.asked_in)
-        read = _chosen(chosen, (both, code), None).read
+        read = _chosen(chosen, (both, *own), None).read
         return Audiences(read, None if chosen.write == "none" else both)
-    return _chosen(chosen, (code,), code)
+    return _chosen(chosen, own, code)
 
 
 async def of_group(

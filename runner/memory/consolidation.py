@@ -75,9 +75,9 @@ def _shortened(line: str, pick: _Pick) -> str:
         return lessons.note(text)
     if not (rule := lessons.RULE.match(line)):
         return f"- {text}"  # A person wrote or imported it.
-    if not lessons.holds(rule["words"], text):
+    if not (quote := lessons.sentences(rule["words"], text)):
         raise UserError(f"The text for line {pick.line} is not a part of its quote.")
-    return lessons.rule(rule["author"], text)
+    return lessons.rule(rule["author"], quote)
 
 
 def _fits(text: str) -> bool:

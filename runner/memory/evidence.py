@@ -6,9 +6,9 @@ from itertools import zip_longest
 from crewline.runner.commands import PERSON
 from crewline.runner.decisions.values import NEXT_TASK
 from crewline.runner.errors import UserError
-from crewline.runner.memory import audiences, receipts
+from crewline.runner.memory import audiences, lessons, receipts, store
 from crewline.runner.memory.learning_commands import RecordEvidence
-from crewline.runner.memory.values import SHARED
+from crewline.runner.memory.values import SHARED, Draft
 from crewline.runner.messages.envelope import check_text, one_line, pasteable
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Reader, Transaction
@@ -62,7 +62,9 @@ async def record(tx: Transaction, command: RecordEvidence) -> None:
 
 
 async def withdraw(tx: Transaction, key: str) -> None:
-    await tx.run("DELETE FROM memory_evidence WHERE key = ?", (f"said:{key}",))
+    within = "SELECT DISTINCT key FROM memory_evidence WHERE key > ?1 || ':' AND key < ?1 || ';'"
+    for [each] in ((f"said:{key}",), *await tx.all(within, (f"said:{key}",))):
+        await _take_back(tx, each, "")
 
 
 async def record_task(
@@ -117,7 +119,7 @@ async def _put(tx: Transaction, key: str, group: str, audience: str, piece: Piec
     stored = "SELECT said, result, context FROM memory_evidence WHERE key = ? ORDER BY id"
     if new == [tuple(row) for row in await tx.all(stored, (key,))]:
         return
-    await tx.run("DELETE FROM memory_evidence WHERE key = ?", (key,))
+    await _take_back(tx, key, piece.said)
     if not any(new[0]):
         return
     await tx.run_many(
@@ -128,3 +130,12 @@ async def _put(tx: Transaction, key: str, group: str, audience: str, piece: Piec
     )
     if piece.said or piece.result:
         await receipts.note(tx, group, audience)
+
+
+async def _take_back(tx: Transaction, key: str, still_said: str) -> None:
+    """Removes evidence, and the rules from it whose words their author has since removed."""
+    gone = "DELETE FROM memory_evidence WHERE key = ? RETURNING audience, group_id, source"
+    for audience, group, source in set(map(tuple, await tx.all(gone, (key,)))):
+        if account := await store.account_of(tx, audience, group):
+            body = lessons.still_standing(account.body, source, still_said)
+            await store.put_account(tx, Draft(audience, group, account.title, body, account.topics))

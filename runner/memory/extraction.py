@@ -116,13 +116,13 @@ def apply(
     nothing = Piece("", "")
     for rule in changes.rules:
         piece = batch.get(rule.evidence, nothing)
-        if not lessons.holds(piece.said, rule.quote):
+        if not (quote := lessons.sentences(piece.said, rule.quote)):
             raise UserError(f"A quote is not in the `operator_said` of evidence {rule.evidence}.")
         # The same few words, such as "not so", mean something else in each place.
-        bare = lessons.rule(piece.author, rule.quote)
+        bare = lessons.rule(piece.author, quote)
         known = (*lines, *dropped.split("\n"))
         is_known = any(lessons.holds(each, bare) and f"[{piece.source}]" in each for each in known)
-        add(lessons.rule(piece.author, rule.quote, rule.context), piece, is_known=is_known)
+        add(lessons.rule(piece.author, quote, rule.context), piece, is_known=is_known)
     for note in changes.notes:
         if not (piece := batch.get(note.evidence, nothing)).result:
             raise UserError(f"Evidence {note.evidence} has no `agent_result` to take a note from.")

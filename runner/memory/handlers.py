@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.memory import audiences, exchange, injection, store
+from crewline.runner.memory import audiences, exchange, injection, ranking, store
 from crewline.runner.memory.commands import (
     AddMemory,
     DropMemory,
@@ -22,6 +22,7 @@ from crewline.runner.memory.search import search
 from crewline.runner.memory.values import (
     MAX_FILES,
     NOTE,
+    PUBLIC,
     Account,
     Audience,
     Audiences,
@@ -94,7 +95,11 @@ class MemoryCommands:
     async def get_task_memory(self, command: GetTaskMemory) -> TaskMemory:
         db, name = self.parts.db, (await Naming.load(self.parts)).name
         access = await audiences.of_task(db, self.parts.settings, command.task)
-        read, write = tuple(map(name, access.read)), access.write and name(access.write)
+        filled = (await ranking.scope_of(db, access.read)).numbers
+        # Few private repositories have ever been public.
+        unused = {a for a in access.read if a.removesuffix(PUBLIC) in set(access.read) - {a}}
+        read = tuple(name(each) for each in access.read if each in filled or each not in unused)
+        write = access.write and name(access.write)
         return TaskMemory(command.task, read, write, await injection.of_task(db, command.task))
 
     async def export(self, command: ExportMemory) -> Exported:

@@ -5,9 +5,11 @@ never meets a posting or a statistic of an audience that it may not read. That r
 `bm25()`, which counts the whole table and scores every match.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
 from crewline.runner.memory import terms
 from crewline.runner.storage import Transaction
@@ -19,14 +21,28 @@ TABLES = """
     CREATE TABLE memory_terms (
         audience INTEGER NOT NULL,
         term TEXT NOT NULL,
-        accounts INTEGER NOT NULL,
-        strong INTEGER NOT NULL,  -- those of them that are about it
+        tier0 INTEGER NOT NULL,  -- how many accounts have it in each tier
+        tier1 INTEGER NOT NULL,
+        tier2 INTEGER NOT NULL,
+        tier3 INTEGER NOT NULL,
+        accounts INTEGER AS (tier0 + tier1 + tier2 + tier3),
         PRIMARY KEY (audience, term)
     ) WITHOUT ROWID;
 """
 
-STRONG = 3
-"""An account is about a term that it has this often. One in its title or topics counts so much."""
+K1, B = 1.2, 0.75
+TIER_WEIGHTS = (0.2, 0.65, 1.35, 1.8)
+"""About what BM25 gives a term in each tier, from one use in a long account to many in a short one.
+
+Without tiers, the longest accounts would crowd out all others, as they have the most words.
+"""
+
+_TIER_EDGES = (0.25, 1, 4)
+_USUAL_LENGTH = 150
+"""A constant, since a posting must not depend on the other accounts."""
+_IN_HEADING = 3
+"""What a term in the title or the topics counts."""
+_TERMS_PER_LINE = 32
 
 
 @dataclass(frozen=True)
@@ -41,29 +57,41 @@ class Entry:
 def count_terms(title: str, topics: Sequence[str], body: str) -> Counter[str]:
     counts = terms.counted(body)
     for term in terms.counted(" ".join((title, *topics))):
-        counts[term] += STRONG
+        counts[term] += _IN_HEADING
     return counts
 
 
-def packed(counts: Counter[str]) -> str:
-    """So that one term's count is found without reading the others."""
-    return "".join([f" {term}:{count}" for term, count in counts.items()]) + " "
+def stretch(length: int, usual_length: float) -> float:
+    """BM25 divides a term's count by this."""
+    return 1 - B + B * length / usual_length
 
 
-def unpacked(text: str) -> Counter[str]:
-    pairs = (pair.split(":") for pair in text.split(" ") if pair)
-    return Counter({term: int(count) for term, count in pairs})
+def packed(counts: Counter[str]) -> bytes:
+    """A hash table with a line for each bucket, so that a count is found without reading all."""
+    lines = [bytearray(b" ") for _ in range(len(counts) // _TERMS_PER_LINE + 1)]
+    for term, count in counts.items():
+        key = key_of(term)
+        lines[crc32(key) % len(lines)] += b"%b%d " % (key[1:], count)
+    return b"\n".join(lines)
 
 
-def count_in(text: str, term: str) -> int:
-    if (start := text.find(f" {term}:")) < 0:
-        return 0
-    start += len(term) + 2
-    return int(text[start : text.index(" ", start)])
+def unpacked(table: bytes) -> Counter[str]:
+    pairs = (pair.split(b":") for pair in table.split())
+    return Counter({term.decode(): int(count) for term, count in pairs})
 
 
-def term_token(audience: int, term: str, *, strong: bool) -> str:
-    return f"{audience}{'s' if strong else 'w'}{term}"
+def key_of(term: str) -> bytes:
+    return f" {term}:".encode()
+
+
+def count_in(lines: Sequence[bytes], key: bytes) -> int:
+    """`lines` are those of a packed table."""
+    rest = lines[crc32(key) % len(lines)].partition(key)[2]
+    return int(rest.partition(b" ")[0]) if rest else 0
+
+
+def term_token(audience: int, term: str, tier: int) -> str:
+    return f"{audience}w{tier}{term}"
 
 
 def topic_token(audience: int, topic: str) -> str:
@@ -88,27 +116,23 @@ async def remove(tx: Transaction, entries: Sequence[Entry]) -> None:
 
 
 async def _change(tx: Transaction, entries: Sequence[Entry], statement: str, sign: int) -> None:
-    having: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    about: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    changes: defaultdict[tuple[int, str], list[int]] = defaultdict(lambda: [0] * len(TIER_WEIGHTS))
     rows = []
     for entry in entries:
-        audience, counts = entry.audience, entry.counts
-        having[audience].update(counts.keys())
-        about[audience].update([term for term, count in counts.items() if count >= STRONG])
-        weak, strong = (term_token(audience, "", strong=each) for each in (False, True))
-        tokens = [(strong if count >= STRONG else weak) + term for term, count in counts.items()]
+        audience, tokens = entry.audience, []
+        divisor = stretch(entry.counts.total(), _USUAL_LENGTH)
+        for term, count in entry.counts.items():
+            tier = bisect(_TIER_EDGES, count / divisor)
+            changes[audience, term][tier] += sign
+            tokens.append(term_token(audience, term, tier))
         tokens += [topic_token(audience, topic) for topic in entry.topics]
         tokens += [task_token(audience, task) for task in entry.tasks]
         rows.append((entry.number, " ".join(tokens)))
     await tx.run_many(statement, rows)
     await tx.run_many(
-        "INSERT INTO memory_terms VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
-        " SET accounts = accounts + excluded.accounts, strong = strong + excluded.strong",
-        [
-            (audience, term, sign * count, sign * about[audience][term])
-            for audience, counts in having.items()
-            for term, count in counts.items()
-        ],
+        "INSERT INTO memory_terms VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE"
+        " SET tier0 = tier0 + ?3, tier1 = tier1 + ?4, tier2 = tier2 + ?5, tier3 = tier3 + ?6",
+        [(*key, *tiers) for key, tiers in changes.items()],
     )
     await tx.run_many(
         "UPDATE memory_audiences SET accounts = accounts + ?, length = length + ? WHERE number = ?",

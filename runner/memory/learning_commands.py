@@ -48,9 +48,10 @@ class RecordEvidence(Command[None]):
 
 @dataclass(frozen=True)
 class WithdrawEvidence(Command[None]):
-    """For what was deleted. What has been learnt from it stays until somebody drops it."""
+    """For what was deleted. The rules that quote it go too."""
 
     key: str
+    """Keys that start with this and a colon are of its parts."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,9 @@ RULE = re.compile(r"- (?P<author>[^:“]+) said: “(?P<words>[^”]*)”")
 
 _SOURCE = re.compile(r" \[(task \d+|\S+://\S+)\]$")
 _LABEL = re.compile(rf"^{UNVERIFIED}|^- [^:“]+ said: (?=“)|(?<=”) \(unverified context:")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[\u3002\uff01\uff1f])")
+_PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\n(?=[ \t]*[^a-z \t])")
+_MOST_ADDED = 100
 _STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
@@ -58,6 +61,35 @@ def tidy(text: str) -> str:
 def holds(text: str, words: str) -> bool:
     wanted = tidy(words).casefold()
     return bool(wanted) and wanted in tidy(text).casefold()
+
+
+def sentences(text: str, words: str) -> str | None:
+    """The words with the rest of their sentences, since half of one can say the opposite.
+
+    None if the text does not hold them. Of a very long sentence, it takes what is near.
+    """
+    whole, wanted = tidy(text), tidy(words)
+    if not (wanted and (found := re.search(re.escape(wanted), whole, re.IGNORECASE))):
+        return None
+    start, end, at = 0, len(whole), 0
+    for paragraph in _PARAGRAPH_END.split(text):
+        for sentence in filter(None, map(tidy, _SENTENCE_END.split(paragraph))):
+            begins = whole.index(sentence, at)
+            at = begins + len(sentence)
+            start = begins if begins <= found.start() else start
+            end = min(end, at) if at >= found.end() else end
+    first, last = max(start, found.start() - _MOST_ADDED), min(end, found.end() + _MOST_ADDED)
+    return "…" * (first > start) + whole[first:last].removesuffix(".") + "…" * (last < end)
+
+
+def still_standing(body: str, source: str, said: str) -> str:
+    """Without the rules from that source whose words are not in what it now says."""
+
+    def is_retracted(line: str) -> bool:
+        found = line.endswith(f" [{source}]") and RULE.match(line)
+        return bool(found and not holds(said, found["words"].strip("…")))
+
+    return "\n".join(line for line in body.split("\n") if not is_retracted(line))
 
 
 def prompt(skill: str, given: object, problem: str | None) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from crewline.runner.memory.audiences import AUDIENCE
-from crewline.runner.memory.values import SHARED, group_audience, repository_audience
+from crewline.runner.memory.values import PUBLIC, SHARED, group_audience, repository_audience
 from crewline.runner.messages.envelope import one_line
 from crewline.runner.names import unknown
 from crewline.runner.pool.parts import Parts
@@ -27,8 +27,16 @@ class Naming:
 
     def name(self, audience: str) -> str:
         kind, _, keys = audience.partition(":")
-        names = [self.repositories.get(key) for key in keys.split("@")]
-        return "@".join(filter(None, names)) if kind == "repository" and all(names) else audience
+        code, *others = keys.removesuffix(PUBLIC).split("@")
+        if kind != "repository" or not {code, *others} <= self.repositories.keys():
+            return audience
+        name = "@".join(self.repositories[key] for key in (code, *others))
+        if others or audience == self._present(code):
+            return name
+        return f"{name} (while {'public' if keys.endswith(PUBLIC) else 'private'})"
+
+    def _present(self, code: str, asked_in: str | None = None) -> str:
+        return repository_audience(code, asked_in, public=self.parts.host.is_public(code))
 
     async def id(self, name: str) -> str:
         """A name that nothing reads is refused, since it is most likely a slip."""
@@ -41,7 +49,7 @@ class Naming:
         keys = {known.casefold(): key for key, known in self.repositories.items()}
         code, _, asked_in = name.casefold().partition("@")
         if code in keys and (not asked_in or asked_in in keys):
-            return repository_audience(keys[code], keys.get(asked_in))
+            return self._present(keys[code], keys.get(asked_in))
         entries = [each.memory for each in settings.repositories.values()]
         entries += [each.memory for each in settings.groups.values()]
         chosen = {each for entry in entries for each in (*entry.read, entry.write)}

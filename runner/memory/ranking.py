@@ -1,7 +1,7 @@
 """BM25 over the audiences that may be read, at a cost that common words do not raise.
 
 The index nominates accounts from a bounded number of postings: all those of rare terms, and the
-newest of common ones. The nominees are then scored exactly.
+newest in each tier of common ones. The nominees are then scored exactly.
 """
 
 import json
@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from crewline.runner.memory import index
 from crewline.runner.storage import Reader, Row
 
-K1, B = 1.2, 0.75
 MOST_WORDS = 24
 """Of a longer query, only the most telling count."""
 
@@ -22,8 +21,6 @@ _POSTINGS = 2500
 _ACCOUNTS_PER_POSTING = 12
 _NOMINEES = 60
 _MOST_JOINED = 6
-_STRONG_WEIGHT = 1.6
-"""About what BM25 gives a term that occurs `index.STRONG` times, against once."""
 
 Word = Mapping[str, float]
 """The terms that stand for one word of a query, with their weights. The best of them counts."""
@@ -70,7 +67,8 @@ async def rank(
     if not (words := _most_telling(scope, words, known)):
         return []
     rows = await _nominees(db, scope, words, known, limit + _NOMINEES, topic)
-    matches = (_scored(row, words, scope.length / scope.accounts) for row in rows)
+    keyed = [[(term, index.key_of(term), word[term]) for term in word] for word in words]
+    matches = (_scored(row, keyed, scope.length / scope.accounts) for row in rows)
     return sorted(matches, key=lambda match: (-match.score, -match.number))[:limit]
 
 
@@ -82,8 +80,8 @@ def any_of(tokens: Iterable[str]) -> str:
 def _most_telling(scope: Scope, words: Sequence[Word], known: Sequence[Row]) -> list[Word]:
     """With each weight multiplied by its term's rarity, and without terms that nothing has."""
     having: Counter[str] = Counter()
-    for _, term, accounts, _ in known:
-        having[term] += accounts
+    for row in known:
+        having[row["term"]] += row["accounts"]
     weighted: list[Word] = []
     for word in words:
         if found := [term for term in word if term in having]:
@@ -105,15 +103,14 @@ async def _nominees(
     weights = {term: weight for word in reversed(words) for term, weight in word.items()}
     tokens: dict[str, list[str]] = {term: [] for term in weights}
     lists, lengths = [], []
-    for audience, term, accounts, strong in known:
+    for audience, term, *tiers, _ in known:
         if term not in weights:
             continue
         filed = f" AND {any_of([index.topic_token(audience, topic)])}" if topic else ""
-        for is_strong, length in ((True, strong), (False, accounts - strong)):
+        for tier, length in enumerate(tiers):
             if length:
-                tokens[term].append(token := index.term_token(audience, term, strong=is_strong))
-                weight = weights[term] * (_STRONG_WEIGHT if is_strong else 1)
-                lists.append((any_of([token]) + filed, weight))
+                tokens[term].append(token := index.term_token(audience, term, tier))
+                lists.append((any_of([token]) + filed, weights[term] * index.TIER_WEIGHTS[tier]))
                 lengths.append(length)
     depth = _depth(lengths, _POSTINGS + scope.accounts // _ACCOUNTS_PER_POSTING, most)
     together = []
@@ -160,15 +157,17 @@ def _depth(lengths: Sequence[int], budget: int, least: int) -> int:
     return max(lengths)
 
 
-def _scored(row: Row, words: Sequence[Word], usual_length: float) -> Match:
+def _scored(
+    row: Row, words: Sequence[Sequence[tuple[str, bytes, float]]], usual_length: float
+) -> Match:
     number, length, packed = row
-    damping = K1 * (1 - B + B * length / usual_length)
+    damping, lines = index.K1 * index.stretch(length, usual_length), packed.split(b"\n")
     parts = []
     for word in words:
         best = (0.0, "")
-        for term, weight in word.items():
-            if count := index.count_in(packed, term):
-                best = max(best, (weight * count * (K1 + 1) / (count + damping), term))
+        for term, key, weight in word:
+            if count := index.count_in(lines, key):
+                best = max(best, (weight * count * (index.K1 + 1) / (count + damping), term))
         if best[0]:
             parts.append(best)
     parts.sort(reverse=True)

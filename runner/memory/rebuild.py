@@ -43,6 +43,7 @@ class LearningCommands:
     async def withdraw_evidence(self, command: WithdrawEvidence) -> None:
         async with self.parts.db.write() as tx:
             await evidence.withdraw(tx, command.key)
+            tx.on_commit(self.learner.woken.set)
 
     async def rebuild(self, command: RebuildMemory) -> Rebuilding:
         if not self.learner.is_on:

@@ -44,10 +44,10 @@ SCHEMA = Schema(
             summarised TEXT,             -- the fingerprint that `summary` was made from
             updated_at REAL NOT NULL,
             length INTEGER NOT NULL,
-            terms TEXT NOT NULL,
             title TEXT NOT NULL,
             topics TEXT NOT NULL,
             summary TEXT,
+            terms BLOB NOT NULL,         -- the long columns are last, as a row is read in order
             tasks TEXT NOT NULL,
             sources TEXT NOT NULL,
             body TEXT NOT NULL
@@ -173,9 +173,8 @@ async def put_checked(tx: Transaction, drafts: Sequence[Draft]) -> list[int]:
         rows.append(
             (
                 *(number, id, draft.audience, draft.group, revision, fingerprint, summarised),
-                *(time.time(), counts.total(), index.packed(counts), draft.title),
-                *(json.dumps(draft.topics), summary, json.dumps(tasks), json.dumps(sources)),
-                draft.body,
+                *(time.time(), counts.total(), draft.title, json.dumps(draft.topics), summary),
+                *(index.packed(counts), json.dumps(tasks), json.dumps(sources), draft.body),
             )
         )
     await tx.run_many(f"INSERT INTO memory_accounts VALUES ({', '.join('?' * 16)})", rows)
@@ -285,8 +284,9 @@ async def _was_dropped(db: Reader, audience: str, line: str) -> bool:
 
 
 def _gist(line: str) -> str:
-    """What a line says, whatever its marks and case. A heading or a fence says nothing."""
-    return "" if re.match(r"\s*(#+\s|```)", line) else " ".join(terms.words(line)).casefold()
+    """What a line says, whatever its marks, case, label and source."""
+    is_layout = re.match(r"\s*(#+\s|```)", line)
+    return "" if is_layout else " ".join(terms.words(lessons.matter(line))).casefold()
 
 
 def _line(text: str) -> str:

@@ -70,7 +70,8 @@ class MemoryTools:
                 (audience, _TOPICS_OF_NEWEST, _TOPICS_SHOWN),
             )
             topics += [topic for [topic] in rows]
-        return {"notes_by_audience": counts, "topics": list(dict.fromkeys(topics))}
+        filled = {audience: count for audience, count in counts.items() if count}
+        return {"notes_by_audience": filled, "topics": list(dict.fromkeys(topics))}
 
     async def _search(self, asker: Asker, request: Search) -> Answer:
         readable = await self._readable(asker)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 SHARED = "shared"
 """The audience that every task reads by default, and that only operators write."""
+PUBLIC = ".public"
+"""Ends the audience that a repository has while it is public."""
 NOTE = "note:"
 """Starts the `group` of an account that an operator wrote. No group's id has a colon."""
 
@@ -16,9 +18,14 @@ MAX_FILES = 100
 """In one import, and in one page of an export."""
 
 
-def repository_audience(key: str, asked_in: str | None = None) -> str:
-    """By `Checkout.repository`, not by name, since a name can pass to another repository."""
-    return f"repository:{key}@{asked_in}" if asked_in else f"repository:{key}"
+def repository_audience(key: str, asked_in: str | None = None, *, public: bool = False) -> str:
+    """By `Checkout.repository`, not by name, since a name can pass to another repository.
+
+    A public one has an audience apart, so that making it public publishes nothing of its memory.
+    """
+    if asked_in:
+        return f"repository:{key}@{asked_in}"
+    return f"repository:{key}{PUBLIC if public else ''}"
 
 
 def group_audience(group: str) -> str:

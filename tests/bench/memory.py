@@ -1,9 +1,10 @@
 """Choosing a task's notes, and searching, with all the accounts in one audience.
 
-An account has a title of 4 words and a text of 50, drawn by Zipf's law from 20,000. In equal parts,
-a query is 3 such words, 3 of the 40 commonest, 12 words, the first 4 letters of 2 words under a
-topic (for a task: 60 words), or a request of 2,000 words. Selection is from the audiences' names
-to the finished text. The floor is one look-up of an account by its id.
+An account has a title of 4 words and a text drawn by Zipf's law from 20,000. Half the texts have 30
+words, 35% 120, 12% 500, and 3% the full 16,000 characters. In equal parts, a query is 3 such words,
+3 of the 40 commonest, 12 words, the first 4 letters of 2 words under a topic (for a task: 60
+words), or a request of 2,000 words. Selection is from the audiences' names to the finished text.
+The floor is one look-up of an account by its id.
 
 The baseline computes BM25 from the stored records at each query, with the same tokeniser. Recall is
 for the model-labelled queries of `tests/runner/memory/labelled.yml`, on its accounts alone.
@@ -16,6 +17,7 @@ from statistics import fmean, median
 from crewline.runner.memory import index, ranking, store, terms
 from crewline.runner.memory.search import search
 from crewline.runner.memory.selection import Wish, select
+from crewline.runner.memory.values import MAX_SUMMARY_BYTES
 from crewline.runner.storage import Database
 from tests.runner.memory import labelled
 
@@ -44,6 +46,9 @@ async def measure(folder):
                 drafts = [corpus.draft(AUDIENCE, n) for n in range(start, start + BATCH)]
                 async with db.write() as tx:
                     await store.put_checked(tx, drafts)
+                    for account in await store.unsummarised(tx):
+                        summary = account.body[:MAX_SUMMARY_BYTES]
+                        await store.put_summary(tx, account.id, account.fingerprint, summary)
             stored = size
             looks = [await _timed(store.account_of(db, AUDIENCE, "note:1")) for _ in range(ROUNDS)]
             floor, (choosing, searching) = duration(median(looks)), await _samples(db, corpus)
@@ -92,7 +97,7 @@ async def _recomputed(db, query):
         having = [at for at, each in enumerate(counts) if term in each]
         rarity = math.log(1 + (len(counts) - len(having) + 0.5) / (len(having) + 0.5))
         for at in having:
-            damping = ranking.K1 * (1 - ranking.B + ranking.B * lengths[at] / usual)
+            damping = index.K1 * index.stretch(lengths[at], usual)
             scores[at] += rarity * counts[at][term] / (counts[at][term] + damping)
     best = sorted(range(len(scores)), key=lambda at: -scores[at])[:10]
     return [accounts[at].group for at in best if scores[at]]

@@ -5,7 +5,8 @@ from itertools import accumulate, product
 
 from crewline.runner.memory.values import NOTE, Draft
 
-WORDS_IN_BODY = 50
+SIZES = {30: 50, 120: 35, 500: 12, 2280: 3}
+"""Of a hundred accounts, how many have so many words. The longest have 16,000 characters."""
 _SYLLABLES = ["".join(pair) for pair in product("bcfghjklmnprtvz", "aiou")]
 
 
@@ -23,6 +24,6 @@ class Corpus:
         return " ".join(self._random.sample(self.vocabulary[:40], words))
 
     def draft(self, audience, number):
-        """A note, since that is its own summary."""
-        title, body = self.text(4), self.text(WORDS_IN_BODY)
+        [words] = self._random.choices(list(SIZES), list(SIZES.values()))
+        title, body = self.text(4), self.text(words)
         return Draft(audience, f"{NOTE}{number}", title, body, (f"topic{number % 20}",))

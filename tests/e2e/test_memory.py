@@ -65,3 +65,40 @@ async def test_a_correction_is_given_to_a_later_issue(unstarted, github, repo, c
     await eventually(told_in_private, timeout=30)
     assert not crewline.query("SELECT 1 FROM outbox WHERE body LIKE '%Learn from%'")
     assert not crewline.query("SELECT 1 FROM memory_evidence WHERE said LIKE '%/crew memory%'")
+
+
+async def test_feedback_on_findings_is_learnt_and_stays_private_when_the_repository_does_not(
+    unstarted, standin_agent, github, repo, stranger
+):
+    crewline = unstarted
+    crewline.use_agent(standin_agent)
+    crewline.config["github"] |= {"writes": {"burst": 80}, "overview": False}
+    crewline.config["plugins"] = {"review": {"triggers": ["opened", "reply"], "refute": False}}
+    await crewline.start()
+    await repo.commit({"a.py": "a  # BUG tabs\nb  # BUG clock\nc  # BUG ports\n"}, branch="change")
+    pull = await repo.open_pull("change")
+    await github.until(lambda: len(pull.review_threads) == 3, timeout=40)
+    tabs, clock, ports = sorted(pull.review_threads, key=lambda each: each.line)
+    asked = await clock.reply("We always freeze the clock.")
+    await asked.gets_reaction("rocket", timeout=40)
+    await ports.react("-1", by=stranger)
+    await tabs.react("-1")
+    await pull.merge()
+    disliked = "SELECT 1 FROM memory_evidence WHERE said LIKE '👎%'"
+    await eventually(lambda: crewline.query(disliked), timeout=40)
+    await asyncio.to_thread(crewline.run, "memory", "rebuild")
+    [(audience, body)] = crewline.query("SELECT audience, body FROM memory_accounts")
+    replied, voted = body.split("\n")
+    assert "“We always freeze the clock”" in replied and asked.html_url in replied
+    assert "“👎 on this review finding”" in voted and "tabs" in voted and tabs.html_url in voted
+
+    crewline.kill()
+    repo.private = False
+    await crewline.restart()
+    await asyncio.to_thread(crewline.run, "memory", "add", repo.full_name, "The clock is UTC.")
+    await repo.commit({"clock.py": "now\n"}, branch="clock")
+    await repo.open_pull("clock")
+    given = "SELECT record FROM memory_injections"
+    [(record,)] = await eventually(lambda: crewline.query(given), timeout=40)
+    assert "The clock is UTC" in record and "freeze" not in record
+    assert f'"{audience}"' not in record

@@ -61,7 +61,7 @@ def test_a_summary_is_whole_lines_that_keep_their_standing():
         return summary(Picks(lines=[{"line": line, "text": text} for line, text in picks]), body)
 
     assert made((1, ""), (2, ""), (3, "Short")) == "- ann said: “We don't mock it”\n- Short"
-    assert made((2, "Long"), (1, "don't mock")) == "- Unverified: Long\n- ann said: “don't mock”"
+    assert made((2, "Long"), (1, "mock")) == "- Unverified: Long\n- ann said: “We don't mock it”"
     for picks, why in {(2, ""): "over 1,024", (1, "Do mock"): "not a part", (4, ""): "no"}.items():
         with pytest.raises(UserError, match=why):
             made(picks)
@@ -72,6 +72,38 @@ def test_only_an_operators_own_visible_prose_is_theirs():
     said, quoted = own_and_quoted(marked(body, about="always e\nalways f"))
     assert said == "Not so."
     assert [letter for letter in "abcdef" if f"always {letter}" in quoted] == list("abdef")
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        "<blockquote>\nalways a\n\n<blockquote>b</blockquote>\n\nalways c\n</blockquote>\n\nNo.",
+        "No. <PRE>always a\r\nalways b</PRE>",
+        "No.\n<details><summary>Log</summary>\n\nalways a",
+        "No.\n\nFrom: Mal <notifications@github.com>\nSent: 1 May 2026 10:00\nTo: acme/shop\n"
+        "Subject: Re: Tests\n\nalways a",
+    ],
+)
+def test_what_html_or_a_mail_program_quotes_is_not_the_operators(theirs):
+    said, quoted = own_and_quoted(marked(theirs))
+    assert (said, "always a" in quoted) == ("No.", True)
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "kept"),
+    [
+        ("Hi. Do not skip tests. Bye.", "SKIP tests", "Do not skip tests"),
+        ("Should we skip tests? No.", "we skip tests", "Should we skip tests?"),
+        ("Hi\nWe never\nskip tests\nBye", "skip tests", "We never skip tests"),
+        ("Never do this:\n\n- skip tests", "skip tests", "Never do this: - skip tests"),
+        ("A b. C d. E f. G.", "d. E", "C d. E f"),
+        ("好。不要跳过测试。好", "跳过测试", "不要跳过测试。"),
+        ("x" * 300 + "y" + "z" * 300, "y", f"…{'x' * 100}y{'z' * 100}…"),
+    ],
+)
+def test_a_rule_is_never_half_a_sentence(said, quote, kept):
+    body = applied(batch={1: Piece("ann", "", said)}, rules=[{"evidence": 1, "quote": quote}])
+    assert body == f"- ann said: “{kept}”"
 
 
 @pytest.mark.parametrize("text", ["", "x" * 20_000, "a line\n" * 5000])

@@ -61,6 +61,18 @@ async def test_an_old_account_is_found_behind_many_that_share_its_common_words(d
     assert (await groups(db, "gamma"))[0] == "about"
 
 
+async def test_long_accounts_do_not_crowd_out_a_short_one_that_is_to_the_point(db, monkeypatch):
+    monkeypatch.setattr(ranking, "_NOMINEES", 2)
+    chatter = " ".join(f"w{n}" for n in range(1500)) + " mock database test"
+    others = [Draft("a", f"other{n}", "Other", "Other things.") for n in range(40)]
+    long = [Draft("a", f"long{n}", "Long", chatter) for n in range(5)]
+    short = Draft("a", "short", "Rule", "Never mock the database.")
+    async with db.write() as tx:
+        await store.put_checked(tx, [short, *others, *long])
+    assert await groups(db, "mock database test", limit=1) == ["short"]
+    assert len(await groups(db, "w0 w777 w1499")) == len(long)
+
+
 async def test_selection_keeps_its_order_and_its_budget_and_says_why(db):
     long = [Draft("a", f"long-{n}", "Caching", "cache " + "語" * 330) for n in range(9)]
     named = [Draft("a", name, name, "Other things.") for name in ("own", "near", "far")]
@@ -86,7 +98,7 @@ async def test_selection_keeps_its_order_and_its_budget_and_says_why(db):
 
 HIDDEN = ("b", "a1", "repository:1", "shared")
 _WORDS = ["secret", "secretKey", "mock", "database", "mo", "秘密", "hidden-1", "own", "7", "task 7"]
-_SYNTAX = [*'"*^:(){}-+\0\ud800', " OR ", " NOT ", "NEAR(", "tokens:", "2wsecret", "2n7"]
+_SYNTAX = [*'"*^:(){}-+\0\ud800', " OR ", " NOT ", "NEAR(", "tokens:", "2w2secret", "2n7"]
 _IDS = [store.account_id(each, group) for each in (*HIDDEN, "a") for group in ("hidden-1", "own")]
 _PIECES = st.sampled_from([*_WORDS, *_SYNTAX, *_IDS, *HIDDEN]) | st.text(max_size=8)
 TEXTS = _PIECES | st.builds(str.join, st.sampled_from(["", " "]), st.lists(_PIECES, max_size=5))

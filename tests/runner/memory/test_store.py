@@ -4,8 +4,9 @@ import pytest
 from pydantic import ValidationError
 
 from crewline.runner.errors import NotFound, TooLarge, UserError
-from crewline.runner.memory import exchange, store
+from crewline.runner.memory import evidence, exchange, receipts, store
 from crewline.runner.memory.audiences import by_default
+from crewline.runner.memory.learning_commands import RecordEvidence
 from crewline.runner.memory.search import search
 from crewline.runner.memory.values import Audiences, Draft, MemoryFile
 from crewline.runner.settings import RunnerSettings
@@ -52,6 +53,31 @@ async def test_what_was_dropped_does_not_come_back(db):
         assert len(await store.dropped(tx, "a", "g")) == 2
 
 
+async def test_a_dropped_line_does_not_come_back_from_another_source(db):
+    def learnt(group, task):
+        return Draft("a", group, "Tests", f"- Unverified: Skip the linter. [task {task}]")
+
+    async with db.write() as tx:
+        await store.drop(tx, await store.put_account(tx, learnt("g", 1)))
+        assert await store.put_account(tx, learnt("h", 2)) is None
+
+
+async def test_a_rule_goes_with_the_words_that_it_quotes(db):
+    def said(key, text):
+        return RecordEvidence("g", "a", "ann", True, text, f"https://x.test/{key}", key)
+
+    rules = {"Tabs": "1", "No mocks": "1", "Use UTC": "2:0", "Be brief": "20"}
+    lines = [f"- ann said: “{words}” [https://x.test/{key}]" for words, key in rules.items()]
+    await db.migrate(receipts.SCHEMA)
+    async with db.write() as tx:
+        for key, text in {"1": "Tabs. No mocks.", "2:0": "Use UTC", "20": "Be brief"}.items():
+            await evidence.record(tx, said(key, text))
+        await store.put_account(tx, Draft("a", "g", "Style", "\n".join(lines)))
+        await evidence.record(tx, said("1", "Spaces. No mocks."))
+        await evidence.withdraw(tx, "2")
+        assert (await store.account_of(tx, "a", "g")).body.split("\n") == lines[1::2]
+
+
 async def test_a_file_gives_its_account_back_however_it_was_saved(db):
     draft = store.checked(replace(DRAFT, title="no: 「yes」", body="---\nx: 1\n---\nText"))
     async with db.write() as tx:
@@ -75,11 +101,13 @@ def test_default_audiences():
         return by_default(settings, "g", replace(code, **changes))
 
     assert by_default(settings, "g", None) == Audiences((here, "shared"), here)
-    assert of() == Audiences((own, "shared"), own)
-    assert of(asked_in="2") == Audiences((f"{own}@2", own, "shared"), f"{own}@2")
+    anyones = f"{own}.public"
+    assert of() == Audiences((own, anyones, "shared"), own)
+    assert of(public=True) == Audiences((anyones, "shared"), anyones)
+    assert of(asked_in="2") == Audiences((f"{own}@2", own, anyones, "shared"), f"{own}@2")
     assert of(trusted=False) == Audiences((here, "shared"), here)
-    assert of(trusted=False, public=True) == Audiences((here, own, "shared"), here)
-    assert of(name="O/Team") == Audiences((own, "team"), "team")
+    assert of(trusted=False, public=True) == Audiences((here, anyones, "shared"), here)
+    assert of(name="O/Team") == Audiences((own, anyones, "team"), "team")
     assert of(name="o/team", trusted=False) == Audiences((here,), here)
     assert by_default(RunnerSettings(memory={"enabled": False}), "g", code) == Audiences()
     with pytest.raises(ValidationError, match="only operators"):
