@@ -13,6 +13,7 @@ from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
 from crewline.runner.commands import SubmitTask
 from crewline.runner.errors import UserError
+from crewline.runner.shipping.commands import FetchCommits
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Document
 
@@ -34,6 +35,10 @@ async def ask_for_pull(crew: Crew, order: Order) -> None:
         if not await consent.secure(order, task.checkout):
             return
         proposal = Proposal.around(binding.group, proposal.home, base)
+    elif task.checkout.ref is None and (group := await order.group()) and group.has_clone:
+        # A clone follows its base only when a task names another commit, and may be days old.
+        newest = (await parts.runner.execute(FetchCommits(base))).base
+        task = replace(task, checkout=replace(base, commit=newest))
     skill = compiled(skill_text("pull-request", crew.home))
     instructions = skill.render(
         is_open=parts.threads.open_pull(binding.group) is not None,

@@ -171,6 +171,8 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
 
     async def no_change_then_a_refusal():
         assert "There is no change" in await reply(issue, "/crew pr is it needed?")
+        await repo.commit({"news": "since then\n"})
+        assert "since then" in await reply(issue, "/crew pr and now?\nrun: cat news")
         workflow = ".github/workflows/ci.yml"
         assert "Opened" not in await reply(issue, commit(workflow))
         box = "- [ ] Open a pull request"
