@@ -13,6 +13,7 @@ from typing import Any, get_args
 from crewline.app.parameters import Parameter, parameters_of
 from crewline.app.plugins import commands as plugins
 from crewline.app.runs.commands import RunRequest
+from crewline.app.runtime import commands as traffic
 from crewline.app.threads.commands import ListThreads
 from crewline.app.topology import commands as edit
 from crewline.bot.pulls import commands as pulls
@@ -20,8 +21,10 @@ from crewline.bot.review import commands as review
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
+from crewline.runner.history.commands import ReadDiff
 from crewline.runner.memory import commands as memory
 from crewline.runner.memory import learning_commands as learning
+from crewline.runner.spending.commands import ListSpending
 from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
 from crewline.runner.transcripts import commands as talk
@@ -77,6 +80,7 @@ _PLAIN_TASK = _ON_NO_CHECKOUT | {"owner": None, "data": "", "memory": None}
 _DECISION, _BY_THE_OPERATOR = "/decisions/{number}", {"by": run.PERSON, "key": None}
 _JOB, _SERVICE, _OF_ANY_AGENT = "/jobs/{job}", "/services/{service}", {"agent": None}
 _TRANSCRIPT = f"{_AGENT}/transcript"
+_FILE = "/instructions/file"
 _SUBTASK = "/subtasks/{subtask}"
 _ACCOUNTS, _ANYWHERE = "/memory/accounts", {"within": None}
 _ACCOUNT, _OPERATORS_NOTE = f"{_ACCOUNTS}/{{account}}", {"author": run.PERSON}
@@ -86,6 +90,7 @@ OPERATIONS = (
     Operation(run.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
     Operation(run.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
     Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
+    Operation(run.ListDeadLetters, "GET /dead-letters", "dead-letters", "dead_letters"),
     Operation(run.ListUnread, "GET /unread", "group unread", "unread"),
     Operation(run.MarkRead, f"POST {_GROUP}/read", "group read", says="Marked as read."),
     Operation(ListThreads, "GET /threads", "group threads", "threads"),
@@ -110,6 +115,7 @@ OPERATIONS = (
     Operation(run.StopGroup, f"POST {_GROUP}/stop", "group stop", "stopped_group"),
     Operation(run.ClearMessages, f"DELETE {_MESSAGES}", "group clear", "cleared"),
     Operation(run.ShowChanges, f"GET {_GROUP}/changes", "group diff", "changes"),
+    Operation(ReadDiff, f"GET {_GROUP}/diff", "group files", "diff_page"),
     Operation(run.UndoTask, f"POST {_GROUP}/undo", "group undo", "undone"),
     Operation(run.JoinGroup, f"POST {_GROUP}/join", "group join", "agent"),
     Operation(run.LeaveGroup, f"POST {_GROUP}/leave", "group leave", says="Removed {agent}."),
@@ -132,6 +138,12 @@ OPERATIONS = (
     Operation(edit.EditRole, f"PATCH {_ROLE}", "role edit", "role"),
     Operation(edit.MoveRole, f"POST {_ROLE}/move", "role move", says="Moved {role}."),
     Operation(edit.RemoveRole, f"DELETE {_ROLE}", "role remove", says="Removed {role}."),
+    Operation(edit.GetDeclared, "GET /declared", "declared", "declared"),
+    Operation(edit.EditDefaults, "PATCH /defaults", "defaults", says="Saved."),
+    Operation(edit.ListInstructions, "GET /instructions", "instructions list", "instruction_files"),
+    Operation(edit.ReadInstructions, f"GET {_FILE}", "instructions show", "instructions"),
+    Operation(edit.WriteInstructions, f"POST {_FILE}", "instructions write", says="Saved {name}."),
+    Operation(edit.RemoveInstructions, f"DELETE {_FILE}", "instructions remove", says="Removed."),
     Operation(pulls.AskForPull, "POST /pulls", "pr open", "pull"),
     Operation(pulls.GetPull, "GET /pulls/{group}", "pr show", "pull"),
     Operation(pulls.ListPulls, "GET /pulls", "pr list", "pull_list"),
@@ -173,6 +185,10 @@ OPERATIONS = (
     Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
     Operation(run.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
     Operation(run.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
+    Operation(traffic.ListInbox, "GET /inbox", "inbox", "inbox"),
+    Operation(traffic.ListOutbox, "GET /outbox", "outbox", "outbox"),
+    Operation(traffic.GetBudget, "GET /rate-limits", "rate-limits", "budget"),
+    Operation(ListSpending, "GET /spending", "spending", "spending"),
     Operation(plugins.ListPlugins, "GET /plugins", "plugins", "plugin_list"),
     Operation(plugins.RestartPlugin, "POST /plugins/{plugin}/restart", "plugin restart", "plugin"),
     Operation(edit.GetConfigState, "GET /config", "config", "config_state"),

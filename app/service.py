@@ -15,8 +15,9 @@ from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
 from crewline.app.runs.commands import RunRequest
+from crewline.app.runtime.commands import TrafficCommand
 from crewline.app.threads.commands import ListThreads
-from crewline.app.topology import commands, editor
+from crewline.app.topology import commands, declarations, editor, instructions
 from crewline.bot.triggers.timetable import Run, Timetable
 from crewline.runner.commands import Command, Result, StopAgent, StopGroup
 from crewline.runner.errors import UserError
@@ -60,6 +61,12 @@ class Service:
             from crewline.app.threads.handler import list_threads
 
             return cast(Result, list_threads(command, self.bot.parts))
+        if isinstance(command, TrafficCommand):
+            if self.bot is None:
+                return cast(Result, ())
+            from crewline.app.runtime import handler
+
+            return cast(Result, await handler.answer(command, self.bot.parts))
         module = type(command).__module__
         if module.startswith("crewline.runner."):
             answer: Result = await self.runner.execute(command)
@@ -137,7 +144,11 @@ class Service:
                 return commands.ConfigState(str(self.home.config_file), self.config_problem)
             case commands.ListRoles():
                 return tuple(editor.roles(self.config).values())
+            case commands.GetDeclared():
+                return declarations.declared(self.config)
         async with self._changing:
+            if isinstance(command, commands.InstructionCommand):
+                return await asyncio.to_thread(instructions.answer, command, self.config, self.home)
             config, answer = await editor.edit(command, self._saved(), self.home, self.runner)
             # The command has done its part, whatever becomes of the bot.
             with suppress(UserError):

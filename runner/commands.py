@@ -9,6 +9,7 @@ from crewline.runner.values import (
     Changes,
     Checkout,
     ContentType,
+    DeadLetter,
     Document,
     Group,
     Intent,
@@ -257,6 +258,11 @@ class GetMessage(Command[Message]):
 
     group: str
     number: int
+
+
+@dataclass(frozen=True)
+class ListDeadLetters(Command[tuple[DeadLetter, ...]]):
+    """Show the newest 200 messages, of all groups, that did not reach someone."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _BUILT_IN = {
         policy=_READING,
     ),
 }
+BUILT_IN_ROLES = tuple(_BUILT_IN)
 
 
 def role_named(name: str, configured: RoleSettings | None) -> RoleSettings | None:

@@ -18,6 +18,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
 from crewline.runner.history import adoption, endings, snapshots, undo
+from crewline.runner.history.browsing import DiffCommands
 from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
 from crewline.runner.logins import Account
@@ -30,6 +31,7 @@ from crewline.runner.memory.rebuild import LearningCommands
 from crewline.runner.memory.tools import MemoryTools
 from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
+from crewline.runner.messages.dead_letters import DeadLetterCommands
 from crewline.runner.messages.reading import ReadingCommands
 from crewline.runner.outputs.handlers import OutputCommands
 from crewline.runner.places import Places
@@ -53,6 +55,7 @@ from crewline.runner.shipping.reading import MirrorCommands
 from crewline.runner.shipping.store import clear_leftovers
 from crewline.runner.spending import meter, parking
 from crewline.runner.spending.headroom import Headroom
+from crewline.runner.spending.report import SpendingCommands
 from crewline.runner.storage import Database
 from crewline.runner.subtasks import table as subtasks
 from crewline.runner.subtasks.collector import Collector
@@ -115,7 +118,10 @@ class LocalRunner:
             ConsentCommands(parts),
             messages,
             ReadingCommands(parts),
+            DeadLetterCommands(db),
             Headroom(parts),
+            SpendingCommands(db),
+            DiffCommands(parts),
             Membership(parts, self._drivers),
             undo.UndoCommands(parts, parts.snapshots),
             endings.Endings(parts, self._drivers, self._reaper),

@@ -6,6 +6,7 @@ from typing import Literal
 
 Intent = Literal["request", "inform", "response"]
 ContentType = Literal["text/markdown", "text/plain"]
+Recovery = Literal["restarting", "recovered", "failed"]
 Outcome = Literal["succeeded", "failed"]
 
 LOCAL = "local-"
@@ -268,6 +269,8 @@ class Agent:
     usage: Usage = field(default_factory=Usage)
     attention: str | None = None
     """Why a person should look, if one should. Untrusted."""
+    recovery: Recovery | None = None
+    """After a crash, until it has worked again or is started by hand."""
 
 
 @dataclass(frozen=True)
@@ -364,6 +367,23 @@ class Sent:
     number: int
     conversation: str
     recipients: tuple[Recipient, ...]
+
+
+@dataclass(frozen=True)
+class DeadLetter:
+    group: str
+    number: int
+    at: float
+    sender: str
+    agent: str
+    """Whom it did not reach."""
+    reason: str | None
+    excerpt: str
+    """Untrusted."""
+    task: int | None
+    """The one whose text it is."""
+    can_resend: bool
+    """Not a task's text, nor one for an agent that has left."""
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ NOUNS = {
     "group": "List, add, change and remove groups.",
     "agent": "Show, add, change and remove agents.",
     "role": "List, add, change and remove roles.",
+    "instructions": "List, show, write and remove instruction files.",
     "tasks": "List and show tasks.",
     "transcripts": "List, search and export conversations. `crewline transcript` shows one.",
     "pr": "Ask for a pull request, and see how far it is.",

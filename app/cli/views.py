@@ -11,9 +11,11 @@ from crewline.app.cli import (
     plugins,
     pull_views,
     review_views,
+    runtime_views,
     subtasks,
     supervised,
     task_views,
+    team_views,
     transcript_views,
 )
 from crewline.app.cli.client import Json
@@ -50,6 +52,15 @@ dropped = memory_views.dropped
 audiences = memory_views.audiences
 rebuilding = memory_views.rebuilding
 task_memory = memory_views.given
+inbox = runtime_views.inbox
+outbox = runtime_views.outbox
+dead_letters = runtime_views.dead_letters
+budget = runtime_views.budget
+spending = runtime_views.spending
+declared = team_views.declared
+instruction_files = team_views.instruction_files
+instructions = team_views.instructions
+diff_page = team_views.diff_page
 
 
 def group(answer: Json, width: int) -> Lines:

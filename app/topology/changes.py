@@ -64,6 +64,8 @@ def apply(command: Command[Any], config: RunnerSettings, data: Data) -> None:
         case c.RemoveRole(role):
             del _holder(data, "role", role)[role]
             _require_unused(config, role)
+        case c.EditDefaults():
+            _fill_beside(data, _given(command, ""), "defaults", ("role", "integration"))
 
 
 def _given(command: Any, subject: str) -> Data:
@@ -87,13 +89,18 @@ def _fill(entry: Data, values: Data) -> None:
 
 
 def _fill_role(entry: Data, values: Data) -> None:
-    rules: Data = {name: values.pop(name) for name in ("workspace", "prompts") if name in values}
+    _fill_beside(entry, values, "policy", ("workspace", "prompts"))
+
+
+def _fill_beside(entry: Data, values: Data, section: str, names: tuple[str, ...]) -> None:
+    """The values that `names` lists go into a section of the entry."""
+    inner: Data = {name: values.pop(name) for name in names if name in values}
     _fill(entry, values)
-    if rules:
-        policy = entry["policy"] = entry.get("policy") or {}
-        _fill(policy, rules)
-        if not policy:
-            del entry["policy"]
+    if inner:
+        held = entry[section] = entry.get(section) or {}
+        _fill(held, inner)
+        if not held:
+            del entry[section]
 
 
 def _create(data: Data, kind: str, name: str) -> Data:

@@ -174,3 +174,93 @@ class RemoveRole(Command[None]):
     """Take a role that no agent has out of `config.yaml`."""
 
     role: str
+
+
+@dataclass(frozen=True)
+class EditDefaults(Command[None]):
+    """Change what holds for every agent. An empty value unsets one."""
+
+    instructions: tuple[str, ...] | None = None
+    """Markdown files for every agent, relative to the home. They replace the present ones."""
+    role: str | None = None
+    """For an agent that is given none, such as the lead of a new thread."""
+    integration: str | None = None
+    """For an agent that is given none, by itself or by its role."""
+
+
+@dataclass(frozen=True)
+class DeclaredGroup:
+    group: str
+    title: str | None
+    folder: str | None
+    instructions: tuple[str, ...]
+    agents: tuple[EditAgent, ...]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """Each entry is the edit that would leave it as it is."""
+
+    defaults: EditDefaults
+    roles: tuple[EditRole, ...]
+    groups: tuple[DeclaredGroup, ...]
+    integrations: tuple[str, ...]
+    """Those that may be named."""
+    built_in_roles: tuple[str, ...]
+    """Those that have no entry."""
+
+
+@dataclass(frozen=True)
+class GetDeclared(Command[Declared]):
+    """Show what `config.yaml` sets for each role, group and agent, with no defaults filled in."""
+
+
+NEW = "new"
+
+
+@dataclass(frozen=True)
+class InstructionFile:
+    name: str
+    """Relative to the home."""
+    used_by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Instructions(InstructionFile):
+    text: str
+    version: str
+
+
+@dataclass(frozen=True)
+class ListInstructions(Command[tuple[InstructionFile, ...]]):
+    """Show the instruction files, and who is given each."""
+
+
+@dataclass(frozen=True)
+class ReadInstructions(Command[Instructions]):
+    """Show an instruction file."""
+
+    name: str
+    """As it is listed. `style` is short for `instructions/style.md`."""
+
+
+@dataclass(frozen=True)
+class WriteInstructions(Command[Instructions]):
+    """Make or replace an instruction file. A running agent gets it at its next start."""
+
+    name: str
+    """As it is listed. `style` is short for `instructions/style.md`."""
+    text: str
+    version: str | None = None
+    """Refuse unless the file is as it was read with this version. With `new`, unless it is new."""
+
+
+@dataclass(frozen=True)
+class RemoveInstructions(Command[None]):
+    """Delete an instruction file that no one is given."""
+
+    name: str
+    """As it is listed. `style` is short for `instructions/style.md`."""
+
+
+InstructionCommand = ListInstructions | ReadInstructions | WriteInstructions | RemoveInstructions

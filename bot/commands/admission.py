@@ -26,9 +26,6 @@ from crewline.bot.triggers.forms import read_form
 
 log = logging.getLogger(__name__)
 
-IGNORED = "ignored"
-REFUSED = "refused"
-
 _QUICK_TO_PARSE = 4096
 
 
@@ -39,30 +36,40 @@ class Admitted:
     reading: Reading
 
 
-async def admit(parts: Parts, entry: Entry) -> Admitted | str:
+@dataclass(frozen=True)
+class Dismissed:
+    reason: str
+    outcome: str = "ignored"
+
+
+async def admit(parts: Parts, entry: Entry) -> Admitted | Dismissed:
     """An operator's command, or the outcome with which to settle anything else."""
     text, actor = entry.happening, entry.happening.actor
     repository = parts.repositories.get(text.thread.repository)
     by_bot = any(user and user.is_bot for user in (text.author, actor))
     if text.kind.is_trigger and repository is not None:
         return await _admit_trigger(parts, repository, text)
-    if not text.kind.is_text or repository is None or by_bot:
-        return IGNORED
+    if repository is None:
+        return Dismissed("the App is not installed on this repository")
+    if not text.kind.is_text:
+        return Dismissed("it is a change to the thread, which is noted but is no command")
+    if by_bot:
+        return Dismissed("a bot wrote it")
     if text.created_at < parts.inbox.started_at:
-        return IGNORED
+        return Dismissed("it was first written before Crewline's first start")
     slug = (await patiently(parts.github.identity)).slug if "@" in text.body else None
     if actor is None or not parts.operators.could_include(actor):
         if may_hold_command(text.body, slug):
             return _refuse(repository, text, "they are not an operator")
-        return IGNORED
+        return Dismissed("it holds no command, and is not an operator's")
 
     reading = await _read(parts, text, slug)
     is_plain = not reading.calls and not reading.near_misses
     implied = await _implied(parts, repository, text, reading) if is_plain else None
     if implied == ():
-        return IGNORED
-    if is_plain and not implied and not await _is_heard(parts, repository, entry, reading):
-        return IGNORED
+        return Dismissed("it is part of a review, and asks for nothing by itself")
+    if is_plain and not implied and (why := await _unheard(parts, repository, entry, reading)):
+        return Dismissed(f"it holds no command, and {why}")
     if not await parts.operators.include(repository, actor):
         return _refuse(repository, text, "they are not an operator")
     if text.edited:
@@ -82,7 +89,9 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | str:
     return Admitted(repository, actor, reading)
 
 
-async def _admit_trigger(parts: Parts, repository: Repository, text: Happening) -> Admitted | str:
+async def _admit_trigger(
+    parts: Parts, repository: Repository, text: Happening
+) -> Admitted | Dismissed:
     """Its words are the config's. The thread's own reach the agent only as quoted data."""
     if text.actor is None or not await parts.operators.include(repository, text.actor):
         return _refuse(repository, text, f"only an operator's {text.kind} starts work")
@@ -126,18 +135,25 @@ async def _implied(
     return None
 
 
-async def _is_heard(parts: Parts, repository: Repository, entry: Entry, reading: Reading) -> bool:
+async def _unheard(
+    parts: Parts, repository: Repository, entry: Entry, reading: Reading
+) -> str | None:
+    """Why a plain text is no request, if it is none."""
     text = entry.happening
-    if not reading.plain or text.kind is Kind.ISSUE:
-        return False
+    if text.kind is Kind.ISSUE:
+        return "an issue's body needs one"
+    if not reading.plain:
+        return "is empty, only quotes, or is addressed to someone else"
     if text.edited:
         # Mending a word in an old remark is not a new request.
         earlier = await parts.inbox.history(text.thread, None, entry.id)
         if any(each.happening.subject == text.subject for each in earlier):
-            return False
+            return "is an edit of an earlier remark"
     if not await parts.threads.listens(repository, text):
-        return False
-    return not await _is_part_of_a_review(parts.github, repository, text)
+        return "this thread does not listen to plain comments"
+    if await _is_part_of_a_review(parts.github, repository, text):
+        return "its review's body speaks for it"
+    return None
 
 
 async def _is_part_of_a_review(github: GitHub, repository: Repository, text: Happening) -> bool:
@@ -152,8 +168,8 @@ async def _is_part_of_a_review(github: GitHub, repository: Repository, text: Hap
     return bool((review.json()["body"] or "").strip())
 
 
-def _refuse(repository: Repository, text: Happening, reason: str) -> str:
+def _refuse(repository: Repository, text: Happening, reason: str) -> Dismissed:
     who = f"{text.actor.login} (id {text.actor.id})" if text.actor else "an unknown account"
     where = f"{repository.full_name}#{text.thread.number}"
     log.info("Refused a command from %s in %s: %s", who, where, reason)
-    return REFUSED
+    return Dismissed(reason, "refused")

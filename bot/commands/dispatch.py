@@ -9,7 +9,7 @@ from itertools import count
 from typing import NoReturn
 
 from crewline.bot.commands import late
-from crewline.bot.commands.admission import Admitted, admit
+from crewline.bot.commands.admission import Admitted, Dismissed, admit
 from crewline.bot.commands.execution import Execution
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import LONGEST_PAUSE, pause_after
@@ -67,9 +67,9 @@ class Dispatcher:
         for listener in self.listeners:
             await listener(entry.happening)
         verdict = await self._admit(entry)
-        if isinstance(verdict, str):
+        if isinstance(verdict, Dismissed):
             async with self._parts.db.write() as tx:
-                await self._parts.inbox.settle(tx, entry.id, verdict)
+                await self._parts.inbox.settle(tx, entry.id, verdict.outcome, verdict.reason)
             return
         calls = verdict.reading.calls
         if calls and await late.held_back(self._parts, entry, verdict.operator):
@@ -89,7 +89,7 @@ class Dispatcher:
         except Exception as error:
             await execution.fail(error)
 
-    async def _admit(self, entry: Entry) -> Admitted | str:
+    async def _admit(self, entry: Entry) -> Admitted | Dismissed:
         # No reply on failure: it is not known yet that an operator wrote this.
         try:
             return await admit(self._parts, entry)
@@ -99,4 +99,4 @@ class Dispatcher:
             log.error("Cannot tell whether %s is a command. %s", entry.happening.url, error)
         except Exception:
             log.exception("Cannot tell whether %s is a command", entry.happening.url)
-        return "undecided"
+        return Dismissed("an error kept it from being read: see the log", "undecided")

@@ -41,6 +41,7 @@ class Inbox:
                 actor INTEGER,
                 at REAL NOT NULL,
                 outcome TEXT,
+                reason TEXT,
                 happening TEXT NOT NULL
             );
             -- A thread can return to an earlier state, so states are compared with the last one.
@@ -130,8 +131,22 @@ class Inbox:
         self._grown.set()
         self._grown = asyncio.Event()
 
-    async def settle(self, tx: Transaction, entry_id: int, outcome: str) -> None:
-        await tx.run("UPDATE inbox SET outcome = ? WHERE id = ?", (outcome, entry_id))
+    async def settle(
+        self, tx: Transaction, entry_id: int, outcome: str, reason: str | None = None
+    ) -> None:
+        values = (outcome, reason, entry_id)
+        await tx.run("UPDATE inbox SET outcome = ?, reason = ? WHERE id = ?", values)
+
+    async def newest(
+        self, before: int, limit: int, *, not_run: bool
+    ) -> list[tuple[Entry, str | None, str | None]]:
+        """Each with its outcome, and the reason for that."""
+        rows = await self._db.all(
+            "SELECT id, happening, outcome, reason FROM inbox"
+            " WHERE id < ? AND (NOT ? OR outcome != 'ran') ORDER BY id DESC LIMIT ?",
+            (before, not_run, limit),
+        )
+        return [(_entry(row), row["outcome"], row["reason"]) for row in rows]
 
     async def history(
         self, thread: Thread, after_entry: int | None, before_entry: int | None

@@ -25,6 +25,11 @@ _SETTINGS = {
     "core.splitIndex": "false",
 }
 
+REFUSE_TOO_MUCH = f"""
+git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
+    awk '{{ sum += $1 }} END {{ exit (sum > {MAX_CHANGED_MIB} * 1024) }}' ||
+    {{ echo "uncommitted files come to more than {MAX_CHANGED_MIB} MiB" >&2; exit 1; }}
+"""
 # Works on a copy of the index, so that it never holds a lock that an agent could meet.
 _GATHER = f"""
 set -e
@@ -36,9 +41,7 @@ export GIT_INDEX_FILE="$scratch/index"
 head=$(git rev-parse -q --verify HEAD) || :
 branch=$(git symbolic-ref -q HEAD) || :
 staged=$(git write-tree 2>/dev/null || git rev-parse 'HEAD^{{tree}}')
-git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
-    awk '{{ sum += $1 }} END {{ exit (sum > {MAX_CHANGED_MIB} * 1024) }}' ||
-    {{ echo "uncommitted files come to more than {MAX_CHANGED_MIB} MiB" >&2; exit 1; }}
+{REFUSE_TOO_MUCH}
 git add -A
 record() {{
     index=$(git commit-tree -m "${{branch:-detached}}" ${{head:+-p $head}} "$staged")

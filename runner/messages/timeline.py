@@ -42,6 +42,7 @@ SCHEMA = Schema(
             reminder TEXT
         );
         CREATE INDEX deliveries_of_message ON deliveries (message);
+        CREATE INDEX dead_deliveries ON deliveries (id) WHERE state = 'dead';
         CREATE INDEX open_deliveries ON deliveries (agent, rank, id)
             WHERE state IN ('queued', 'pasted', 'received');
         """

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.names import branch_of
 from crewline.runner.pool import roster
+from crewline.runner.pool.records import Wanted
 from crewline.runner.storage import Reader, Row
 from crewline.runner.tasks import ledger
 from crewline.runner.values import (
@@ -15,6 +16,7 @@ from crewline.runner.values import (
     AgentDetail,
     Group,
     Progress,
+    Recovery,
     Role,
     Transition,
     Usage,
@@ -82,7 +84,18 @@ def agent_from(row: Row) -> Agent:
         progress=progress,
         usage=Usage(*(row[field.name] for field in fields(Usage))),
         attention=_attention(row, progress),
+        recovery=_recovery(row),
     )
+
+
+def _recovery(row: Row) -> Recovery | None:
+    if row["wanted"] == Wanted.GIVEN_UP:
+        return "failed"
+    if not row["crashes"] or row["wanted"] == Wanted.STOPPED or row["hold"]:
+        return None
+    if row["activity"] in (Activity.STARTING, Activity.CRASHED):
+        return "restarting"
+    return "recovered" if row["running"] else None
 
 
 def _attention(row: Row, progress: Progress | None) -> str | None:

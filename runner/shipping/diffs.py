@@ -31,6 +31,11 @@ async def read_diff(
         return await asyncio.to_thread(lambda: tuple(_files(printed, hunks, wanted)))
 
 
+def files_listed(printed: bytes) -> list[FileDiff]:
+    """From `--raw --numstat -z`."""
+    return list(_files(printed, False, None))
+
+
 def _files(printed: Bytes, hunks: bool, wanted: frozenset[str] | None) -> Iterator[FileDiff]:
     """git prints an entry for each file, then each one's counts, then each one's patch."""
     entries, at = [], 0

@@ -11,3 +11,26 @@ class CheckHeadroom(Command[str | None]):
 
     group: str | None = None
     """By default, that of a new thread."""
+
+
+@dataclass(frozen=True)
+class RoleSpending:
+    role: str | None
+    tokens: int
+    dollars: float
+    """Only what a CLI puts a price on."""
+
+
+@dataclass(frozen=True)
+class SpendingDay:
+    day: str
+    """`2027-01-31`, by this machine's clock."""
+    roles: tuple[RoleSpending, ...]
+
+
+@dataclass(frozen=True)
+class ListSpending(Command[tuple[SpendingDay, ...]]):
+    """Show tokens and cost by day and role, oldest first."""
+
+    days: int = 14
+    """How many, with today. At most 366."""

@@ -25,6 +25,13 @@ SCHEMA = Schema(
             allowed_dollars REAL NOT NULL DEFAULT 0,
             PRIMARY KEY (scope, name)
         ) WITHOUT ROWID;
+        CREATE TABLE role_spending (
+            day TEXT NOT NULL,
+            role TEXT NOT NULL,                 -- empty for none
+            tokens INTEGER NOT NULL,
+            dollars REAL NOT NULL,
+            PRIMARY KEY (day, role)
+        ) WITHOUT ROWID;
         CREATE TABLE quotas (
             integration TEXT PRIMARY KEY,
             used REAL NOT NULL,                 -- 1 at the limit
@@ -55,6 +62,13 @@ async def add(tx: Transaction, member: Member, usage: Usage) -> None:
         "INSERT INTO spending (scope, name, tokens, dollars) VALUES (?, ?, ?, ?) ON CONFLICT"
         " DO UPDATE SET tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars",
         [(scope, name, usage.tokens, usage.cost or 0) for scope, name in names.items()],
+    )
+    await tx.run(
+        "INSERT INTO role_spending SELECT ?,"
+        " coalesce(json_extract(CAST(role AS TEXT), '$.id'), ''), ?, ?"
+        " FROM agents WHERE id = ? ON CONFLICT"
+        " DO UPDATE SET tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars",
+        (names["day"], usage.tokens, usage.cost or 0, member.id),
     )
 
 

@@ -122,6 +122,7 @@ async def test_every_operation_answers_as_it_is_documented(api):
     number = api("POST", "/groups/docs/messages", {"text": "late", "to": ["two"]})["number"]
     api("DELETE", "/agents/two")
     assert len(api("GET", "/groups/docs/messages", params={"dead": "true"})) == 1
+    assert not api("GET", "/dead-letters")[0]["can_resend"]
     api("POST", "/groups/docs/agents", {"id": "two"})
     resent = api("POST", f"/groups/docs/messages/{number}/resend")
     assert resent["recipients"][0]["state"] == "queued"
@@ -161,6 +162,17 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert api("POST", "/memory/rebuild", {"task": 999}, status=404)
     assert api("POST", "/memory/rebuild", {})["failed"] == []
     assert api("GET", "/memory/rebuild")["failed"] == []
+    named = {"name": "style"}
+    written = api("POST", "/instructions/file", named | {"text": "Be brief."})
+    assert api("GET", "/instructions/file", params=named) == written
+    assert api("GET", "/instructions") == [{"name": "instructions/style.md", "used_by": []}]
+    api("DELETE", "/instructions/file", params=named)
+    api("PATCH", "/defaults", {"instructions": []})
+    assert api("GET", "/declared")["defaults"]["integration"] == "echo"
+    assert api("GET", "/inbox") == api("GET", "/outbox") == api("GET", "/rate-limits") == []
+    assert len(api("GET", "/spending", params={"days": 3})) == 3
+    # This needs a repository, so tests/app/portal/test_changes.py calls it.
+    api.answered.add("ReadDiff")
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.

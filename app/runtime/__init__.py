@@ -1,0 +1,1 @@
+"""What has come from GitHub, what is on its way there, and how much more it allows."""

@@ -1,0 +1,28 @@
+"""What has been spent, by day and role."""
+
+import time
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from crewline.runner.errors import UserError
+from crewline.runner.spending.commands import ListSpending, RoleSpending, SpendingDay
+from crewline.runner.storage import Database
+
+MAX_DAYS = 366
+
+
+@dataclass(frozen=True)
+class SpendingCommands:
+    db: Database
+
+    async def list_spending(self, command: ListSpending) -> tuple[SpendingDay, ...]:
+        if not 1 <= command.days <= MAX_DAYS:
+            raise UserError(f"`days` is from 1 to {MAX_DAYS}.")
+        today = date(*time.localtime()[:3])
+        days = [str(today - timedelta(back)) for back in reversed(range(command.days))]
+        found: dict[str, list[RoleSpending]] = {day: [] for day in days}
+        for day, role, tokens, dollars in await self.db.all(
+            "SELECT * FROM role_spending WHERE day BETWEEN ? AND ?", (days[0], days[-1])
+        ):
+            found[day].append(RoleSpending(role or None, tokens, dollars))
+        return tuple(SpendingDay(day, tuple(roles)) for day, roles in found.items())
