@@ -28,14 +28,15 @@ async def ask_for_pull(crew: Crew, order: Order) -> None:
     if not order.text:
         order = replace(order, text=wording.DEFAULT_REQUEST, summary=wording.DEFAULT_SUMMARY)
     task = await task_for(order)
-    assert task.checkout is not None
-    base = replace(task.checkout, ref=None, commit=None)
+    checkout = task.checkout
+    assert checkout is not None
+    base = replace(checkout, ref=None, commit=None)
     proposal = Proposal(binding.group, parts.threads.of_group(binding.group)[0], base)
     if is_theirs:
-        if not await consent.secure(order, task.checkout):
+        if not await consent.secure(order, checkout):
             return
         proposal = Proposal.around(binding.group, proposal.home, base)
-    elif task.checkout.ref is None and (group := await order.group()) and group.has_clone:
+    elif checkout.ref is None and (group := await order.group()) and group.has_clone:
         # A clone follows its base only when a task names another commit, and may be days old.
         newest = (await parts.runner.execute(FetchCommits(base))).base
         task = replace(task, checkout=replace(base, commit=newest))
@@ -51,7 +52,7 @@ async def ask_for_pull(crew: Crew, order: Order) -> None:
     async with parts.db.write() as tx:
         await store.propose(tx, proposal)
         if is_theirs:
-            await store.amend(tx, binding.group, allowed=task.checkout.commit)
+            await store.amend(tx, binding.group, allowed=checkout.commit)
         await store.add(tx, shipment)
     await hand_to_agent(crew, shipment, replace(task, documents=documents))
 
