@@ -2,7 +2,14 @@ import json
 
 import pytest
 
-from crewline.runner.commands import EndGroup, OpenGroup, ReopenGroup, StopGroup, SubmitTask
+from crewline.runner.commands import (
+    EndGroup,
+    ListGroups,
+    OpenGroup,
+    ReopenGroup,
+    StopGroup,
+    SubmitTask,
+)
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.decisions.requests import read_request
 from crewline.runner.errors import NotFound, UserError
@@ -45,7 +52,10 @@ async def test_a_group_that_ends_leaves_no_question_and_no_standing_leave(pool):
     assert await opened(pool)
     await pool.do(EndGroup("g"))
     assert not await pool.do(ListDecisions())
+    assert not await pool.do(ListGroups(active=True))
+    assert await pool.do(ListGroups())
     await pool.do(ReopenGroup("g"))
+    assert await pool.do(ListGroups(active=True))
     await pool.submit("permit: make")
     assert await opened(pool)
 
