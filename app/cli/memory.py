@@ -69,12 +69,17 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
     """A note is known by its file's whole path, as many folders have a `README.md`."""
     found: list[Path] = []
     for path in paths:
-        inside = [each for each in sorted(path.rglob("*.[mM][dD]")) if each.is_file()]
+        inside = [each for each in sorted(path.rglob("*.[mM][dD]")) if _is_shown(each, path)]
         if path.is_dir() and not inside:
             raise UserError(f"{path} holds no Markdown files.")
         found += inside or [path]
     for file in dict.fromkeys(each.resolve() for each in found):
         yield str(file), file
+
+
+def _is_shown(file: Path, folder: Path) -> bool:
+    """Hidden ones are an editor's deleted notes, or what macOS adds on copying."""
+    return file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
 
 
 def _batches(files: Sequence[Json]) -> Iterator[list[Json]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.memory import store
@@ -18,8 +18,6 @@ _MAX_FILE_CHARACTERS = 256 * 1024
 
 class _Front(BaseModel):
     """Other keys are left alone, as notes from other programs have their own."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     audience: str | None = None
     group: str | None = Field(default=None, pattern=rf"^({NOTE})?[a-z0-9_-]{{1,64}}$")
@@ -85,7 +83,14 @@ def parsed(file: MemoryFile) -> Parsed:
 
 def _front(text: str) -> _Front:
     try:
-        return _Front.model_validate(yaml.safe_load(text) or {})
+        # Every value stays text, so a title can be a date and a topic can be `no`.
+        fields = yaml.load(text, yaml.BaseLoader) or {}
+        if isinstance(fields, dict):
+            fields = {key: value for key, value in fields.items() if value}
+        return _Front.model_validate(fields)
+    except yaml.MarkedYAMLError as error:
+        place = f" at line {error.problem_mark.line + 2}" if error.problem_mark else ""
+        raise UserError(f"Its front matter is not valid YAML{place}: {error.problem}.") from None
     except (yaml.YAMLError, RecursionError):
         raise UserError("Its front matter is not valid YAML.") from None
     except ValidationError as error:
@@ -93,5 +98,3 @@ def _front(text: str) -> _Front:
         if not fault["loc"]:
             raise UserError("Its front matter must be `key: value` lines.") from None
         raise UserError(f"`{fault['loc'][0]}` in its front matter: {fault['msg']}.") from None
-    except ValueError as error:
-        raise UserError(f"Its front matter is not valid YAML: {error}.") from None

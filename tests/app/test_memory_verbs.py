@@ -30,6 +30,7 @@ async def test_a_note_is_added_given_exported_edited_and_dropped(tmp_path):
         assert "z.md: It names no `audience`" in memory("import", folder, status=1)
         assert len(client.get("/api/memory/accounts").json()) == 1
         (folder / "z.md").unlink()
+        (folder / "._n1.md").write_bytes(b"\0\xff")
         assert f"{MAX_FILES} added, 1 changed, 0 unchanged" in memory("import", folder)
         assert f"Wrote {MAX_FILES + 1} accounts" in memory("export", tmp_path / "all")
 

@@ -1,6 +1,7 @@
 """A correction on one pull request reaches a later issue, and no other repository."""
 
 import asyncio
+import json
 import re
 
 from tests.demo.memory import CORRECTION, GIVEN, ISSUE, REQUEST
@@ -68,7 +69,7 @@ async def test_a_correction_is_given_to_a_later_issue(unstarted, github, repo, c
 
 
 async def test_feedback_on_findings_is_learnt_and_stays_private_when_the_repository_does_not(
-    unstarted, standin_agent, github, repo, stranger
+    unstarted, standin_agent, github, repo, control, stranger
 ):
     crewline = unstarted
     crewline.use_agent(standin_agent)
@@ -96,9 +97,15 @@ async def test_feedback_on_findings_is_learnt_and_stays_private_when_the_reposit
     repo.private = False
     await crewline.restart()
     await asyncio.to_thread(crewline.run, "memory", "add", repo.full_name, "The clock is UTC.")
-    await repo.commit({"clock.py": "now\n"}, branch="clock")
-    await repo.open_pull("clock")
-    given = "SELECT record FROM memory_injections"
-    [(record,)] = await eventually(lambda: crewline.query(given), timeout=40)
-    assert "The clock is UTC" in record and "freeze" not in record
-    assert f'"{audience}"' not in record
+    work = "/crew pr mend the clock\nrun: echo now > clock.py; git add .; git commit -qm Clock"
+    await control.open_issue("The clock", f"Repository: {repo.full_name}\n\n{work}")
+
+    def given():
+        records = crewline.query("SELECT record FROM memory_injections ORDER BY task")
+        return len(records) > 1 and [json.loads(each) for [each] in records]
+
+    lead, reviewer = await eventually(given, timeout=40)
+    public = [f"{audience}.public", "shared"]
+    assert lead["audiences"] == [f"{audience}@{control.id}", *public]
+    assert reviewer["audiences"] == public
+    assert "The clock is UTC" in reviewer["text"] and "freeze" not in reviewer["text"]

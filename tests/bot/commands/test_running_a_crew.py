@@ -171,13 +171,17 @@ async def test_a_verb_that_is_cut_short_takes_effect_once(live, issue, monkeypat
     ) in await issue.next_reply()
 
 
-async def test_a_thread_bound_to_a_standing_group(live, issue):
+async def test_a_thread_bound_to_a_standing_group(live, issue, repo):
     await issue.comment("/crew bind docs\n/crew look\nprompt:")
     assert "go to the group `docs`" in await issue.next_reply()
     assert "Scripts cannot read the output." in await issue.next_reply()
     assert "config.yaml" in await say(issue, "/crew add reviewer")
     assert "leads now, on `claude-code`" in await say(issue, "/crew use claude-code/opus")
     await say(issue, "/crew look again")
+    assert "was given from memory" in await say(issue, "/crew memory given")
+    other = await repo.open_issue("Another", "/crew bind docs")
+    await other.next_reply()
+    assert "No task has started here" in await say(other, "/crew memory given")
     await issue.close()
     await live.settled()
     assert (await live.runner.execute(GetGroup("docs"))).agents[0].running

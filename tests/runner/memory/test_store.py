@@ -87,7 +87,11 @@ async def test_a_file_gives_its_account_back_however_it_was_saved(db):
     assert exchange.parsed(saved) == exchange.Parsed(draft, "One.\n---\nTwo.")
     assert exchange.parsed(replace(file, text=file.text + "More.")).summary is None
     assert exchange.parsed(MemoryFile("a.md", "# Style\nTabs.")).draft.title == "Style"
-    for front, fault in {"a: [": "YAML", "- a": "key: value", "tasks: [x]": "`tasks`"}.items():
+    dated = "---\ntitle: 2026-01-02\ntopics: [no, 3.10]\ntasks:\n---\nText"
+    typed = exchange.parsed(MemoryFile("a.md", dated)).draft
+    assert (typed.title, typed.topics) == ("2026-01-02", ("no", "3.10"))
+    faults = {"a: b\nc: d: e": "at line 3", "- a": "key: value", "tasks: [x]": "`tasks`"}
+    for front, fault in faults.items():
         with pytest.raises(UserError, match=fault):
             exchange.parsed(MemoryFile("a.md", f"---\n{front}\n---\nText"))
 
