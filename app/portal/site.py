@@ -19,6 +19,10 @@ FEATURES = (
     "groups",
     "terminals",
     "messages",
+    "editing",
+    "changes",
+    "memory",
+    "runtime",
     "transcripts",
 )
 POLICY = (
