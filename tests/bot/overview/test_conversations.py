@@ -190,15 +190,18 @@ async def test_a_quiet_overview_is_rewritten_before_its_next_update_is_due(live,
 
 
 async def test_without_webhooks_any_comment_brings_a_deleted_dashboard_back(live, issue, github):
-    await issue.comment("/crew go")
-    board = await shows(issue, "Idle")
+    await issue.comment("/crew go\nrun: sleep 600")
+    await shows(issue, "- [ ] Stop")
+    await issue.comment("/crew stop")
+    board = await shows(issue, "- [ ] Retry")
     await live.stop()
     github.webhooks.send_to(lambda headers, body: github.until(lambda: True))
     await live.start(webhooks=False, **SETTINGS)
-    # Its undoing shows that the look at the start is over.
-    await board.edit(board.body + "\nscribble")
-    await eventually(lambda: "scribble" not in board.body)
-    await eventually(lambda: board.node_id in live.bot.boards.watcher._stamps)
+    # No look that has another cause may be under way, or that one would find it gone.
+    live.bot.parts.inbox.own_text_listeners.clear()
+    await (await issue.comment("/crew listen")).gets_reaction("rocket")
+    looking = live.bot.boards.watcher
+    await eventually(lambda: board.node_id in looking._stamps and not looking._doubts)
     await board.delete()
     await issue.comment("Any news?", by=github.stranger)
-    await shows(issue, "Idle")
+    await shows(issue, "- [ ] Retry")
