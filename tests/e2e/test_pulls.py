@@ -9,6 +9,7 @@ import pytest
 from tests.support.waiting import eventually
 
 CHECK = "test ! -e slow || sleep 600; test ! -e broken || { echo found-broken; exit 3; }"
+BASE = "größe/#1$(id)"
 TEMPLATE = "## What\n<!-- One line. -->\n\n## Testing\n"
 MENDING = [
     {
@@ -141,7 +142,7 @@ async def test_a_kill_between_push_and_opening_gives_one_pull_request(
 
 
 async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control):
-    public = github.add_repository("acme/open", private=False, branch="trunk")
+    public = github.add_repository("acme/open", private=False, branch=BASE)
     empty = github.add_repository("acme/empty", files={})
     await crewline.start()
     issue, stopped = await repo.open_issue(), await repo.open_issue()
@@ -156,7 +157,7 @@ async def test_other_ways_in_and_other_outcomes(crewline, github, repo, control)
         assert f"Opened [{public.full_name}#1]" in said
         assert "which is private" in said
         [pull] = pulls(public)
-        assert (pull.pull.base, pull.pull.draft) == ("trunk", False)
+        assert (pull.pull.base, pull.pull.draft) == (BASE, False)
         assert "No check ran" in pull.body
         status = await reply(pull, "/crew status")
         shown = " ".join([pull.title, pull.body, pull.pull.head, status])

@@ -157,7 +157,7 @@ def _detail(entrant: Entrant, output: OutputFilter) -> str:
 
 
 def _footer(race: Race) -> str:
-    kept = "The agent here can still take from any commit above."
+    kept = "You can still ask for parts of any commit above."
     if race.winner and (winner := race.entrant(race.winner)):
         former = (
             f" What the former lead had not pushed is kept in `{winner.group}`." * race.had_work

@@ -68,6 +68,7 @@ async def test_a_working_session(rig):
     await works_in_the_checkout(rig)
     await counts_tokens(rig)
     await calls_a_tool_over_mcp(rig)
+    await reaches_the_tools_for_subtasks(rig)
     await keeps_a_transcript(rig)
     await gets_a_message_while_busy(rig)
     await stops_a_command_when_interrupted(rig)
@@ -247,6 +248,13 @@ async def counts_tokens(rig, uncounted=0):
 async def calls_a_tool_over_mcp(rig):
     members = await rig.output_of("call: list_members {}")
     assert (await rig.lead()).id in members
+
+
+async def reaches_the_tools_for_subtasks(rig):
+    """The service reads all of the call before it finds that no child can be launched."""
+    child = {"title": "Look", "text": "Look around.", "start": "commit", "target": "missing"}
+    said = await rig.output_of(f"call: create_subtask {json.dumps(child)}")
+    assert "no integration `missing`" in said
 
 
 async def gets_a_message_while_busy(rig):
