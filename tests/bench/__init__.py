@@ -21,6 +21,7 @@ GROUPS = (
     "portal",
     "workspaces",
     "diffs",
+    "changes",
     "memory",
     "findings",
     "transcripts",
