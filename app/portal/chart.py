@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from crewline.runner.spending.commands import RoleSpending, SpendingDay
 
-COLOURS = ("blue", "yellow", "green", "magenta", "cyan", "red")
+COLOURS = ("blue", "green", "magenta", "yellow", "cyan", "red")
 OTHERS = "other roles"
 _GRID_LINES = 4
 

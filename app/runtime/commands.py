@@ -30,7 +30,7 @@ class Departure:
     thread: str
     url: str | None
     excerpt: str
-    """Untrusted."""
+    """Untrusted. A comment's text is not kept once it is sent."""
     state: str
     """`pending`, `sent`, `shed` or `refused`."""
     reason: str | None

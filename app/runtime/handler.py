@@ -1,5 +1,6 @@
 """Answering the commands on the traffic with GitHub. None of them asks GitHub anything."""
 
+import re
 import sys
 import time
 from typing import Any
@@ -15,7 +16,8 @@ from crewline.runner.errors import UserError
 from crewline.runner.storage import Row
 
 MAX_PAGE = 200
-_EXCERPT = 200
+_EXCERPT = 160
+_MARKER = re.compile(r"<!--.*?-->")
 _RESOURCES: dict[Resource, str] = {"core": "REST requests", "graphql": "GraphQL points"}
 _EXPLAINED = {
     "ran before": "this comment has run already, and an edit does not run it again",
@@ -38,6 +40,7 @@ async def answer(command: c.TrafficCommand, parts: Parts) -> tuple[Any, ...]:
         return tuple(_arrival(parts, *each) for each in found)
     rows = await parts.db.all(
         "SELECT id, created_at, form, repository, number, state, error, failures,"
+        " json_extract(landed, '$.url') AS url,"
         " substr(coalesce(title, body), 1, 2000) AS start FROM outbox"
         " WHERE id < ? AND (NOT ? OR state != 'sent') ORDER BY id DESC LIMIT ?",
         (before, command.unsent, command.limit),
@@ -55,7 +58,7 @@ def _arrival(parts: Parts, entry: Entry, outcome: str | None, reason: str | None
         happening.at,
         happening.kind.value,
         thread,
-        happening.url if happening.url.startswith(f"{parts.settings.url}/") else url,
+        _own(parts, happening.url) or url,
         who.login if who else None,
         one_line(deeds or happening.body[:2000], _EXCERPT),
         outcome or "pending",
@@ -64,22 +67,25 @@ def _arrival(parts: Parts, entry: Entry, outcome: str | None, reason: str | None
 
 
 def _departure(parts: Parts, row: Row) -> c.Departure:
-    state = row["state"]
+    state, (thread, url) = row["state"], _place(parts, row["repository"], row["number"])
+    text = _MARKER.sub("", row["start"])
     return c.Departure(
         row["id"],
         row["created_at"],
         row["form"],
-        *_place(parts, row["repository"], row["number"]),
+        thread,
+        _own(parts, row["url"] or "") or url,
         # Some forms keep a request's JSON there, which is nothing to read.
-        "" if row["start"].startswith("{") else one_line(_visible(row["start"]), _EXCERPT),
+        "" if text.startswith("{") else one_line(text, _EXCERPT),
         state,
         {"sent": None, "shed": _SHED}.get(state, row["error"]),
         row["failures"],
     )
 
 
-def _visible(markdown: str) -> str:
-    return "\n".join(line for line in markdown.splitlines() if not line.startswith("<!--"))
+def _own(parts: Parts, url: str) -> str | None:
+    """It becomes a link, so it must lead to GitHub."""
+    return url if url.startswith(f"{parts.settings.url}/") else None
 
 
 def _place(parts: Parts, repository_id: int, number: int | None) -> tuple[str, str | None]:

@@ -35,4 +35,6 @@ async def measure(folder):
 
         samples = timed(first_page, ROUNDS)
     floor = duration(median(timed(lambda: git("diff", "--numstat", old, new), ROUNDS)))
-    yield timing_row(f"First page of a workspace's {FILES:,} changed files", samples, p50=1.0, floor=floor)
+    yield timing_row(
+        f"First page of a workspace's {FILES:,} changed files", samples, p50=1.0, floor=floor
+    )
