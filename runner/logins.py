@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +89,10 @@ class Account:
             return self._login_file
         return None
 
+    def login_names(self) -> tuple[str, ...]:
+        login = self._stored_login()
+        return tuple(login) if isinstance(login, dict) else ()
+
     def login_command(self) -> Launch:
         """The CLI's own login, in a home that is neither the user's nor an agent's."""
         if not self.kind.login_arguments and not self.kind.login_file:
@@ -120,12 +124,12 @@ class Account:
         self._private_folder("")
         replace_file(self._secret_file, secret)
 
-    def secrets(self, env: dict[str, str] | None = None) -> set[str]:
+    def secrets(self, env: dict[str, str] | None = None, more: Iterable[str] = ()) -> set[str]:
         """Those in `env`, or else those that can be known without running a command."""
         env = env or self._known_environment()
         fetched = {n for n, value in self.settings.env.items() if isinstance(value, CommandOutput)}
         found = {env[name] for name in fetched & env.keys()}
-        found.update(_secrets_in([env, self._stored_login()]))
+        found.update(_secrets_in([env, self._stored_login()]), more)
         return set(filter(_SECRET.fullmatch, found))
 
     def _known_environment(self) -> dict[str, str]:

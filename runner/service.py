@@ -33,6 +33,9 @@ from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.messages.dead_letters import DeadLetterCommands
 from crewline.runner.messages.reading import ReadingCommands
+from crewline.runner.network import grants
+from crewline.runner.network.handlers import HostCommands
+from crewline.runner.network.petitions import Petitions
 from crewline.runner.outputs.handlers import OutputCommands
 from crewline.runner.places import Places
 from crewline.runner.pool import bells, roster, topology
@@ -92,6 +95,10 @@ class LocalRunner:
         self._repositories = workspaces.repositories
         worksites = Worksites(places, workspaces, sandbox)
         launcher = Launcher(places, sandbox, worksites, self._panes, self._gateway)
+        guard = launcher.guard
+        guard.office = Petitions(
+            db, inbox.Inbox(self._journal), guard.grants, lambda g: workspaces.record(g).untrusted
+        )
         tasks = ledger.Ledger(self._journal)
         self._parts: Parts
         self._parts = parts = Parts(
@@ -116,6 +123,7 @@ class LocalRunner:
             AgentCommands(parts, self._drivers),
             DecisionCommands(parts, self._drivers),
             ConsentCommands(parts),
+            HostCommands(db, guard),
             messages,
             ReadingCommands(parts),
             DeadLetterCommands(db),
@@ -186,7 +194,8 @@ class LocalRunner:
         """Take up the runs that are alive and the work that is open."""
         db = self._parts.db
         await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
-        await db.migrate(inbox.SCHEMA, pushing.SCHEMA)
+        await db.migrate(inbox.SCHEMA, pushing.SCHEMA, grants.SCHEMA)
+        await self._parts.launcher.guard.grants.load(db)
         await db.migrate(catalogue.SCHEMA)
         clear_leftovers(self._places.mirrors)
         await db.migrate(meter.SCHEMA, parking.SCHEMA)

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, get_args
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -12,6 +13,7 @@ from pydantic import (
     field_validator,
 )
 
+from crewline.runner.hosts import host_rule
 from crewline.runner.names import unknown
 
 GROUP_ID = r"^[a-z0-9_][a-z0-9_-]{0,63}$"
@@ -258,9 +260,20 @@ class Budgets(Section):
 NO_BUDGETS = Budgets()
 
 
+class NetworkSettings(Section):
+    allow: list[Annotated[str, AfterValidator(host_rule)]] | None = None
+    """Hosts that every sandbox may reach: `name`, `*.name` or `name:port`. Set-up offers some."""
+    others: Literal["ask", "refuse", "allow"] = "allow"
+    """What becomes of any other public host: `ask`, `refuse` or `allow`."""
+    add_credentials: bool = False
+    """Whether a model's key stays outside the sandbox, where the CLI can work so."""
+
+
 class RunnerSettings(Section):
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     """With `none`, agents run with your own rights and ask before each action."""
+    network: NetworkSettings = NetworkSettings()
+    """What a sandbox may reach besides its model."""
     instructions: list[str] = []
     """Markdown files for every agent, relative to the home."""
     defaults: Defaults = Defaults()

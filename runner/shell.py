@@ -9,6 +9,8 @@ from pathlib import Path
 
 from crewline.runner.assignments import assign
 from crewline.runner.errors import NotFound
+from crewline.runner.network import grants
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.places import Places
 from crewline.runner.pool import channels, roster
 from crewline.runner.pool.parts import AttachedHost
@@ -26,7 +28,12 @@ async def shell(
 ) -> AsyncIterator[Launch]:
     """In the workspace of an agent, or of a group's lead, or else in a scratch folder."""
     sandbox = sandbox_for(settings, places)
-    worksites = Worksites(places, Workspaces(places, sandbox, AttachedHost().remote), sandbox)
+    workspaces = Workspaces(places, sandbox, AttachedHost().remote, lambda: settings)
+    worksites, guard = Worksites(places, workspaces, sandbox), workspaces.repositories.guard
+    if places.database.exists():
+        async with Database.open(places.database) as db:
+            await db.migrate(grants.SCHEMA)
+            await guard.grants.load(db)
     with ExitStack() as opened:
         scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(dir=places.runtime)))
         sockets, site = scratch / "sockets", Site(scratch / "work")
@@ -34,7 +41,7 @@ async def shell(
         site.folder.mkdir()
         if name is not None:
             site = await _site_of(settings, worksites, name)
-        await channels.open_network(sockets, (), opened)
+        await channels.open_proxy(sockets, guard.gate(Visitor("shell")), opened)
         confinement = replace(site.confinement({}, writable=True), sockets=sockets)
         yield sandbox.launch(["bash" if shutil.which("bash") else "sh"], confinement)
 

@@ -101,7 +101,8 @@ def _final_task(home: Home, group: str) -> Json | None:
     with suppress(client.Unreachable):
         if not (task := newest())["ended_at"]:
             return None
-        if task["state"] == "done" and execute(home, ListDecisions, group=group):
+        asked = execute(home, ListDecisions, group=group) if task["state"] == "done" else ()
+        if any(each["kind"] != "network" for each in asked):
             return None
         # An answer may have come between the two looks.
         return task if newest() == task else None

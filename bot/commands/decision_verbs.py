@@ -20,8 +20,8 @@ ANSWER = "answer"
 _NUMBER = TypeAdapter(int)
 _ANSWER = TypeAdapter(tuple[int, str])
 _ANY, _TO_ALLOW, _TO_ANSWER = (
-    ("permission", "plan", "question", "budget", "consent"),
-    ("permission", "plan", "budget", "consent"),
+    ("permission", "plan", "question", "budget", "consent", "network"),
+    ("permission", "plan", "budget", "consent", "network"),
     ("question",),
 )
 _LATE_SECONDS = 3600
@@ -30,8 +30,8 @@ _LOOKS_FOR_COMMENT = 40
 _LOOK_SECONDS = 0.05
 
 
-async def _always(parts: Parts, thread: Thread) -> Collection[str]:
-    return ("always",)
+async def _scopes(parts: Parts, thread: Thread) -> Collection[str]:
+    return ("always", "everywhere")
 
 
 async def _was_asked(kinds: Collection[str], parts: Parts, thread: Thread) -> bool:
@@ -51,14 +51,17 @@ async def plan(order: Order) -> None:
 
 @verb(
     "allow [n] [always]",
-    "Grant a permission or approve a plan. With `always`, exactly the same is allowed here again.",
+    "Grant a permission, a plan or hosts. With `always`, exactly the same is allowed here again."
+    " Hosts also take `everywhere`.",
     example="allow 3",
-    names={"always": _always},
+    names={"always": _scopes},
 )
 async def allow(order: Order) -> None:
     number = await _target(order, _TO_ALLOW, "allow")
-    always, by = "always" in order.args, order.operator.login
-    await order.parts.runner.execute(Allow(number, always, by, order.record.key))
+    scope, by, key = order.args.get("always"), order.operator.login, order.record.key
+    await order.parts.runner.execute(
+        Allow(number, scope == "always", by, key, scope == "everywhere")
+    )
 
 
 @verb(

@@ -57,7 +57,7 @@ class Posting:
             is_shown = private or bool(control)
             form = form if is_shown else replace(form, matter="")
             await ballots.add(tx, decision, thread, key, form, watched=is_shown)
-            if decision.kind in ("plan", "question"):
+            if decision.kind in ("plan", "question", "network"):
                 await expectations.add(tx, group, replace(expected, task_key=decision.next_task))
             tx.on_commit(self._on_open)
 

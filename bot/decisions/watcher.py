@@ -196,7 +196,9 @@ class Watcher:
         if choice.action == "answer":
             command = Answer(number, choice.answer, by)
         elif choice.action != "deny":
-            command = Allow(number, choice.action == "always", by)
+            command = Allow(
+                number, choice.action == "always", by, everywhere=choice.action == "everywhere"
+            )
         with suppress(UserError):  # Another answer was first, and the comment is about to say so.
             await self._parts.runner.execute(command)
         return True

@@ -15,7 +15,7 @@ EDITED = "⚠️ Someone edited this comment, so ticks and reactions on it no lo
 @dataclass(frozen=True)
 class Choice:
     label: str
-    action: Literal["allow", "always", "deny", "answer"]
+    action: Literal["allow", "always", "everywhere", "deny", "answer"]
     answer: str = ""
 
 
@@ -42,6 +42,12 @@ def form_for(decision: Decision, login: str, where: str, output: OutputFilter) -
     elif decision.kind == "consent":
         opening, shown = f"This needs your consent{where}.", output.markdown(text)
         choices = [Choice("Allow", "allow"), Choice("Deny", "deny")]
+    elif decision.kind == "network":
+        who = f"{decision.tool.capitalize()} of {agent}" if decision.tool else agent
+        opening, shown = f"{who} wants to connect to:", output.code(text)
+        once, here, everywhere = (f"Allow {scope}" for scope in decision.options)
+        choices = [Choice(once, "allow"), Choice(here, "always"), Choice(everywhere, "everywhere")]
+        choices.append(Choice("Deny", "deny"))
     elif decision.kind == "limit":
         opening, shown = f"{agent} is on hold.", output.markdown(text)
         choices = [Choice(each, "answer", each) for each in decision.options]
@@ -82,6 +88,8 @@ def outcome(decision: Decision, output: OutputFilter) -> str:
     match decision.state:
         case "allowed" if decision.kind == "plan":
             return f"✅ **Approved** by {by}."
+        case "allowed" if decision.kind == "network":
+            return f"✅ **Allowed {reply}** by {by}."
         case "allowed":
             return f"✅ **{'Always allowed here' if decision.always else 'Allowed'}** by {by}."
         case "denied":
@@ -101,6 +109,9 @@ def commands(decision: Decision) -> str:
         return "`/crew use <integration>` or `/crew cancel`" if can_switch else "`/crew cancel`"
     if decision.kind in ("budget", "consent"):
         return f"`/crew allow {decision.number}` or `/crew deny {decision.number}`"
+    if decision.kind == "network":
+        number = decision.number
+        return f"`/crew allow {number} [always|everywhere]` or `/crew deny {number} <why>`"
     why = "<what to change>" if decision.kind == "plan" else "<why>"
     return f"`/crew allow {decision.number}` or `/crew deny {decision.number} {why}`"
 

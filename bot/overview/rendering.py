@@ -89,7 +89,7 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
 
     def decision(each: Decision) -> str:
         group = each.shown_with
-        where = name(entries[group]) if group in entries else f"`{group}`"
+        where = name(entries[group]) if group in entries else f"`{group or each.agent}`"
         what = f"Decision {each.number}"
         what = f"[{what}]({url})" if (url := picture.links.get(each.number)) else what
         return f"🟠 {where}<br>{what}: {ASKS[each.kind]}"

@@ -15,6 +15,7 @@ ASKS = {
     "limit": "a usage limit",
     "budget": "a budget",
     "consent": "your consent",
+    "network": "a host",
 }
 NEEDS_YOU = "🟠 **Needs you**"
 

@@ -64,7 +64,9 @@ class Claims:
         """Its work is not finished then: the answer comes as another task."""
         runner = self._parts.runner
         for decision in await runner.execute(ListDecisions()):
-            if (decision.agent, decision.task_key) == (task.agent, task.key):
+            # It may well have finished without a host that it tried.
+            is_its_own = (decision.agent, decision.task_key) == (task.agent, task.key)
+            if is_its_own and decision.kind != "network":
                 return True
         # A quick operator answers before the turn has ended.
         return any(

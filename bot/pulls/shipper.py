@@ -141,7 +141,7 @@ class Shipper:
         assert shipment.checkout is not None
         assert shipment.change is not None
         head = shipment.change.head
-        check = RunCheck(replace(shipment.checkout, ref=None, commit=head))
+        check = RunCheck(replace(shipment.checkout, ref=None, commit=head), group=shipment.group)
         try:
             # It can take many minutes, so a stop ends it at once, as a time-out would.
             async with asyncio.timeout(None) as stop:

@@ -36,3 +36,5 @@ class RunCheck(Command[CheckResult | None]):
     """A shell command line. By default, the repository's `check`."""
     files: Mapping[str, str] = field(default_factory=dict)
     """Text to write over the commit's tree first, by path."""
+    group: str | None = None
+    """Whose work it is. With none, nobody is asked about a host."""

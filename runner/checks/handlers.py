@@ -65,14 +65,15 @@ class CheckCommands:
         # The mirror holds other work too, some of it not pushed yet.
         borrows = checkout.trusted and not checkout.export
         clone = Clone(path, "check", mirror.path, self._sandbox, checkout.author)
-        await clone.create(commit, None, Shape.BORROWING if borrows else Shape.SHALLOW)
+        commits = Commits(None, commit, await mirror.refs())
+        await clone.create(commits, None, Shape.BORROWING if borrows else Shape.SHALLOW)
         record = Record(untrusted=not checkout.trusted, export=commit if checkout.export else None)
-        outfit = Outfit(self._places, self._repositories, checkout, clone, record)
-        notes = await outfit.complete(Commits(None, commit), await mirror.extras(commit))
+        outfit = Outfit(self._places, self._repositories, checkout, clone, record, request.group)
+        notes = await outfit.complete(commits, await mirror.extras(commit))
         for name, text in request.files.items():
             await copies.write_into(clone, name, text)
 
-        scripts = outfit.scripts((mirror.path,) if borrows else ())
+        scripts = outfit.scripts((mirror.path,) if borrows else (), "check")
         ran = await scripts.run(settings.setup, settings.setup_minutes) if settings.setup else None
         set_up_failed = ran is not None and ran.status != 0
         if ran is None or not set_up_failed:

@@ -8,7 +8,7 @@ from crewline.runner.decisions.values import Decision
 
 @dataclass(frozen=True)
 class ListDecisions(Command[tuple[Decision, ...]]):
-    """Show the permissions, questions and plans that wait for a person, oldest first."""
+    """Show the permissions, questions, plans and hosts that wait for a person, oldest first."""
 
     group: str | None = None
     """Only this group's, with those of its side groups."""
@@ -16,19 +16,21 @@ class ListDecisions(Command[tuple[Decision, ...]]):
 
 @dataclass(frozen=True)
 class Allow(Command[Decision]):
-    """Grant a permission, or approve a plan."""
+    """Grant a permission, approve a plan, or let hosts through."""
 
     number: int
     always: bool = False
-    """Also allow exactly the same from now on, in this group."""
+    """Also allow exactly the same from now on: in this group, or a host in this repository."""
     by: str = "operator"
     key: str | None = None
     """Settling again with the same key is no error, and changes nothing."""
+    everywhere: bool = False
+    """Allow the hosts for every sandbox from now on, even one with an outsider's code."""
 
 
 @dataclass(frozen=True)
 class Deny(Command[Decision]):
-    """Refuse a permission or a plan, or decline to answer a question."""
+    """Refuse a permission, a plan or hosts, or decline to answer a question."""
 
     number: int
     why: str = ""

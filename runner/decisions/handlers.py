@@ -1,6 +1,6 @@
 """The commands on decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crewline.runner.commands import SubmitTask
 from crewline.runner.decisions import inbox
@@ -10,6 +10,7 @@ from crewline.runner.decisions.values import Decision, State
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.messages import timeline
 from crewline.runner.messages.envelope import check_text
+from crewline.runner.network import handlers as hosts
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
@@ -19,6 +20,8 @@ from crewline.runner.spending import choices
 from crewline.runner.storage import Reader, Row, Transaction
 from crewline.runner.tasks.admission import assignment_of
 from crewline.runner.values import Delivery
+
+_NOUNS = {"network": "request for hosts"}
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,16 @@ class DecisionCommands:
         return await inbox.open_decisions(self.parts.db, command.group)
 
     async def allow(self, command: Allow) -> Decision:
-        kind = (await _find(self.parts.db, command.number))["kind"]
+        asked = inbox.decision_from(await _find(self.parts.db, command.number))
+        if (kind := asked.kind) == "network":
+            scope = asked.options[2 if command.everywhere else int(command.always)]
+            return await self._settle(command, "allowed", scope)
+        if command.everywhere:
+            raise UserError("Only a host can be allowed everywhere.")
         if kind in ("question", "limit"):
             raise UserError(f"Decision {command.number} is a question, so it needs an answer.")
         if kind != "permission" and command.always:
-            raise UserError("Only a permission can be allowed always.")
+            raise UserError("Only a permission can be allowed always, or a host.")
         return await self._settle(command, "allowed", always=command.always)
 
     async def deny(self, command: Deny) -> Decision:
@@ -52,7 +60,9 @@ class DecisionCommands:
                 command, "answered", choices.option_meant(asked, command.text)
             )
         if kind != "question":
-            raise UserError(f"Decision {command.number} is a {kind}: allow or deny it.")
+            raise UserError(
+                f"Decision {command.number} is a {_NOUNS.get(kind, kind)}: allow or deny it."
+            )
         return await self._settle(command, "answered", command.text.strip())
 
     async def ask_question(self, command: AskQuestion) -> Decision:
@@ -87,10 +97,42 @@ class DecisionCommands:
             decision = inbox.decision_from(await _find(tx, number))
             if decision.kind in ("limit", "budget"):
                 await choices.carry_out(tx, self.parts, self.drivers, decision)
+            elif decision.kind == "network":
+                if await hosts.carry_out(tx, self.parts.launcher.guard.grants, decision):
+                    await self._tell_of_hosts(tx, decision, command.by)
             elif row["ticket"] is None and decision.kind != "consent":
                 await self._tell(tx, decision, command.by)
-            self.drivers.wake_on_commit(tx, [decision.agent])
+            if decision.group:
+                self.drivers.wake_on_commit(tx, [decision.agent])
         return decision
+
+    async def _tell_of_hosts(self, tx: Transaction, decision: Decision, by: str) -> None:
+        """Within the task that wanted them, or as a new one if it ended without them."""
+        last = await tx.one(
+            "SELECT state, started_at, ended_at FROM tasks WHERE agent = ?"
+            " AND started_at IS NOT NULL ORDER BY started_at DESC LIMIT 1",
+            (decision.agent,),
+        )
+        if last is None:
+            return
+        if decision.state == "allowed":
+            decision = replace(decision, reply="")
+        if last["ended_at"] is None:
+            draft = timeline.Draft(decision.group, by, self._outcome_text(decision))
+            kept = self.parts.settings.limits.kept_messages
+            await timeline.post(tx, draft, [decision.agent], Delivery.QUEUED, kept)
+        elif (
+            last["state"] == "done"
+            and last["started_at"] <= decision.created_at <= last["ended_at"]
+        ):
+            await self._tell(tx, decision, by)
+
+    def _outcome_text(self, decision: Decision) -> str:
+        skill = f"{decision.kind}-{decision.state}"
+        lead_in = skill_text(skill, self.parts.launcher.places.home).strip()
+        # The session may have been lost since, so it is told again what it had written.
+        quoted = "\n".join(f"> {line}" for line in decision.text.splitlines())
+        return "\n\n".join(filter(None, (lead_in, quoted, decision.reply)))
 
     async def _tell(self, tx: Transaction, decision: Decision, by: str) -> None:
         """The outcome is the next task of an agent that did not wait for it."""
@@ -99,15 +141,11 @@ class DecisionCommands:
             return
         settings, group, agent = self.parts.settings, decision.group, decision.agent
         planning = decision.kind == "plan" or await roster.is_planning(tx, agent)
-        revise = planning and decision.state != "allowed"
-        skill = f"{decision.kind}-{decision.state}"
-        lead_in = skill_text(skill, self.parts.launcher.places.home).strip()
-        # The session may have been lost since, so it is told again what it had written.
-        quoted = "\n".join(f"> {line}" for line in decision.text.splitlines())
-        text = "\n\n".join(filter(None, (lead_in, quoted, decision.reply)))
+        approved = (decision.kind, decision.state) == ("plan", "allowed")
+        revise, text = planning and not approved, self._outcome_text(decision)
         doing = "Revise the plan" if decision.kind == "plan" else "Go on with your answer"
         # Not the reply: it may have been given in private, and a summary is shown to anyone.
-        summary = doing if decision.reply else "Carry out the plan"
+        summary = "Carry out the plan" if approved else doing
         task = SubmitTask(group, text, by, summary, decision.next_task, plan=revise)
         if (await roster.member(tx, agent)).wanted is Wanted.GIVEN_UP:
             await roster.want(tx, agent, Wanted.ON_DEMAND)
@@ -120,8 +158,8 @@ class DecisionCommands:
 
 async def _find(db: Reader, number: int) -> Row:
     row = 0 < number < 2**63 and await db.one(
-        "SELECT d.* FROM decisions d JOIN agents a ON a.id = agent"
-        " WHERE number = ? AND NOT removed",
+        "SELECT d.* FROM decisions d LEFT JOIN agents a ON a.id = agent"
+        " WHERE number = ? AND removed IS NOT 1",
         (number,),
     )
     if not row:

@@ -86,6 +86,36 @@ class Inbox:
         await self._journal.append(tx, DecisionOpened(decision.group, decision))
         return decision
 
+    async def hold_hosts(
+        self,
+        tx: Transaction,
+        group: str,
+        agent: str,
+        helper: str,
+        hosts: Sequence[str],
+        scopes: Sequence[str],
+    ) -> int:
+        text = "\n".join(hosts)
+        if group:
+            # Set-up runs before its task has started.
+            task = await tx.one(
+                "SELECT key FROM tasks WHERE agent = ? AND ended_at IS NULL"
+                " ORDER BY state != 'running', id LIMIT 1",
+                (agent,),
+            )
+            row = await _insert(
+                tx, agent, "network", helper, text, scopes, task["key"] if task else None
+            )
+        else:
+            [row] = await tx.all(
+                "INSERT INTO decisions (group_id, agent, kind, tool, text, options, created_at)"
+                " VALUES ('', ?, 'network', ?, ?, ?, ?) RETURNING *",
+                (agent, helper, text, json.dumps(list(scopes)), time.time()),
+            )
+        decision = decision_from(row)
+        await self._journal.append(tx, DecisionOpened(decision.group, decision))
+        return decision.number
+
     async def asked_in(self, tx: Transaction, task: int) -> bool:
         """Whether the task left a question, whose answer takes the work further."""
         return bool(
@@ -137,8 +167,8 @@ async def end_standing_leave(tx: Transaction, group: str) -> None:
 
 async def open_decisions(db: Reader, group: str | None) -> tuple[Decision, ...]:
     rows = await db.all(
-        "SELECT d.* FROM decisions d JOIN agents a ON a.id = agent WHERE state = 'open'"
-        " AND NOT removed AND coalesce(?, d.group_id) IN (d.group_id, top) ORDER BY number",
+        "SELECT d.* FROM decisions d LEFT JOIN agents a ON a.id = agent WHERE state = 'open'"
+        " AND removed IS NOT 1 AND coalesce(?, d.group_id) IN (d.group_id, top) ORDER BY number",
         (group,),
     )
     return tuple(map(decision_from, rows))

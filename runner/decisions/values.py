@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["permission", "question", "plan", "limit", "budget", "consent"]
+Kind = Literal["permission", "question", "plan", "limit", "budget", "consent", "network"]
 """`consent` is to a step of the service's own, so no agent is told the outcome."""
 State = Literal["open", "allowed", "denied", "answered", "withdrawn"]
 
@@ -20,19 +20,20 @@ class Decision:
     number: int
     """Is never used again, so an answer that names it can settle nothing else."""
     group: str
+    """Empty for a service's, whose `agent` is `service <name>`."""
     agent: str
     kind: Kind
     tool: str
-    """What a permission is for, such as `Bash`. Untrusted."""
+    """What a permission is for, such as `Bash`, or which helper wants a host. Untrusted."""
     text: str
-    """All that would happen, the question, or the plan. Untrusted."""
+    """All that would happen, the question, the plan, or a host on each line. Untrusted."""
     options: tuple[str, ...]
-    """The answers that a question suggests. Untrusted."""
+    """The answers that a question suggests, or how widely hosts can be allowed. Untrusted."""
     created_at: float
     state: State = "open"
     by: str | None = None
     reply: str = ""
-    """The answer, or why it was denied or withdrawn."""
+    """The answer, how widely hosts were allowed, or why it was denied or withdrawn."""
     always: bool = False
     task_key: str | None = None
     """Of the task in which it arose."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import Signal
 
 MCP_SERVER = "crew"
@@ -52,6 +53,8 @@ class LaunchSpec:
     """What `Integration.warm_up` left. Shared by the integration's agents, so read-only."""
     inbox: Path = Path("/nonexistent")
     """Holds the messages that are over `Integration.paste_limit`. Reading them needs no leave."""
+    logins: tuple[str, ...] = ()
+    """The names at the top of `Integration.login_file`, such as providers'."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class Plan:
     """A folder in the home to start in, for a CLI that would run what its start folder holds."""
     masked: tuple[Path, ...] = ()
     """Paths in the workspace that the sandbox shows as empty."""
+    hosts: Sequence[str] = ()
+    """Rules for the public hosts of its model's provider."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,8 @@ class Integration:
     """The user's own, which the plan's would displace. `LaunchSpec.profile` has their text."""
     skills_folder: ClassVar[str | None] = None
     users_own: ClassVar[UsersOwn | None] = None
+    quiet_hosts: ClassVar[tuple[str, ...]] = ()
+    """Rules for its telemetry and updates. They are refused, and nobody is asked."""
 
     has_hooks: ClassVar[bool] = True
     """Without them, the paste is the end of a delivery."""
@@ -128,6 +135,10 @@ class Integration:
     def plan(self, spec: LaunchSpec) -> Plan:
         """Raises `UserError` for a spec that this CLI cannot honour."""
         raise NotImplementedError
+
+    def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
+        """Hands `router` each credential that it can add for the CLI. Returns the new profile."""
+        return spec.profile
 
     def warm_up(self, command: tuple[str, ...], cache: Path) -> Plan | None:
         """A command that fills `cache`. It runs once for each version, with no agent present."""

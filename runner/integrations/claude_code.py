@@ -16,6 +16,8 @@ from crewline.runner.integrations.base import (
     UsersOwn,
     added_context,
 )
+from crewline.runner.integrations.providers import bedrock_hosts, vertex_hosts
+from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
@@ -45,6 +47,8 @@ _EVENTS = (
     "StopFailure",
 )
 _SETTINGS, _STATE, _MCP = ".claude/settings.json", ".claude/.claude.json", ".claude/mcp.json"
+_URL, _API = "ANTHROPIC_BASE_URL", "api.anthropic.com"
+_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY")
 _MODES = {"none": "bypassPermissions", "review": "auto", "ask": "manual"}
 _CAUSES = {
     "authentication_failed": Cause.LOGIN,
@@ -75,6 +79,7 @@ class ClaudeCode(Integration):
     settings_files = (_SETTINGS, _STATE, _MCP)
     skills_folder = ".claude/skills"
     users_own = UsersOwn(".claude/CLAUDE.md", ".claude.json", "mcpServers", _MCP)
+    quiet_hosts = ("*.datadoghq.com", "browser-intake-us5-datadoghq.com", "downloads.claude.ai")
     clear_key = "C-c"
     status_folder = ".claude/sessions"
     mid_turn_event = "PostToolUse"
@@ -84,6 +89,15 @@ class ClaudeCode(Integration):
 
     def credential_variable(self, secret: str) -> str:
         return "CLAUDE_CODE_OAUTH_TOKEN" if secret.startswith("sk-ant-oat") else "ANTHROPIC_API_KEY"
+
+    def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
+        own = _profile_env(spec)
+        # Its settings win over its environment, and a cloud's requests are signed.
+        if own.keys() & {_URL, *self.credentials} or _clouds({**spec.env, **own}):
+            return spec.profile
+        if url := router.by_variables(spec.env.get(_URL) or f"https://{_API}", *self.credentials):
+            router.env[_URL] = url
+        return spec.profile
 
     def plan(self, spec: LaunchSpec) -> Plan:
         config = spec.home / ".claude"
@@ -114,8 +128,9 @@ class ClaudeCode(Integration):
             _STATE: _answers_to_dialogs(spec),
             _MCP: {"mcpServers": {MCP_SERVER: _mcp_server(spec.mcp_url)} if spec.mcp_url else {}},
         }
-        endpoint = spec.env.get("ANTHROPIC_BASE_URL")
-        return Plan(tuple(argv), env, files, endpoints=[endpoint] if endpoint else [])
+        given = {**spec.env, **_profile_env(spec)}
+        urls = (given.get(name) for name in (_URL, *(f"ANTHROPIC_{c}_BASE_URL" for c in _CLOUDS)))
+        return Plan(tuple(argv), env, files, list(filter(None, urls)), hosts=list(_hosts(given)))
 
     def from_hook(self, event: str, data: Any) -> Iterator[Signal]:
         said = text_at(data, "last_assistant_message")
@@ -153,8 +168,7 @@ class ClaudeCode(Integration):
         return added_context(self.mid_turn_event, text)
 
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
-        clouds = (f"CLAUDE_CODE_USE_{cloud}" for cloud in ("BEDROCK", "VERTEX", "FOUNDRY"))
-        return any(map(env.get, clouds)) or bool(dig(profile, _SETTINGS, "apiKeyHelper"))
+        return bool(_clouds(env) or dig(profile, _SETTINGS, "apiKeyHelper"))
 
     def from_status(self, record: Any) -> tuple[float, Signal] | None:
         # No hook tells of an approval at the keyboard, or of Escape before the model's first word.
@@ -168,6 +182,26 @@ class ClaudeCode(Integration):
     def for_paste(self, text: str) -> str:
         # It drops zero-width spaces, after it has looked for images.
         return _IMAGE_SUFFIX.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
+
+
+def _profile_env(spec: LaunchSpec) -> dict[str, str]:
+    env = dig(spec.profile, _SETTINGS, "env")
+    return {name: str(value) for name, value in env.items()} if isinstance(env, dict) else {}
+
+
+def _clouds(env: Mapping[str, str]) -> list[str]:
+    return [cloud for cloud in _CLOUDS if env.get(f"CLAUDE_CODE_USE_{cloud}")]
+
+
+def _hosts(env: Mapping[str, str]) -> Iterator[str]:
+    yield _API  # Whatever serves the model, it asks here before it fetches a page.
+    clouds = _clouds(env)
+    if "BEDROCK" in clouds:
+        yield from bedrock_hosts(env)
+    if "VERTEX" in clouds:
+        yield from vertex_hosts(env.get("CLOUD_ML_REGION"))
+    if "FOUNDRY" in clouds and (resource := env.get("ANTHROPIC_FOUNDRY_RESOURCE")):
+        yield f"{resource.lower()}.services.ai.azure.com"
 
 
 def _settings(spec: LaunchSpec) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Codex."""
 
+import copy
 import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,6 +17,8 @@ from crewline.runner.integrations.base import (
     UsersOwn,
     added_context,
 )
+from crewline.runner.integrations.providers import PROVIDERS
+from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
@@ -34,7 +37,7 @@ from crewline.runner.values import Cause, Usage
 
 _CONFIG = ".codex/config.toml"
 _INSTRUCTIONS = ".codex/AGENTS.override.md"
-_KEY = "OPENAI_API_KEY"
+_KEY, _API = "OPENAI_API_KEY", "https://api.openai.com/v1"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt")
 # These wait for someone at the keyboard, or start threads that no task owns.
 _WITHHELD_TOOLS = "request_user_input.*|mcp__codex_tui__.*"
@@ -83,9 +86,20 @@ class Codex(Integration):
         (r"^\u203a 1\. Open (restricted|existing task)$", "Enter"),
         (r"^\u203a 1\. Try new model\n +2\. Use existing model$", "2"),
     )
+    quiet_hosts = ("ab.chatgpt.com", "releases.openai.com", "statsigapi.net", "*.oaistatic.com")
     draws_dialogs = False
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
     mid_turn_event = "PostToolUse"
+
+    def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
+        config = copy.deepcopy(spec.profile.get(_CONFIG) or {})
+        if own := _own_provider(config):
+            url = text_at(own, "base_url")
+            if url and (inside := router.by_variables(url, text_at(own, "env_key"))):
+                own["base_url"] = inside
+        elif inside := router.by_variables(text_at(config, "openai_base_url") or _API, _KEY):
+            config["openai_base_url"] = inside
+        return {**spec.profile, _CONFIG: config}
 
     def plan(self, spec: LaunchSpec) -> Plan:
         if spec.fallback:
@@ -108,6 +122,7 @@ class Codex(Integration):
             # Unlike `developer_instructions`, this file is read again on a resume.
             {_CONFIG: _config(spec), _INSTRUCTIONS: _instructions(spec)},
             endpoints=[endpoint] if endpoint else [],
+            hosts=PROVIDERS["openai"].hosts.split(),
         )
 
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
@@ -203,7 +218,7 @@ def _provider_for_key(spec: LaunchSpec) -> dict[str, Any]:
     config = dig(spec.profile, _CONFIG)
     if not spec.env.get(_KEY) or _own_provider(config):
         return {}
-    url = text_at(config, "openai_base_url") or "https://api.openai.com/v1"
+    url = text_at(config, "openai_base_url") or _API
     provider = {"name": "OpenAI", "base_url": url, "env_key": _KEY}
     return {"model_provider": "openai-key", "model_providers": {"openai-key": provider}}
 

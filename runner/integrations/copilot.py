@@ -9,6 +9,8 @@ from typing import Any
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan, UsersOwn
 from crewline.runner.integrations.plugins import PluginIntegration, empty_repository, plugin_files
+from crewline.runner.integrations.providers import PROVIDERS
+from crewline.runner.integrations.routes import Router
 
 _HOME = ".copilot"
 _SETTINGS, _SERVERS = f"{_HOME}/settings.json", f"{_HOME}/mcp-config.json"
@@ -19,11 +21,9 @@ _START = f"{_HOME}/start"
 _CACHE = "COPILOT_PKG_CACHE_HOME"
 _PROVIDER = "COPILOT_PROVIDER_BASE_URL"
 _TOKEN = "COPILOT_GITHUB_TOKEN"
+_KEYS = ("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN")
 # Kept from commands. The token for MCP cannot be, as its header would then not be filled in.
-_SECRETS = (
-    _TOKEN,
-    *("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_HEADERS"),
-)
+_SECRETS = (_TOKEN, *_KEYS, "COPILOT_PROVIDER_HEADERS")
 # These wait for someone at the keyboard, start turns that no task owns, or unload our extension.
 _WITHHELD_TOOLS = (
     *("ask_user", "exit_plan_mode", "manage_schedule", "extensions_manage", "extensions_reload"),
@@ -53,6 +53,18 @@ class Copilot(PluginIntegration):
     users_own = UsersOwn(f"{_HOME}/copilot-instructions.md", _SERVERS, "mcpServers", _SERVERS)
     paste_limit = 19_000
     interrupt_keys = ("C-c",)
+    quiet_hosts = (
+        *(
+            f"telemetry.{plan}.githubcopilot.com"
+            for plan in ("individual", "business", "enterprise")
+        ),
+        *("copilot-telemetry.githubusercontent.com", "*.exp-tas.com"),
+    )
+
+    def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
+        if (url := spec.env.get(_PROVIDER)) and (inside := router.by_variables(url, *_KEYS)):
+            router.env[_PROVIDER] = inside
+        return spec.profile
 
     def plan(self, spec: LaunchSpec) -> Plan:
         endpoint = spec.env.get(_PROVIDER)
@@ -77,7 +89,8 @@ class Copilot(PluginIntegration):
         if endpoint:
             env["COPILOT_OFFLINE"] = "true"
         endpoints = [endpoint] if endpoint else []
-        return Plan(argv, env, _files(spec), endpoints, start_in=spec.home / _START)
+        hosts = [] if endpoint else PROVIDERS["github-copilot"].hosts.split()
+        return Plan(argv, env, _files(spec), endpoints, spec.home / _START, hosts=hosts)
 
     def warm_up(self, command: tuple[str, ...], cache: Path) -> Plan:
         return Plan((*command, "--no-auto-update", "--version"), {_CACHE: str(cache)})

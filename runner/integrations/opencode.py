@@ -1,6 +1,7 @@
 """OpenCode. Its plugin is opencode.js."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from crewline.runner.integrations.plugins import (
     plugin_files,
     provider_urls,
 )
+from crewline.runner.integrations.providers import Layout, provider_hosts, route_providers
+from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import dig
 
 _CONFIG = ".config/opencode"
@@ -21,6 +24,12 @@ _SKILLS = f"{_CONFIG}/skills"
 _OURS = f"{_CONFIG}/crewline"
 _START = f"{_OURS}/start"
 _GOOGLE_KEY = "GOOGLE_GENERATIVE_AI_API_KEY"
+_LAYOUT = Layout(
+    *(_SETTINGS, "provider", ("options",), "baseURL"),
+    variable=re.compile(r"\{env:(\w+)\}"),
+    computed=re.compile(r"\{"),
+    urls={},
+)
 _HARMLESS_TOOLS = ("read", "glob", "grep", "list", "skill", "todowrite", f"{MCP_SERVER}_*")
 # These wait for someone at the keyboard.
 _WITHHELD_TOOLS = ("question", "plan_enter", "plan_exit")
@@ -51,10 +60,14 @@ class OpenCode(PluginIntegration):
     settings_files = (_SETTINGS, _TUI)
     skills_folder = _SKILLS
     users_own = UsersOwn(f"{_CONFIG}/AGENTS.md", _SETTINGS, "mcp", _SETTINGS)
+    quiet_hosts = ("models.dev", "models.opencode.ai", "api.opencode.ai", "app.opencode.ai")
     input_box = "ctrl+p"
     paste_limit = 100_000  # Its TUI freezes while it draws much longer messages.
     # It takes two presses, and two of Escape with no pause read as one.
     interrupt_keys = ("F12", "F12")
+
+    def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
+        return route_providers(spec, router, _LAYOUT)
 
     def plan(self, spec: LaunchSpec) -> Plan:
         if spec.model and "/" not in spec.model:
@@ -71,11 +84,12 @@ class OpenCode(PluginIntegration):
             # OpenCode lays the user's opencode.json over the first, and the second over both.
             f"{_CONFIG}/config.json": json.dumps({"permission": _default_permissions(spec)}),
             f"{_OURS}/overrides.json": json.dumps(_overrides(spec)),
+            _SETTINGS: {},  # Written from the spec, which may have had its keys taken out.
             _TUI: {"keybinds": {"session_interrupt": "escape,f12", "command_list": "ctrl+p"}},
         }
         providers = dig(spec.profile.get(_SETTINGS), "provider")
         endpoints = provider_urls(providers, "options", "baseURL")
-        return Plan(argv, env, files, endpoints, start_in=spec.home / _START)
+        return Plan(argv, env, files, endpoints, spec.home / _START, hosts=[*provider_hosts(spec)])
 
     def credential_variable(self, secret: str) -> str:
         variable = super().credential_variable(secret)

@@ -1,12 +1,15 @@
 """Pi. Its extension is pi.js."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan, UsersOwn
 from crewline.runner.integrations.plugins import PluginIntegration, plugin_files, provider_urls
+from crewline.runner.integrations.providers import Layout, provider_hosts, route_providers
+from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import dig, text_at
 
 _HOME = ".pi/agent"
@@ -15,6 +18,12 @@ _LOGIN, _SKILLS = f"{_HOME}/auth.json", f"{_HOME}/skills"
 _OURS = f"{_HOME}/crewline"
 _SESSIONS = f"{_OURS}/sessions"
 _OWN_TOOLS = f"mcp__{MCP_SERVER}__"
+_LAYOUT = Layout(
+    *(_MODELS, "providers", (), "baseUrl"),
+    variable=re.compile(r"\$\{?(\w+)\}?"),
+    computed=re.compile(r"^!|\$"),
+    urls={"anthropic": "https://api.anthropic.com", "openrouter": None},
+)
 _EFFORTS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 # What Pi's own login stores beside a key. Other variables can name an endpoint or a program.
 _LOGIN_VARIABLES = {
@@ -33,6 +42,10 @@ class Pi(PluginIntegration):
     instruction_files = (f"{_HOME}/AGENTS.md", f"{_HOME}/APPEND_SYSTEM.md")
     skills_folder = _SKILLS
     users_own = UsersOwn(f"{_HOME}/AGENTS.md", _MCP, "mcpServers", _MCP)
+    quiet_hosts = ("pi.dev",)
+
+    def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
+        return route_providers(spec, router, _LAYOUT)
 
     def plan(self, spec: LaunchSpec) -> Plan:
         if spec.effort not in (None, *_EFFORTS):
@@ -68,13 +81,15 @@ class Pi(PluginIntegration):
             _SETTINGS: {"doubleEscapeAction": "none", "enableAnalytics": False},
             _MCP: {"mcpServers": _mcp_servers(spec)},
         }
+        if spec.profile.get(_MODELS):
+            files[_MODELS] = {}  # Written from the spec, which may have had its keys taken out.
         # Even untrusted, the folder that Pi starts in can halt it (.pi/hooks) and gets changed
         # (.pi/commands). So it starts elsewhere, and the session's header leads to the workspace.
         if not spec.resume:
             header = {"type": "session", "version": 3, "id": spec.session, "cwd": str(spec.workdir)}
             files[session] = json.dumps(header) + "\n"
         endpoints = provider_urls(dig(spec.profile.get(_MODELS), "providers"), "baseUrl")
-        return Plan(argv, env, files, endpoints, start_in=ours)
+        return Plan(argv, env, files, endpoints, start_in=ours, hosts=[*provider_hosts(spec)])
 
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
         return bool(dig(profile.get(_MODELS), "providers"))

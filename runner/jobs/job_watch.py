@@ -11,6 +11,7 @@ from crewline.runner.events import AgentChanged, GroupChanged, JobChanged, TaskE
 from crewline.runner.jobs import keeper, outcomes, table
 from crewline.runner.jobs.supervised import LAPSED, Supervised
 from crewline.runner.messages import timeline
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import SUPERVISOR
@@ -36,7 +37,7 @@ class JobWatch:
         with ExitStack() as opened:
             following = asyncio.create_task(self._follow(last_event, row["group_id"], process))
             opened.callback(following.cancel)
-            await process.connect(opened)
+            await process.connect(opened, Visitor("job", agent=row["agent"], listens=True))
             if not row["stopping"]:
                 await process.start()
             while safe:

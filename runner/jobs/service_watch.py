@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from crewline.runner.errors import UserError
 from crewline.runner.jobs import health, service_launch, service_table
 from crewline.runner.jobs.supervised import Supervised
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.steps import MOST_CRASHES
 from crewline.runner.sandbox import serve_inlet
@@ -57,7 +58,7 @@ class ServiceWatch:
         anew = row["launched"] != row["asked"] or not await self.parts.panes.look(process.pane)
         if anew:
             await process.end()
-        await process.connect(opened)
+        await process.connect(opened, Visitor("service", service=name))
         if settings.port and worksites.sandbox.enabled:
             inlet = service_launch.inlet_of(process)
             opened.callback((await serve_inlet(settings.port, inlet)).close)

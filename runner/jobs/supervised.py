@@ -12,6 +12,7 @@ from pathlib import Path
 
 from crewline.runner.files import replace_file
 from crewline.runner.jobs import keeper
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.pool import channels
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.sentry import LOOK_SECONDS, Lapse
@@ -30,6 +31,7 @@ class Supervised:
         self.sockets = places.runtime / kind / name
         self.woken = asyncio.Event()
         self._panes = parts.panes
+        self._guard = parts.launcher.guard
         self._script = self.folder / "launch.sh"
         self._frozen = self.folder / "frozen.json"
         self._lapse: Lapse | None = None
@@ -47,11 +49,11 @@ class Supervised:
         script = replace(launch, argv=(*kept, *launch.argv)).script()
         replace_file(self._script, f'/bin/rm -f -- "$0"\n{script}')
 
-    async def connect(self, opened: ExitStack) -> None:
-        """Its keeper's bell, and a way to public hosts that leads to no model and no MCP tool."""
+    async def connect(self, opened: ExitStack, visitor: Visitor) -> None:
+        """Its keeper's bell, and a guarded way out that leads to no model and no MCP tool."""
         self.make_folders()
         channels.open_bell(self.folder, self.woken.set, opened)
-        await channels.open_network(self.sockets, (), opened)
+        await channels.open_proxy(self.sockets, self._guard.gate(visitor), opened)
 
     async def start(self) -> None:
         """Safe to repeat: the script removes itself as it starts."""

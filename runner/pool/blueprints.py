@@ -1,14 +1,17 @@
 """Works out all that a run needs, before anything is started."""
 
 import hashlib
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from crewline.runner import profiles
 from crewline.runner.assignments import Assignment
 from crewline.runner.errors import UserError
 from crewline.runner.instructions import compose, read_instruction_in
 from crewline.runner.integrations.base import LaunchSpec, ModelChoice, Plan
+from crewline.runner.integrations.routes import Route, Router
 from crewline.runner.logins import Account
 from crewline.runner.places import Places
 from crewline.runner.pool.folders import Folders
@@ -27,6 +30,13 @@ class Blueprint:
     spec: LaunchSpec
     plan: Plan
     prompt_digest: str
+    routes: tuple[Route, ...]
+
+    @property
+    def endpoints(self) -> tuple[str, ...]:
+        """Those that the CLI reaches by itself."""
+        routed = {f"127.0.0.1:{route.port}" for route in self.routes}
+        return tuple(url for url in self.plan.endpoints if urlsplit(url).netloc not in routed)
 
 
 def own_instructions(
@@ -93,4 +103,11 @@ async def launch_spec(
         profile=profiles.read_settings(account.profile, account.kind),
         cache=cache,
         inbox=folders.inbox,
+        logins=account.login_names(),
     )
+
+
+def without_credentials(account: Account, spec: LaunchSpec) -> tuple[LaunchSpec, list[Route]]:
+    router = Router(spec.env, os.environ)
+    profile = account.kind.route(spec, router)
+    return replace(spec, env=router.finished_env(), profile=profile), router.routes

@@ -5,28 +5,38 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from crewline.runner.errors import UserError
+from crewline.runner.integrations.routes import Route, model_address
 from crewline.runner.sandbox import PROXY_SOCKET, serve_forward, serve_proxy
+from crewline.runner.sandbox.dialling import LOOPBACK
+from crewline.runner.sandbox.keyholder import serve_route
+from crewline.runner.sandbox.proxy import Gate
 
 BELL = "bell"
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-def relayed_ports(endpoints: Sequence[str]) -> dict[int, str]:
+def relayed_ports(endpoints: Sequence[str], routes: Sequence[Route]) -> dict[int, str]:
     """Loopback bypasses the proxy, so a model there needs a relay on its own port."""
-    return {port: f"port-{port}" for host, port in map(_address, endpoints) if host in _LOOPBACK}
+    ports = [*_on_loopback(endpoints), *(route.port for route in routes)]
+    if taken := [port for port in ports if ports.count(port) > 1]:
+        raise UserError(f"Port {taken[0]} is the sandbox's own. Serve the model on another.")
+    return {port: _socket(port) for port in ports}
 
 
-async def open_network(
-    folder: Path, endpoints: Sequence[str], opened: ExitStack, mcp_port: int | None = None
+async def open_proxy(
+    folder: Path, gate: Gate, opened: ExitStack, mcp_port: int | None = None
 ) -> None:
-    addresses = {_address(url) for url in endpoints}
-    opened.callback((await serve_proxy(folder / PROXY_SOCKET, addresses, mcp_port=mcp_port)).close)
-    hosts = {port: host for host, port in addresses if host in _LOOPBACK}
-    for port, name in relayed_ports(endpoints).items():
-        opened.callback((await serve_forward(folder / name, hosts[port], port)).close)
+    opened.callback((await serve_proxy(folder / PROXY_SOCKET, gate, mcp_port=mcp_port)).close)
+
+
+async def open_models(
+    folder: Path, endpoints: Sequence[str], routes: Sequence[Route], opened: ExitStack
+) -> None:
+    for port, host in _on_loopback(endpoints).items():
+        opened.callback((await serve_forward(folder / _socket(port), host, port)).close)
+    for route in routes:
+        opened.callback((await serve_route(folder / _socket(route.port), route)).close)
 
 
 def open_bell(folder: Path, on_ring: Callable[[], None], opened: ExitStack) -> None:
@@ -47,9 +57,9 @@ def open_bell(folder: Path, on_ring: Callable[[], None], opened: ExitStack) -> N
     opened.callback(loop.remove_reader, bell)
 
 
-def _address(url: str) -> tuple[str, int]:
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.hostname and parts.scheme in ("http", "https"):
-            return parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-    raise UserError("The integration's model endpoint is not an http:// or https:// URL.")
+def _on_loopback(endpoints: Sequence[str]) -> dict[int, str]:
+    return {each.port: each.host for each in map(model_address, endpoints) if each.host in LOOPBACK}
+
+
+def _socket(port: int) -> str:
+    return f"port-{port}"

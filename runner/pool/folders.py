@@ -56,6 +56,11 @@ class Folders:
         return self.run / "secrets.json"
 
     @property
+    def routes(self) -> Path:
+        """The credentials that are added to the run's requests. No sandbox sees it."""
+        return self.run / "routes.json"
+
+    @property
     def run(self) -> Path:
         """Made anew for each run."""
         return self.root / "run"

@@ -8,14 +8,18 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from crewline.runner import profiles
 from crewline.runner.assignments import Target, assign
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
-from crewline.runner.integrations import forms, hook
+from crewline.runner.integrations import KINDS, forms, hook
 from crewline.runner.integrations.base import TOKEN_VARIABLE
+from crewline.runner.integrations.routes import Route, model_address
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway, mcp_url
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.places import Places
 from crewline.runner.pool import blueprints, channels
 from crewline.runner.pool.blueprints import Blueprint
@@ -31,6 +35,7 @@ from crewline.runner.values import Caller, Checkout
 
 # The agent may have left links in its home, so this runs inside the sandbox.
 _SEED_HOME = 'seed=$1; shift; rm -rf -- "$@" && cp -RPf "$seed"/. .'
+_ROUTES = TypeAdapter(tuple[Route, ...])
 
 
 class Launcher:
@@ -39,6 +44,7 @@ class Launcher:
     ) -> None:
         self.places = places
         self.worksites = worksites
+        self.guard = worksites.workspaces.repositories.guard
         self._sandbox = sandbox
         self._panes = panes
         self._gateway = gateway
@@ -83,12 +89,31 @@ class Launcher:
             cache=await self._caches.ready(account, self._sandbox) or folders.kit,
         )
         spec = replace(spec, read_only=spec.read_only or planning)
+        routes: list[Route] = []
+        if sandboxed and settings.network.add_credentials:
+            spec, routes = blueprints.without_credentials(account, spec)
         plan = account.kind.plan(spec)
-        channels.relayed_ports(plan.endpoints)  # Refuses a bad URL before there is a run.
-        return Blueprint(account, assignment, site, spec, plan, digest)
+        blueprint = Blueprint(account, assignment, site, spec, plan, digest, tuple(routes))
+        # Refuses a bad URL before there is a run.
+        channels.relayed_ports(blueprint.endpoints, routes)
+        return blueprint
 
-    async def connect(self, agent: str, run: Run, on_ring: Callable[[], None]) -> ExitStack:
-        """Open the run's channels, for a new run or one that outlived the service."""
+    async def connect(
+        self, agent: str, run: Run, on_ring: Callable[[], None], new: Blueprint | None = None
+    ) -> ExitStack:
+        """Open the run's channels, for a `new` run or one that outlived the service."""
+        kind, stored = KINDS[run.session.kind], self.folders(agent).routes
+        routes = new.routes if new else ()
+        if not new and stored.exists():
+            routes = _ROUTES.validate_json(stored.read_bytes())
+        visitor = Visitor(
+            "agent",
+            agent=agent,
+            listens=kind.has_hooks,
+            endpoints=tuple(map(model_address, run.endpoints)),
+            hosts=run.hosts,
+            quiet=kind.quiet_hosts,
+        )
         folder = self.channels(run)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
@@ -97,7 +122,8 @@ class Launcher:
             channels.open_bell(folder, on_ring, opened)
             mcp_port = await self._gateway.listen()
             if self._sandbox.enabled:
-                await channels.open_network(folder, run.endpoints, opened, mcp_port)
+                await channels.open_proxy(folder, self.guard.gate(visitor), opened, mcp_port)
+                await channels.open_models(folder, run.endpoints, routes, opened)
             return opened.pop_all()
 
     async def start(self, member: Member, run: Run, blueprint: Blueprint) -> None:
@@ -114,7 +140,8 @@ class Launcher:
             "CREWLINE_BELL": str(sockets / channels.BELL),
         }
         login = account.shared_login()
-        secrets = sorted(account.secrets(dict(spec.env)))
+        withheld = (each for route in blueprint.routes for each in route.credentials.values())
+        secrets = sorted(account.secrets(dict(spec.env), withheld))
         await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)
         await asyncio.to_thread(_add_skills, folders, blueprint, self.places.home)
         self._secrets[member.id] = [*secrets, env[TOKEN_VARIABLE]]
@@ -165,7 +192,7 @@ def _confinement(
         masked=plan.masked,
         devices=_paths(role.devices),
         sockets=sockets,
-        ports=channels.relayed_ports(plan.endpoints),
+        ports=channels.relayed_ports(blueprint.endpoints, blueprint.routes),
     )
 
 
@@ -211,6 +238,8 @@ def _lay_out(
     (folders.kit / "instructions.md").write_text(blueprint.spec.instructions, encoding="utf-8")
     if secrets:
         replace_file(folders.secrets, json.dumps(secrets))
+    if blueprint.routes:
+        replace_file(folders.routes, _ROUTES.dump_json(blueprint.routes))
     profiles.write_seed(folders.seed, account.profile, blueprint.spec.profile, plan)
     if plan.start_in:
         (folders.seed / plan.start_in.relative_to(folders.home)).mkdir(parents=True, exist_ok=True)

@@ -96,7 +96,8 @@ class Process:
         draft = Run(
             *(0, member.generation + 1, now, now, session, session.prompted),
             prompt_digest=blueprint.prompt_digest,
-            endpoints=tuple(blueprint.plan.endpoints),
+            endpoints=blueprint.endpoints,
+            hosts=tuple(blueprint.plan.hosts),
             sandboxed=blueprint.spec.sandboxed,
             input_box=account.settings.ready_text or account.kind.input_box,
             planning=planning,
@@ -106,7 +107,7 @@ class Process:
         )
         self.run = run = await self.record.began(member, draft)
         try:
-            self._channels = await launcher.connect(self._agent, run, self._on_ring)
+            self._channels = await launcher.connect(self._agent, run, self._on_ring, blueprint)
             await launcher.start(member, run, blueprint)
         except UserError as error:
             await self._close(run, Ending(crash=str(error)))

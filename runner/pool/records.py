@@ -84,6 +84,7 @@ class Run:
     resumed: bool
     prompt_digest: str = ""
     endpoints: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
     sandboxed: bool = True
     input_box: str = ""
     spool_offset: int = 0

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crewline.runner.errors import UserError
 from crewline.runner.sandbox.confinement import PROXY_PORT, Confinement
-from crewline.runner.sandbox.proxy import MAX_CONNECTIONS, splice
+from crewline.runner.sandbox.wire import MAX_CONNECTIONS, splice
 
 _SOCKET = "port"
 _RELAY = (

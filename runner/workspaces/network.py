@@ -1,25 +1,24 @@
-"""A way to public hosts for a command that is no agent."""
+"""A guarded way out for a command that is no agent."""
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from crewline.runner.sandbox import PROXY_PORT, PROXY_SOCKET, Sandbox, serve_proxy
 from crewline.runner.sandbox.environment import proxy_environment
-from crewline.runner.sandbox.proxy import splice
+from crewline.runner.sandbox.proxy import Gate
+from crewline.runner.sandbox.wire import splice
 
 
 @asynccontextmanager
-async def way_out(
-    runtime: Path, endpoints: Collection[tuple[str, int]] = ()
-) -> AsyncIterator[Path]:
+async def way_out(runtime: Path, gate: Gate) -> AsyncIterator[Path]:
     """A folder for `Confinement.sockets`."""
     runtime.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=runtime) as name,
-        closing(await serve_proxy(Path(name, PROXY_SOCKET), endpoints)),
+        closing(await serve_proxy(Path(name, PROXY_SOCKET), gate)),
     ):
         yield Path(name)
 

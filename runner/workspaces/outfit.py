@@ -1,8 +1,10 @@
 """What a work tree gets besides its commit, and what an outsider's code does not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.places import Places
 from crewline.runner.values import Checkout
 from crewline.runner.workspaces import record as records
@@ -27,6 +29,8 @@ class Outfit:
     checkout: Checkout
     clone: Clone
     record: Record
+    group: str | None
+    """In whose name a person is asked about hosts."""
 
     async def complete(self, commits: Commits, extras: Extras) -> list[str]:
         """All but the set-up command. Safe to repeat. Returns a sentence for each thing missing."""
@@ -34,12 +38,18 @@ class Outfit:
         self.save()
         return list(filter(None, notes))
 
-    def scripts(self, read: tuple[Path, ...]) -> Scripts:
+    def scripts(self, read: tuple[Path, ...], what: Literal["set-up", "check"]) -> Scripts:
         cache = Path(self.record.cache) if self.record.cache else None
-        return Scripts(self.clone.path, read, cache, self.clone.sandbox, self.places.runtime)
+        gate = self.repositories.guard.gate(replace(self._visitor, what=what))
+        return Scripts(self.clone.path, read, cache, self.clone.sandbox, self.places.runtime, gate)
 
     def save(self) -> None:
         records.save(self.clone.path, self.record)
+
+    @property
+    def _visitor(self) -> Visitor:
+        trusted = not self.record.untrusted
+        return Visitor("set-up", self.group, checkout=self.checkout, trusted=trusted)
 
     async def _contents(self, commits: Commits, extras: Extras) -> list[str]:
         clone, record, notes = self.clone, self.record, []
@@ -53,8 +63,10 @@ class Outfit:
             and not record.has_submodules
             and (record.export or await clone.commit("HEAD") == commits.target)
         ):
-            url, trusted = (await mirror.remote()).url, not record.untrusted
-            notes.append(await bring_submodules(clone, url, self.places.runtime, trusted=trusted))
+            url, guard = (await mirror.remote()).url, self.repositories.guard
+            notes.append(
+                await bring_submodules(clone, url, self.places.runtime, guard, self._visitor)
+            )
             record.has_submodules = True
         return notes
 

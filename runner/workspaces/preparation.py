@@ -94,7 +94,7 @@ class Workspaces:
                 record = _first_record(record, checkout, commits)
                 await remove_tree(own_cache(path))
             record.untrusted |= not checkout.trusted
-            outfit = Outfit(self._places, self.repositories, checkout, clone, record)
+            outfit = Outfit(self._places, self.repositories, checkout, clone, record, group)
             outfit.save()
 
             survey = asyncio.create_task(mirror.survey(commits))
@@ -137,7 +137,7 @@ class Workspaces:
         command = settings.setup
         if not (command and commits.target) or command == record.set_up_by:
             return notes
-        scripts = outfit.scripts(self.borrowed(outfit.checkout))
+        scripts = outfit.scripts(self.borrowed(outfit.checkout), "set-up")
         ran = await scripts.run(command, settings.setup_minutes)
         if ran.status == 0:
             record.set_up_by, record.failure_told = command, None

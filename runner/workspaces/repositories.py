@@ -10,6 +10,7 @@ from pathlib import Path
 
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.files import replace_file
+from crewline.runner.network.guard import Guard
 from crewline.runner.places import Places
 from crewline.runner.repository_paths import files_to_copy, local_folder
 from crewline.runner.settings import RepositorySettings, RunnerSettings
@@ -26,6 +27,7 @@ class Repositories:
         remote: Callable[[str], Awaitable[Remote]],
         settings: Callable[[], RunnerSettings],
     ) -> None:
+        self.guard = Guard(settings)
         self._places = places
         self._hosted = remote
         self._settings = settings

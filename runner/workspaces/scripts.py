@@ -1,16 +1,19 @@
-"""Runs a repository's set-up or check command, with no login and no way but to public hosts."""
+"""Runs a repository's set-up or check command, with no login and behind the network guard."""
 
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crewline.runner.network.guard import VisitorGate
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.sandbox.processes import run_for_tail
 from crewline.runner.workspaces.git import remove_tree
 from crewline.runner.workspaces.network import way_out
 
 MAX_OUTPUT_BYTES = 64 * 1024
+PATIENCE_SECONDS = 600
+"""How long a command that failed while a host was held waits for the answer."""
 
 # Not XDG_CACHE_HOME: some agent CLIs keep their own code there.
 _CACHES = {
@@ -56,8 +59,24 @@ class Scripts:
     cache: Path | None
     sandbox: Sandbox
     runtime: Path
+    gate: VisitorGate
 
     async def run(self, command: str, minutes: float) -> Ran:
+        """It may give up on a held host before anyone answers, so it is run again on a yes."""
+        began = time.monotonic()
+
+        def left() -> float:
+            return began + minutes * 60 - time.monotonic()
+
+        while True:
+            self.gate.refusals.clear()
+            ran = await self._attempt(command, left())
+            if not (ran.status and await self.gate.allowed_since(min(left(), PATIENCE_SECONDS))):
+                break
+        said = "".join(f"\nCrewline: {each}" for each in self.gate.refusals if ran.status != 0)
+        return replace(ran, output=ran.output + said, seconds=time.monotonic() - began)
+
+    async def _attempt(self, command: str, seconds: float) -> Ran:
         # A command that fails on an early line, or before a pipe, has failed.
         shell = ("bash", "-eo", "pipefail") if shutil.which("bash") else ("sh", "-e")
         env = {"CI": "true", "TERM": "dumb", **(cache_variables(self.cache) if self.cache else {})}
@@ -67,12 +86,12 @@ class Scripts:
         home.mkdir(mode=0o700)
         began = time.monotonic()
         try:
-            async with way_out(self.runtime) as sockets:
+            async with way_out(self.runtime, self.gate) as sockets:
                 confinement = Confinement(
                     self.folder, home, read=self.read, write=write, env=env, sockets=sockets
                 )
                 launch = self.sandbox.launch((*shell, "-c", "--", command), confinement)
-                status, tail = await run_for_tail(launch, MAX_OUTPUT_BYTES, timeout=minutes * 60)
+                status, tail = await run_for_tail(launch, MAX_OUTPUT_BYTES, timeout=seconds)
             return Ran(command, status, tail.decode(errors="replace"), time.monotonic() - began)
         finally:
             await remove_tree(home)

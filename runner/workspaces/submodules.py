@@ -1,12 +1,16 @@
 """Brings in a commit's submodules.
 
 Whoever wrote the commit chose their URLs. So they are cloned in the sandbox, with no credential,
-over HTTP alone, and through the proxy that refuses private addresses.
+over HTTP alone, and through the network guard.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from crewline.runner.hosts import Address
+from crewline.runner.network.guard import Guard
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.workspaces.clone import Clone
 from crewline.runner.workspaces.git import GitError
 from crewline.runner.workspaces.network import only_through, way_out
@@ -29,23 +33,25 @@ git submodule --quiet foreach --recursive "$note"
 """
 
 
-async def bring_submodules(clone: Clone, url: str, runtime: Path, *, trusted: bool) -> str:
+async def bring_submodules(
+    clone: Clone, url: str, runtime: Path, guard: Guard, visitor: Visitor
+) -> str:
     """Says which are missing. Trusted code may use the repository's host, even a private one."""
     entries = (await clone.git("ls-files", "-z", "--stage")).split("\0")
     paths = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
     if len(paths) > MAX_SUBMODULES:
         return f"No submodule was fetched, as there are more than {MAX_SUBMODULES}."
     home = urlsplit(url)
-    endpoints, rewrites = [], [("https://", "git://"), ("https://", "ssh://git@")]
+    rewrites = [("https://", "git://"), ("https://", "ssh://git@")]
     if host := home.hostname:
         root = f"{home.scheme}://{home.netloc}/"
         rewrites += [(root, f"git@{host}:"), (root, f"ssh://git@{host}/")]
-        if trusted:
-            endpoints.append((host, home.port or (443 if home.scheme == "https" else 80)))
+        if visitor.trusted:
+            visitor = replace(visitor, endpoints=(Address.of(url),))
     options = [word for new, old in rewrites for word in ("-c", f"url.{new}.insteadOf={old}")]
 
-    missing = {}
-    async with way_out(runtime, endpoints) as sockets, only_through(sockets, clone.sandbox) as env:
+    missing, gate = {}, guard.gate(visitor)
+    async with way_out(runtime, gate) as sockets, only_through(sockets, clone.sandbox) as env:
         env["GIT_ALLOW_PROTOCOL"] = "https:http"
         for path in paths:
             try:
@@ -59,4 +65,5 @@ async def bring_submodules(clone: Clone, url: str, runtime: Path, *, trusted: bo
     return (
         f"These submodules are missing, as only public ones can be fetched: {names}."
         f" git said: {str(next(iter(missing.values())))[-300:]!r}"
+        + "".join(f" The network guard said: {each}" for each in gate.refusals[:3])
     )

@@ -22,6 +22,7 @@ from crewline.runner.sandbox import (
     serve_proxy,
 )
 from crewline.runner.sandbox.diagnosis import explain
+from tests.support.gates import gate_for
 from tests.support.pane import Pane
 from tests.support.waiting import eventually
 
@@ -175,8 +176,8 @@ async def test_relays_listen_from_the_start_and_outlast_their_servers(work, sock
         port = server.sockets[0].getsockname()[1]
         for _restart in range(2):
             process.stdin.write(f"http://127.0.0.1:4000\nhttp://model.test:{port}\n".encode())
-            endpoints = [("model.test", port)]
-            proxy = await serve_proxy(sockets / PROXY_SOCKET, endpoints, resolve=resolve)
+            gate = gate_for(f"model.test:{port}")
+            proxy = await serve_proxy(sockets / PROXY_SOCKET, gate, resolve=resolve)
             forward = await serve_forward(sockets / "model", "127.0.0.1", port)
             assert [await process.stdout.readline() for _ in range(2)] == [b"hello\n"] * 2
             proxy.close()

@@ -161,7 +161,7 @@ class Follower:
             return False
         if any(lead.activity is Activity.STOPPED for lead in group.agents[:1]):
             return False
-        return not await runner.execute(ListDecisions(name))
+        return all(each.kind == "network" for each in await runner.execute(ListDecisions(name)))
 
     async def _call_off(self, name: str, pull: Thread) -> None:
         parts = self._parts

@@ -136,7 +136,7 @@ class Lane:
         assert entrant.change is not None
         head = entrant.change.head
         try:
-            check = RunCheck(replace(race.checkout, commit=head))
+            check = RunCheck(replace(race.checkout, commit=head), group=entrant.group)
             proof = Proof(head, await self._parts.runner.execute(check))
         except UserError as error:
             proof = Proof(head, problem=str(error))

@@ -19,6 +19,7 @@ from crewline.runner.sandbox import (
     serve_proxy,
 )
 from tests.runner.mcp.rig import ACCEPT, ADA, bearer, rpc
+from tests.support.gates import gate_for
 
 CLIENT = """
 import os, sys, urllib.request
@@ -42,7 +43,7 @@ async def test_a_sandboxed_agent_calls_a_tool(crew, sockets, tmp_path):
     text = "é" * 200_000
     call = rpc("tools/call", name="send_dm", arguments={"to": "Bob", "text": text})
     (workdir := tmp_path / "work").mkdir()
-    with closing(await serve_proxy(sockets / PROXY_SOCKET, (), mcp_port=crew.port)):
+    with closing(await serve_proxy(sockets / PROXY_SOCKET, gate_for(), mcp_port=crew.port)):
         ran = await Sandbox(True, ()).run(
             [str(PYTHON), "-c", CLIENT, mcp_url(crew.port, sandboxed=True)],
             Confinement(workdir, sockets=sockets, env={"TOKEN": crew.token}),
@@ -64,7 +65,9 @@ async def test_a_sandboxed_agent_calls_a_tool(crew, sockets, tmp_path):
 async def test_the_proxy_hands_over_only_a_connection_that_begins_with_mcp(
     crew, sockets, served, paths, statuses
 ):
-    proxy = await serve_proxy(sockets / PROXY_SOCKET, (), mcp_port=crew.port if served else None)
+    proxy = await serve_proxy(
+        sockets / PROXY_SOCKET, gate_for(), mcp_port=crew.port if served else None
+    )
     transport = httpx.AsyncHTTPTransport(uds=str(sockets / PROXY_SOCKET))
     with closing(proxy):
         async with httpx.AsyncClient(

@@ -1,0 +1,1 @@
+"""The network guard: which hosts a sandbox may reach, and asking a person about the rest."""
