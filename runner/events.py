@@ -108,6 +108,13 @@ class GroupPaused(Event):
 
 
 @dataclass(frozen=True)
+class PauseChanged(Event):
+    """All work was paused or resumed. Its group is empty."""
+
+    paused: bool
+
+
+@dataclass(frozen=True)
 class GroupChanged(Event):
     """It was made, edited, resumed, ended, reopened or removed."""
 

@@ -37,6 +37,7 @@ from crewline.runner.network import grants
 from crewline.runner.network.handlers import HostCommands
 from crewline.runner.network.petitions import Petitions
 from crewline.runner.outputs.handlers import OutputCommands
+from crewline.runner.pausing import handlers as pausing
 from crewline.runner.places import Places
 from crewline.runner.pool import bells, roster, topology
 from crewline.runner.pool.agent_commands import AgentCommands
@@ -145,7 +146,8 @@ class LocalRunner:
             MirrorCommands(workspaces),
             RepositoryCommands(self._repositories),
             LocalCommands(self._repositories),
-            CheckCommands(places, sandbox, self._repositories),
+            CheckCommands(places, sandbox, self._repositories, parts.pause),
+            pausing.PauseCommands(parts, self._drivers, self._supervisor.wake_all),
             *self._supervisor.commands,
         )
 
@@ -203,6 +205,7 @@ class LocalRunner:
         await db.migrate(
             snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA, receipts.SCHEMA
         )
+        await pausing.recall(self._parts)
         self._parts.launcher.worksites.workspaces.folders = await roster.exchanged_folders(db)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():

@@ -99,6 +99,7 @@ class Cause(StrEnum):
     LOGIN = "login"
     USAGE_LIMIT = "usage_limit"
     BUDGET = "budget"
+    PAUSED = "paused"
     MODEL = "model"
     LAUNCH = "launch"
     SET_UP = "set_up"
@@ -211,6 +212,7 @@ class ServiceState(StrEnum):
     RUNNING = "running"
     UNHEALTHY = "unhealthy"
     RESTARTING = "restarting"
+    PAUSED = "paused"
     STOPPED = "stopped"
     FAILED = "failed"
 

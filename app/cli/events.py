@@ -30,6 +30,7 @@ _SENTENCES = {
     "MessagesCleared": "messages cleared",
     "MessagesRead": "messages read",
     "GroupPaused": "paused, as {agents} went on answering each other",
+    "PauseChanged": "all work is paused: {paused}",
     "GroupChanged": "group changed",
 }
 

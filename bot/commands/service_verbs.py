@@ -19,6 +19,7 @@ _STATES = {
     ServiceState.RUNNING: "🟢 `{}` is running",
     ServiceState.UNHEALTHY: "🟠 `{}` fails its health check",
     ServiceState.RESTARTING: "🟠 `{}` has failed, and is being restarted",
+    ServiceState.PAUSED: "⏸️ `{}` is paused, as all work is",
     ServiceState.STOPPED: "⚪ `{}` is stopped",
     ServiceState.FAILED: "🔴 `{}` could not be kept running",
 }

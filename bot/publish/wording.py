@@ -24,6 +24,7 @@ _FAILURES = {
         "{cli} has reached its usage limit",
         "Ask again once the limit has reset. The work so far is kept.",
     ),
+    Cause.PAUSED: ("all work is paused", "Run `crewline resume`, then ask again."),
     Cause.BUDGET: ("a budget is used up", "Raise `budgets` in `config.yaml`, then ask again."),
     Cause.MODEL: (
         "the model answered with an error",

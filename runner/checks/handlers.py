@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crewline.runner.checks.commands import CheckResult, RunCheck
 from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.pausing.switch import Switch
 from crewline.runner.places import Places
 from crewline.runner.repository_paths import inside
 from crewline.runner.sandbox import Sandbox
@@ -25,7 +26,10 @@ AT_ONCE = max(2, (os.cpu_count() or 1) // 2)
 
 
 class CheckCommands:
-    def __init__(self, places: Places, sandbox: Sandbox, repositories: Repositories) -> None:
+    def __init__(
+        self, places: Places, sandbox: Sandbox, repositories: Repositories, pause: Switch
+    ) -> None:
+        self._pause = pause
         self._places = places
         self._sandbox = sandbox
         self._repositories = repositories
@@ -35,6 +39,9 @@ class CheckCommands:
         """Of checks that the service's death cut short."""
 
     async def run_check(self, command: RunCheck) -> CheckResult | None:
+        return await self._pause.outside(lambda: self._run(command))
+
+    async def _run(self, command: RunCheck) -> CheckResult | None:
         checkout = command.checkout
         line = (command.command or "").strip() or self._repositories.settings(checkout).check
         if not line:

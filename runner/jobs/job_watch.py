@@ -44,6 +44,7 @@ class JobWatch:
                 process.woken.clear()
                 if (await table.row_of(db, job))["stopping"] or not await process.alive():
                     break
+                await process.follow_pause()
                 safe = await process.wait()
             await process.end(gently=safe)
         process.clear()

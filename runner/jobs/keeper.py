@@ -3,6 +3,7 @@
 A program of its own, with no import from Crewline, so all that goes on while the service is down.
 Usage: keeper.py FOLDER SECONDS PROGRAM... With 0 seconds there is no limit.
 Ctrl-C asks the command to end, and kills it after a while. Ctrl-\\ kills it at once.
+While the folder holds the file `paused`, the command and its clock stand still.
 """
 
 import os
@@ -14,6 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 
 LOG, OLDER_LOG, OUTCOME, BELL = "log", "log.1", "outcome", "bell"
+PAUSED = "paused"
+LOOK_AT_PAUSE = signal.SIGURG
+"""It does nothing to a keeper that has no handler yet."""
 TIMED_OUT = "timed_out"
 LOG_FILE_BYTES = 4 * 1024 * 1024
 GRACE_SECONDS = 5
@@ -34,6 +38,7 @@ def keep(folder: Path, seconds: int, argv: list[str]) -> None:
     endings = {signal.SIGINT, signal.SIGALRM, signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT}
     heard: list[int] = []
     child = None
+    time_left: int | None = seconds
 
     def tell(number: int) -> None:
         if child:
@@ -44,8 +49,21 @@ def keep(folder: Path, seconds: int, argv: list[str]) -> None:
         # Ctrl-C is the one signal that bubblewrap leaves to the program.
         gentle = not heard and number in (signal.SIGINT, signal.SIGALRM)
         tell(signal.SIGINT if gentle else signal.SIGKILL)
+        tell(signal.SIGCONT)
         heard.append(number)
         signal.alarm(GRACE_SECONDS)
+
+    def follow_pause(*_: object) -> None:
+        nonlocal time_left
+        if heard:
+            return
+        if (folder / PAUSED).exists():
+            time_left = signal.alarm(0) or time_left or 0
+            tell(signal.SIGSTOP)
+        elif time_left is not None:
+            signal.alarm(time_left)
+            time_left = None
+            tell(signal.SIGCONT)
 
     for number in endings:
         signal.signal(number, end)
@@ -56,12 +74,13 @@ def keep(folder: Path, seconds: int, argv: list[str]) -> None:
     os.close(into)
     if heard:
         tell(signal.SIGKILL)
-    signal.alarm(seconds)
+    signal.signal(LOOK_AT_PAUSE, follow_pause)
+    follow_pause()
     # Only the main thread runs handlers, so no other may take the signals.
-    signal.pthread_sigmask(signal.SIG_BLOCK, endings)
+    signal.pthread_sigmask(signal.SIG_BLOCK, {*endings, LOOK_AT_PAUSE})
     copying = threading.Thread(target=copy_output, args=(output, folder), daemon=True)
     copying.start()
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, endings)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {*endings, LOOK_AT_PAUSE})
     status = child.wait()
     signal.pthread_sigmask(signal.SIG_BLOCK, endings)
     tell(signal.SIGKILL)

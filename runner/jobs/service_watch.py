@@ -37,6 +37,12 @@ class ServiceWatch:
                 return await self._show(name, ServiceState.STOPPED)
             if row["crashes"] >= MOST_CRASHES:
                 return await process.end()
+            if await process.follow_pause():
+                await self._show(name, ServiceState.PAUSED)
+                await process.nap(math.inf)
+                continue
+            if row["state"] == ServiceState.PAUSED:
+                await self._thawed(name)
             pause = row["since"] + row["crashes"] * self.parts.patience.restart - time.time()
             if row["launched"] != row["asked"] and pause > 0 and await process.nap(pause):
                 continue
@@ -80,7 +86,7 @@ class ServiceWatch:
         while True:
             process.woken.clear()
             row = await service_table.row_of(self.parts.db, name)
-            if not row["wanted"] or row["asked"] != began["asked"]:
+            if not row["wanted"] or row["asked"] != began["asked"] or self.parts.pause.is_on:
                 return None
             if not await process.alive():
                 status = process.outcome()
@@ -103,6 +109,12 @@ class ServiceWatch:
             if not await process.wait(pause):
                 await process.end(gently=False)
                 return None
+
+    async def _thawed(self, name: str) -> None:
+        """It has as long to answer again as it had to start."""
+        async with self.parts.db.write() as tx:
+            await tx.run("UPDATE services SET launched_at = ? WHERE name = ?", (time.time(), name))
+            await service_table.show(tx, name, ServiceState.STARTING)
 
     async def _show(self, name: str, state: ServiceState, reason: str | None = None) -> None:
         row = await service_table.row_of(self.parts.db, name)

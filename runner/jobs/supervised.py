@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import os
 import shutil
 import time
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from pathlib import Path
 from crewline.runner.files import replace_file
 from crewline.runner.jobs import keeper
 from crewline.runner.network.visitors import Visitor
+from crewline.runner.pausing.freezing import freeze
 from crewline.runner.pool import channels
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.sentry import LOOK_SECONDS, Lapse
@@ -31,10 +33,12 @@ class Supervised:
         self.sockets = places.runtime / kind / name
         self.woken = asyncio.Event()
         self._panes = parts.panes
+        self._pause = parts.pause
         self._guard = parts.launcher.guard
         self._script = self.folder / "launch.sh"
         self._frozen = self.folder / "frozen.json"
         self._lapse: Lapse | None = None
+        self._is_frozen = False
 
     def make_folders(self) -> None:
         for folder in (self.folder, self.sockets):
@@ -64,6 +68,27 @@ class Supervised:
         pane = await self._panes.look(self.pane)
         return pane is not None and not pane.dead and self.outcome() is None
 
+    async def follow_pause(self) -> bool:
+        """Freeze it or thaw it, as is due. True while work is paused."""
+        paused = self._pause.is_on
+        await self._set_frozen(paused)
+        return paused
+
+    async def _set_frozen(self, frozen: bool) -> None:
+        mark = self.folder / keeper.PAUSED
+        if not (frozen or self._is_frozen or mark.exists()):
+            return
+        if frozen:
+            with suppress(OSError):  # On a full disk only its clock goes on.
+                mark.touch()
+        await freeze(self._panes, self.pane, frozen=frozen)
+        self._is_frozen = frozen
+        if not frozen:
+            mark.unlink(missing_ok=True)
+        if pid := await self._panes.pid(self.pane):
+            with suppress(ProcessLookupError):
+                os.kill(pid, keeper.LOOK_AT_PAUSE)
+
     def outcome(self) -> str | None:
         """Its exit status or `keeper.TIMED_OUT`. None if it was ended from outside."""
         with suppress(FileNotFoundError):
@@ -91,6 +116,7 @@ class Supervised:
 
     async def end(self, *, gently: bool = True) -> None:
         self._script.unlink(missing_ok=True)
+        await self._set_frozen(False)
         until = time.monotonic() + keeper.GRACE_SECONDS * 2
         if await self.alive():
             await self._panes.press(self.pane, "C-c" if gently else "C-\\")

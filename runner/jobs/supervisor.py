@@ -22,6 +22,10 @@ class Supervisor:
         for [job] in await self._db.all("SELECT id FROM jobs WHERE ended_at IS NULL"):
             self._jobs.wake(str(job))
 
+    def wake_all(self) -> None:
+        self._jobs.wake_all()
+        self.services.watchers.wake_all()
+
     def doubt_pane(self, pane: str) -> None:
         self._jobs.doubt_pane(pane)
         self.services.watchers.doubt_pane(pane)

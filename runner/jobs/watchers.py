@@ -32,6 +32,10 @@ class Watchers:
         process.woken.set()
         return task
 
+    def wake_all(self) -> None:
+        for process, _ in self._watched.values():
+            process.woken.set()
+
     def doubt_pane(self, pane: str) -> None:
         for process, _ in self._watched.values():
             if process.pane == pane:

@@ -122,6 +122,10 @@ class Driver:
 
     async def _advance(self) -> Step | Wait:
         given = await self._survey()
+        if self._parts.pause.is_on and not given.member.halted:
+            if given.run and given.run.ready and not self._process.kind.has_hooks:
+                return Wait()  # It has no session to resume, so it is frozen instead.
+            given = replace(given, member=replace(given.member, hold=Cause.PAUSED))
         member, run, queued = given.member, given.run, given.work
         if obstacle := self._gate.obstacle(member, run, queued, resumable=given.resumable):
             given = replace(given, work=None, has_context=True)

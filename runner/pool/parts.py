@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crewline.runner.history.snapshots import Snapshots
 from crewline.runner.journal import Journal
 from crewline.runner.owners import Owners
+from crewline.runner.pausing.switch import Switch
 from crewline.runner.pool.launcher import Launcher
 from crewline.runner.pool.steps import Patience
 from crewline.runner.ports import Host
@@ -61,6 +62,7 @@ class Parts:
     launcher: Launcher
     host: AttachedHost
     owners: Owners = field(default_factory=Owners, init=False)
+    pause: Switch = field(default_factory=Switch, init=False)
     snapshots: Snapshots = field(init=False)
 
     def __post_init__(self) -> None:

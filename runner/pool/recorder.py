@@ -133,7 +133,8 @@ class Recorder:
             await self._decisions.close_requests(tx, self._agent, (), at_terminal=False)
             if run.paste and (work := await self._open(tx, run.paste.delivery)):
                 fate = fates.after_run(work, seen=ending.seen, crash=crash)
-                await self._settle(tx, work, Keep() if member.hold else fate)
+                is_held = member.hold or self._parts.pause.is_on
+                await self._settle(tx, work, Keep() if is_held else fate)
             await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)
             if ending.unread:
                 await deliveries.reopen(tx, self._agent, ending.unread)
@@ -154,6 +155,8 @@ class Recorder:
         state: tuple[Activity, str | None]
         if member.wanted is Wanted.STOPPED:
             state = Activity.STOPPED, None
+        elif member.hold is Cause.PAUSED:
+            state = await self._rests_in_pause(member)
         elif member.hold in (Cause.USAGE_LIMIT, Cause.BUDGET):
             state = Activity.WAITING, await self.parking.reason()
         elif member.hold:
@@ -171,6 +174,18 @@ class Recorder:
                     await self._decisions.withdraw_all(tx, self._agent)
                     await self.parking.end(tx, "The agent was stopped.")
                     await self._ledger.forgo_sequel(tx, member.group)
+
+    async def _rests_in_pause(self, member: Member) -> tuple[Activity, str | None]:
+        pause = self._parts.pause
+        async with self._db.write() as tx:
+            has_work = await roster.next_work(tx, self._agent) is not None
+            if has_work and pause.is_on:
+                # Only whoever asks during the pause needs to be told of it.
+                since = pause.pauses[0].since
+                await self._ledger.hold(tx, self._agent, Cause.PAUSED, pause.reasons, since)
+        if has_work or member.wanted is Wanted.RUNNING:
+            return Activity.WAITING, pause.obstacle
+        return Activity.HIBERNATING, None
 
     def _login_command(self, member: Member) -> str:
         own = self._parts.settings.integrations.get(member.integration)

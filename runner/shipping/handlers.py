@@ -58,6 +58,7 @@ class ShippingCommands:
         if "\0" in branch or (await store.attempt(*validity)).returncode:
             raise UserError(f"{branch[:200]!r} is not a valid branch name.")
         async with self._turns[command.to or command.repository, branch]:
+            await self.parts.pause.lifted()
             remote = await self.parts.host.remote_to_push(command.repository, command.to)
             pushed = await self._push(
                 command, Upstream(store, remote, branch, await mirror.network())

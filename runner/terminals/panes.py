@@ -89,6 +89,12 @@ class Panes:
             return await self._look(agent)
         return pane
 
+    async def pid(self, agent: str) -> int | None:
+        """Of the pane's own process, while that lives."""
+        shown = quote("#{?pane_dead,,#{pane_pid}}")
+        lines = await self._run_if_there(f"list-panes -t {_target(agent)} -F {shown}")
+        return int(lines[0]) if lines and lines[0] else None
+
     async def screen(self, agent: str, history: int = 0) -> str:
         lines = await self._run_if_there(f"capture-pane -p -J -S -{history} -t {_target(agent)}")
         return "\n".join(line.rstrip() for line in lines or []).strip("\n")

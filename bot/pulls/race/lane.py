@@ -24,7 +24,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.shipping.commands import CollectCommits
 from crewline.runner.skills import skill_text
 from crewline.runner.tasks.commands import FindTask
-from crewline.runner.values import Task, TaskState, Usage
+from crewline.runner.values import Cause, Task, TaskState, Usage
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,8 @@ class Lane:
             await self._parts.runner.execute(StopGroup(entrant.group))
             return {}
         if task and task.cause != entrant.cause:
-            return {"cause": task.cause}
+            resumed_at = time.time() if entrant.cause is Cause.PAUSED else entrant.resumed_at
+            return {"cause": task.cause, "resumed_at": resumed_at}
         due = rules.deadline(race, entrant, self._patience) if task else None
         if due is not None and due <= time.time():
             return {"mishap": Mishap.HELD if entrant.cause else Mishap.LATE}

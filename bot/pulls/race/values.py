@@ -51,6 +51,7 @@ class Entrant:
     uncommitted: tuple[str, ...] = ()
     proof: Proof | None = None
     finished_at: float = 0
+    resumed_at: float = 0
     title: str = ""
     description: str = ""
     """With `title`, for the pull request. They have passed the filter."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from crewline.runner.checks.commands import RunCheck
 from crewline.runner.checks.handlers import CheckCommands
+from crewline.runner.pausing.switch import Switch
 from crewline.runner.places import Places
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.settings import RunnerSettings
@@ -27,7 +28,9 @@ class Site:
         self.sandbox = Sandbox(sandboxed, [self.places.state])
         self.settings = {}
         self.workspaces = Workspaces(self.places, self.sandbox, self._remote, self._settings)
-        self.checks = CheckCommands(self.places, self.sandbox, self.workspaces.repositories)
+        self.checks = CheckCommands(
+            self.places, self.sandbox, self.workspaces.repositories, Switch()
+        )
         self.path = self.workspaces.path("g")
         [self.mirror] = self.workspaces.borrowed(MAIN)
 

@@ -1,0 +1,1 @@
+"""Stopping all work at once, and taking it up again."""

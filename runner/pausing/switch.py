@@ -1,0 +1,54 @@
+"""Whether work is paused. Drivers ask at every step, so the answer is kept in memory."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, TypeVar
+
+from crewline.runner.pausing.commands import Pause
+
+Outcome = TypeVar("Outcome")
+
+
+class Switch:
+    def __init__(self) -> None:
+        self.pauses: tuple[Pause, ...] = ()
+        self._on = asyncio.Event()
+        self._off = asyncio.Event()
+        self._off.set()
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.pauses)
+
+    @property
+    def reasons(self) -> str:
+        return "; ".join(each.reason for each in self.pauses if each.reason)
+
+    @property
+    def obstacle(self) -> str:
+        """To follow "waits for"."""
+        return "the end of the pause" + (f" ({self.reasons})" if self.reasons else "")
+
+    def show(self, pauses: Iterable[Pause]) -> None:
+        self.pauses = tuple(pauses)
+        now, before = (self._on, self._off) if self.pauses else (self._off, self._on)
+        before.clear()
+        now.set()
+
+    async def lifted(self) -> None:
+        while self.pauses:
+            await self._off.wait()
+
+    async def outside(self, work: Callable[[], Coroutine[Any, Any, Outcome]]) -> Outcome:
+        """For work that can begin anew: a pause ends it, and it is repeated afterwards."""
+        while True:
+            await self.lifted()
+            working, paused = asyncio.create_task(work()), asyncio.create_task(self._on.wait())
+            try:
+                await asyncio.wait([working, paused], return_when=asyncio.FIRST_COMPLETED)
+                if working.done():
+                    return working.result()
+            finally:
+                for task in (working, paused):
+                    task.cancel()
+                await asyncio.wait([working, paused])
