@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from crewline.bot.github import RateLimited, Unavailable
+from crewline.runner import pulse
 
 log = logging.getLogger(__name__)
 
@@ -28,5 +29,6 @@ async def patiently(attempt: Callable[[], Awaitable[Result]]) -> Result:
         except (RateLimited, Unavailable) as error:
             pause = error.retry_after if isinstance(error, RateLimited) else pause_after(failures)
             log.warning("%s. Asking again in %.1f s", error, pause)
-        await asyncio.sleep(pause)
+        with pulse.allowing(pause):
+            await asyncio.sleep(pause)
         failures += 1

@@ -19,6 +19,7 @@ from crewline.bot.intake.inbox import Inbox
 from crewline.bot.intake.schedule import Allowance, Pace, next_polls
 from crewline.bot.intake.watch import FEEDS, Poll, Watch
 from crewline.bot.settings import PollingSettings
+from crewline.runner import pulse
 from crewline.runner.storage import Database, Schema
 
 log = logging.getLogger(__name__)
@@ -168,7 +169,8 @@ class Poller:
         pace, repository = self.paces[id], self._repositories.get(id)
         try:
             if repository:
-                pace.failures = 0 if await self.poll(repository) else pace.failures + 1
+                with pulse.step("intake", f"a poll of {repository.full_name}"):
+                    pace.failures = 0 if await self.poll(repository) else pace.failures + 1
         except Exception as error:
             if not pace.failures and repository:
                 expected = isinstance(error, GitHubError)
@@ -197,7 +199,8 @@ class Poller:
 
     async def _book_request(self, installation: int) -> None:
         if wait := self._allowances[installation].take(self._now()):
-            await asyncio.sleep(wait)
+            with pulse.allowing(wait):
+                await asyncio.sleep(wait)
 
     def _saw_person(self, repository: int, at: float) -> None:
         pace = self.paces[repository]

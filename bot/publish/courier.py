@@ -47,6 +47,17 @@ class Courier:
         rows = await self._db.all("SELECT installation, until FROM outbox_pauses")
         self._pauses = {row["installation"]: row["until"] for row in rows}
 
+    async def clock_put_back(self, seconds: float) -> None:
+        """Or else each write that waits would wait that much longer."""
+        self._pauses = {key: until - seconds for key, until in self._pauses.items()}
+        async with self._db.write() as tx:
+            await tx.run("UPDATE outbox_pauses SET until = until - ?", (seconds,))
+            await tx.run(
+                "UPDATE outbox SET not_before = min(not_before, :soon),"
+                " doubt_until = min(doubt_until, :soon) WHERE state = 'pending'",
+                {"soon": self._clock() + LANDING_TIME},
+            )
+
     def paused_until(self, installation: int | None) -> float:
         return self._pauses.get(installation, 0)
 

@@ -40,6 +40,10 @@ class Queue:
         """Look again at what is due."""
         self._scheduler.wake()
 
+    async def clock_moved(self, seconds: float) -> None:
+        """After sleep or a jump, by which the wall clock has left the timers behind."""
+        await self._scheduler.clock_moved(seconds)
+
     async def take_turn(self, patience: float) -> bool:
         """Before a write that cannot be a row. False if it would wait longer than `patience`."""
         return await self._scheduler.take_turn(patience)

@@ -13,6 +13,7 @@ from crewline.bot.publish.courier import Courier
 from crewline.bot.publish.pacer import Pacer, Priority
 from crewline.bot.publish.writes import REACTIONS, Form, Write
 from crewline.bot.settings import GitHubSettings
+from crewline.runner import pulse
 from crewline.runner.storage import Database
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,11 @@ class Scheduler:
     def wake(self) -> None:
         self._woken.set()
 
+    async def clock_moved(self, seconds: float) -> None:
+        if seconds < 0:
+            await self._courier.clock_put_back(-seconds)
+        self.wake()
+
     async def take_turn(self, patience: float) -> bool:
         """Count a write that is no row. False if the pacer would hold it beyond `patience`."""
         give_up = self._clock() + patience
@@ -70,7 +76,8 @@ class Scheduler:
             while True:
                 self._woken.clear()
                 try:
-                    delay = await self._start_due(self._pacer)
+                    with pulse.step("outbox", "reading what is due"):
+                        delay = await self._start_due(self._pacer)
                 except Exception:
                     log.exception("Could not read the outbox")
                     delay = _PAUSE_AFTER_FAULT
@@ -125,7 +132,8 @@ class Scheduler:
     ) -> None:
         async def guarded() -> None:
             try:
-                await step
+                with pulse.step("outbox", f"write {write.id}"):
+                    await step
             except Exception:
                 log.exception("Could not record what became of %s", write.key)
                 await asyncio.sleep(_PAUSE_AFTER_FAULT)
