@@ -14,15 +14,18 @@ from urllib.parse import quote
 from crewline.bot.github.clock import Clock
 from crewline.bot.github.connection import Connection, Params, complaint, decoded, failure
 from crewline.bot.github.credentials import AppKey, Tokens
-from crewline.bot.github.errors import RateLimited, Refused, Unavailable
+from crewline.bot.github.errors import GitHubError, RateLimited, Refused, Unavailable
 from crewline.bot.github.limits import Limits, Resource, is_throttled
 from crewline.bot.github.values import App, Json, Repository, User
 from crewline.bot.settings import GitHubServer, GitHubSettings
+from crewline.runner import pulse
 
 if TYPE_CHECKING:
     import httpx
 
 PAGE_SIZE = 100
+_LONGEST_CALL = 900
+"""While GitHub is silent, calls queue for a token, each behind the others' time-outs."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class GitHub:
     ) -> None:
         self.clock = clock
         self.limits = Limits(clock)
+        self.trouble: str | None = None
+        """Why the last call failed, if an outage, a rate limit or the App's key was the cause."""
         self._graphql_url = settings.graphql_url
         self._connection = connection
         self._key = key
@@ -92,6 +97,28 @@ class GitHub:
         A stale credential is renewed and the call made once more. Nothing else is repeated, as
         only the caller knows whether that is safe.
         """
+        try:
+            with pulse.allowing(_LONGEST_CALL):
+                response = await self._request(
+                    method, path, installation, json, params, etag, is_download
+                )
+        except GitHubError as error:
+            was_heard = isinstance(error, Refused) and error.status != 401
+            self.trouble = None if was_heard else str(error)
+            raise
+        self.trouble = None
+        return response
+
+    async def _request(
+        self,
+        method: str,
+        path: str,
+        installation: int | None,
+        json: Any,
+        params: Params | None,
+        etag: str | None,
+        is_download: bool,
+    ) -> httpx.Response:
         resource: Resource = "graphql" if path == self._graphql_url else "core"
         if wait := self.limits.wait(installation, resource):
             raise RateLimited(wait)
