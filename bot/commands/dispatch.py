@@ -15,6 +15,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import LONGEST_PAUSE, pause_after
 from crewline.bot.github import Refused, Thread
 from crewline.bot.intake import Entry, Happening
+from crewline.runner import pulse
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,8 @@ class Dispatcher:
         async with asyncio.TaskGroup() as workers:
             while True:
                 try:
-                    entries = await self._parts.inbox.pending()
+                    with pulse.step("intake", "reading the inbox"):
+                        entries = await self._parts.inbox.pending()
                 except sqlite3.Error:
                     log.exception("The inbox cannot be read")
                     await asyncio.sleep(LONGEST_PAUSE)
@@ -52,7 +54,11 @@ class Dispatcher:
             entry = queue.popleft()
             for failures in count():
                 try:
-                    await self._dispatch(entry)
+                    with (
+                        pulse.step("intake", f"inbox entry {entry.id}"),
+                        pulse.allowing(pulse.SLOW_SECONDS),
+                    ):
+                        await self._dispatch(entry)
                     self.on_settled()
                     break
                 except Exception:
