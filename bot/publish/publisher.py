@@ -19,6 +19,7 @@ from crewline.bot.publish.panels import Panels
 from crewline.bot.publish.replies import Reply, reply_to
 from crewline.bot.publish.subjects import Subject
 from crewline.bot.settings import GitHubSettings
+from crewline.runner import pulse
 from crewline.runner.commands import GetGroup, ListGroups
 from crewline.runner.errors import NotFound
 from crewline.runner.events import (
@@ -158,8 +159,9 @@ class Publisher:
         async for number, event in self._runner.events(stored):
             if not isinstance(event, MessageSent | DeliveryEnded) and await self._is_shown(event):
                 await self.plugins_settled()
-                async with self._drawing:
-                    await self._publish(number, event)
+                with pulse.step("outbox", f"event {number}"), pulse.allowing(pulse.SLOW_SECONDS):
+                    async with self._drawing:
+                        await self._publish(number, event)
                 stored = number
             elif number - stored >= _SKIPS_PER_COMMIT:
                 async with self._db.write() as tx:
