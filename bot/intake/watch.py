@@ -11,7 +11,7 @@ from crewline.bot.github import GitHub, Json, PageCache, Refused, Repository, Th
 from crewline.bot.github.client import PAGE_SIZE, Page
 from crewline.bot.github.connection import Params, decoded
 from crewline.bot.intake import payloads
-from crewline.bot.intake.feeds import Feed
+from crewline.bot.intake.feeds import OVERLAP, Feed
 from crewline.bot.intake.happenings import Happening, IssueFacts, Kind
 
 log = logging.getLogger(__name__)
@@ -113,6 +113,9 @@ class Poll:
         filters = {"state": "all"} if name == ISSUES else {}
         reading = feed.read(self._fetch, f"{self._repository.path}/{name}", filters, self._now)
         self.feeds[name], items = await self._unless_refused(name, reading) or (feed, [])
+        # If the clock had just been put forward, only this answer has told GitHub's time again.
+        if self.feeds[name].since > (latest := max(feed.since, self._github.clock.now() - OVERLAP)):
+            self.feeds[name] = replace(self.feeds[name], since=max(feed.since, int(latest)))
         for item in items:
             if name == COMMENTS:
                 self._found.append(payloads.comment(self._repository.id, item))
