@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import re
 import time
 from collections.abc import Coroutine
@@ -9,6 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from crewline.runner import pulse
+from crewline.runner.clocks import clock_gap
 from crewline.runner.errors import SetUpFailed, UserError
 from crewline.runner.history import snapshots
 from crewline.runner.integrations.base import TOOLS_LISTED
@@ -64,6 +67,11 @@ class Driver:
     def run(self) -> Run | None:
         return self._process.run
 
+    @property
+    def is_at_work(self) -> bool:
+        run = self.run
+        return bool(self._errand or (run and (run.busy or run.paste) and not run.dialog))
+
     def wake(self) -> None:
         self._woken.set()
 
@@ -99,11 +107,12 @@ class Driver:
                 self._woken.clear()
                 watching = len(self._watchers)
                 try:
-                    if not adopted:
-                        await self._process.adopt()
-                        adopted = True
-                        self._unrecorded |= self.run is not None
-                    step = await self._advance()
+                    with pulse.step("delivery", f"the agent {self._agent}"):
+                        if not adopted:
+                            await self._process.adopt()
+                            adopted = True
+                            self._unrecorded |= self.run is not None
+                        step = await self._advance()
                 except Exception as error:
                     await self._survive(error)
                     adopted, step = False, Wait(time.time() + _RETRY_SECONDS)
@@ -158,7 +167,8 @@ class Driver:
                     await self._record.rests(member, "a free slot (`limits.live_agents`)")
                     return Wait()
                 planning, target = (work.is_plan, work.target) if work else (False, None)
-                await self._process.launch(member, planning=bool(planning), target=target)
+                with pulse.allowing(pulse.SLOW_SECONDS):
+                    await self._process.launch(member, planning=bool(planning), target=target)
             case Step.PASS_NOTICES, Run() as run, _:
                 return await self._pass_notices(run)
             case Step.FIND_INPUT_BOX, Run() as run, _:
@@ -194,6 +204,7 @@ class Driver:
 
     async def _survey(self) -> Situation:
         parts, process = self._parts, self._process
+        await process.follow_clock()
         if self._tools_listed and process.run:
             self._tools_listed, self._listed_at = False, time.time()
             if signals := list(process.kind.from_hook(TOOLS_LISTED, None)):
@@ -210,8 +221,13 @@ class Driver:
                 await process.change(run)
         # What its CLI runs in the background must not keep its own subtasks from starting.
         pinned = run and run.jobs_running and not await is_awaited_by(parts.db, self._agent)
+        # By the run's own clock, in case the machine has slept since this survey began.
+        now = time.time()
+        if run and run.on_the_clock(clock_gap(), now) is not run:
+            now = time.monotonic() + run.clock_gap
+            self.wake()
         return Situation(
-            *(member, run, work, time.time(), parts.patience, limits),
+            *(member, run, work, now, parts.patience, limits),
             has_context=self._context_for(run, work) is not None,
             resumable=bool(run and process.kind.has_hooks and not pinned),
             must_yield=self._slots.must_yield(self._agent),
@@ -225,7 +241,8 @@ class Driver:
             db, delivery = self._parts.db, work.delivery
             if self._woken.is_set() and not await roster.next_work(db, self._agent, only=delivery):
                 self._errand.cancel()
-            await self._errand
+            with pulse.allowing(math.inf):  # A clone or a set-up command has limits of its own.
+                await self._errand
         except UserError as error:
             cause = Cause.SET_UP if isinstance(error, SetUpFailed) else Cause.WORKSPACE
             await self._record.decided(work, Fail(cause, str(error)))

@@ -43,6 +43,9 @@ class Drivers:
         self._drivers[agent].wake()
         return self._drivers[agent]
 
+    def at_work(self) -> int:
+        return sum(driver.is_at_work for driver in self._drivers.values())
+
     def wake_all(self) -> None:
         self.scheduler.review()
         for driver in self._drivers.values():

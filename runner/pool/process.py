@@ -8,7 +8,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from signal import SIGINT
 
+from crewline.runner import pulse
 from crewline.runner.assignments import Target
+from crewline.runner.clocks import clock_gap
 from crewline.runner.decisions import inbox
 from crewline.runner.decisions.window import DecisionWindow
 from crewline.runner.errors import UserError
@@ -67,6 +69,7 @@ class Process:
         if run is None:
             return
         self._channels = await parts.launcher.connect(self._agent, run, self._on_ring)
+        await self.follow_clock()
         self.pane_in_doubt = True
         pane = await parts.panes.look(self._agent)
         if pane and pane.rang:
@@ -111,6 +114,11 @@ class Process:
             await launcher.start(member, run, blueprint)
         except UserError as error:
             await self._close(run, Ending(crash=str(error)))
+
+    async def follow_clock(self) -> None:
+        """Time that the machine slept through, or that its clock skipped, counts for nothing."""
+        if self.run and (run := self.run.on_the_clock(clock_gap(), time.time())) is not self.run:
+            await self.change(run)
 
     async def observe(self) -> None:
         """Catch up with the CLI and its pane."""
@@ -220,6 +228,7 @@ class Process:
                 if signals:
                     run = await self.record.heard(run, signals, service_was_down=service_was_down)
                 self.run = run
+                pulse.headway()
                 await asyncio.sleep(0)  # An agent that floods its files holds up only itself.
         return self.run
 

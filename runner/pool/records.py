@@ -1,9 +1,10 @@
 """What is known of an agent, of its run and of the message at the head of its queue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from crewline.runner.assignments import Choice, Target
+from crewline.runner.clocks import JUMP_SECONDS, clock_gap
 from crewline.runner.messages.deliveries import Reminder
 from crewline.runner.values import Activity, Cause, Checkout, ContentType, Intent
 
@@ -115,6 +116,32 @@ class Run:
 
     unbriefed: bool = False
     """Its session is new, and has not yet been told of the conversation so far."""
+
+    clock_gap: float = field(default_factory=clock_gap, compare=False)
+    """As it was when the run's times were written."""
+
+    def on_the_clock(self, gap: float, now: float) -> "Run":
+        """The same run if the clock has not moved. Else its times move along with it."""
+        if abs(moved := gap - self.clock_gap) <= JUMP_SECONDS:
+            return self
+
+        def past(moment: float) -> float:
+            return min(moment + moved, now)
+
+        paste = self.paste
+        if paste:
+            deadline = paste.deadline and paste.deadline + moved
+            paste = replace(paste, at=past(paste.at), deadline=deadline)
+        return replace(
+            self,
+            clock_gap=gap,
+            # Once it is ready, this is only compared with the times of files, which stay.
+            started_at=self.started_at if self.ready else past(self.started_at),
+            heard_at=past(self.heard_at),
+            dialog_at=self.dialog_at and past(self.dialog_at),
+            interrupted_at=self.interrupted_at and past(self.interrupted_at),
+            paste=paste,
+        )
 
     def time_left(self, now: float) -> float | None:
         """For the task in hand. The clock stands still while a dialog is open."""
