@@ -60,6 +60,12 @@ class Runner(Protocol):
         With `rehearse` nothing changes, and a change to a running agent's prompt is refused too.
         """
 
+    def at_work(self) -> int:
+        """How many agents and jobs are. One that waits for a person is not. It reads no table."""
+
+    def clock_moved(self) -> None:
+        """After sleep or a jump, timers no longer end at the times that they were set for."""
+
     def attach(self, host: Host) -> None:
         """Tasks on a checkout wait until this has been called."""
 

@@ -173,6 +173,14 @@ class LocalRunner:
         self._learner.woken.set()
         await self._supervisor.services.follow_settings()
 
+    def at_work(self) -> int:
+        return self._drivers.at_work() + self._supervisor.running_jobs()
+
+    def clock_moved(self) -> None:
+        self._drivers.wake_all()
+        self._reaper.woken.set()
+        self._learner.woken.set()
+
     def attach(self, host: Host) -> None:
         self._host.attach(host)
 

@@ -26,6 +26,9 @@ class Supervisor:
         self._jobs.wake_all()
         self.services.watchers.wake_all()
 
+    def running_jobs(self) -> int:
+        return self._jobs.count()
+
     def doubt_pane(self, pane: str) -> None:
         self._jobs.doubt_pane(pane)
         self.services.watchers.doubt_pane(pane)

@@ -36,6 +36,9 @@ class Watchers:
         for process, _ in self._watched.values():
             process.woken.set()
 
+    def count(self) -> int:
+        return len(self._watched)
+
     def doubt_pane(self, pane: str) -> None:
         for process, _ in self._watched.values():
             if process.pane == pane:
