@@ -24,6 +24,7 @@ from crewline.runner.decisions import commands as decide
 from crewline.runner.history.commands import ReadDiff
 from crewline.runner.memory import commands as memory
 from crewline.runner.memory import learning_commands as learning
+from crewline.runner.network import commands as network
 from crewline.runner.spending.commands import ListSpending
 from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
@@ -106,6 +107,8 @@ OPERATIONS = (
     Operation(
         decide.Answer, f"POST {_DECISION}/answer", "answer", "decision", fixed=_BY_THE_OPERATOR
     ),
+    Operation(network.ListHosts, "GET /hosts", "host list", "hosts"),
+    Operation(network.RevokeHost, "DELETE /hosts/{host}", "host revoke", "revoked"),
     Operation(run.InterruptAgent, f"POST {_AGENT}/interrupt", "interrupt", "agent"),
     Operation(run.RestartAgent, f"POST {_AGENT}/restart", "restart", "start"),
     Operation(run.ResumeGroup, f"POST {_GROUP}/resume", "resume", "group"),

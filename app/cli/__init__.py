@@ -80,6 +80,7 @@ NOUNS = {
     "reviews": "Show and cancel reviews. `crewline review` starts one.",
     "subtask": "List, show and cancel subtasks, and read their files.",
     "memory": "Search, add to, drop from, export and import what the crew has learnt.",
+    "host": "List the hosts that sandboxes may reach, and take one back.",
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",

@@ -7,6 +7,7 @@ from typing import Any
 
 from crewline.app.cli import (
     board,
+    host_views,
     memory_views,
     plugins,
     pull_views,
@@ -88,12 +89,31 @@ def decisions(answer: list[Json], width: int) -> Lines:
 
 def decision(answer: Json, width: int) -> Lines:
     """Never shortened: a person approves what this shows."""
-    what = f"{answer['kind']} {answer['tool']}".strip()
-    yield inert(f"{answer['number']}. {answer['agent']} in {answer['group']}: {what}")
-    lines = [*answer["text"].splitlines(), *(f"- {option}" for option in answer["options"])]
+    what, options = f"{answer['kind']} {answer['tool']}".strip(), answer["options"]
+    outcome = answer["state"].capitalize()
+    if answer["kind"] == "network":
+        what = f"{answer['tool']} wants to connect to".strip()
+        ways = zip(options, ("", " --always", " --everywhere"), strict=True)
+        options = [f"{scope}: crewline allow {answer['number']}{flag}" for scope, flag in ways]
+        if answer["state"] != "open":
+            options, outcome = (
+                [],
+                f"{outcome} {answer['reply']}" if outcome == "Allowed" else outcome,
+            )
+    who = " in ".join(filter(None, (answer["agent"], answer["group"])))
+    yield inert(f"{answer['number']}. {who}: {what}")
+    lines = [*answer["text"].splitlines(), *(f"- {option}" for option in options)]
     yield from (INDENT + inert(line) for line in lines)
     if answer["state"] != "open":
-        yield f"{answer['state'].capitalize()}."
+        yield f"{outcome}."
+
+
+def hosts(answer: list[Json], width: int) -> Lines:
+    return host_views.hosts(answer, width)
+
+
+def revoked(answer: list[Json], width: int) -> Lines:
+    return host_views.revoked(answer, width)
 
 
 def changes(answer: Json, width: int) -> Lines:

@@ -12,6 +12,7 @@ _HEADLINES = {
     "limit": "has reached a usage limit",
     "budget": "has reached a budget",
     "consent": "needs your consent",
+    "network": "wants to connect to",
 }
 
 

@@ -19,6 +19,7 @@ FEATURES = (
     "groups",
     "terminals",
     "messages",
+    "hosts",
     "editing",
     "changes",
     "memory",

@@ -9,6 +9,7 @@ from pydantic import HttpUrl, ValidationError
 
 from crewline.app.setup.manifest import Plan
 from crewline.runner.errors import UserError
+from crewline.runner.hosts import host_rule
 
 MAX_NAME_LENGTH = 34
 
@@ -61,6 +62,17 @@ def login(text: str, of: str) -> str:
             " address of the profile: letters, digits and hyphens."
         )
     return name
+
+
+def hosts(text: str) -> list[str]:
+    """From a list with spaces or commas."""
+    rules = []
+    for word in text.replace(",", " ").split():
+        try:
+            rules.append(host_rule(word))
+        except ValueError as error:
+            raise UserError(f"“{word}” is no host: {error}.") from None
+    return list(dict.fromkeys(rules))
 
 
 def github_url(text: str) -> str:

@@ -84,6 +84,13 @@ class Guide:
         logins.Account.of(service.config, service.home.places, integration).store(secret)
         await service.runner.execute(LoginChanged(integration))
 
+    async def allow_hosts(self, hosts: list[str]) -> None:
+        def add(config: dict[str, Any]) -> None:
+            network = config.setdefault("network", {})
+            network["allow"] = list(dict.fromkeys([*(network.get("allow") or ()), *hosts]))
+
+        await self._edit(add)
+
     async def ring(self) -> None:
         settings = self._service.config.github
         if settings is None or settings.control_repository is None:

@@ -122,6 +122,11 @@ def build(service: Service) -> Blueprint:
         secret = await _field("secret")
         return await act(lambda: guide.log_in(secret))
 
+    @routes.post("/hosts")
+    async def allow_hosts() -> ResponseReturnValue:
+        hosts = answers.hosts(" ".join((await request.form).getlist("host")))
+        return await act(lambda: guide.allow_hosts(hosts))
+
     @routes.post("/ring")
     async def ring() -> ResponseReturnValue:
         return await act(guide.ring, waited=0)

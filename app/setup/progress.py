@@ -3,14 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from crewline.app.setup.package_hosts import PackageHost
 from crewline.runner.sandbox import Problem
 
-StepName = Literal["sandbox", "app", "install", "operator", "control", "login", "ring"]
+StepName = Literal["sandbox", "app", "install", "operator", "control", "login", "hosts", "ring"]
 
 UNSANDBOXED = (
     "Agents then run with your own rights. They can read whatever you can, the App's key and your"
     " SSH keys included, and text in an issue may talk them into it. They ask before each action,"
     " and that is all that holds them back. This writes `sandbox: none` to `config.yaml`."
+)
+
+ABOUT_HOSTS = (
+    "Agents reach their model, and you are asked about any other host. Allow your package managers'"
+    " hosts now, so that installing needs no asking. They go to `network.allow` in `config.yaml`,"
+    " and hold for outsiders' pull requests too."
 )
 
 FIRST_COMMANDS = {
@@ -68,6 +75,11 @@ class Progress:
     control: str | None = None
     control_problem: str | None = None
     test_issue: str | None = None
+    guarded: bool = True
+    allowed_hosts: int | None = None
+    """None until the user has been asked."""
+    package_hosts: list[PackageHost] = field(default_factory=list)
+    """Looked for only at their step."""
 
     @property
     def steps(self) -> list[Step]:
@@ -94,9 +106,19 @@ class Progress:
                 agent.logged_in and not agent.problem,
                 f"`{agent.integration}` has a login.",
             ),
+            (
+                "hosts",
+                "Choose the hosts that agents may reach",
+                self.allowed_hosts is not None or self.test_issue,
+                f"Their model and {self.allowed_hosts or 'no'} more. You are asked about others.",
+            ),
             ("ring", "Ring your phone", self.test_issue, "The bot has mentioned you."),
         ]
-        needless = {"sandbox": not self.sandbox, "operator": self.owner_operates}
+        needless = {
+            "sandbox": not self.sandbox,
+            "operator": self.owner_operates,
+            "hosts": not self.guarded,
+        }
         shown = [row for row in rows if not needless.get(row[0])]
         return [
             Step(name, number, title, outcome if done else None)

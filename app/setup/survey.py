@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from crewline.app.home import Home
 from crewline.app.service import Service
+from crewline.app.setup.package_hosts import package_hosts
 from crewline.app.setup.progress import AgentFacts, AppFacts, Progress
 from crewline.bot.github import App, GitHubError, Refused, Repository
 from crewline.bot.settings import GitHubSettings, OperatorSettings
@@ -18,14 +19,18 @@ if TYPE_CHECKING:
 
 
 async def survey(service: Service) -> Progress:
-    progress = Progress(_agent(service))
-    if service.config.sandbox != "none":
+    progress = Progress(_agent(service), guarded=service.config.sandbox != "none")
+    if (allowed := service.config.network.allow) is not None:
+        progress.allowed_hosts = len(allowed)
+    if progress.guarded:
         progress.sandbox = await asyncio.to_thread(sandbox_problem)
     if service.config.github and service.bot:
         try:
             await _ask_github(progress, service.config.github, service.bot)
         except GitHubError as error:
             progress.trouble = with_advice(error)
+    if progress.current == "hosts":
+        progress.package_hosts = await package_hosts()
     return progress
 
 

@@ -24,7 +24,8 @@ from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.app.setup import answers
 from crewline.app.setup.manifest import prefilled_url
-from crewline.app.setup.progress import FIRST_COMMANDS, UNSANDBOXED, Progress, StepName
+from crewline.app.setup.package_hosts import PackageHost
+from crewline.app.setup.progress import ABOUT_HOSTS, FIRST_COMMANDS, UNSANDBOXED, Progress, StepName
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
@@ -94,6 +95,8 @@ class Dialogue:
                 raise UserError(progress.agent.problem)
             pasted = not _confirm("Log in with a subscription (n: paste a key)?", True)
             auth(progress.agent.integration, stdin=pasted)
+        elif progress.current == "hosts":
+            self._choose_hosts(progress.package_hosts)
         else:
             self._ring()
 
@@ -146,6 +149,13 @@ class Dialogue:
         _say(listing or "The App sees no private repository yet.")
         if typed := _ask("Number or owner/name (empty: look again)"):
             self._call("POST", "/control", repository=numbered.get(typed, typed))
+
+    def _choose_hosts(self, found: list[PackageHost]) -> None:
+        listing = "\n".join(f"  {each.host} for {', '.join(each.managers)}" for each in found)
+        _say(f"{ABOUT_HOSTS}\n\n{listing or 'No package manager on this machine named a host.'}")
+        chosen = [each.host for each in found] if found and _confirm("Allow them?", True) else []
+        chosen.append(_ask("Other hosts to allow (empty: none)"))
+        self._call("POST", "/hosts", host=" ".join(chosen))
 
     def _ring(self) -> None:
         _pause("Press Enter, and the bot opens an issue that mentions you")

@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 from quart import Response, render_template, request, url_for
 
 from crewline.app.setup.manifest import PERMISSIONS, PURPOSES, Plan, manifest
-from crewline.app.setup.progress import FIRST_COMMANDS, UNSANDBOXED, Account, Progress
+from crewline.app.setup.progress import ABOUT_HOSTS, FIRST_COMMANDS, UNSANDBOXED, Account, Progress
 
 
 async def steps(
@@ -24,6 +24,7 @@ async def steps(
         typed=typed,
         candidate=candidate,
         waited=request.args.get("waited", type=int) if progress.current == "ring" else None,
+        about_hosts=ABOUT_HOSTS,
         unsandboxed=UNSANDBOXED,
         first_commands=FIRST_COMMANDS,
     )

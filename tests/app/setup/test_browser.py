@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.app.installation import API_KEY
+from tests.app.setup.visitor import MIRROR
 
 
 @pytest.mark.offline
@@ -43,12 +44,15 @@ async def test_from_an_empty_home_to_a_mention(visitor, hub, chromium):
         await page.get_by_text("Paste a token or API key instead").click()
         await page.get_by_label("Token or API key").fill(API_KEY)
         await press("Save")
+        await page.get_by_label("Other hosts").fill("https://Docs.example.com/a, *.example.org")
+        await press("Allow these hosts")
         await press("Send a test mention")
         await expect(page.get_by_text("Your crew is ready")).to_be_visible(timeout=20_000)
         await browser.close()
 
     assert not [text for text in complaints if "Content Security Policy" in text]
     assert visitor.config.github.operators.users == [hub.operator.id]
+    assert visitor.config.network.allow == [MIRROR, "docs.example.com", "*.example.org"]
     (mention,) = hub.notified(hub.operator)
     hub.call(hub.operator, "POST", f"{mention.issue.path}/comments", {"body": "/crew help"})
     await hub.until(lambda: any(each.author is hub.bot for each in mention.issue.comments))

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.app.installation import API_KEY, EXECUTABLE
+from tests.app.setup.visitor import MIRROR
 from tests.support.pane import Pane
 from tests.support.waiting import eventually
 
@@ -46,12 +47,15 @@ async def test_the_whole_set_up_with_no_browser_on_this_machine(visitor, termina
     await answer(terminal, "Number or owner/name", "1")
     await answer(terminal, "subscription", "n")
     await answer(terminal, "Paste the token", API_KEY)
+    await answer(terminal, "Allow them?", "y")
+    await answer(terminal, "Other hosts", "")
     await answer(terminal, "mentions you", "")
 
     assert await eventually(terminal.exit_status, timeout=30, interval=0.1) == "0"
     screen = terminal.screen()
     assert f"{hub.url}/organizations/acme/settings/apps/new?name=crewline-" in screen
     assert "Your crew is ready" in screen
+    assert visitor.config.network.allow == [MIRROR]
     assert app.pem.splitlines()[1] not in screen
     assert (visitor.home.keys / "app.pem").read_text() == app.pem
     assert [mention.issue.repo for mention in hub.notified(hub.operator)] == [hub.control]

@@ -8,6 +8,8 @@ import httpx
 
 from crewline.app.config import load_config
 
+MIRROR = "mirror.example:8443"
+
 
 class Visitor:
     def __init__(self, crewline):
