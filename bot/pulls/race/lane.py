@@ -19,6 +19,7 @@ from crewline.bot.pulls.rules import UNCOMMITTED, change_of
 from crewline.bot.pulls.values import Proof
 from crewline.bot.pulls.wording import OUR_FAULT
 from crewline.runner.checks.commands import RunCheck
+from crewline.runner.clocks import clock_gap
 from crewline.runner.commands import GetGroup, ListPastAgents, StopGroup, SubmitTask
 from crewline.runner.errors import UserError
 from crewline.runner.shipping.commands import CollectCommits
@@ -41,6 +42,7 @@ class Lane:
         self.news = asyncio.Event()
         """Its group has had an event, or another entrant has moved."""
         self.rivals: Collection[Lane] = ()
+        self._gaps: dict[float, float] = {}
         self._crew = crew
         self._parts = parts
         self._key = race.key
@@ -91,6 +93,8 @@ class Lane:
             resumed_at = time.time() if entrant.cause is Cause.PAUSED else entrant.resumed_at
             return {"cause": task.cause, "resumed_at": resumed_at}
         due = rules.deadline(race, entrant, self._patience) if task else None
+        if due is not None:  # Sleep since it was first seen does not count.
+            due += (gap := clock_gap()) - self._gaps.setdefault(due, gap)
         if due is not None and due <= time.time():
             return {"mishap": Mishap.HELD if entrant.cause else Mishap.LATE}
         with suppress(TimeoutError):
