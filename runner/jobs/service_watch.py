@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from crewline.runner.clocks import clock_gap
 from crewline.runner.errors import UserError
 from crewline.runner.jobs import health, service_launch, service_table
 from crewline.runner.jobs.supervised import Supervised
@@ -82,7 +83,7 @@ class ServiceWatch:
         self, began: Row, settings: ServiceSettings, process: Supervised
     ) -> str | None:
         """Until it fails, and then how; or until something else is wanted of it."""
-        name, failures = began["name"], 0
+        name, failures, gap = began["name"], 0, clock_gap()
         while True:
             process.woken.clear()
             row = await service_table.row_of(self.parts.db, name)
@@ -94,7 +95,7 @@ class ServiceWatch:
             port, path = settings.port, settings.health != "none" and settings.health
             complaint = await health.complaint(port, path) if port and path else None
             pause = settings.check_seconds if port and path else math.inf
-            age = time.time() - row["launched_at"]
+            age = time.time() - row["launched_at"] - (clock_gap() - gap)
             if complaint is None:
                 failures = 0
                 await self._show(name, ServiceState.RUNNING)
