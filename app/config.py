@@ -17,6 +17,7 @@ from crewline.app.config_yaml import Document, Location, YamlProblem, read_yaml
 from crewline.app.home import Home
 from crewline.app.schedule_checks import schedule_faults
 from crewline.app.token_checks import token_faults
+from crewline.app.uptime.settings import UptimeSettings
 from crewline.bot.plugins.settings import OtherPlugin, PluginsSettings, Switch, given
 from crewline.bot.settings import GitHubSettings
 from crewline.bot.triggers.settings import Schedule
@@ -68,6 +69,8 @@ class ServerSettings(Section):
 class Config(RunnerSettings):
     server: ServerSettings = ServerSettings()
     """Where the service listens. A new `host` or `port` takes a restart."""
+    uptime: UptimeSettings = UptimeSettings()
+    """Alarms, keeping the machine awake, and when the service counts as wedged."""
     github: GitHubSettings | None = None
     """The GitHub App. Without one, Crewline is a local pool of agents."""
     schedules: dict[Id, Schedule] = {}

@@ -89,6 +89,22 @@ class Home:
         return self.state / "service.url"
 
     @property
+    def supervisor_file(self) -> Path:
+        return self.state / "supervisor.pid"
+
+    @property
+    def incidents_file(self) -> Path:
+        return self.state / "incidents.json"
+
+    @property
+    def alarm_file(self) -> Path:
+        return self.state / "alarm-command"
+
+    @property
+    def environment_file(self) -> Path:
+        return self.state / "environment.json"
+
+    @property
     def log_file(self) -> Path:
         return self.state / "service.log"
 

@@ -16,6 +16,7 @@ from crewline.app.runs.commands import RunRequest
 from crewline.app.runtime import commands as traffic
 from crewline.app.threads.commands import ListThreads
 from crewline.app.topology import commands as edit
+from crewline.app.uptime.commands import GetHealth
 from crewline.bot.pulls import commands as pulls
 from crewline.bot.review import commands as review
 from crewline.runner import commands as run
@@ -194,6 +195,7 @@ OPERATIONS = (
     Operation(ListSpending, "GET /spending", "spending", "spending"),
     Operation(plugins.ListPlugins, "GET /plugins", "plugins", "plugin_list"),
     Operation(plugins.RestartPlugin, "POST /plugins/{plugin}/restart", "plugin restart", "plugin"),
+    Operation(GetHealth, "GET /health", "health"),
     Operation(edit.GetConfigState, "GET /config", "config", "config_state"),
     Operation(
         run.LoginChanged,

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import faulthandler
 import logging
 import resource
 import signal
@@ -18,6 +19,8 @@ from crewline.app.home import Home
 from crewline.app.lock import announced, sole_service
 from crewline.app.logs import start_logging
 from crewline.app.service import Service
+from crewline.app.uptime import shutdown
+from crewline.app.uptime.tether import Tether
 from crewline.app.web import create_app
 from crewline.app.web.linger import lingering
 from crewline.runner.errors import UserError
@@ -28,8 +31,9 @@ GRACE_SECONDS = 2
 OPEN_FILES = 8192
 
 
-def serve(home: Home, on_ready: Callable[[str], None]) -> None:
+def serve(home: Home, on_ready: Callable[[str], None], tether: Tether) -> None:
     """Run until SIGTERM or SIGINT. `on_ready` gets the URL once every part is open."""
+    faulthandler.register(signal.SIGUSR1)
     _allow_more_open_files()
     service = Service(home, load_config(home))
     token = home.token()
@@ -38,7 +42,7 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
         url = url_of(listener)
         with announced(home, url):
             try:
-                asyncio.run(_run(service, listener, lambda: on_ready(url)))
+                asyncio.run(_run(service, listener, lambda: on_ready(url), tether))
             except Exception as error:
                 raise _explained(error, home) from None
 
@@ -90,20 +94,23 @@ class _HttpConfig(hypercorn.config.Config):
         return hypercorn.config.Sockets([], [self._listener], [])
 
 
-async def _run(service: Service, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+async def _run(
+    service: Service, listener: socket.socket, on_ready: Callable[[], None], tether: Tether
+) -> None:
     stop = asyncio.Event()
     asyncio.get_running_loop().set_exception_handler(_report_unless_cancelled)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    shutdown.stop_on_signals(stop.set, tether)
 
     async def greet() -> None:
         await service.ready.wait()
+        tether.tell("ready")
         on_ready()
         await stop.wait()
 
     app, config = lingering(create_app(service, stop)), _HttpConfig(listener)
     http = asyncio.create_task(hypercorn.asyncio.serve(app, config, shutdown_trigger=stop.wait))
     tasks = [asyncio.create_task(service.run()), asyncio.create_task(greet()), http]
+    tasks.append(asyncio.create_task(service.watchdog.run(tether)))
     signalled = asyncio.create_task(stop.wait())
     await asyncio.wait([signalled, *tasks], return_when=asyncio.FIRST_COMPLETED)
     was_asked = stop.is_set()
@@ -111,6 +118,8 @@ async def _run(service: Service, listener: socket.socket, on_ready: Callable[[],
     # HTTP ends first, so that a webhook in flight still finds the database open. The limit is ours
     # because, from Python 3.12, Hypercorn waits for a stalled client without one.
     await asyncio.wait([http], timeout=GRACE_SECONDS + 1)
+    if was_asked and not service.watchdog.wedged:
+        await shutdown.drain()
     for task in tasks:
         task.cancel()
     for outcome in await asyncio.gather(*tasks, return_exceptions=True):

@@ -18,6 +18,8 @@ from crewline.app.runs.commands import RunRequest
 from crewline.app.runtime.commands import TrafficCommand
 from crewline.app.threads.commands import ListThreads
 from crewline.app.topology import commands, declarations, editor, instructions
+from crewline.app.uptime.commands import GetHealth
+from crewline.app.uptime.watchdog import Watchdog
 from crewline.bot.triggers.timetable import Run, Timetable
 from crewline.runner.commands import Command, Result, StopAgent, StopGroup
 from crewline.runner.errors import UserError
@@ -44,6 +46,7 @@ class Service:
         self.bot: Bot | None = None
         self.ready = asyncio.Event()
         """Clear while the parts are being opened. Requests wait for it."""
+        self.watchdog = Watchdog(self)
         self._address = config.server.host, config.server.port
         self._watch = Watch([home.config_file, *self._instruction_files(config)])
         self._changing = asyncio.Lock()
@@ -51,6 +54,8 @@ class Service:
 
     async def execute(self, command: Command[Result]) -> Result:
         """A command is the runner's, about `config.yaml`, or else about or for a plugin."""
+        if isinstance(command, GetHealth):
+            return cast(Result, self.watchdog.health())
         if isinstance(command, RunRequest):
             from crewline.app.runs.handler import run_request  # It loads the whole runner.
 
@@ -246,6 +251,7 @@ class Service:
         )
         self.bot = await scope.enter_async_context(opening)
         self.bot.config_problem = lambda: self.config_problem
+        self.bot.boards.overview.incidents = self.watchdog.incident_notes
 
 
 async def _preload(module: str) -> ModuleType:

@@ -18,7 +18,9 @@ from crewline.app.cli import (
     completion,
     doctor,
     events,
+    health,
     init,
+    installation,
     logs,
     mcp,
     memory,
@@ -54,6 +56,8 @@ SET_UP_VERBS = (
     auth.auth,
     mcp.mcp_token,
     doctor.doctor,
+    installation.service__install,
+    installation.service__uninstall,
     templates.templates__install,
     shell.shell,
     schema.schema,
@@ -61,6 +65,7 @@ SET_UP_VERBS = (
     completion.completion,
 )
 OWN_VERBS: dict[str, Callable[..., None]] = {
+    "health": health.health,
     "transcript": transcripts.transcript,
     "transcripts export": transcripts.transcripts__export,
     "memory search": memory.memory__search,
@@ -82,7 +87,7 @@ NOUNS = {
     "memory": "Search, add to, drop from, export and import what the crew has learnt.",
     "host": "List the hosts that sandboxes may reach, and take one back.",
     "job": "List, show and stop agents' jobs.",
-    "service": "List, start, stop and read services.",
+    "service": "List, start, stop and read services, or install Crewline itself as one.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",
     "templates": "Install the issue forms in a repository.",
 }

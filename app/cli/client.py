@@ -48,8 +48,8 @@ def execute(home: Home, command: type[Command[Any]], **values: Any) -> Any:
     return ask(home, operation.method, path, parts["body"])
 
 
-def ask(home: Home, method: str, path: str, body: Json | None = None) -> Any:
-    with _request(home, method, path, body) as response:
+def ask(home: Home, method: str, path: str, body: Json | None = None, patience: float = 0) -> Any:
+    with _request(home, method, path, body, patience) as response:
         return json.load(response)
 
 
@@ -68,13 +68,13 @@ def events(home: Home, **query: Any) -> Iterator[tuple[int, Json | None]]:
 
 @contextmanager
 def _request(
-    home: Home, method: str, path: str, body: Json | None = None
+    home: Home, method: str, path: str, body: Json | None = None, patience: float = 0
 ) -> Iterator["HTTPResponse"]:
     from http.client import HTTPConnection, HTTPException
 
     # Only while the lock is held: by now, a dead service's port may be someone else's.
     service = require_service(home)
-    patience = READ_SECONDS if method == "GET" else CHANGE_SECONDS
+    patience = patience or (READ_SECONDS if method == "GET" else CHANGE_SECONDS)
     headers = {"Authorization": f"Bearer {home.token()}", "Content-Type": "application/json"}
     content = json.dumps(body, ensure_ascii=False).encode() if body else None
     with closing(HTTPConnection(service.url.removeprefix("http://"), timeout=patience)) as link:
@@ -85,7 +85,7 @@ def _request(
                 raise UserError(
                     "The token has changed since Crewline started. Stop it and start it again."
                 )
-            if response.status >= 400:
+            if response.status >= 400 and path != "/health":
                 kind = NotFound if response.status == 404 else UserError
                 raise kind(json.load(response)["error"])
             yield response

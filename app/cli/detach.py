@@ -2,13 +2,15 @@
 
 import os
 import subprocess
-import sys
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO
 
 from crewline.app.cli.client import ask
 from crewline.app.home import Home
-from crewline.app.lock import running
+from crewline.app.lock import running, supervisor_of
+from crewline.app.uptime import incidents, supervisor
 from crewline.runner.errors import UserError
 
 START_SECONDS = 60
@@ -16,33 +18,60 @@ START_SECONDS = 60
 
 def start_detached(home: Home) -> str:
     """Returns the service's URL once it answers."""
-    log_file = home.log_file
-    log_file.touch(mode=0o600)
-    with log_file.open("ab") as log, log_file.open(errors="replace") as news:
-        news.seek(0, os.SEEK_END)
-        # -P: a folder named `crewline` in the working directory must not be imported.
+    with _log_from_here(home) as news, home.log_file.open("ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "crewline.app", "start", "--quiet"],
+            supervisor.command(),
             env=os.environ | {"CREWLINE_HOME": str(home.root)},
+            cwd="/",  # The folder that we are in may be gone by the time of a restart.
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             start_new_session=True,
         )
-        deadline = time.monotonic() + START_SECONDS
-        while process.poll() is None:
-            if url := _url_once_ready(home, process.pid):
+        for _ in _looks(home, process.terminate):
+            if process.poll() is not None:
+                break
+            if supervisor_of(home) == process.pid and (url := _url_once_ready(home)):
                 return url
-            if time.monotonic() > deadline:
-                process.terminate()
-                raise UserError(f"Crewline was not ready after {START_SECONDS} s. See {log_file}.")
-            time.sleep(0.02)
         raise UserError(news.read().strip() or f"Crewline ended with status {process.returncode}.")
 
 
-def _url_once_ready(home: Home, pid: int) -> str | None:
+def wait_for_manager(home: Home, start: Callable[[], None]) -> str:
+    """The same, where `start` has systemd or launchd do it."""
+    before = incidents.read(home)
+    home.log_file.touch(mode=0o600)  # Or launchd would make it, for all to read.
+    start()
+    for _ in _looks(home, lambda: None):
+        if url := _url_once_ready(home):
+            return url
+        if (notes := incidents.read(home)) != before:
+            break
+    raise UserError(
+        f"Crewline could not start. {notes[0].reason}\n"
+        "It is tried again until that is mended, or until `crewline stop`."
+    )
+
+
+@contextmanager
+def _log_from_here(home: Home) -> Iterator[TextIO]:
+    home.log_file.touch(mode=0o600)
+    with home.log_file.open(errors="replace") as news:
+        news.seek(0, os.SEEK_END)
+        yield news
+
+
+def _looks(home: Home, give_up: Callable[[], None]) -> Iterator[None]:
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(0.02)
+    give_up()
+    raise UserError(f"Crewline was not ready after {START_SECONDS} s. See {home.log_file}.")
+
+
+def _url_once_ready(home: Home) -> str | None:
     service = running(home)
     with suppress(UserError):
-        if service and service.pid == pid and ask(home, "GET", "/health")["status"] == "ok":
+        if service and ask(home, "GET", "/health")["status"] == "ok":
             return service.url
     return None

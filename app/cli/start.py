@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
 import typer
@@ -15,9 +15,13 @@ from crewline.app.cli import names
 from crewline.app.cli.client import require_service
 from crewline.app.cli.verbs import AsJson, perform
 from crewline.app.home import Home
-from crewline.app.lock import AlreadyRunning, running
+from crewline.app.lock import AlreadyRunning, running, supervisor_of
 from crewline.app.terminal import inert
 from crewline.runner.commands import StartAgent, StartGroup
+from crewline.runner.errors import UserError
+
+if TYPE_CHECKING:
+    from crewline.app.uptime.tether import Tether
 
 
 def start(
@@ -30,7 +34,7 @@ def start(
         ),
     ] = None,
     detach: Annotated[
-        bool, typer.Option("--detach", "-d", help="Run in the background, and log to a file.")
+        bool, typer.Option("--detach", "-d", help="Run in the background, restarted if it fails.")
     ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print no sign-in link.")] = False,
     as_json: AsJson = False,
@@ -38,7 +42,14 @@ def start(
     """Run the service, or start a group or an agent."""
     home = Home.find()
     if name is None:
-        return _start_service(home, detach, quiet, as_json)
+        from crewline.app.uptime.tether import VARIABLE, Tether
+
+        tether = Tether(os.environ.pop(VARIABLE, ""))
+        try:
+            return _start_service(home, detach, quiet, as_json, tether)
+        except (UserError, OSError) as error:
+            tether.tell("failed", error)
+            raise
     if detach or quiet:
         raise typer.BadParameter("--detach and --quiet are for the service, which takes no name.")
     if_both = "Use `crewline group start` or `crewline agent start`."
@@ -48,12 +59,17 @@ def start(
     return perform(StartGroup, as_json, group=group)
 
 
-def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool) -> None:
+def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool, tether: "Tether") -> None:
     from crewline.app.logs import rotate
 
     _mention_ignored(home)
     if running(home):
         raise AlreadyRunning(home)
+    if not tether.socket and supervisor_of(home):
+        raise UserError(
+            "Crewline's supervisor is about to start it again. `crewline health` says why it is"
+            " down. To start it at once, run `crewline stop` first."
+        )
     is_new = not home.database.exists()
     rotate(home.create().log_file)
 
@@ -84,7 +100,7 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool) -> None
 
         gc.freeze()
         gc.enable()
-        serve(home, greet)
+        serve(home, greet, tether)
 
 
 def link() -> None:

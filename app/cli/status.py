@@ -1,20 +1,21 @@
 """`crewline status`."""
 
 import json
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
 
-from crewline.app.cli import board, names, plugins, supervised, views
+from crewline.app.cli import board, health, names, plugins, supervised, views
 from crewline.app.cli.client import Json, execute, require_service
 from crewline.app.cli.layout import columns, paragraph, show
 from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
-from crewline.app.lock import running
 from crewline.app.plugins.commands import ListPlugins
 from crewline.app.topology.commands import GetConfigState
+from crewline.app.uptime.commands import GetHealth, State
 from crewline.runner.commands import GetAgent, GetGroup, ListGroups, ListServices
 
 _NO_GROUPS = (
@@ -39,9 +40,7 @@ def status(
 ) -> None:
     """Show who works, who waits and why."""
     home = Home.find()
-    if as_json and not running(home):
-        print(json.dumps({"running": False, "home": str(home.root)}, indent=2))
-    require_service(home)
+    _require_health(home, as_json)
     fetch, draw = _subject(home, name)
     if watch:
         from crewline.app.cli.watch import keep_showing
@@ -51,6 +50,20 @@ def status(
         print(json.dumps(fetch(), indent=2))
     else:
         show(draw(fetch(), columns(), time.time()))
+
+
+def _require_health(home: Home, as_json: bool) -> None:
+    """Of a service that is down or wedged, more questions would only go unanswered."""
+    found = health.examine(home)
+    if not (failure := health.EXIT_STATUS[found["state"]]):
+        return
+    if as_json:
+        is_running = found["state"] != State.DOWN
+        print(
+            json.dumps({"running": is_running, "home": str(home.root), "health": found}, indent=2)
+        )
+    print(*health.lines(found, columns()), sep="\n", file=sys.stderr)
+    raise typer.Exit(failure)
 
 
 def _subject(
@@ -69,6 +82,7 @@ def _report(home: Home) -> Json:
         "running": True,
         "home": str(home.root),
         **require_service(home)._asdict(),
+        "health": execute(home, GetHealth),
         "config": execute(home, GetConfigState),
         "groups": execute(home, ListGroups),
         "services": execute(home, ListServices),
@@ -78,6 +92,7 @@ def _report(home: Home) -> Json:
 
 def _everything(report: Json, width: int, now: float) -> Iterator[str]:
     yield from paragraph(f"Crewline is running at {report['url']} (pid {report['pid']}).", width)
+    yield from health.lines(report["health"], width)
     yield ""
     if report["config"]["problem"]:
         yield from views.config_state(report["config"], width)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated
 
@@ -12,7 +13,7 @@ import typer
 from crewline.app.cli import names
 from crewline.app.cli.verbs import AsJson, perform
 from crewline.app.home import Home
-from crewline.app.lock import Running, running
+from crewline.app.lock import running, supervisor_of
 from crewline.runner.commands import StopAgent, StopGroup
 from crewline.runner.errors import UserError
 
@@ -49,8 +50,7 @@ def stop(
 
 
 def _stop_service(home: Home, agents: bool, as_json: bool) -> None:
-    if service := running(home):
-        _end(home, service)
+    service = end_service(home)
     lines = ["Crewline has stopped." if service else f"Crewline is not running for {home.root}."]
     if agents:
         from crewline.runner.service import end_all_runs
@@ -60,18 +60,27 @@ def _stop_service(home: Home, agents: bool, as_json: bool) -> None:
         lines.append("No agent is running now.")
     elif service:
         lines.append("Any agents keep running: `crewline stop --agents` ends them.")
-    report = {"was_running": service is not None, "agents_ended": agents}
+    report = {"was_running": service, "agents_ended": agents}
     print(json.dumps(report) if as_json else "\n".join(lines))
 
 
-def _end(home: Home, service: Running) -> None:
+def end_service(home: Home) -> bool:
+    """And its supervisor, which would start it again. Returns whether either was running."""
+    if supervisor := supervisor_of(home):
+        _end(supervisor, lambda: supervisor_of(home) == supervisor)
+    if service := running(home):
+        _end(service.pid, lambda: running(home) == service)
+    return bool(supervisor or service)
+
+
+def _end(pid: int, is_there: Callable[[], bool]) -> None:
     with suppress(ProcessLookupError):
-        os.kill(service.pid, signal.SIGTERM)
+        os.kill(pid, signal.SIGTERM)
     deadline = time.monotonic() + STOP_SECONDS
-    while running(home) == service:
+    while is_there():
         if time.monotonic() > deadline:
             raise UserError(
                 f"Crewline has not stopped after {STOP_SECONDS} s."
-                f" `kill -9 {service.pid}` ends it, and loses nothing."
+                f" `kill -9 {pid}` ends it, and loses nothing."
             )
         time.sleep(0.01)

@@ -16,6 +16,8 @@ def blueprint(service: Service) -> Blueprint:
 
     @routes.get("/health")
     async def health() -> ResponseReturnValue:
+        if service.watchdog.wedged:
+            return {"status": "wedged"}, 503
         return {"status": "ok" if service.ready.is_set() else "starting"}
 
     return routes

@@ -12,6 +12,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.github import GitHubError, Refused, Repository, Thread
 from crewline.bot.overview import links, place, rendering
 from crewline.bot.overview.alarms import Alarms
+from crewline.bot.overview.notes import Note
 from crewline.bot.overview.rendering import Entry, Page, Picture
 from crewline.bot.publish.pacer import Priority
 from crewline.runner.commands import GetGroup, ListGroups, ListServices
@@ -49,6 +50,7 @@ class Overview:
     ) -> None:
         self._parts = parts
         self._config_problem = config_problem
+        self.incidents: Callable[[], list[Note]] = list
         self._clock = clock
         self._woken = asyncio.Event()
         self._groups: dict[str, Group] = {}
@@ -188,6 +190,7 @@ class Overview:
             await links.to_decisions(parts),
             services,
             problem,
+            incidents=self.incidents(),
         )
         self._wanted = rendering.render(picture, parts.publisher.filter, now)
         return self._wanted

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import TypeVar
 
+from crewline.bot.overview.notes import Note
 from crewline.bot.publish import boxes, wording
 from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.dashboard import ASKS
@@ -47,6 +48,7 @@ class Picture:
     """To the decisions' comments, by number."""
     services: Sequence[Service] = ()
     config_problem: str | None = None
+    incidents: Sequence[Note] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,14 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         port = f" · port {each.port}" if each.port else ""
         return f"{_LIGHTS.get(each.state, '🟠')} `{each.name}` {each.state}{port}"
 
+    def incident(each: Note) -> str:
+        at = datetime.fromtimestamp(each.at).astimezone()
+        times = f"{each.times} times, last " if each.times > 1 else ""
+        when = f"{times}on {at.day} {at:%b, %H:%M %Z}"
+        return (
+            f"⚠️ Crewline went down {when}, and was restarted<br>{output.inline(each.reason, 200)}"
+        )
+
     asking = {each.shown_with for each in picture.decisions}
     troubles = [
         (entry, trouble)
@@ -149,6 +159,7 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
     ]
     ended.sort(key=lambda item: -(item[1].ended_at or 0))
     work = [
+        _list("Incidents", picture.incidents, incident, 3),
         _list("Working", working, busy, 20),
         _list("Queued", queued, busy, 10),
         _list("Recently done", ended, done, 10),

@@ -24,6 +24,7 @@ MANAGER_HOMES = {
     "NODENV_ROOT": ".nodenv",
     "ASDF_DATA_DIR": ".asdf",
 }
+VARIABLES_READ = (*_INHERITED, *CERTIFICATE_VARIABLES, *MANAGER_HOMES)
 
 
 def base_environment() -> dict[str, str]:

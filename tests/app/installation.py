@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from crewline.app.home import Home
-from crewline.app.lock import running
+from crewline.app.lock import running, supervisor_of
 
 EXECUTABLE = Path(sys.executable).with_name("crewline")
 API_KEY = "sk-ant-api03-" + "k" * 95
@@ -89,6 +89,9 @@ class Installation:
         return httpx.Client(base_url=running(self.home).url, headers=headers, trust_env=False)
 
     def close(self):
+        if supervisor := supervisor_of(self.home):
+            with suppress(ProcessLookupError):
+                os.kill(supervisor, signal.SIGKILL)
         if service := running(self.home):
             with suppress(ProcessLookupError):
                 os.kill(service.pid, signal.SIGKILL)

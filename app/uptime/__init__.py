@@ -1,0 +1,1 @@
+"""Staying up: the supervisor, the watchdog, health, alarms, and systemd and launchd."""
