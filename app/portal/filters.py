@@ -12,10 +12,10 @@ from crewline.app.setup.views import with_code
 from crewline.app.terminal import inert
 
 _TONES = {
-    "good": "working running done allowed answered started succeeded",
-    "info": "starting restarting pasted received",
+    "good": "up working running done allowed answered started succeeded",
+    "info": "busy starting restarting pasted received",
     "warn": "waiting held paused unhealthy",
-    "bad": "stuck crashed failed dead denied timed_out lost",
+    "bad": "wedged stuck crashed failed dead denied timed_out lost",
 }
 _TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.split()}
 

@@ -7,6 +7,7 @@ from crewline.app.portal.navigation import Link
 from crewline.app.portal.needs import needs_of
 from crewline.app.threads.commands import ListThreads, ThreadLink
 from crewline.app.topology.commands import GetConfigState
+from crewline.app.uptime.commands import GetHealth
 from crewline.app.web.pages import is_set_up
 from crewline.runner.commands import ListGroups
 from crewline.runner.decisions.commands import ListDecisions
@@ -26,6 +27,7 @@ async def show() -> str:
         unread=await pages.unread(),
         threads=await _threads(),
         config=await pages.run(GetConfigState()),
+        health=await pages.run(GetHealth()),
         is_set_up=is_set_up(pages.portal().service),
     )
 

@@ -10,6 +10,7 @@ from crewline.app.portal import chart, pages
 from crewline.app.portal.navigation import Link
 from crewline.app.runtime.commands import GetBudget, ListInbox, ListOutbox
 from crewline.app.topology.commands import GetDeclared
+from crewline.app.uptime.commands import GetHealth
 from crewline.runner.commands import ListDeadLetters, ListJobs, ListServices, ReadServiceLog
 from crewline.runner.errors import UserError
 from crewline.runner.spending.commands import ListSpending
@@ -26,6 +27,11 @@ async def queue() -> str:
     tasks, jobs = await pages.run(asked), await pages.run(ListJobs())
     running = [job for job in jobs if job.ended_at is None]
     return await _page("queue", asked=asked, tasks=tasks, jobs=running)
+
+
+@routes.get("/health")
+async def health() -> str:
+    return await _page("health", health=await pages.run(GetHealth()))
 
 
 @routes.get("/routing")
