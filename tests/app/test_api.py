@@ -74,6 +74,7 @@ def test_every_command_that_a_person_may_use_is_an_operation():
         if commands.Command in kind.__mro__[1:]
     }
     defined -= {commands.EndGroup, commands.ReopenGroup, commands.GetOffer, commands.ListPastAgents}
+    defined -= {commands.AdoptGroup, commands.ShelveGroup}  # Steps of a race.
     assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver, commands.StartJob}
 
 
