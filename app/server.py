@@ -31,7 +31,7 @@ GRACE_SECONDS = 2
 OPEN_FILES = 8192
 
 
-def serve(home: Home, on_ready: Callable[[str], None], tether: Tether) -> None:
+def serve(home: Home, on_ready: Callable[[str], None], tether: Tether | None = None) -> None:
     """Run until SIGTERM or SIGINT. `on_ready` gets the URL once every part is open."""
     faulthandler.register(signal.SIGUSR1)
     _allow_more_open_files()
@@ -42,7 +42,7 @@ def serve(home: Home, on_ready: Callable[[str], None], tether: Tether) -> None:
         url = url_of(listener)
         with announced(home, url):
             try:
-                asyncio.run(_run(service, listener, lambda: on_ready(url), tether))
+                asyncio.run(_run(service, listener, lambda: on_ready(url), tether or Tether()))
             except Exception as error:
                 raise _explained(error, home) from None
 
