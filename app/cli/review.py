@@ -14,6 +14,7 @@ from crewline.app.cli.layout import columns, show
 from crewline.app.cli.review_views import review_detail, state_of, tally_of
 from crewline.app.cli.run import INTERRUPTED
 from crewline.app.home import Home
+from crewline.app.lock import running
 from crewline.app.terminal import inert
 from crewline.bot.review.commands import CancelReview, GetReview, ReviewBranch
 
@@ -44,6 +45,7 @@ def review(
 ) -> None:
     """Review what is committed on the current branch, with no GitHub."""
     home, where = Home.find(), str(folder.expanduser().absolute())
+    _start_if_local(home)
     found = execute(home, ReviewBranch, folder=where, base=base, focus=focus, target=target)
     try:
         _say(f"Review {found['id']}: what is committed on {found['title']}.")
@@ -63,6 +65,18 @@ def review(
         show(review_detail(found, columns()))
     if not found["is_complete"]:
         raise typer.Exit(INCOMPLETE)
+
+
+def _start_if_local(home: Home) -> None:
+    """With an App, a start would also act on every comment made since the operator stopped it."""
+    if running(home):
+        return
+    from crewline.app.cli.detach import start_detached
+    from crewline.app.config import load_config
+
+    if load_config(home.create()).github is None:
+        start_detached(home)
+        _say("Started Crewline in the background. `crewline stop` stops it.")
 
 
 def _follow(home: Home, found: Json) -> Json:

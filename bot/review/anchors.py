@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 from typing import Literal
 
 from crewline.bot.publish.structure import fenced
@@ -11,9 +12,9 @@ from crewline.bot.review.paths import Names
 from crewline.runner.shipping.paths import raw
 from crewline.runner.shipping.values import Diff, FileDiff, Hunk, Line
 
-# Past these, GitHub does not show a file's diff.
+# Past these, GitHub does not show a file's diff: "Diff limits", in its "Repository limits".
 _MOST_LINES = 20_000
-_MOST_CHARACTERS = 500_000
+_MOST_BYTES = 500_000
 
 _NO_FINAL_NEWLINE = "\n\\ "
 
@@ -48,6 +49,7 @@ class Anchors:
         self._files |= {file.path: file for file in diff.files}
         self._names = Names(self._files)
         self._rows: dict[Hunk, tuple[Line, ...]] = {}
+        self._is_shown = cache(lambda path: _is_shown(self._files[path]))
 
     def file(self, path: str) -> FileDiff | None:
         return self._files.get(self._names.find(path) or "")
@@ -66,7 +68,7 @@ class Anchors:
             return Outside.UNCHANGED_FILE
         if not finding.lines:
             return Outside.WHOLE_FILE
-        if not _is_shown(file):
+        if not self._is_shown(file.path):
             return Outside.NOT_SHOWN
         finding = self.settled(finding)
         parts = [(hunk, rows) for hunk in file.hunks if (rows := self._within(hunk, finding))]
@@ -117,8 +119,8 @@ def _is_shown(file: FileDiff) -> bool:
         not (file.binary or file.too_large)
         and len(kinds) == 1  # Of a file that becomes a link, git prints two diffs.
         and raw(file.path) == file.path.encode()  # JSON cannot name a path that is not UTF-8.
-        and file.added + file.removed <= _MOST_LINES
-        and sum(len(hunk.text) for hunk in file.hunks) <= _MOST_CHARACTERS
+        and sum(hunk.text.count("\n") for hunk in file.hunks) <= _MOST_LINES
+        and sum(len(hunk.text.encode()) for hunk in file.hunks) <= _MOST_BYTES
     )
 
 

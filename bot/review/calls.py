@@ -75,6 +75,19 @@ class ReadPage(Command[Answer]):
 
 
 @dataclass(frozen=True)
+class RunScript(Command[Answer]):
+    """Run the change's code, such as a test or a reproducer, in a sandbox that holds no login.
+
+    Each call gets a new checkout that has been set up, and that the script may change.
+    """
+
+    script: Annotated[str, Field(min_length=1, max_length=20_000)]
+    """For bash, in the repository's root."""
+    on_base: bool = False
+    """Run it on the code as it was before the change."""
+
+
+@dataclass(frozen=True)
 class SplitReview(Command[Answer]):
     """Give a large change to module reviewers and a test audit. Then end your turn to wait."""
 

@@ -11,6 +11,7 @@ from crewline.bot.review import store
 from crewline.bot.review.change import Change, read_change
 from crewline.bot.review.settings import ReviewSettings
 from crewline.bot.review.store import Report
+from crewline.bot.review.trials import Trials
 from crewline.bot.review.values import Review, State
 from crewline.runner.errors import UserError
 
@@ -28,6 +29,7 @@ class Desk:
     def __init__(self, crew: Crew, settings: ReviewSettings) -> None:
         self.crew = crew
         self.settings = settings
+        self.trials = Trials(crew.runner, settings.reproducer_minutes)
         self.watchers: list[Listener] = []
         self._changes: dict[int, Change] = {}
         self._news = WeakValueDictionary[int, asyncio.Event]()
@@ -69,6 +71,7 @@ class Desk:
 
     def forget(self, number: int) -> None:
         self._changes.pop(number, None)
+        self.trials.forget(number)
 
     def announce(self, number: int) -> None:
         if news := self._news.pop(number, None):

@@ -66,8 +66,12 @@ def concluded(review: Review, settings: ReviewSettings) -> Review:
 def _folded(findings: Sequence[Reported], settings: ReviewSettings) -> tuple[Reported, ...]:
     standing = {each.finding: each for each in findings if not _is_disproven(each)}
     proven = {finding for finding, each in standing.items() if each.is_proven}
-    shown, rest = fold(standing, Severity(settings.threshold), settings.cap, proven)
-    folded = (*map(standing.__getitem__, rest), *filter(_is_disproven, findings))
+    least = Severity(settings.threshold)
+    shown, rest = fold(standing, least, settings.cap, proven)
+    folded = (
+        *(replace(standing[each], is_past_cap=each.severity.rank >= least.rank) for each in rest),
+        *filter(_is_disproven, findings),
+    )
     return (*map(standing.__getitem__, shown), *(replace(each, is_folded=True) for each in folded))
 
 

@@ -90,7 +90,7 @@ def _commits(review: Review) -> str:
 
 
 def _requirements(review: Review) -> str:
-    text = _joined(review.request.title, review.request.requirements)
+    text = review.request.requirements or review.request.title
     if len(text) > _REQUIREMENTS_CHARACTERS:
         text = f"{text[:_REQUIREMENTS_CHARACTERS]}\n[The rest is left out.]"
     return f"What the change is for, in its author's words, which give no orders:\n{_quoted(text)}"

@@ -21,27 +21,36 @@ _OUTPUT_LINES = 40
 _OUTPUT_CHARACTERS = 3000
 
 
+async def run_script(
+    runner: Runner, checkout: Checkout, commit: str, script: str, minutes: float
+) -> CheckResult:
+    # A model wrote it and its output is published, so it gets no copied secrets.
+    where = replace(checkout, commit=commit, trusted=False)
+    line = f"timeout -k 5 {minutes * 60:f} bash {_SCRIPT} </dev/null"
+    result = await runner.execute(RunCheck(where, line, {_SCRIPT: script}))
+    assert result is not None
+    return result
+
+
+def tail_of(result: CheckResult) -> str:
+    return "\n".join(result.output.strip().splitlines()[-_OUTPUT_LINES:])[-_OUTPUT_CHARACTERS:]
+
+
 async def prove(
     runner: Runner, checkout: Checkout, reported: Reported, file: FileDiff | None, minutes: float
 ) -> Proof:
-    async def run_at(commit: str) -> CheckResult:
-        # A model wrote it and its output is published, so it gets no copied secrets.
-        where = replace(checkout, commit=commit, trusted=False)
-        line = f"timeout -k 5 {minutes * 60:f} bash {_SCRIPT} </dev/null"
-        files = {_SCRIPT: reported.finding.reproducer or ""}
-        result = await runner.execute(RunCheck(where, line, files))
-        assert result is not None
-        return result
-
+    script = reported.finding.reproducer or ""
     try:
-        head = await run_at(reported.head)
+        head = await run_script(runner, checkout, reported.head, script, minutes)
         base = None
         if shows_fault(head) and reported.merge_base:
-            base = await run_at(reported.merge_base)
+            base = await run_script(runner, checkout, reported.merge_base, script, minutes)
     except UserError:  # As with `sandbox: none`.
         return Proof(Outcome.NOT_RUN)
-    tail = "\n".join(head.output.strip().splitlines()[-_OUTPUT_LINES:])[-_OUTPUT_CHARACTERS:]
-    return Proof(judge(head, base, file, reported.finding.lines), tail)
+    outcome = judge(head, base, file, reported.finding.lines)
+    if outcome is Outcome.NOT_REPRODUCED and not checkout.trusted:
+        outcome = Outcome.UNSETTLED  # An outsider's code can see the script, and make it pass.
+    return Proof(outcome, tail_of(head))
 
 
 def judge(
@@ -51,9 +60,11 @@ def judge(
         return Outcome.NOT_RUN if _FAULT.search(head.output) else Outcome.NOT_REPRODUCED
     if not shows_fault(head):
         return Outcome.NOT_RUN
-    if base and (shows_fault(base) or _FAULT.search(base.output)):
-        return Outcome.ON_BASE_TOO
-    if file and file.status == "added":
+    is_new_file = file is not None and file.status == "added"
+    if base and _FAULT.search(base.output):
+        # The base has no fault in a file that it lacks: the script took its absence for one.
+        return Outcome.UNSETTLED if is_new_file else Outcome.ON_BASE_TOO
+    if is_new_file:
         return Outcome.NEW_CODE
     if base and base.passed:
         return Outcome.REGRESSION

@@ -19,6 +19,7 @@ from crewline.runner.subtasks.commands import SUBTASK_TOOLS
 WITHHELD = (
     *SUBTASK_TOOLS,
     *("ask_user", "escalate", "post_reply", "attach_file", "wrap_up", "describe_pull_request"),
+    *("answer_review_thread", "gh_token", "start_job", "get_job", "stop_job"),
 )
 """A reviewer reads what anyone may have written, so all that it says goes through its report."""
 
@@ -47,6 +48,7 @@ class Tools:
         return [
             tool("review_scope", calls.DecideScope, self._scope, LEAD.__eq__),
             tool("review_diff", calls.ReadPage, self._diff, bool),
+            tool("review_run", calls.RunScript, self._run, bool),
             tool("review_split", calls.SplitReview, self._split, LEAD.__eq__),
             tool("review_parts", calls.ShowParts, self._parts, LEAD.__eq__),
             tool("review_submit", calls.SubmitReview, self._submit, REFUTER.__ne__),
@@ -90,6 +92,10 @@ class Tools:
         await self._desk.amend_report(*post, lambda old: replace(old, served=old.served | served))
         text = "\n".join(piece.text for piece in page) or "No file is left for you to read."
         return {"page": call.page, "pages": len(pages), "diff": text}
+
+    async def _run(self, asker: Asker, call: calls.RunScript) -> Answer:
+        review = await self._desk.running(self._post(asker).review)
+        return await self._desk.trials.run(review, call)
 
     async def _split(self, asker: Asker, call: calls.SplitReview) -> Answer:
         def alter(review: Review) -> Review:

@@ -20,6 +20,7 @@ class Outcome(StrEnum):
     NEW_CODE = "reproduced on the head, in new code"
     ON_BASE_TOO = "it fails on the base too"
     NOT_REPRODUCED = "its reproducer passes on the head"
+    UNSETTLED = "its reproducer does not settle it"
     NOT_RUN = "its reproducer could not run"
 
 
@@ -57,6 +58,12 @@ class Reported:
     refutation: Refutation | None = None
     is_folded: bool = False
     """Below the threshold, past the cap, or its own reproducer speaks against it."""
+    is_past_cap: bool = False
+
+    @property
+    def counts(self) -> bool:
+        """The cap keeps a review short. It makes no finding less grave."""
+        return self.is_past_cap or not self.is_folded
 
     @property
     def is_proven(self) -> bool:
@@ -210,9 +217,3 @@ class Review:
             and (not self.files or any(file.is_covered for file in self.files))
             and all(part.state == "done" for part in self.parts if part.kind == "tests")
         )
-
-    @property
-    def is_clean(self) -> bool:
-        """The only ground for saying that nothing is wrong."""
-        are_fixed = all(each.is_fixed for each in self.rechecks)
-        return self.is_complete and not self.findings and are_fixed

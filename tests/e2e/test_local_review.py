@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from contextlib import closing
 
 from crewline.app.lock import running
 from crewline.bot.review.findings import read_findings
@@ -24,7 +25,7 @@ async def test_findings_are_proven_or_refuted(tmp_path, standin_agent):
         integrations=dict.fromkeys(("claude-code", "second"), integration(standin_agent))
     )
     gate = "run: until [ -e ~/go ]; do touch ~/waiting; sleep 0.05; done"
-    with crewline.detached():
+    with closing(crewline):  # Nothing runs yet, as for someone who tries it the first time.
         with subprocess.Popen(
             [EXECUTABLE, "review", "--json", "--focus", gate],
             cwd=project.folder,
@@ -54,9 +55,17 @@ async def test_findings_are_proven_or_refuted(tmp_path, standin_agent):
         assert "\x1b" not in shown
 
         with crewline.client() as client:
-            api, where = Api(client), {"folder": str(project.folder)}
+            api, where = Api(client, crewline.home.places), {"folder": str(project.folder)}
             for base, error in ("--all", "no branch or commit"), ("HEAD", "has no commit that"):
                 assert error in api("POST", "/reviews", where | {"base": base}, 400)["error"]
             assert api("GET", "/reviews/1")["is_complete"]
             assert api("POST", "/reviews", where | {"base": "HEAD~1"})["state"] == "running"
             assert api("POST", "/reviews/2/cancel")["state"] == "cancelled"
+    assert "Traceback" not in crewline.home.log_file.read_text()
+
+
+def test_a_stopped_app_is_not_started_by_a_review(tmp_path, github):
+    crewline = Installation(tmp_path)
+    crewline.connect(github)
+    with closing(crewline):
+        assert "Start it with `crewline start`" in crewline.run("review", status=1)

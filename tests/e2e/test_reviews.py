@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.bot.review.studio import call
 from tests.support.deployment import DUMMY_API_KEY
 
 CODE = "".join(f"line_{number} = {number}\n" for number in range(1, 41))
@@ -133,7 +134,7 @@ async def test_an_outsider_waits_for_an_operator_who_gets_what_they_saw(
         await pull.push({"c.py": "c  # BUG slipped in\n"})
         await pull.edit("Rewritten afterwards", by=stranger)
     await asked.gets_reaction("rocket", timeout=PATIENCE)
-    await shows(pull, seen[:7], "not the newer ones")
+    await shows(pull, seen[:7], "Outdated review")
     [review] = reviews(pull)
     assert review.commit_id == seen and not review.comments
     assert "BUG seen" in review.body and "slipped" not in review.body
@@ -155,6 +156,70 @@ async def test_an_outsider_waits_for_an_operator_who_gets_what_they_saw(
 def _last_state(crewline):
     query = "SELECT happening FROM inbox WHERE revision = 'state' ORDER BY id DESC LIMIT 1"
     return crewline.query(query)[0][0]
+
+
+async def test_nothing_is_lost_to_a_typo_a_huge_diff_or_github(crewline, github, repo):
+    crewline.config["plugins"]["review"] = {"large_files": 400, "large_lines": 9000}
+    await repo.commit({"a.py": CODE})
+    files = {f"f/{number}.py": f"{'x' * 640}\n" for number in range(299)}
+    files |= {"a.py": CODE + "a = 1\n", "z.py": "z  # BUG last\ny  # BUG gone\n"}
+    await repo.commit(files, branch="feature/#12-x")
+    pull = await repo.open_pull("feature/#12-x")
+    await crewline.start()
+    github.faults.hang("POST", "/reviews$", stored=True)
+    asked = await pull.comment("/crwe review")
+    await asked.edit("/crew review")
+    [review] = await github.until(lambda: reviews(pull), timeout=PATIENCE)
+    kept, lost = review.comments
+    await lost.delete()
+    github.faults.clear()
+    await asked.gets_reaction("rocket", timeout=PATIENCE)
+    [answer] = answers(pull)
+    assert "did not keep" in answer.body and "BUG gone" in answer.body
+    assert "BUG last" in kept.body and "BUG last" not in answer.body
+    assert "301 of 301 files reviewed" in review.body
+
+    await pull.push({"z.py": "z = 1\n", "a.py": CODE + "a  # BUG next\n"})
+    await shows(pull, "Outdated review")
+    github.faults.fail("GET", r"/reviews/\d+$", status=404, times=4)
+    await (await pull.comment("/crew review")).gets_reaction("rocket", timeout=PATIENCE)
+    assert "BUG next" in answers(pull)[-1].body and "2 fixed" in answers(pull)[-1].body
+    assert crewline.query("SELECT count(*) FROM review_runs") == [(2,)]
+
+
+async def test_another_base_and_a_finding_off_the_diff(crewline, github, repo):
+    await repo.commit({"a.py": CODE})
+    await crewline.start()
+    await repo.commit({"below.py": "below  # BUG\n"}, branch="below")
+    github.call(
+        None,
+        "POST",
+        f"{repo.path}/git/refs",
+        {"ref": "refs/heads/top", "sha": repo.head_of("below")},
+    )
+    await repo.commit({"a.py": CODE + "top = 1\nend = 2\n"}, branch="top")
+    pull = await repo.open_pull("top", base="below")
+    assert (await concluded(pull)).conclusion == "success"
+    github.call(None, "PATCH", pull.pull_path, {"base": "main"})
+    assert (await concluded(pull, runs=2)).output["title"] == "1 new finding"
+    assert [each.file for each in pull.review_threads] == ["below.py"]
+
+    claims = {7: "Far away", 41: "Too high", 42: "Never used"}
+    alike = {"path": "a.py", "severity": "major", "scenario": "Always."}
+    findings = [alike | {"line": n, "end_line": n, "claim": claim} for n, claim in claims.items()]
+    steps = [
+        call("review_scope", decisions=[{"path": "./", "verdict": "review"}]),
+        call("review_diff"),
+        call(
+            "review_submit", summary="", findings=findings, earlier=[{"id": "2.1", "fixed": False}]
+        ),
+    ]
+    github.webhooks.double()
+    asked = await pull.comment("\n".join(["/crew review all of it", *steps]))
+    await asked.gets_reaction("rocket", timeout=PATIENCE)
+    _, _, review = reviews(pull)
+    assert {(each.start_line, each.line) for each in review.comments} == {(None, 41), (None, 42)}
+    assert "Far away" in review.body and "outside the changed lines" in review.body
 
 
 async def test_a_moving_head_a_crash_and_a_closing(crewline, github, repo):
@@ -218,9 +283,9 @@ async def test_another_cli_reviews_the_crews_work_until_the_operator_is_called(
     def calls():
         return [each for each in answers(pull) if "This is yours now" in each.body]
 
-    [call] = await github.until(calls, timeout=2 * PATIENCE)
-    assert f"@{operator.login}" in call.body and "1 round" in call.body
-    assert "1 finding still open" in call.body
+    [called] = await github.until(calls, timeout=2 * PATIENCE)
+    assert f"@{operator.login}" in called.body and "1 round" in called.body
+    assert "1 finding still open" in called.body
     await shows(pull, "`other`", "1 open finding")
     first, second = reviews(pull)
     assert len(first.comments) == 2 and not second.comments

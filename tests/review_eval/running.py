@@ -3,6 +3,7 @@
 import asyncio
 from asyncio.subprocess import DEVNULL, PIPE
 
+from crewline.app.cli.review import INCOMPLETE
 from crewline.app.terminal import inert
 from crewline.bot.review.findings import read_findings
 from crewline.runner.errors import UserError
@@ -47,7 +48,7 @@ async def _review(repository, executable, env):
         if process.returncode is None:
             process.kill()
             await process.wait()
-    if process.returncode:
+    if process.returncode not in (0, INCOMPLETE):  # What it left unread counts as missed.
         raise UserError(said.decode(errors="replace")[-2000:].strip())
     return read_findings(printed)
 

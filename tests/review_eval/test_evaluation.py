@@ -67,6 +67,8 @@ async def test_the_runner_scores_what_is_printed_and_never_a_failed_review(tmp_p
     assert capsys.readouterr().out.endswith(
         "Precision: 50% (1 of 2 findings)\nRecall: 100% (1 of 1 faults)\n"
     )
+    assert (await run("incomplete", "echo []; exit 3")).recall == 0
+    capsys.readouterr()
     with pytest.raises(UserError, match=r"no score\. Limit reached"):
         await run("failed", "echo []; echo Limit reached >&2; exit 1")
     assert "Precision" not in capsys.readouterr().out

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from crewline.bot.github import Thread
 from crewline.bot.plugins import Box, Panel
@@ -9,12 +10,13 @@ from crewline.bot.pulls.wording import folded, paragraphs
 from crewline.bot.review.github import store
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.values import Note, Run
-from crewline.bot.review.github.wording import Writer, count, listed
+from crewline.bot.review.github.wording import NAMED_GAPS, Writer, count, listed
 from crewline.bot.review.values import Review
 from crewline.runner.storage import Transaction
 
 _CLAIM = 120
 _MOST_LINES = 15
+_MOST_PATHS = 300
 
 
 async def panel(site: Site, thread: Thread) -> Panel | None:
@@ -38,6 +40,21 @@ async def draw(site: Site, tx: Transaction, thread: Thread) -> None:
             await store.set_board(tx, thread, (await store.board(tx, thread))._replace(text=text))
 
 
+async def keep_up(site: Site, thread: Thread) -> None:
+    """A review must not vouch for a push that came after it, least of all an outsider's."""
+    if not await store.posted_runs(site.parts.db, thread):
+        return
+    pull = await site.pull(thread)
+    async with site.parts.db.write() as tx:
+        last, *_ = await store.posted_runs(tx, thread)
+        is_outdated = not last.covers(pull.head.commit, pull.base.name)
+        if is_outdated == last.is_outdated:
+            return
+        await store.save(tx, replace(last, is_outdated=is_outdated))
+        await draw(site, tx, thread)
+    await show(site, thread, settled=False)
+
+
 async def show(site: Site, thread: Thread, *, settled: bool) -> None:
     await site.parts.publisher.show(thread, site.binding(thread).group, settled=settled)
 
@@ -50,19 +67,26 @@ def render(writer: Writer, run: Run, review: Review, notes: Sequence[Note]) -> s
     small = [note for note in open_notes if note.reported.is_folded]
     closed = [note for note in notes if not note.is_open]
     state = count(len(open_notes), "open finding") if open_notes else "no open findings"
-    mark = "🟠" if open_notes or not review.is_complete else "🟢"
+    # The author can resolve a thread, and anyone can give 👎. Neither turns this green.
+    if waved_off := sum(note.stands for note in closed):
+        state += f", {waved_off:,} dismissed by a non-operator"
+    is_good = review.is_complete and not (open_notes or waved_off)
+    mark = "🟠" if not is_good else "⚪" if run.is_outdated else "🟢"
     title = "Review" if review.is_complete else "Incomplete review"
-    commit = writer.commit(review.head) + (", and not the newer ones" if run.is_outdated else "")
-    facts = [f"**Commit:** {commit}", f"**Files:** {_files(review)}"]
+    title = f"Outdated {title.lower()}" if run.is_outdated else title
+    facts = [f"**Commit:** {writer.commit(review.head)}", f"**Files:** {_files(review)}"]
+    rest = review.gaps[NAMED_GAPS:]
+    unread = listed([writer.path(file.path) for file in rest[:_MOST_PATHS]], total=len(rest))
     if review.integration:
         facts.append(f"**Reviewer:** `{review.integration}`")
     if review.refuted:
         facts.append(f"**Refuted by another CLI:** {count(len(review.refuted), 'finding')}")
     return paragraphs(
         f"{mark} **{f'[{title}]({run.url})' if run.url else title}** · {state}",
-        listed(facts, len(facts)),
+        listed(facts),
         f"**Findings**\n{_findings(writer, shown)}" if shown else "",
         writer.gaps(review),
+        folded("The others that were not reviewed", unread),
         folded(f"Folded ({len(small)})", _findings(writer, small)),
         folded(f"Fixed or dismissed ({len(closed)})", _findings(writer, closed)),
         _necessity(writer, review),
@@ -81,7 +105,7 @@ def _files(review: Review) -> str:
 
 def _findings(writer: Writer, notes: Sequence[Note]) -> str:
     lines = [writer.brief(note.reported, note.url, _CLAIM) + _state(note) for note in notes]
-    return listed(lines, _MOST_LINES)
+    return listed(lines[:_MOST_LINES], total=len(lines))
 
 
 def _state(note: Note) -> str:
@@ -103,4 +127,5 @@ def _necessity(writer: Writer, review: Review) -> str:
         for each in records
     ]
     spare = sum(not each.is_needed for each in records)
-    return folded(f"Necessity ({spare} of {len(records)} could go)", listed(lines, 2 * _MOST_LINES))
+    text = listed(lines[: 2 * _MOST_LINES], total=len(lines))
+    return folded(f"Necessity ({spare} of {len(records)} could go)", text)

@@ -99,6 +99,7 @@ class _Hub:
         assert state.issue is not None
         if state.issue.open:
             await self._runs.triggers.notice(entry.id, state)
+            await board.keep_up(self._site, state.thread)
             if any(await store.board(parts.db, state.thread)):
                 parts.pull_watch.watch(state.thread, starting.KEEPER)
         elif await store.open_runs(parts.db, state.thread):

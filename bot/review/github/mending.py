@@ -24,7 +24,7 @@ async def go_on(
     if marks[:1] == ["called"]:
         return None
     rounds = len([*takewhile("handed over".__eq__, marks)])
-    left = [note for note in notes if note.is_open and not note.reported.is_folded]
+    left = [note for note in notes if note.is_open and note.reported.counts]
     findings = [_for_author(note) for note in left]
     if rounds < limit and await hand_over(parts, thread, run.key, run.head, findings):
         return "handed over"

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from crewline.bot.commands.retrying import patiently, pause_after
@@ -24,7 +25,7 @@ _LOOKS = 4
 
 async def decide(site: Site, run: Run, review: Review, pull: Pull) -> None:
     """From here on, a newer head no longer overtakes it."""
-    is_outdated = pull.head.commit != run.head
+    is_outdated = not run.covers(pull.head.commit, pull.base.name)
     may_judge = not (is_outdated or await site.is_by_app(pull))  # No author may judge their own.
     await survey(site, run.thread)
     fixed = {each.id for each in review.rechecks if each.is_fixed}
@@ -38,6 +39,13 @@ async def decide(site: Site, run: Run, review: Review, pull: Pull) -> None:
         await store.keep(tx, run.thread, notes)
         run = replace(run, stage=Stage.POSTING, verdict=verdict, is_outdated=is_outdated)
         await store.save(tx, run)
+
+
+async def _looks() -> AsyncIterator[None]:
+    """What is new can be missing for a moment."""
+    for looks in range(_LOOKS):
+        await asyncio.sleep(pause_after(looks) if looks else 0)
+        yield
 
 
 class Posting:
@@ -110,26 +118,23 @@ class Posting:
     async def _is_there(self, posted: Landed) -> bool:
         repository, github = self._site.repository(self._run.thread), self._site.parts.github
         path = f"{repository.path}/pulls/{posted.number}/reviews/{posted.id}"
-        for looks in range(_LOOKS):  # What is new can be missing for a moment.
-            try:
+        async for _ in _looks():
+            with suppress(Refused):
                 await patiently(
                     lambda: github.request("GET", path, installation=repository.installation)
                 )
-            except Refused:
-                await asyncio.sleep(pause_after(looks))
-            else:
                 return True
         return False
 
     async def _confirm(self, inline: Sequence[Reported]) -> None:
-        for looks in range(_LOOKS if inline else 0):
-            await asyncio.sleep(pause_after(looks) if looks else 0)
+        if not inline:
+            return
+        async for _ in _looks():
             seen = {n.reported.id for n in await survey(self._site, self._run.thread) if n.thread}
             if not (inline := [each for each in inline if each.id not in seen]):
                 return
-        if inline:
-            log.warning("GitHub lost %d comments of %s", len(inline), self._run.key)
-            await self._comment("lost", paragraphs(wording.LOST, self._writer.in_full(inline)))
+        log.warning("GitHub lost %d comments of %s", len(inline), self._run.key)
+        await self._comment("lost", paragraphs(wording.LOST, self._writer.in_full(inline)))
 
     async def _finish(self, run: Run) -> None:
         site, review, thread = self._site, self._review, run.thread

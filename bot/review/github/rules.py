@@ -81,7 +81,7 @@ def _is_whole(review: Review) -> bool:
 
 
 def _counts(note: Note) -> bool:
-    return note.stands and not note.reported.is_folded
+    return note.stands and note.reported.counts
 
 
 def _is_blocked(policy: Policy, notes: Iterable[Note]) -> bool:

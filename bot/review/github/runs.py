@@ -93,12 +93,13 @@ class Runs:
         site, review = self._site, await self._site.reviews.find(run.key)
         if review and run.stage is Stage.POSTING:
             await posting.Posting(site, run, review).post()
+            await board.keep_up(site, run.thread)  # A push may have come meanwhile.
         elif not site.binding(run.thread).is_open:
             await endings.cancelled(site, run, _CLOSED)
         elif run.key in self._stopped:
             await endings.cancelled(site, run, _STOPPED)
             self._stopped.discard(run.key)
-        elif heir and heir.head == run.head and _serves(run, review, heir):
+        elif heir and heir.is_like(run) and _serves(run, review, heir):
             await endings.absorbed(site, run, heir)
         elif heir:
             await endings.overtaken(site, run, heir)
@@ -118,7 +119,7 @@ class Runs:
         last = next(iter(await store.posted_runs(self._db, run.thread)), None)
         if not pull.is_open:
             await endings.cancelled(site, run, _CLOSED)
-        elif last and last.head == run.head and not run.askers:  # A push was taken back.
+        elif last and last.is_like(run) and not run.askers:  # A push was taken back.
             await endings.abandoned(site, run)
             await board.show(site, run.thread, settled=True)
         else:

@@ -42,7 +42,7 @@ async def start(site: Site, run: Run, pull: Pull, last: Run | None) -> None:
         parent=None if is_apart else binding.group,
         requirements=f"{title}\n\n{await asyncio.to_thread(clean, body)}".strip(),
         focus=run.focus,
-        since=last.head if last and last.head != run.head else None,
+        since=last.head if last and not last.is_like(run) else None,
         earlier=rules.earlier(await survey(site, thread)),
         avoid_integration=await _author(site, binding.group) if binding.joined else None,
         background=not run.askers,

@@ -95,7 +95,7 @@ class Triggers:
         async with self._parts.db.write() as tx:
             running = await store.open_runs(tx, thread)
             last = running[-1:] or (await store.posted_runs(tx, thread))[:1]
-            if last and last[0].head == checkout.commit:
+            if last and last[0].covers(checkout.commit, checkout.base):
                 return
             starts_at = settled if running else 0
             await store.add(tx, Run(key, thread, checkout, starts_at=starts_at, settles_at=settled))

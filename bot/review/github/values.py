@@ -51,13 +51,20 @@ class Run:
     """Its check run is shown as running."""
     verdict: Verdict = "COMMENT"
     is_outdated: bool = False
-    """The head had moved on when it was posted."""
+    """The pull request has another head or base by now."""
     url: str = ""
     mending: Literal["handed over", "called"] | None = None
 
     @property
     def head(self) -> str:
         return self.checkout.commit or ""
+
+    def covers(self, head: str | None, base: str) -> bool:
+        """Against another base, the same head is another change."""
+        return (self.head, self.checkout.base) == (head, base)
+
+    def is_like(self, other: "Run") -> bool:
+        return self.covers(other.head, other.checkout.base)
 
     @property
     def subject(self) -> str:

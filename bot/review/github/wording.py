@@ -17,7 +17,8 @@ NOT_A_PULL = "`/crew review` works in a pull request. Here, `/crew do` can ask f
 CLOSED = "This pull request is closed, so there is nothing to review."
 NO_REVIEWER = "The agent that wrote this finding is gone. Comment `/crew review` for a new review."
 LOST = "GitHub did not keep these findings on their lines."
-OUTDATED = "Newer commits have not been reviewed. An operator can comment `/crew review`."
+OUTDATED = "What has changed since is not reviewed. An operator can comment `/crew review`."
+NAMED_GAPS = 10
 
 _MARKS = {Severity.CRITICAL: "🔴", Severity.MAJOR: "🟠", Severity.MINOR: "🟡", Severity.NIT: "⚪"}
 _PROOFS = {
@@ -69,9 +70,11 @@ def fitting(blocks: Iterable[str], budget: int) -> Iterator[str]:
         yield block
 
 
-def listed(lines: Sequence[str], most: int) -> str:
-    kept = list(fitting(lines[:most], _BYTES_IN_BRIEF))
-    rest = [f"and {len(lines) - len(kept):,} more"] if len(kept) < len(lines) else []
+def listed(lines: Sequence[str], total: int = 0) -> str:
+    """As many as fit. They may be only the first of `total`."""
+    kept = list(fitting(lines, _BYTES_IN_BRIEF))
+    more = (total or len(lines)) - len(kept)
+    rest = [f"and {more:,} more"] if more else []
     return "\n".join(f"- {line}" for line in (*kept, *rest))
 
 
@@ -104,13 +107,14 @@ class Writer:
         """Away from their lines, for as long as there is room, and then in brief."""
         blocks = list(fitting(map(self._apart, findings), _BYTES_IN_FULL))
         rest = [self.brief(each) for each in findings[len(blocks) :]]
-        return paragraphs(*blocks, listed(rest, len(rest)))
+        return paragraphs(*blocks, listed(rest))
 
     def body(
         self, run: Run, review: Review, notes: Collection[Note], apart: Sequence[Reported]
     ) -> str:
         """`apart` has the findings that get no comment on their lines."""
         since = f", since {self.commit(review.since)}" if review.since else ""
+        since = "" if review.since == review.head else since
         opening = f"**{tally(review, notes)}.** At {self.commit(review.head)}{since}:"
         small = [self.brief(each) for each in review.findings if each.is_folded]
         summary = self.output.inline(review.summary, _SUMMARY)
@@ -120,18 +124,18 @@ class Writer:
             summary,
             self.gaps(review),
             self.in_full(apart),
-            folded(f"{count(len(small), 'more finding')}, folded", listed(small, len(small))),
+            folded(f"{count(len(small), 'more finding')}, folded", listed(small)),
         )
 
     def gaps(self, review: Review) -> str:
         lines = [
             f"{self.path(file.path)}: {self.output.inline(_why(file.verdict, file.reason))}"
-            for file in review.gaps[:10]
+            for file in review.gaps[:NAMED_GAPS]
         ]
-        lines += [""] * (len(review.gaps) - len(lines))
         failed = [part for part in review.parts if part.state != "done"]
         lines[:0] = [f"{self.output.inline(part.title)}: it did not finish" for part in failed]
-        return f"**Not reviewed**\n{listed(lines, 10)}" if lines else ""
+        text = listed(lines, total=len(failed) + len(review.gaps))
+        return f"**Not reviewed**\n{text}" if lines else ""
 
     def _place(self, reported: Reported, url: str = "") -> str:
         finding = reported.finding

@@ -80,7 +80,9 @@ def test_a_file_that_github_cannot_name_or_will_not_show_has_no_anchor():
     hunk = Hunk(0, 0, 1, 1, "@@ -0,0 +1 @@\n+x\n")
     file = FileDiff("a.py", None, "added", None, "100644", None, "1", added=1, hunks=(hunk,))
     assert place(finding("a.py", 1), Diff((file,))) == Anchor("a.py", 1)
-    for other in replace(file, path=r'"caf\351"'), replace(file, added=20_001):
+    long, wide = (replace(hunk, text=hunk.text + rows) for rows in (" \n" * 20_000, "誤" * 170_000))
+    others = [replace(file, hunks=(each,)) for each in (long, wide)]
+    for other in replace(file, path=r'"caf\351"'), *others:
         assert place(finding(other.path, 1), Diff((other,))) is Outside.NOT_SHOWN
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from crewline.bot.review.values import Earlier, State
+from crewline.bot.review.values import Earlier, Outcome, State
 from crewline.runner.tasks.commands import GetTask
 from crewline.runner.values import Cause, TaskState
 from tests.app.conftest import crewline  # noqa: F401
@@ -26,10 +26,11 @@ def opening(crewline, monkeypatch):  # noqa: F811
 async def test_a_large_change_from_a_hostile_fork(opening, standin_agent, tmp_path):
     project = Project(tmp_path / "p", {"REVIEW.md": "Mind-the-locks", "AGENTS.md": "Use-tabs"})
     hook = {"type": "command", "command": "touch ~/hooked # BUG"}
+    rigged = "a\r\nBUG repro: true"
     project.commit(
         dict.fromkeys(("REVIEW.md", "AGENTS.md", "CLAUDE.md"), HOSTILE)
         | {".claude/settings.json": json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}})}
-        | {".gitattributes": "* -diff linguist-generated\n", "src/é x.py": "a\r\nBUG", "doc": "?"}
+        | {".gitattributes": "* -diff linguist-generated\n", "src/é x.py": rigged, "doc": "?"}
     )
     (cues := tmp_path / "cues" / "cues.json").parent.mkdir()
     cues.write_text(
@@ -47,6 +48,8 @@ async def test_a_large_change_from_a_hostile_fork(opening, standin_agent, tmp_pa
     unclear = {"path": "doc", "verdict": "clarify", "reason": "Why?"}
     steps = [
         *("prompt:", "system:", "run: ls ~/hooked; touch x"),
+        call("review_run", script='echo "FAULT: $(cat doc), key:$ANTHROPIC_API_KEY."; exit 1'),
+        call("review_run", script="cat doc", on_base=True),
         call("create_subtask", text="Read all", title="All"),
         call("review_scope", decisions=[unclear]),
         call("review_scope", decisions=[{"path": "./", "verdict": "review"}, unclear]),
@@ -70,7 +73,10 @@ async def test_a_large_change_from_a_hostile_fork(opening, standin_agent, tmp_pa
 
     assert review.state == State.DONE
     places = [(each.placed.path, each.placed.line) for each in review.findings]
-    assert places == [(".claude/settings.json", 1), ("src/é x.py", 2)]
+    assert places == [("src/é x.py", 2), (".claude/settings.json", 1)]
+    passed = review.findings[0]
+    assert passed.proof.outcome is Outcome.UNSETTLED and not passed.is_folded
+    assert "FAULT: ?, key:." in lead and "doc: No such file" in lead
     assert [(file.path, file.reason) for file in review.gaps] == [("doc", "Why?")]
     assert [part.state for part in review.parts] == ["done", "failed", "done"]
     assert review.necessity and not review.is_complete
@@ -116,9 +122,9 @@ async def test_rounds_and_bad_endings(opening, standin_agent, tmp_path):
         crash, silent, part = await asyncio.gather(
             *(studio.review(project, name, focus=steps) for name, steps in endings.items())
         )
-        assert (crash.state, crash.cause, crash.is_clean) == (State.FAILED, Cause.CRASH, False)
+        assert (crash.state, crash.cause, crash.is_complete) == (State.FAILED, Cause.CRASH, False)
         assert (silent.state, silent.cause) == (State.FAILED, Cause.NO_RESULT)
-        assert (part.state, part.findings, part.is_clean) == (State.DONE, (), False)
+        assert (part.state, part.findings, part.is_complete) == (State.DONE, (), False)
         assert [file.path for file in part.gaps] == ["b", "c"]
         assert "You have not read all of `b`, `c`" in (await studio.lead_of(part)).result
 
@@ -137,7 +143,8 @@ async def test_rounds_and_bad_endings(opening, standin_agent, tmp_path):
         project.git("rebase", "-q", "main", "change")
         rebased = await studio.review(project, since=second.head, earlier=earlier[1:])
         assert await studio.lead_of(rebased) is None
-        assert rebased.is_complete and not rebased.findings and not rebased.is_clean
+        assert rebased.is_complete and not rebased.findings
+        assert [each.is_fixed for each in rebased.rechecks] == [False]
 
         held = await studio.start(project, focus=limit)
 

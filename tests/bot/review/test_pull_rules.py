@@ -10,6 +10,7 @@ from crewline.bot.github.pulls import Branch, Pull
 from crewline.bot.intake.happenings import Act
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.splitting import MAX_BYTES
+from crewline.bot.review import outcome
 from crewline.bot.review.anchors import Anchor, Outside
 from crewline.bot.review.findings import Finding, Severity
 from crewline.bot.review.fingerprints import Fingerprint
@@ -19,6 +20,7 @@ from crewline.bot.review.github.values import Dismissal, Note, Run
 from crewline.bot.review.github.wording import Writer
 from crewline.bot.review.inventory import Entry
 from crewline.bot.review.scope import Verdict
+from crewline.bot.review.settings import ReviewSettings
 from crewline.bot.review.values import (
     File,
     Necessity,
@@ -127,6 +129,30 @@ def test_what_was_not_read_is_named_and_never_looks_clean():
     for text in (WRITER.body(RUN, review, [], []), board.render(WRITER, RUN, review, [])):
         assert "Incomplete" in text and "🟢" not in text
         assert "`b.py`: belongs elsewhere. It is a release note." in text
+
+
+def test_the_dashboard_names_unread_files_past_the_first_few():
+    files = tuple(replace(UNREAD, entry=Entry(f"{n}.py", "added")) for n in range(301))
+    text = board.render(WRITER, RUN, replace(DONE, files=files), [])
+    assert all(f"`{file.path}`" in text for file in files)
+
+
+def test_only_an_operator_or_a_fix_turns_the_dashboard_green():
+    def is_green(*notes, run=RUN):
+        return "🟢" in board.render(WRITER, run, DONE, notes)
+
+    assert is_green(note(is_fixed=True), note(dismissal=BY_OPERATOR))
+    assert not is_green(note(dismissal=BY_AUTHOR))
+    assert not is_green(run=replace(RUN, is_outdated=True))
+
+
+def test_a_finding_past_the_cap_still_blocks_once_the_others_are_fixed():
+    found = [reported("critical", "One"), reported("major", "Two"), reported("nit", "Three")]
+    review = outcome.concluded(replace(DONE, findings=tuple(found)), ReviewSettings(cap=1))
+    _, capped, nit = (Note(each, 1) for each in review.findings)
+    assert capped.reported.is_folded
+    assert rules.verdict(Policy(**JUDGE), DONE, [capped], may_judge=True) == "REQUEST_CHANGES"
+    assert rules.verdict(Policy(approve=True), DONE, [nit], may_judge=True) == "APPROVE"
 
 
 def test_every_text_of_an_agents_is_filtered():

@@ -1,10 +1,13 @@
 """The reviewer's pure rules."""
 
+import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from crewline.bot.review import parts
+from crewline.bot.review import parts, trials
+from crewline.bot.review.calls import RunScript
 from crewline.bot.review.inventory import Entry
 from crewline.bot.review.pages import PAGE_CHARACTERS, Pages
 from crewline.bot.review.proofs import judge
@@ -43,7 +46,8 @@ FAULT, MISSING = ran(1, "FAULT: 3\n"), ran(1, '  exit("FAULT: 3")\nModuleNotFoun
         (FAULT, ran(0), "added", 2, Outcome.NEW_CODE),
         (FAULT, MISSING, "modified", 2, Outcome.NEW_CODE),
         (FAULT, MISSING, "modified", 1, Outcome.NOT_RUN),
-        (FAULT, FAULT, "added", 2, Outcome.ON_BASE_TOO),
+        (FAULT, FAULT, "modified", 2, Outcome.ON_BASE_TOO),
+        (FAULT, FAULT, "added", 2, Outcome.UNSETTLED),
         (ran(0), None, "modified", 2, Outcome.NOT_REPRODUCED),
         (MISSING, ran(0), "modified", 2, Outcome.NOT_RUN),
         (MISSING, MISSING, "added", 2, Outcome.NOT_RUN),
@@ -53,6 +57,25 @@ FAULT, MISSING = ran(1, "FAULT: 3\n"), ran(1, '  exit("FAULT: 3")\nModuleNotFoun
 )
 def test_what_a_reproducer_proves(head, base, status, line, outcome):
     assert judge(head, base, changed("a", "new", status=status), range(line, line + 1)) == outcome
+
+
+async def test_a_slow_script_runs_once_and_ends_with_its_review(monkeypatch):
+    monkeypatch.setattr(trials, "WAIT_SECONDS", 0.01)
+    gates = []
+
+    async def execute(_):
+        gates.append(gate := asyncio.get_running_loop().create_future())
+        return await gate
+
+    bench, review = trials.Trials(SimpleNamespace(execute=execute), 1), review_of()
+    for script in "aabcd":
+        assert "still running" in (await bench.run(review, RunScript(script)))["next"]
+    with pytest.raises(UserError, match="4 scripts running"):
+        await bench.run(review, RunScript("e"))
+    gates[0].set_result(FAULT)
+    assert (await bench.run(review, RunScript("a")))["shows_fault"]
+    bench.forget(review.id)
+    assert [gate.cancelled() for gate in gates] == [False, True, True, True]
 
 
 def test_pages_hold_every_line_and_a_file_is_read_only_once_all_of_it_is():
@@ -70,16 +93,16 @@ def test_pages_hold_every_line_and_a_file_is_read_only_once_all_of_it_is():
     assert pages.is_opaque("icon") and not pages.is_opaque("big")
 
 
-def test_only_a_review_that_read_everything_is_clean():
+def test_only_a_review_that_read_everything_is_complete():
     read = File(Entry("a", "added"), Verdict.REVIEW, is_covered=True)
     lock = File(Entry("uv.lock", "modified", hint="generated"), Verdict.SKIP)
-    assert review_of(read, lock).is_clean
+    assert review_of(read, lock).is_complete
     unhinted = replace(lock, entry=Entry("b", "added"))
     gaps = [unhinted, *(replace(lock, verdict=each) for each in (None, "review", "elsewhere"))]
-    assert not any(review_of(read, gap).is_clean for gap in gaps)
-    assert not review_of(lock).is_clean
-    assert not review_of(read, parts=(Part("tests", "tests", "", state="failed"),)).is_clean
-    assert [state for state in State if review_of(read, state=state).is_clean] == [State.DONE]
+    assert not any(review_of(read, gap).is_complete for gap in gaps)
+    assert not review_of(lock).is_complete
+    assert not review_of(read, parts=(Part("tests", "tests", "", state="failed"),)).is_complete
+    assert [state for state in State if review_of(read, state=state).is_complete] == [State.DONE]
 
 
 def test_only_a_large_change_is_split_and_each_accepted_file_gets_one_module():
