@@ -65,11 +65,14 @@ compare() {{
     git -c diff.suppressBlankEmpty=false diff --cached -M --no-color --no-ext-diff --no-textconv \\
         --submodule=short "$base" "$@"
 }}
+# Each looks for renames, which takes most of the time.
+compare -U3 -- "$@" | tr '\\0' ' ' |
+    awk -v first="$first" -v last="$last" -v from="$from" -v to="$to" "$window" >"$scratch/patch" &
 printf '\\0'
 compare --raw --numstat -z -- "$@"
 printf '\\0'
-compare -U3 -- "$@" | tr '\\0' ' ' |
-    awk -v first="$first" -v last="$last" -v from="$from" -v to="$to" "$window"
+wait $!
+cat "$scratch/patch"
 """
 
 

@@ -7,6 +7,8 @@ sandbox. The floor is what any listing needs: `git diff --numstat` of the same c
 import subprocess
 from statistics import median
 
+import httpx
+
 from .diffs import FILES, ROUNDS, large_change
 from .figures import duration, timed, timing_row
 from .rig import rig
@@ -30,10 +32,13 @@ async def measure(folder):
         token = {"Authorization": f"Bearer {service.home.token()}"}
 
         def first_page():
-            _, page = service.request("GET", "/api/groups/team/diff", headers=token)
+            page = client.get("/api/groups/team/diff").json()
             assert page["changed"] == FILES, page
 
-        samples = timed(first_page, ROUNDS)
+        with httpx.Client(
+            base_url=service.url, headers=token, timeout=60, trust_env=False
+        ) as client:
+            samples = timed(first_page, ROUNDS)
     floor = duration(median(timed(lambda: git("diff", "--numstat", old, new), ROUNDS)))
     yield timing_row(
         f"First page of a workspace's {FILES:,} changed files", samples, p50=1.0, floor=floor
