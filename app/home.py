@@ -109,6 +109,10 @@ class Home:
         return self.state / "service.log"
 
     @property
+    def audit_file(self) -> Path:
+        return self.state / "audit.log"
+
+    @property
     def token_file(self) -> Path:
         return self.keys / "token"
 

@@ -19,6 +19,7 @@ from crewline.app.topology import commands as edit
 from crewline.app.uptime.commands import GetHealth
 from crewline.bot.pulls import commands as pulls
 from crewline.bot.review import commands as review
+from crewline.bot.why.commands import Why
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
@@ -26,12 +27,14 @@ from crewline.runner.history.commands import ReadDiff
 from crewline.runner.memory import commands as memory
 from crewline.runner.memory import learning_commands as learning
 from crewline.runner.network import commands as network
+from crewline.runner.pausing import commands as pausing
 from crewline.runner.spending.commands import ListSpending
 from crewline.runner.subtasks import commands as sub
 from crewline.runner.tasks import commands as tasks
 from crewline.runner.transcripts import commands as talk
 
 API = "/api"
+CLI_AGENT = "crewline-cli"
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -76,6 +79,7 @@ class Operation:
 
 _GROUP, _AGENT, _ROLE = "/groups/{group}", "/agents/{agent}", "/roles/{role}"
 _MESSAGES, _TASKS = f"{_GROUP}/messages", f"{_GROUP}/tasks"
+_THE_OPERATORS = {"holder": run.PERSON}
 _BY_A_PERSON = {"sender": None}
 _ON_NO_CHECKOUT = {"requester": run.PERSON, "checkout": None, "briefed": False}
 _PLAIN_TASK = _ON_NO_CHECKOUT | {"owner": None, "data": "", "memory": None}
@@ -112,7 +116,11 @@ OPERATIONS = (
     Operation(network.RevokeHost, "DELETE /hosts/{host}", "host revoke", "revoked"),
     Operation(run.InterruptAgent, f"POST {_AGENT}/interrupt", "interrupt", "agent"),
     Operation(run.RestartAgent, f"POST {_AGENT}/restart", "restart", "start"),
-    Operation(run.ResumeGroup, f"POST {_GROUP}/resume", "resume", "group"),
+    Operation(pausing.PauseAll, "POST /pause", "pause", "pauses", fixed=_THE_OPERATORS),
+    Operation(pausing.ResumeAll, "DELETE /pause", "resume", "resumed", fixed=_THE_OPERATORS),
+    Operation(pausing.ListPauses, "GET /pause", "paused", "pauses"),
+    Operation(Why, "GET /why", "why", "story"),
+    Operation(run.ResumeGroup, f"POST {_GROUP}/resume", "group resume", "group"),
     Operation(run.ListGroups, "GET /groups", "group list", "group_list"),
     Operation(run.GetGroup, f"GET {_GROUP}", "group show", "group"),
     Operation(run.StartGroup, f"POST {_GROUP}/start", "group start", "starts"),

@@ -36,8 +36,8 @@ def serve(home: Home, on_ready: Callable[[str], None], tether: Tether | None = N
     faulthandler.register(signal.SIGUSR1)
     _allow_more_open_files()
     service = Service(home, load_config(home))
-    token = home.token()
-    start_logging(home.log_file, lambda: (token, *service.secrets()))
+    home.token()  # A first start makes the home.
+    start_logging(home, service.secrets)
     with sole_service(home), listen(service.config.server, home) as listener:
         url = url_of(listener)
         with announced(home, url):

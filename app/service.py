@@ -14,6 +14,7 @@ from crewline.app.config_checks import instruction_files
 from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
+from crewline.app.mcp_token import operator_token
 from crewline.app.runs.commands import RunRequest
 from crewline.app.runtime.commands import TrafficCommand
 from crewline.app.threads.commands import ListThreads
@@ -21,8 +22,10 @@ from crewline.app.topology import commands, declarations, editor, instructions
 from crewline.app.uptime.commands import GetHealth
 from crewline.app.uptime.watchdog import Watchdog
 from crewline.bot.triggers.timetable import Run, Timetable
+from crewline.bot.why.commands import Why
 from crewline.runner.commands import Command, Result, StopAgent, StopGroup
 from crewline.runner.errors import UserError
+from crewline.runner.files import Followed
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
 
@@ -34,13 +37,15 @@ log = logging.getLogger(__name__)
 
 
 class Service:
+    db: Database
     runner: Runner
     plugins: "Plugins"
-    """Both are there once `ready` has been set."""
+    """These are there once `ready` has been set."""
 
     def __init__(self, home: Home, config: Config) -> None:
         self.home = home
         self.config = config
+        self.token = Followed(home.token_file, home.token)
         self.config_problem: str | None = None
         """Why `config.yaml` as it is saved is not in use, or is only partly so."""
         self.bot: Bot | None = None
@@ -66,6 +71,12 @@ class Service:
             from crewline.app.threads.handler import list_threads
 
             return cast(Result, list_threads(command, self.bot.parts))
+        if isinstance(command, Why):
+            if self.bot is None:
+                raise UserError("Nothing comes from GitHub, as no `github` section is in use.")
+            from crewline.bot.why.story import explain
+
+            return cast(Result, await explain(command, self.bot.parts))
         if isinstance(command, TrafficCommand):
             if self.bot is None:
                 return cast(Result, ())
@@ -94,14 +105,16 @@ class Service:
         await asyncio.shield(self._reload())
 
     def secrets(self) -> Iterator[str]:
+        yield from (self.token(), operator_token(self.home))
         if hasattr(self, "runner"):
             yield from self.runner.secrets()
         if self.bot:
-            yield from self.bot.github.secrets()
+            yield from self.bot.secrets()
 
     async def run(self) -> NoReturn:
         """Hold the parts open. They are entered in this task, so a crash in one is raised here."""
         async with Database.open(self.home.database) as db, AsyncExitStack() as scope:
+            self.db = db
             await self._open_runner(db, scope)
             bot_scope = await scope.enter_async_context(AsyncExitStack())
             await self._open_plugins(db, scope)

@@ -34,6 +34,7 @@ from crewline.bot.tools.toolbox import BotTool, offered
 from crewline.bot.triggers import scheduled
 from crewline.bot.triggers.labels import LabelTriggers
 from crewline.bot.triggers.timetable import Run
+from crewline.runner import audit
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
 
@@ -58,6 +59,9 @@ class Bot:
             listener.overhear(event, body)
         if event in reruns.EVENTS:
             await reruns.overhear(self.parts, event, named.get("content-type", ""), body)
+
+    def secrets(self) -> frozenset[str]:
+        return self.github.secrets() | self._intake.secrets()
 
     async def start_run(self, run: Run) -> str:
         """For a schedule that names a repository."""
@@ -136,7 +140,8 @@ async def open_bot(
             tasks.append(group.create_task(memory.run()))
             tasks.append(group.create_task(pull_watch.run()))
             tasks.append(group.create_task(coordinator.run()))
-            tasks.append(group.create_task(bot.decisions.run()))
+            with audit.through("github"):
+                tasks.append(group.create_task(bot.decisions.run()))
             tasks.append(group.create_task(bot.boards.run()))
             with runner.offers.offering(offered(parts, tools)):
                 yield bot

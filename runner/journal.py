@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from functools import cache
+from functools import cache, partial
 
 from pydantic import TypeAdapter
 
-from crewline.runner import events
+from crewline.runner import audit, events, trail
 from crewline.runner.events import Event
 from crewline.runner.storage import Database, Schema, Transaction
 
@@ -39,6 +39,8 @@ class Journal:
             [(now, kind, _codec(kind).dump_json(e)) for kind, e in zip(kinds, news, strict=True)],
         )
         tx.on_commit(self._announce)
+        for event in news:
+            tx.on_commit(partial(_note, event))
 
     async def last(self) -> int:
         [[number]] = await self._db.all("SELECT coalesce(max(number), 0) FROM events")
@@ -62,6 +64,12 @@ class Journal:
 
 
 _PAGE = 200
+
+
+def _note(event: Event) -> None:
+    trail.note_event(event)
+    if isinstance(event, events.DecisionSettled) and event.decision.by:
+        audit.record_decision(event.decision)
 
 
 @cache

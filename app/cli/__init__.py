@@ -14,6 +14,7 @@ import typer
 
 from crewline.app.cli import (
     attach,
+    audit,
     auth,
     completion,
     doctor,
@@ -25,7 +26,9 @@ from crewline.app.cli import (
     mcp,
     memory,
     memory_rebuild,
+    pause,
     portal,
+    rotate,
     schema,
     setup,
     shell,
@@ -48,6 +51,7 @@ DAILY_VERBS = (
     attach.attach,
     logs.logs,
     events.events,
+    audit.audit,
 )
 SET_UP_VERBS = (
     start.link,
@@ -55,6 +59,10 @@ SET_UP_VERBS = (
     init.init,
     auth.auth,
     mcp.mcp_token,
+    rotate.rotate__app_key,
+    rotate.rotate__webhook_secret,
+    rotate.rotate__token,
+    rotate.rotate__mcp_token,
     doctor.doctor,
     installation.service__install,
     installation.service__uninstall,
@@ -66,6 +74,7 @@ SET_UP_VERBS = (
 )
 OWN_VERBS: dict[str, Callable[..., None]] = {
     "health": health.health,
+    "resume": pause.resume,
     "transcript": transcripts.transcript,
     "transcripts export": transcripts.transcripts__export,
     "memory search": memory.memory__search,
@@ -89,6 +98,7 @@ NOUNS = {
     "job": "List, show and stop agents' jobs.",
     "service": "List, start, stop and read services, or install Crewline itself as one.",
     "plugin": "Restart a plugin. `crewline plugins` lists them.",
+    "rotate": "Replace a key or a token, with no restart.",
     "templates": "Install the issue forms in a repository.",
 }
 

@@ -49,4 +49,7 @@ def attach(
     hint = (
         ["status-right", "Ctrl-b Ctrl-b d leaves it running "] if nested else ["-u", "status-right"]
     )
+    from crewline.app.logs import audit_here
+
+    audit_here(home, "attach", agent=agent)
     os.execvp("tmux", [*tmux, "attach-session", *target, ";", "set-option", *hint])

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from crewline.app.home import Home
 from crewline.app.lock import Running, running
-from crewline.app.operations import API, BY_COMMAND
+from crewline.app.operations import API, BY_COMMAND, CLI_AGENT
 from crewline.runner.commands import Command
 from crewline.runner.errors import NotFound, UserError
 
@@ -76,6 +76,7 @@ def _request(
     service = require_service(home)
     patience = patience or (READ_SECONDS if method == "GET" else CHANGE_SECONDS)
     headers = {"Authorization": f"Bearer {home.token()}", "Content-Type": "application/json"}
+    headers["User-Agent"] = CLI_AGENT
     content = json.dumps(body, ensure_ascii=False).encode() if body else None
     with closing(HTTPConnection(service.url.removeprefix("http://"), timeout=patience)) as link:
         try:
@@ -83,7 +84,7 @@ def _request(
             response = link.getresponse()
             if response.status == 401:
                 raise UserError(
-                    "The token has changed since Crewline started. Stop it and start it again."
+                    "Crewline refused the token, which may just have been replaced. Try again."
                 )
             if response.status >= 400 and path != "/health":
                 kind = NotFound if response.status == 404 else UserError

@@ -10,6 +10,7 @@ from typing import TextIO
 from crewline.app.cli.client import ask
 from crewline.app.home import Home
 from crewline.app.lock import running, supervisor_of
+from crewline.app.observe.records import in_words, parse
 from crewline.app.uptime import incidents, supervisor
 from crewline.runner.errors import UserError
 
@@ -33,7 +34,8 @@ def start_detached(home: Home) -> str:
                 break
             if supervisor_of(home) == process.pid and (url := _url_once_ready(home)):
                 return url
-        raise UserError(news.read().strip() or f"Crewline ended with status {process.returncode}.")
+        said = "\n".join(in_words(parse(line)) for line in news)
+        raise UserError(said.strip() or f"Crewline ended with status {process.returncode}.")
 
 
 def wait_for_manager(home: Home, start: Callable[[], None]) -> str:

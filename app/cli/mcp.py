@@ -11,9 +11,6 @@ from crewline.app.mcp_token import new_operator_token, operator_token
 
 
 def mcp_token(
-    new: Annotated[
-        bool, typer.Option("--new", help="Replace the token. The old one ends.")
-    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
 ) -> None:
     """Print the URL and the token for an MCP client of your own."""
@@ -24,7 +21,7 @@ def mcp_token(
     url = require_service(home).url + PATH
     public = load_config(home).server.public_url
     public_url = public and public + PATH
-    token = new_operator_token(home) if new else operator_token(home) or new_operator_token(home)
+    token = operator_token(home) or new_operator_token(home)
     if as_json:
         print(json.dumps({"url": url, "public_url": public_url, "token": token}, indent=2))
         return
@@ -32,4 +29,5 @@ def mcp_token(
     if public_url:
         print(f"Public:  {public_url}")
     print(f"Header:  Authorization: Bearer {token}")
-    print("\nWhoever has this token can give work to every agent. `--new` replaces it.")
+    print("\nWhoever has this token can give work to every agent.")
+    print("`crewline rotate mcp-token` replaces it.")

@@ -60,8 +60,6 @@ def start(
 
 
 def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool, tether: "Tether") -> None:
-    from crewline.app.logs import rotate
-
     _mention_ignored(home)
     if running(home):
         raise AlreadyRunning(home)
@@ -71,7 +69,7 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool, tether:
             " down. To start it at once, run `crewline stop` first."
         )
     is_new = not home.database.exists()
-    rotate(home.create().log_file)
+    home.create()
 
     def greet(url: str) -> None:
         if as_json:

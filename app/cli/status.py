@@ -17,6 +17,7 @@ from crewline.app.plugins.commands import ListPlugins
 from crewline.app.topology.commands import GetConfigState
 from crewline.app.uptime.commands import GetHealth, State
 from crewline.runner.commands import GetAgent, GetGroup, ListGroups, ListServices
+from crewline.runner.pausing.commands import ListPauses
 
 _NO_GROUPS = (
     "No groups yet. An issue gets one with its first `/crew` comment, and"
@@ -83,6 +84,7 @@ def _report(home: Home) -> Json:
         "home": str(home.root),
         **require_service(home)._asdict(),
         "health": execute(home, GetHealth),
+        "pauses": execute(home, ListPauses),
         "config": execute(home, GetConfigState),
         "groups": execute(home, ListGroups),
         "services": execute(home, ListServices),
@@ -94,6 +96,9 @@ def _everything(report: Json, width: int, now: float) -> Iterator[str]:
     yield from paragraph(f"Crewline is running at {report['url']} (pid {report['pid']}).", width)
     yield from health.lines(report["health"], width)
     yield ""
+    if report["pauses"]:
+        yield from views.pauses(report["pauses"], width)
+        yield ""
     if report["config"]["problem"]:
         yield from views.config_state(report["config"], width)
         yield ""

@@ -9,6 +9,7 @@ from crewline.app.cli import (
     board,
     host_views,
     memory_views,
+    observe_views,
     plugins,
     pull_views,
     review_views,
@@ -38,6 +39,9 @@ FAILED: dict[str, Callable[[Any], bool]] = {
 }
 """The answers that make the exit status 1, by view."""
 
+pauses = observe_views.pauses
+resumed = observe_views.resumed
+story = observe_views.story
 task_list = task_views.task_list
 task_detail = task_views.task_detail
 transcript_list = transcript_views.sessions

@@ -4,7 +4,6 @@ A field has the name of the command's. One that holds several values is repeated
 line. An empty field counts as left out, except in an edit (`PATCH`), where it unsets the value.
 """
 
-import asyncio
 from functools import cache
 from typing import Any, get_args, get_origin
 
@@ -14,6 +13,7 @@ from werkzeug.exceptions import Forbidden, NotFound
 
 from crewline.app.operations import OPERATIONS, Operation
 from crewline.app.portal import pages
+from crewline.app.web.api import carry_out
 from crewline.app.web.forms import Form
 
 routes = Blueprint("actions", __name__)
@@ -30,8 +30,7 @@ async def perform(command: str) -> str:
     given = dict((await request.form).lists())
     values = _form(operation).read_text(_values(operation, given))
     asked = operation.command(**values, **operation.fixed)
-    # A closed tab cancels its request, which must not leave a command half done.
-    answer = await asyncio.shield(pages.run(asked))
+    answer = await carry_out(pages.portal().service, operation, asked, "portal")
     try:
         return pages.fragment(f"answers/{command}.html", answer=answer, command=asked)
     except TemplateNotFound:

@@ -11,6 +11,7 @@ from crewline.app.uptime.commands import GetHealth
 from crewline.app.web.pages import is_set_up
 from crewline.runner.commands import ListGroups
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.pausing.commands import ListPauses
 
 routes = Blueprint("home", __name__)
 
@@ -30,6 +31,11 @@ async def show() -> str:
         health=await pages.run(GetHealth()),
         is_set_up=is_set_up(pages.portal().service),
     )
+
+
+@routes.get("/pauses")
+async def pauses() -> str:
+    return pages.fragment("pause.html", pauses=await pages.run(ListPauses()))
 
 
 @routes.get("/closed")

@@ -17,6 +17,7 @@ from crewline.app.service import Service
 from crewline.app.threads.commands import ListThreads
 from crewline.runner.commands import Command, GetGroup, ListGroups, ListUnread, Result
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.values import Group, Task
 
 STATIC = Path(__file__).with_name("static")
@@ -58,6 +59,7 @@ async def page(template: str, /, section: str | None = None, **values: Any) -> s
     sections = portal().navigation.sections
     section = section or next((s.label for s in sections if s.endpoint == request.endpoint), None)
     shown = None if is_refresh else await rail(here, section)
+    values.setdefault("pauses", await shared(ListPauses()))
     return fragment(template, rail=shown, last_event=g.get("last_event", 0), **values)
 
 

@@ -8,7 +8,7 @@ from crewline.app import setup
 from crewline.app.operations import API
 from crewline.app.plugins import routes as plugin_routes
 from crewline.app.service import Service
-from crewline.app.web import api, errors, events, mcp, pages, portal, webhook
+from crewline.app.web import api, errors, events, mcp, metrics, pages, portal, webhook
 from crewline.app.web.access import Access
 
 
@@ -24,6 +24,7 @@ def create_app(service: Service, stopping: asyncio.Event) -> Quart:
     app.register_blueprint(webhook.blueprint(service))
     app.register_blueprint(pages.blueprint(service))
     app.register_blueprint(plugin_routes.blueprint(service))
+    app.register_blueprint(metrics.blueprint(service))
     api.install(app, service)
     app.register_blueprint(events.blueprint(service, stopping), url_prefix=API)
     app.register_blueprint(setup.blueprint(service), url_prefix="/setup")

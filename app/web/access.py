@@ -13,9 +13,12 @@ from crewline.app.plugins.routes import is_public
 from crewline.app.service import Service
 from crewline.app.web import addresses, errors, pages
 from crewline.app.web.sessions import LIFETIME_SECONDS, Sessions
+from crewline.runner import audit
+from crewline.runner.commands import PERSON
 
 OPEN_PATHS = ("/webhook", "/health")
 SIGN_OUT = "/sign-out"
+_READING = ("GET", "HEAD", "OPTIONS")
 HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -26,8 +29,7 @@ HEADERS = {
 class Access:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._token = service.home.token()
-        self._sessions = Sessions(service.home)
+        self._sessions = Sessions(service.home, service.token)
         # Browsers share cookies between ports, so each home needs a name of its own.
         self._cookie = f"crewline-{service.home.id}"
 
@@ -41,6 +43,9 @@ class Access:
             self._check_way(request, for_programs)
             if request.path not in (sign_in.PATH, SIGN_OUT):
                 await self._admit(request)
+                # Commands are recorded where they are read, with their fields.
+                if request.method not in _READING and request.blueprint not in ("api", "actions"):
+                    _record(request, f"{request.method} {request.path}")
 
         @app.before_websocket
         async def admit_socket() -> None:
@@ -48,6 +53,8 @@ class Access:
             if websocket.origin is None and _bearer(websocket) is None:
                 raise Forbidden("A WebSocket that signs in with a cookie must name its Origin.")
             await self._admit(websocket)
+            if websocket.blueprint == "terminals":
+                _record(websocket, f"open {websocket.path}")
 
         @app.after_request
         async def protect(response: Response) -> Response:
@@ -63,19 +70,20 @@ class Access:
 
     def _check_way(self, asked: Asked, for_programs: bool) -> None:
         server = self._service.config.server
-        is_program = for_programs and asked.blueprint in ("api", "events", "plugins")
+        is_program = for_programs and asked.blueprint in ("api", "events", "metrics", "plugins")
         uses_cookie = _bearer(asked) is None and self._cookie in asked.cookies
         addresses.check_host(asked, server, is_program=is_program and not uses_cookie)
         addresses.check_origin(asked, server)
 
     async def _admit(self, asked: Asked) -> None:
         if (bearer := _bearer(asked)) is not None:
-            is_known = hmac.compare_digest(bearer.encode(errors="replace"), self._token.encode())
+            session = ""
+            is_known = hmac.compare_digest(bearer.encode(errors="replace"), self._sessions.token())
         else:
             session = asked.cookies.get(self._cookie, "")
             is_known = self._sessions.is_open(session)
-            if is_known and asked.method == "GET":
-                self._sessions.tie(session)
+        if is_known and asked.method == "GET":
+            self._sessions.tie(session)
         if not is_known:
             raise _unauthorized(
                 "Sign in first: run `crewline open`, or `crewline link` for a link to copy."
@@ -95,6 +103,7 @@ class Access:
             )
         response = redirect(await pages.landing(service, request.args.get("to", "")), 303)
         if not is_signed_in:
+            _record(request, "sign in")
             # Lax, not Strict: GitHub sends the browser back here during set-up.
             response.set_cookie(
                 self._cookie,
@@ -107,11 +116,17 @@ class Access:
         return response
 
     async def _sign_out(self) -> ResponseReturnValue:
-        self._sessions.end(request.cookies.get(self._cookie, ""))
+        if session := request.cookies.get(self._cookie):
+            self._sessions.end(session)
         text = "Your agents go on working. To come back, run `crewline open`."
         response = await errors.notice("Signed out", text)
         response.delete_cookie(self._cookie)
         return response
+
+
+def _record(asked: Asked, action: str) -> None:
+    with audit.through("portal" if _bearer(asked) is None else "rest", asked.remote_addr):
+        audit.record(PERSON, action)
 
 
 def _bearer(asked: Asked) -> str | None:

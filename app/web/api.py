@@ -8,10 +8,12 @@ from typing import Any
 from pydantic_core import to_json
 from quart import Blueprint, Quart, Response, request
 
-from crewline.app.operations import API, OPERATIONS, PLACEHOLDER, Operation
+from crewline.app.operations import API, CLI_AGENT, OPERATIONS, PLACEHOLDER, Operation
 from crewline.app.service import Service
 from crewline.app.web import openapi
 from crewline.app.web.endpoints import endpoint_of
+from crewline.runner import audit
+from crewline.runner.commands import Command, MarkRead, Result
 
 
 def install(app: Quart, service: Service) -> None:
@@ -46,10 +48,25 @@ def _blueprint(service: Service) -> Blueprint:
 def _view(service: Service, operation: Operation) -> Callable[..., Awaitable[Response]]:
     async def view(**path: str) -> Response:
         command = await endpoint_of(operation).read(request, path)
-        # A client that hangs up cancels its request, which must not leave a command half done.
-        return _json(await asyncio.shield(service.execute(command)))
+        surface = "cli" if request.headers.get("User-Agent") == CLI_AGENT else "rest"
+        return _json(await carry_out(service, operation, command, surface))
 
     return view
+
+
+async def carry_out(
+    service: Service, operation: Operation, command: Command[Result], surface: str
+) -> Result:
+    """For the request in hand. What changes something goes in the audit log."""
+
+    async def audited() -> Result:
+        with audit.commanded(operation.verb, command):
+            return await service.execute(command)
+
+    is_look = operation.method == "GET" or isinstance(command, MarkRead)
+    with audit.through(surface, request.remote_addr):
+        # A client that hangs up cancels its request, which must not leave a command half done.
+        return await asyncio.shield(service.execute(command) if is_look else audited())
 
 
 def _json(answer: object) -> Response:

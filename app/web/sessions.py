@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import secrets
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from crewline.app.home import Home
@@ -12,10 +13,19 @@ LIFETIME_SECONDS = 30 * 24 * 3600
 
 
 class Sessions:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, token: Callable[[], str]) -> None:
         self._folder = home.state / "sessions"
-        self._token = home.token().encode()
+        self._current_token = token
+        self._token = token().encode()
         self._streams: dict[asyncio.Task[object], str] = {}
+
+    def token(self) -> bytes:
+        """Once it has changed, all that the old one opened is ended."""
+        if (token := self._current_token().encode()) != self._token:
+            self._token = token
+            for task in self._streams:
+                task.cancel()
+        return self._token
 
     def begin(self) -> str:
         self._folder.mkdir(mode=0o700, exist_ok=True)
@@ -43,7 +53,7 @@ class Sessions:
 
     def _file(self, session: str) -> Path:
         # Keyed with the token, so that a new token signs every browser out.
-        name = hmac.new(self._token, session.encode(errors="replace"), "sha256").hexdigest()
+        name = hmac.new(self.token(), session.encode(errors="replace"), "sha256").hexdigest()
         return self._folder / name
 
 

@@ -23,6 +23,7 @@ from crewline.bot.coordinator import orders
 from crewline.bot.github import GitHub, Repository, User
 from crewline.bot.intake import Entry, Happening, Kind
 from crewline.bot.triggers.forms import read_form
+from crewline.runner import audit
 
 log = logging.getLogger(__name__)
 
@@ -172,4 +173,8 @@ def _refuse(repository: Repository, text: Happening, reason: str) -> Dismissed:
     who = f"{text.actor.login} (id {text.actor.id})" if text.actor else "an unknown account"
     where = f"{repository.full_name}#{text.thread.number}"
     log.info("Refused a command from %s in %s: %s", who, where, reason)
+    login, user_id = (text.actor.login, text.actor.id) if text.actor else (who, None)
+    about = {"reason": reason, "url": text.url, "trace": text.subject, "user_id": user_id}
+    with audit.through("github"):
+        audit.record(login, "a command", "refused", **about)
     return Dismissed(reason, "refused")

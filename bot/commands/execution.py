@@ -15,6 +15,7 @@ from crewline.bot.commands.verbs import Verb
 from crewline.bot.github import Refused
 from crewline.bot.intake import Entry, Kind
 from crewline.bot.publish import Subject
+from crewline.runner import audit
 from crewline.runner.errors import UserError
 from crewline.runner.storage import Transaction
 
@@ -60,9 +61,22 @@ class Execution:
             for call, record in zip(self._calls, records, strict=False):
                 # An earlier call may have bound the thread to another group.
                 binding = self._parts.threads.find(self._text.thread) or binding
-                states.append(await self._perform(binding, call, record))
+                with audit.through("github"):
+                    states.append(await self._perform(binding, call, record))
+                    self._audit(call, states[-1])
                 self._choice_failed |= call.verb in _CHOOSING and states[-1] is State.FAILED
         await self._finish(states)
+
+    def _audit(self, call: Call, state: State) -> None:
+        operator, text = self._admitted.operator, self._text
+        audit.record(
+            *(operator.login, call.verb, state),
+            arguments=" ".join(call.args.values()),
+            text=call.text,
+            url=text.url,
+            trace=text.subject,
+            user_id=operator.id,
+        )
 
     async def _accept(self, binding: Binding, nearby: Sequence[Record]) -> list[Record]:
         parts, text = self._parts, self._text

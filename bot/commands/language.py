@@ -4,6 +4,7 @@ from crewline.bot.commands import (  # noqa: F401
     crew_verbs,
     decision_verbs,
     lead_verb,
+    pause_verbs,
     run_verbs,
     service_verbs,
     thread_verbs,

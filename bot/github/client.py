@@ -19,6 +19,7 @@ from crewline.bot.github.limits import Limits, Resource, is_throttled
 from crewline.bot.github.values import App, Json, Repository, User
 from crewline.bot.settings import GitHubServer, GitHubSettings
 from crewline.runner import pulse
+from crewline.runner.files import Followed
 
 if TYPE_CHECKING:
     import httpx
@@ -41,7 +42,11 @@ PageCache = dict[str, Page]
 
 class GitHub:
     def __init__(
-        self, settings: GitHubSettings, connection: Connection, key: AppKey, clock: Clock
+        self,
+        settings: GitHubSettings,
+        connection: Connection,
+        key: Callable[[], AppKey],
+        clock: Clock,
     ) -> None:
         self.clock = clock
         self.limits = Limits(clock)
@@ -62,7 +67,8 @@ class GitHub:
     ) -> AsyncIterator[Self]:
         """Makes no call. Raises `UserError` if the App's key cannot be used."""
         clock = Clock(local_time)
-        key = AppKey(settings.app_id, settings.private_key_path(keys), clock)
+        path = settings.private_key_path(keys)
+        key = Followed(path, lambda: AppKey(settings.app_id, path, clock))
         async with Connection.open(settings, clock) as connection:
             yield cls(settings, connection, key, clock)
 
@@ -236,14 +242,14 @@ class GitHub:
 
     def secrets(self) -> frozenset[str]:
         narrow = [tokens.issued() for tokens in list(self._narrow.values())]
-        return self._tokens.issued().union(*narrow, {self._key.pem})
+        return self._tokens.issued().union(*narrow, {self._key().pem})
 
     async def _as_app(self, send: partial[Any]) -> httpx.Response:
-        jwt = self._key.jwt()
+        jwt = self._key().jwt()
         response: httpx.Response = await send(credential=jwt)
         # The refusal told GitHub's time. If ours was off, the JWT is now a different one.
-        if response.status_code == 401 and self._key.jwt() != jwt:
-            response = await send(credential=self._key.jwt())
+        if response.status_code == 401 and self._key().jwt() != jwt:
+            response = await send(credential=self._key().jwt())
         return response
 
     async def _as_installation(

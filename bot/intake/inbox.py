@@ -5,12 +5,14 @@ import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import TypeAdapter
 
 from crewline.bot.github.values import Thread
 from crewline.bot.intake import deeds
 from crewline.bot.intake.happenings import Happening, Kind
+from crewline.runner import trail
 from crewline.runner.storage import Database, Row, Schema, Transaction
 
 PENDING = "SELECT id, repository, happening FROM inbox WHERE outcome IS NULL ORDER BY id"
@@ -135,7 +137,21 @@ class Inbox:
         self, tx: Transaction, entry_id: int, outcome: str, reason: str | None = None
     ) -> None:
         values = (outcome, reason, entry_id)
-        await tx.run("UPDATE inbox SET outcome = ?, reason = ? WHERE id = ?", values)
+        for subject, revision in await tx.all(
+            "UPDATE inbox SET outcome = ?, reason = ? WHERE id = ? RETURNING subject, revision",
+            values,
+        ):
+            if revision != Kind.STATE:
+                said = f"Settled: {outcome}" + (f", as {reason}" if reason else "")
+                tx.on_commit(partial(trail.note, subject, "settled", said, outcome=outcome))
+
+    async def revisions(self, subject: str) -> list[tuple[Entry, str | None, str | None]]:
+        """All of one text, oldest first, as `newest` gives them."""
+        rows = await self._db.all(
+            "SELECT id, happening, outcome, reason FROM inbox WHERE subject = ? ORDER BY id",
+            (subject,),
+        )
+        return [(_entry(row), row["outcome"], row["reason"]) for row in rows]
 
     async def newest(
         self, before: int, limit: int, *, not_run: bool
@@ -189,6 +205,7 @@ class Inbox:
                     await listener(tx, happening)
         if added:
             tx.on_commit(self._announce)
+            tx.on_commit(lambda: _note_arrivals(added))
         return added
 
     async def hold(self, repositories: Iterable[int]) -> None:
@@ -230,6 +247,14 @@ class Inbox:
         while self._held:
             self._none_held.clear()
             await self._none_held.wait()
+
+
+def _note_arrivals(added: Iterable[Happening]) -> None:
+    for each in added:
+        if each.kind is not Kind.STATE:
+            who = each.actor and each.actor.login
+            what = f"{each.kind}{', edited' if each.edited else ''}{f', by {who}' if who else ''}"
+            trail.note(each.subject, "stored", f"Stored ({what}) {each.url}".strip(), actor=who)
 
 
 def _entry(row: Row) -> Entry:

@@ -17,6 +17,7 @@ from crewline.bot.intake.poller import Poller
 from crewline.bot.intake.receiver import Receiver
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.errors import TooLarge
+from crewline.runner.files import Followed
 from crewline.runner.storage import Database
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,8 @@ class Intake:
         monotonic: Callable[[], float] = time.monotonic,
     ) -> None:
         self._discovery_seconds = settings.polling.discovery_seconds
-        self._secret = signatures.read_secret(settings.webhook_secret_path(keys))
+        secret_file = settings.webhook_secret_path(keys)
+        self._secret = Followed(secret_file, lambda: signatures.read_secret(secret_file))
         self._github = github
         self._repositories = repositories
         self._monotonic = monotonic
@@ -64,7 +66,7 @@ class Intake:
         )
 
     def secrets(self) -> frozenset[str]:
-        return frozenset([self._secret.decode()] if self._secret else [])
+        return frozenset([secret.decode()] if (secret := self._secret()) else [])
 
     async def start(self) -> None:
         """Settle `inbox.started_at`, with no call to GitHub. `run` and `webhook` call this."""
@@ -79,7 +81,7 @@ class Intake:
         if len(body) > MAX_WEBHOOK_BYTES:
             raise TooLarge(f"A webhook holds at most {MAX_WEBHOOK_BYTES // 2**20} MiB.")
         header = {name.lower(): value for name, value in headers.items()}
-        signatures.verify(self._secret, header.get("x-hub-signature-256", ""), body)
+        signatures.verify(self._secret(), header.get("x-hub-signature-256", ""), body)
         payload = signatures.unwrap(header.get("content-type", ""), body)
         await self.start()
         await self._notice_sleep()

@@ -19,6 +19,7 @@ from crewline.runner.commands import GetGroup, ListGroups, ListServices
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
 from crewline.runner.memory.learning_commands import is_learning
+from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.storage import Schema
 from crewline.runner.values import Group, Service
 
@@ -191,6 +192,7 @@ class Overview:
             services,
             problem,
             incidents=self.incidents(),
+            pauses=await parts.runner.execute(ListPauses()),
         )
         self._wanted = rendering.render(picture, parts.publisher.filter, now)
         return self._wanted

@@ -11,7 +11,9 @@ from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.dashboard import ASKS
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.subtasks import are_awaited
+from crewline.runner.commands import PERSON
 from crewline.runner.decisions.values import Decision
+from crewline.runner.pausing.commands import Pause
 from crewline.runner.values import Cause, Group, Service, ServiceState, Task, TaskState
 
 TITLE = "Crewline overview"
@@ -48,6 +50,7 @@ class Picture:
     """To the decisions' comments, by number."""
     services: Sequence[Service] = ()
     config_problem: str | None = None
+    pauses: Sequence[Pause] = ()
     incidents: Sequence[Note] = field(default=(), kw_only=True)
 
 
@@ -150,8 +153,9 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
     ]
     listed = asking | {entry.group.id for entry, _ in troubles}
     others = [entry for entry in picture.entries if entry.group.id not in listed]
-    working = [entry for entry in others if _has_begun(entry.group)]
-    queued = [entry for entry in others if entry.group.open_tasks and not _has_begun(entry.group)]
+    working = [entry for entry in others if _has_begun(entry.group) and not picture.pauses]
+    at_work = {entry.group.id for entry in working}
+    queued = [entry for entry in others if entry.group.open_tasks and entry.group.id not in at_work]
     ended = [
         (entry, task)
         for entry in others
@@ -165,10 +169,13 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         _list("Recently done", ended, done, 10),
     ]
     return Page(
-        _list("Needs you", needs, need, 30) or "### Nothing needs you",
+        _paused(picture.pauses, output)
+        + (_list("Needs you", needs, need, 30) or "### Nothing needs you"),
         "\n\n".join(filter(None, work)),
         _list("Services", picture.services, service, 50),
-        boxes.section(_service_boxes(picture.services[:_SERVICES_WITH_BOXES])),
+        boxes.section(
+            [*_service_boxes(picture.services[:_SERVICES_WITH_BOXES]), _pause_box(picture.pauses)]
+        ),
     )
 
 
@@ -185,6 +192,18 @@ def _trouble(entry: Entry, now: float) -> str | None:
         return None
     integration = next((each.integration for each in group.agents if each.id == last.agent), "")
     return f"Failed: {wording.cause_of(last.cause or Cause.INTERNAL, integration)}"
+
+
+def _paused(pauses: Sequence[Pause], output: OutputFilter) -> str:
+    reasons = [output.inline(each.reason, 200) for each in pauses if each.reason]
+    lines = ["### ⏸️ All work is paused", *reasons, "New requests wait, and nothing is lost.", ""]
+    return "\n\n".join(lines) if pauses else ""
+
+
+def _pause_box(pauses: Sequence[Pause]) -> Box:
+    if any(each.holder == PERSON for each in pauses):
+        return Box("Resume all work", "resume")
+    return Box("Pause all work", "pause")
 
 
 def _has_begun(group: Group) -> bool:

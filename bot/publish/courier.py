@@ -22,6 +22,7 @@ from crewline.bot.publish.writes import (
     Form,
     Write,
 )
+from crewline.runner import trail
 from crewline.runner.storage import Database, Transaction
 
 log = logging.getLogger(__name__)
@@ -93,6 +94,7 @@ class Courier:
                 await self._landed(write, posted, len(await self._parts(write)))
 
     async def shed(self, write: Write) -> None:
+        self._note(write, "shed", "is dropped")
         log.info("Dropped %s to stay within GitHub's limits", write.key)
         async with self._db.write() as tx:
             await _update(tx, write, "state = 'shed'")
@@ -112,6 +114,7 @@ class Courier:
                 await self.count(tx)
         async with self._db.write() as tx:
             await _update(tx, write, "state = 'sent'")
+        self._note(write, "sent", "is on GitHub")
 
     async def _show(self, write: Write, endpoints: Endpoints) -> None:
         async with self._db.write() as tx:
@@ -188,6 +191,15 @@ class Courier:
                     "UPDATE outbox SET number = :number WHERE :id IN (id, parent)",
                     {"number": posted["number"], "id": write.id},
                 )
+        self._note(write, "sent", f"is on GitHub: {posted['html_url']}")
+
+    def _note(self, write: Write, outcome: str, words: str) -> None:
+        trace = write.subject.name if write.subject else trail.trace_in(write.key)
+        seconds = (
+            {"seconds": round(self._clock() - write.created_at, 3)} if outcome == "sent" else {}
+        )
+        message = f"Write {write.id} ({write.form}) {words}"
+        trail.note(trace, "write", message, outcome=outcome, write=write.id, **seconds)
 
     async def _body(self, write: Write) -> str:
         (row,) = await self._db.all("SELECT body FROM outbox WHERE id = ?", (write.id,))
@@ -236,6 +248,7 @@ class Courier:
         longest = longest or (60 if write.form in (Form.COMMENT, Form.PULL, Form.REVIEW) else 300)
         delay = min(longest, 2 ** min(write.failures, 10))
         log.warning("Will try %s again in %d s: %s", write.key, delay, error)
+        self._note(write, "retried", f"failed, and is tried again in {delay:.0f} s")
         due = self._clock() + delay
         async with self._db.write() as tx:
             await _update(
@@ -245,6 +258,7 @@ class Courier:
                 await _update(tx, write, "doubt_until = min(doubt_until, not_before)")
 
     async def _give_up(self, write: Write, status: int, error: str) -> None:
+        self._note(write, "refused", f"was refused with status {status}")
         log.log(
             logging.INFO if write.form in REACTIONS else logging.ERROR,  # People delete comments.
             "GitHub will not take %s (repository %d, #%s): %s It is kept as row %d of the outbox.",

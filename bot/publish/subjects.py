@@ -17,6 +17,11 @@ class Subject:
     object_id: int
     node_id: str
 
+    @property
+    def name(self) -> str:
+        """As `Happening.subject` has it."""
+        return f"{self.kind}:{self.thread.repository}:{self.object_id}"
+
     def dump(self) -> str:
         thread = self.thread
         return json.dumps(

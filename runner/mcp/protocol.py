@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from typing import Any
@@ -12,6 +13,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from crewline.runner import audit
 from crewline.runner.errors import UserError
 from crewline.runner.mcp.forms import Form
 from crewline.runner.mcp.gateway import Execute
@@ -116,7 +118,10 @@ class Protocol:
         form, execute = tools[params.name]
         try:
             command, call = form.read(params.arguments or {}, caller)
-            answer = form.tool.show(await execute(command), call)
+            is_audited = not (isinstance(caller, Caller) or form.tool.read_only)
+            record = audit.commanded(params.name, command) if is_audited else nullcontext()
+            with audit.through("mcp"), record:
+                answer = form.tool.show(await execute(command), call)
         except UserError as error:
             return _failure(str(error))
         except Exception:

@@ -18,6 +18,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.events import AgentChanged
+from crewline.runner.integrations import KINDS
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import check_text, pasteable
 from crewline.runner.pool import families, roster, views
@@ -25,6 +26,7 @@ from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.spending import meter
+from crewline.runner.storage import Transaction
 from crewline.runner.values import (
     Activity,
     Agent,
@@ -127,6 +129,7 @@ class AgentCommands:
         self.parts.settings.integration(command.integration)
         async with self.parts.db.write() as tx:
             await meter.forget_quota(tx, command.integration)
+            self.drivers.wake_on_commit(tx, await _retire_runs_on(tx, command.integration))
             self.drivers.wake_on_commit(tx, await roster.release_holds(tx, command.integration))
 
     async def _start(self, agents: Sequence[str], *, anew: bool = False) -> tuple[Started, ...]:
@@ -150,6 +153,20 @@ class AgentCommands:
                 self.drivers.reconsider_on_commit(tx, agent)
         await self.drivers.settle(agents)
         return tuple(cancelled)
+
+
+async def _retire_runs_on(tx: Transaction, integration: str) -> list[str]:
+    """They hold the old login, which may be revoked next. Their sessions resume on the new one."""
+    retired = []
+    for agent, run in (await roster.live_runs(tx)).items():
+        used = run.target or await roster.member(tx, agent)
+        if used.integration == integration and KINDS[run.session.kind].has_hooks:
+            await roster.retire_run(tx, agent)
+            retired.append(agent)
+            if run.paste:  # This must not be the try that fails it.
+                reset = "UPDATE deliveries SET misses = 0, reminders = 0 WHERE id = ?"
+                await tx.run(reset, (run.paste.delivery,))
+    return retired
 
 
 def _outcome(agent: Agent, was_running: bool) -> Started:

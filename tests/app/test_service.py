@@ -8,7 +8,7 @@ import pytest
 from crewline.app.config import ConfigError, load_config
 from crewline.app.config_edit import edit_config
 from crewline.app.lock import running
-from crewline.app.logs import MaskingFormatter
+from crewline.app.logs import WordsFormatter
 from crewline.app.server import serve
 from crewline.app.service import Service
 from crewline.bot.intake import Intake
@@ -76,6 +76,8 @@ def test_a_crashed_background_task_ends_the_service(github, crewline, monkeypatc
 
 def test_the_log_holds_no_secret_and_no_escape():
     error = ValueError("refused ghs_secret")
-    record = logging.makeLogRecord({"msg": "title \x1b[2J", "exc_info": (ValueError, error, None)})
-    text = MaskingFormatter(lambda: ["", "ghs_secret"]).format(record)
-    assert text.endswith("title \\x1b[2J\nValueError: refused ***")
+    record = logging.makeLogRecord(
+        {"name": "x", "msg": "title \x1b[2J", "exc_info": (ValueError, error, None)}
+    )
+    text = WordsFormatter(lambda: ["", "ghs_secret"]).format(record)
+    assert text.endswith("title \\x1b[2J\nValueError: refused [redacted]")

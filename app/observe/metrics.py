@@ -1,0 +1,127 @@
+"""The service's figures, for Prometheus. No label names a repository, a person or a task."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from crewline.app.observe.tally import BOUNDS, TALLY, Durations
+from crewline.app.service import Service
+from crewline.bot.commands.order import Parts
+from crewline.runner.commands import ListServices
+from crewline.runner.pausing.commands import ListPauses
+from crewline.runner.storage import Reader
+from crewline.runner.values import Activity, ServiceState
+
+_HISTOGRAMS = {
+    "task_started": ("task_wait_seconds", "From a task's admission to each receipt by its agent."),
+    "task_ended": ("task_seconds", "From a task's admission to its end."),
+    "write": ("write_seconds", "From deciding on a comment or reaction to GitHub having it."),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Gathered(Collector):
+    metrics: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.metrics
+
+
+async def exposition(service: Service) -> bytes:
+    metrics = [*_counted(), *await _of_runner(service, service.db)]
+    if service.bot:
+        metrics += await _of_bot(service.bot.parts)
+    registry = CollectorRegistry()
+    registry.register(_Gathered(metrics))
+    ProcessCollector(registry=registry)
+    return generate_latest(registry)
+
+
+def _counted() -> Iterator[Metric]:
+    steps = CounterMetricFamily(
+        "crewline_steps", "Steps that requests have taken.", labels=("step", "outcome")
+    )
+    for labels, count in list(TALLY.steps.items()):
+        steps.add_metric(labels, count)
+    yield steps
+    logged = CounterMetricFamily("crewline_log_records", "By level.", labels=("level",))
+    for level in ("warning", "error", "critical"):
+        logged.add_metric((level,), TALLY.levels[level])
+    yield logged
+    for step, (name, meaning) in _HISTOGRAMS.items():
+        seen = TALLY.durations.get(step, Durations())
+        buckets = zip([*map(str, map(float, BOUNDS)), "+Inf"], accumulate(seen.counts), strict=True)
+        yield HistogramMetricFamily(f"crewline_{name}", meaning, list(buckets), seen.total)
+
+
+async def _of_runner(service: Service, db: Reader) -> list[Metric]:
+    tasks = await _counts(
+        db,
+        "SELECT iif(waiting, 'waiting', iif(cause IS NULL, state, 'held')), count(*)"
+        " FROM tasks INDEXED BY open_tasks_of_agent WHERE ended_at IS NULL GROUP BY 1",
+    )
+    agents = await _counts(db, "SELECT activity, count(*) FROM agents WHERE NOT removed GROUP BY 1")
+    [[runs, jobs, decisions]] = await db.all(
+        "SELECT (SELECT count(*) FROM runs WHERE ended_at IS NULL),"
+        " (SELECT count(*) FROM jobs WHERE ended_at IS NULL),"
+        " (SELECT count(*) FROM decisions WHERE state = 'open')"
+    )
+    states = [each.state for each in await service.execute(ListServices())]
+    services = {str(state): states.count(state) for state in ServiceState}
+    tasks = dict.fromkeys(("queued", "running", "waiting", "held"), 0) | tasks
+    return [
+        _gauge("paused", "1 while all work is paused.", bool(await service.execute(ListPauses()))),
+        _gauge(
+            "config_problem", "1 while config.yaml is not in use.", bool(service.config_problem)
+        ),
+        _gauges("open_tasks", "Tasks that have not ended.", "state", tasks),
+        _gauges("agents", "Agents.", "activity", {str(a): agents.get(a, 0) for a in Activity}),
+        _gauges("services", "Declared services.", "state", services),
+        _gauge("runs", "Live agent processes.", runs),
+        _gauge("jobs", "Jobs that have not ended.", jobs),
+        _gauge("open_decisions", "Decisions that wait for a person.", decisions),
+        _gauge("database_bytes", "Without its log.", service.home.database.stat().st_size),
+    ]
+
+
+async def _of_bot(parts: Parts) -> list[Metric]:
+    [[unsettled]] = await parts.db.all("SELECT count(*) FROM inbox WHERE outcome IS NULL")
+    # A dashboard's row is as old as its first version.
+    [[unsent, oldest]] = await parts.db.all(
+        "SELECT count(*), min(created_at) FILTER (WHERE form = 'comment')"
+        " FROM outbox WHERE state = 'pending'"
+    )
+    left = GaugeMetricFamily(
+        "crewline_github_quota_remaining", "This hour.", labels=("installation", "resource")
+    )
+    for installation in sorted({each.installation for each in parts.repositories.all()}):
+        for resource in ("core", "graphql"):
+            if quota := parts.github.limits.quota(installation, resource):
+                left.add_metric((str(installation), resource), quota.remaining)
+    age = time.time() - oldest if oldest else 0
+    return [
+        _gauge("inbox_pending", "Entries that have not been dealt with.", unsettled),
+        _gauge("outbox_pending", "Writes that GitHub does not have yet.", unsent),
+        _gauge("outbox_oldest_comment_seconds", "The age of the oldest unsent comment.", age),
+        left,
+    ]
+
+
+async def _counts(db: Reader, query: str) -> dict[str, int]:
+    return {row[0]: row[1] for row in await db.all(query)}
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"crewline_{name}", meaning, float(value))
+
+
+def _gauges(name: str, meaning: str, label: str, values: Mapping[str, int]) -> Metric:
+    family = GaugeMetricFamily(f"crewline_{name}", meaning, labels=(label,))
+    for each, value in values.items():
+        family.add_metric((each,), value)
+    return family
