@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,7 @@ class BoundedFile(logging.Handler):
 
     def _rotate(self, file: int) -> None:
         names = [self._path.with_name(f"{self._path.name}.{n + 1}") for n in range(self._older)]
-        for newer, older in reversed(list(zip(names, names[1:], strict=False))):
+        for newer, older in reversed(list(pairwise(names))):
             with suppress(FileNotFoundError):
                 newer.replace(older)
         if not self._is_held_open:

@@ -53,7 +53,7 @@ class Access:
             if websocket.origin is None and _bearer(websocket) is None:
                 raise Forbidden("A WebSocket that signs in with a cookie must name its Origin.")
             await self._admit(websocket)
-            if websocket.blueprint == "terminals":
+            if websocket.blueprint != "live":
                 _record(websocket, f"open {websocket.path}")
 
         @app.after_request

@@ -88,7 +88,8 @@ class _Tracker:
             (successes if row["state"] == "done" else troubles).append(said)
             # A call's further tasks have its key and a suffix that starts with a slash.
             more = await db.all(
-                "SELECT task_key FROM expectations WHERE task_key > ?1 || '/' AND task_key < ?1 || '0'",
+                "SELECT task_key FROM expectations"
+                " WHERE task_key > ?1 || '/' AND task_key < ?1 || '0'",
                 (row["key"],),
             )
             for key in [row["key"], *(each for [each] in more)]:
@@ -118,7 +119,8 @@ class _Tracker:
         subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
         rows = await self.parts.db.all(
             "SELECT id, form, state, error, created_at, json_extract(landed, '$.url') AS url,"
-            " iif(form = 'comment', '', body) AS reaction FROM outbox WHERE subject = ? ORDER BY id",
+            " iif(form = 'comment', '', body) AS reaction FROM outbox"
+            " WHERE subject = ? ORDER BY id",
             (subject.dump(),),
         )
         missing = ""

@@ -57,7 +57,8 @@ def test_neither_token_opens_the_others_door(crewline):
 
 def test_a_token_ends_at_once_when_it_is_replaced_or_deleted(crewline):
     url, old = access(crewline)
-    _, new = access(crewline, "--new")
+    crewline.run("rotate", "mcp-token")
+    _, new = access(crewline)
     assert (ping(url, bearer(old)), ping(url, bearer(new))) == (401, 200)
     (crewline.home.keys / "mcp-token").unlink()
     assert (ping(url, bearer(new)), ping(url, {"Authorization": "Bearer"})) == (401, 401)
