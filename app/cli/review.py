@@ -14,7 +14,7 @@ from crewline.app.cli.layout import columns, show
 from crewline.app.cli.review_views import review_detail, state_of, tally_of
 from crewline.app.cli.run import INTERRUPTED
 from crewline.app.home import Home
-from crewline.app.lock import running
+from crewline.app.lock import running, supervisor_of
 from crewline.app.terminal import inert
 from crewline.bot.review.commands import CancelReview, GetReview, ReviewBranch
 
@@ -69,7 +69,7 @@ def review(
 
 def _start_if_local(home: Home) -> None:
     """With an App, a start would also act on every comment made since the operator stopped it."""
-    if running(home):
+    if running(home) or supervisor_of(home):
         return
     from crewline.app.cli.detach import start_detached
     from crewline.app.config import load_config
@@ -86,7 +86,9 @@ def _follow(home: Home, found: Json) -> Json:
             # What happened before the wait began would not end it.
             now = execute(home, GetReview, review=found["id"], wait=not is_behind)
             found, is_behind = now, now != found
-            line = f"Held {found['problem']}" if found["problem"] else _STAGES.get(found["stage"])
+            line = (
+                f"On hold {found['problem']}" if found["problem"] else _STAGES.get(found["stage"])
+            )
         except Unreachable:
             line = "Crewline has stopped. Waiting for it to start again."
             time.sleep(RETRY_SECONDS)

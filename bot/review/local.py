@@ -20,6 +20,7 @@ from crewline.bot.review.values import File, Reported, Review, ReviewRequest, St
 from crewline.runner.roles import REVIEW_LEAD
 from crewline.runner.shipping.commands import CompareLocally
 from crewline.runner.tasks.commands import ExplainRole
+from crewline.runner.values import Cause
 
 _WAIT_SECONDS = 20
 _WHY_NOT = {
@@ -69,6 +70,8 @@ class Local:
 def view_of(review: Review) -> ReviewView:
     is_done = review.state == State.DONE
     cause = review.cause and f"({review.cause.replace('_', ' ')}) {review.problem}".strip()
+    if review.cause is Cause.LOGIN:
+        cause = f"{cause} Run `crewline auth {review.integration}`."
     removable = (each for each in review.necessity if not each.is_needed)
     return ReviewView(
         *(review.id, review.state, review.stage, cause, review.request.title),

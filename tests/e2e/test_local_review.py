@@ -37,9 +37,7 @@ async def test_findings_are_proven_or_refuted(tmp_path, standin_agent):
                 [waiting] = await eventually(
                     lambda: list(agents.glob("*/home/waiting")), timeout=30
                 )
-                os.kill(running(crewline.home).pid, signal.SIGKILL)
-                await eventually(lambda: not running(crewline.home))
-                crewline.run("start", "--detach")
+                os.kill(running(crewline.home).pid, signal.SIGKILL)  # Its supervisor restarts it.
                 waiting.with_name("go").touch()
                 printed, _ = review.communicate(timeout=60)
             finally:

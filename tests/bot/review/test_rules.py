@@ -9,6 +9,7 @@ import pytest
 from crewline.bot.review import parts, trials
 from crewline.bot.review.calls import RunScript
 from crewline.bot.review.inventory import Entry
+from crewline.bot.review.local import view_of
 from crewline.bot.review.pages import PAGE_CHARACTERS, Pages
 from crewline.bot.review.proofs import judge
 from crewline.bot.review.scope import Verdict
@@ -19,7 +20,7 @@ from crewline.runner.checks.commands import CheckResult
 from crewline.runner.errors import UserError
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.shipping.values import Diff, FileDiff, Hunk
-from crewline.runner.values import Checkout
+from crewline.runner.values import Cause, Checkout
 
 
 def ran(status, output="", **more):
@@ -103,6 +104,11 @@ def test_only_a_review_that_read_everything_is_complete():
     assert not review_of(lock).is_complete
     assert not review_of(read, parts=(Part("tests", "tests", "", state="failed"),)).is_complete
     assert [state for state in State if review_of(read, state=state).is_complete] == [State.DONE]
+
+
+def test_a_review_that_waits_for_a_login_says_how_to_give_one():
+    held = review_of(state=State.RUNNING, cause=Cause.LOGIN, integration="codex")
+    assert "`crewline auth codex`" in view_of(held).problem
 
 
 def test_only_a_large_change_is_split_and_each_accepted_file_gets_one_module():
