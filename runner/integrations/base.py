@@ -110,6 +110,8 @@ class Integration:
     users_own: ClassVar[UsersOwn | None] = None
     quiet_hosts: ClassVar[tuple[str, ...]] = ()
     """Rules for its telemetry and updates. They are refused, and nobody is asked."""
+    start_hosts: ClassVar[tuple[str, ...]] = ()
+    """It calls each once as it starts, which is refused so. A later call is the agent's own."""
 
     has_hooks: ClassVar[bool] = True
     """Without them, the paste is the end of a delivery."""

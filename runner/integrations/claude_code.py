@@ -62,6 +62,7 @@ _TOKENS = ("input", "output", "cache_read_input", "cache_creation_input")
 _QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
     "CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1",
     # Otherwise `@path` in a comment would attach that file.
     "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
@@ -92,9 +93,11 @@ class ClaudeCode(Integration):
 
     def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:
         own = _profile_env(spec)
-        # Its settings win over its environment, and a cloud's requests are signed.
-        if own.keys() & {_URL, *self.credentials} or _clouds({**spec.env, **own}):
-            return spec.profile
+        if own.keys() & {_URL, *self.credentials}:
+            return spec.profile  # Its settings win over its environment.
+        given = {**spec.env, **own}
+        if _clouds(given) or given.get("CLAUDE_CODE_CLIENT_CERT"):
+            return spec.profile  # Only the CLI can sign these requests.
         if url := router.by_variables(spec.env.get(_URL) or f"https://{_API}", *self.credentials):
             router.env[_URL] = url
         return spec.profile

@@ -87,6 +87,7 @@ class Codex(Integration):
         (r"^\u203a 1\. Try new model\n +2\. Use existing model$", "2"),
     )
     quiet_hosts = ("ab.chatgpt.com", "releases.openai.com", "statsigapi.net", "*.oaistatic.com")
+    start_hosts = ("raw.githubusercontent.com",)  # For announcements, which no setting stops.
     draws_dialogs = False
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
     mid_turn_event = "PostToolUse"

@@ -47,12 +47,16 @@ class VisitorGate:
         """The first few different ones."""
         self._guard = guard
         self._visitor = visitor
+        self._quiet_once = set(visitor.quiet_once)
         self._asked: dict[Address, Standing] = {}
 
     async def admit(self, address: Address) -> bool:
         guard, visitor = self._guard, self._visitor
         network = guard.settings().network
         allowed = network.allow or ()
+        if address.host in self._quiet_once:
+            self._quiet_once.remove(address.host)
+            raise _forbidden(f"{address.host} was taken for the CLI's own call. Try again.")
         if address in visitor.endpoints:
             return True
         if address.matches(allowed):
@@ -77,7 +81,8 @@ class VisitorGate:
         if network.others != "allow":
             rule = await self._hold(address, standing, guard.office)
             if not rule.allowed:
-                why = f": {rule.why}" if rule.why else "."
+                # It may have been given in private, and a check's output may be published.
+                why = f": {rule.why}" if rule.why and visitor.listens else "."
                 raise _forbidden(f"{rule.by} has denied {address.rule}{why}")
         return False
 

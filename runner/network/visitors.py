@@ -25,6 +25,8 @@ class Visitor:
     """Rules for its model's provider."""
     quiet: tuple[str, ...] = ()
     """Rules for its CLI's telemetry and updates, which nobody is asked about."""
+    quiet_once: tuple[str, ...] = ()
+    """Hosts that count as such for their first request."""
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,7 @@ class Launcher:
             endpoints=tuple(map(model_address, run.endpoints)),
             hosts=run.hosts,
             quiet=kind.quiet_hosts,
+            quiet_once=kind.start_hosts if new else (),
         )
         folder = self.channels(run)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ import base64
 import re
 import ssl
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from http import HTTPStatus
@@ -64,7 +65,9 @@ async def dial(
     """A connection to the host, or else to `upstream`. With `private`, it may be anywhere."""
     addresses: Sequence[str] = ()
     try:
-        if not (upstream and private):
+        if address.is_numeric:
+            addresses = [address.host]
+        elif not (upstream and private):
             addresses = await asyncio.wait_for(resolve(address.host, address.port), CONNECT_SECONDS)
     except OSError:
         if not upstream:  # Behind a proxy, often only that knows the public names.
@@ -114,7 +117,8 @@ def tls_context(*more_authorities: str) -> ssl.SSLContext:
     """Slow the first time."""
     context = ssl.create_default_context()
     for file in more_authorities:
-        context.load_verify_locations(file)
+        with suppress(FileNotFoundError):  # The CLIs pass over it too.
+            context.load_verify_locations(file)
     return context
 
 

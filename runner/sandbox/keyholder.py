@@ -49,7 +49,11 @@ async def serve_route(socket: Path, route: Route) -> asyncio.Server:
 
     async def handle(client: Streams) -> None:
         head = await wire.read_head(client[0])
-        rewrite(wire.parse_request(head))
+        try:
+            rewrite(wire.parse_request(head))
+        except h11.ProtocolError:  # Its text would show the credential.
+            reason = "the integration's credential has a character that no header can hold."
+            raise Refusal(HTTPStatus.UNAUTHORIZED, reason) from None
         model = await tunnel(address, url.scheme, private=True)
         if url.scheme == "https":
             try:

@@ -26,5 +26,6 @@ GROUPS = (
     "findings",
     "transcripts",
     "terminals",
+    "network",
     "reviews",
 )

@@ -29,6 +29,7 @@ from crewline.runner.values import Cause, Usage
 from tests.standins.model.script import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.waiting import eventually
 
+from .network_checks import is_behind_the_guard
 from .recipes import Feature, all_recipes
 from .rig import BASE_RULE, EFFORT, ROLE_RULE, Rig, wire_text
 from .transcript_checks import (
@@ -70,6 +71,7 @@ async def test_a_working_session(rig):
     await calls_a_tool_over_mcp(rig)
     await reaches_the_tools_for_subtasks(rig)
     await keeps_a_transcript(rig)
+    await is_behind_the_guard(rig)
     await gets_a_message_while_busy(rig)
     await stops_a_command_when_interrupted(rig)
     await resumes_after_a_kill(rig)

@@ -8,7 +8,7 @@ def settings(url, profile):
     variants = {effort: {"reasoningEffort": effort} for effort in ("low", "high")}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": f"{url}/v1", "apiKey": "scripted"},
+        "options": {"baseURL": f"{url}/v1", "apiKey": "a-key-for-the-model"},
         "models": {
             name: {"variants": variants, "cost": {"input": 3, "output": 15}}
             for name in ("m1", "m2")

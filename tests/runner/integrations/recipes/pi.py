@@ -9,7 +9,7 @@ def settings(url, profile):
     provider = {
         "baseUrl": f"{url}/v1",
         "api": "openai-completions",
-        "apiKey": "scripted",
+        "apiKey": "a-key-for-the-model",
         "models": [
             {"id": name, "reasoning": True, "contextWindow": 10**7, "cost": PRICES}
             for name in ("m1", "m2")
