@@ -29,6 +29,7 @@ from crewline.runner.values import Cause, Usage
 from tests.standins.model.script import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.waiting import eventually
 
+from .memory_checks import is_given_a_note_once
 from .network_checks import is_behind_the_guard
 from .recipes import Feature, all_recipes
 from .rig import BASE_RULE, EFFORT, ROLE_RULE, Rig, wire_text
@@ -84,6 +85,7 @@ async def test_a_read_only_session(rig):
     await rig.start(workspace="read")
     await calls_a_tool_over_mcp(rig)  # in the very first turn
     await reads_but_cannot_write(rig)
+    await is_given_a_note_once(rig)
     await reports_a_refusal_by_the_model(rig)
     await gets_the_largest_message_whole(rig)
     assert not rig.seen(PromptOpened | DecisionOpened)
