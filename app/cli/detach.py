@@ -12,6 +12,7 @@ from crewline.app.home import Home
 from crewline.app.lock import running, supervisor_of
 from crewline.app.observe.records import in_words, parse
 from crewline.app.uptime import incidents, supervisor
+from crewline.app.uptime.managers import manager_for
 from crewline.runner.errors import UserError
 
 START_SECONDS = 60
@@ -19,6 +20,8 @@ START_SECONDS = 60
 
 def start_detached(home: Home) -> str:
     """Returns the service's URL once it answers."""
+    if (manager := manager_for(home)).file.exists():
+        return wait_for_manager(home, manager.start)
     with _log_from_here(home) as news, home.log_file.open("ab") as log:
         process = subprocess.Popen(
             supervisor.command(),
