@@ -12,9 +12,10 @@ from crewline.bot.why import wording
 from crewline.bot.why.commands import Step, Story, Why
 from crewline.bot.why.links import Link, read_link
 from crewline.bot.why.unseen import why_unseen
-from crewline.runner.commands import FindTask, GetGroup
+from crewline.runner.commands import GetGroup
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.pausing.commands import ListPauses
+from crewline.runner.tasks.commands import FindTask
 from crewline.runner.values import Task
 
 _MOST_TRIGGERS = 10
