@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.standins.model.fixtures",
     "tests.support.no_skips",
     "tests.support.offline",
+    "tests.support.pace",
 ]
 
 tools.put_on_path()

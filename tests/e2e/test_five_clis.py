@@ -42,7 +42,7 @@ async def test_a_baton_passes_through_all_five(short_path, model):
     crewline.configure(integrations=integrations, groups={"crew": group})
 
     def states():
-        [crew] = json.loads(crewline.run("status", "--json"))["groups"]
+        [crew] = api.get("/api/groups", timeout=30).json()
         return {agent["id"]: agent for agent in crew["agents"]}
 
     def all_idle():
@@ -50,6 +50,7 @@ async def test_a_baton_passes_through_all_five(short_path, model):
 
     try:
         crewline.run("start", "--detach")
+        api = crewline.client()
         crewline.run("group", "start", "crew")
         await eventually(all_idle, timeout=90, interval=0.5)
         crewline.run("send", "crew", relay(agents), "--to", agents[0])

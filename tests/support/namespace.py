@@ -11,6 +11,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 
 USER_ID = 1000
 
@@ -18,17 +19,19 @@ _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 _AS_INIT = "--as-init"
 
 
-def run_offline(argv, *, env=None, **options):
-    """Like `subprocess.run`. The environment is PATH, LANG, an empty HOME, and `env`."""
+@contextmanager
+def start_offline(argv, *, env=None, **options):
+    """Like `subprocess.Popen`. The environment is PATH, LANG, an empty HOME, and `env`."""
     unshare = ["unshare", "--user", "--map-root-user", "--net"]
     unshare += ["--pid", "--fork", "--kill-child", "--mount-proc"]
     with tempfile.TemporaryDirectory(prefix="home-") as home:
         clean = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": home}
-        return subprocess.run(
-            [*unshare, sys.executable, "-IS", __file__, _AS_INIT, *argv],
-            env=clean | (env or {}),
-            **options,
-        )
+        command = [*unshare, sys.executable, "-IS", __file__, _AS_INIT, *argv]
+        with subprocess.Popen(command, env=clean | (env or {}), **options) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
 
 def _be_init(argv):
@@ -45,4 +48,5 @@ def _be_init(argv):
 if __name__ == "__main__":
     if sys.argv[1] == _AS_INIT:
         sys.exit(_be_init(sys.argv[2:]))
-    sys.exit(run_offline(sys.argv[1:]).returncode)
+    with start_offline(sys.argv[1:]) as started:
+        sys.exit(started.wait())

@@ -1,15 +1,19 @@
-"""A pytest plugin: a test marked `offline` runs, with all its fixtures, under `run_offline`."""
+"""A pytest plugin: a test marked `offline` runs, with all its fixtures, under `start_offline`."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from .namespace import run_offline
+from .namespace import start_offline
+
+_SERVER = pytest.StashKey[subprocess.Popen]()
 
 
 def pytest_addoption(parser):
@@ -46,18 +50,32 @@ class OfflineTest(pytest.Item):
             pytest.skip("Network namespaces need Linux.")
         with tempfile.TemporaryDirectory(prefix="offline-") as folder:
             report = Path(folder, "report.xml")
-            inner = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-            inner += ["--in-namespace", f"--basetemp={folder}/tmp", f"--junitxml={report}"]
-            run = run_offline(
-                [*inner, self.nodeid],
-                env={"CI": os.environ.get("CI", "")},
-                cwd=self.config.rootpath,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                errors="replace",
-            )
-            if run.returncode:
-                pytest.fail(run.stdout, pytrace=False)
+            inner = ["-q", "-p", "no:cacheprovider", "--in-namespace"]
+            inner += [f"--basetemp={folder}/tmp", f"--junitxml={report}", self.nodeid]
+            server = _server(self.config)
+            print(json.dumps([folder, inner]), file=server.stdin, flush=True)
+            status = server.stdout.readline()
+            if not status:
+                pytest.fail(f"The namespace has ended.\n{server.stderr.read()}", pytrace=False)
+            if int(status):
+                pytest.fail(Path(folder, "output").read_text(errors="replace"), pytrace=False)
             if (skipped := ElementTree.parse(report).find(".//skipped")) is not None:
                 pytest.skip(skipped.get("message"))
+
+
+def _server(config):
+    """This process's own, which is started for its first offline test."""
+    if _SERVER not in config.stash or config.stash[_SERVER].poll() is not None:
+        starting = start_offline(
+            [sys.executable, "-P", Path(__file__).with_name("offline_server.py")],
+            env={"CI": os.environ.get("CI", "")},
+            cwd=config.rootpath,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        started = ExitStack()
+        config.stash[_SERVER] = started.enter_context(starting)
+        config.add_cleanup(started.close)
+    return config.stash[_SERVER]

@@ -40,10 +40,18 @@ def test_in_ci_skips_and_offline_failures_fail_the_run_under_xdist(tmp_path):
     )
     (tmp_path / "test_module.py").write_text("import pytest\npytest.importorskip('absent')\n")
     (tmp_path / "test_cases.py").write_text(
-        "import pytest\n"
+        "import psutil, pytest, subprocess\n"
+        "from pathlib import Path\n"
         "def test_skips(): pytest.skip('no program')\n"
         "@pytest.mark.offline\n"
-        "def test_fails(): assert 'inside' == 'outside'\n"
+        "def test_fails():\n"
+        "    subprocess.Popen(['sleep', '100'], start_new_session=True)\n"
+        "    (Path.home() / 'left').touch()\n"
+        "    assert 'inside' == 'outside'\n"
+        "@pytest.mark.offline\n"
+        "def test_the_next_finds_nothing_of_it():\n"
+        "    assert 'sleep' not in [each.name() for each in psutil.process_iter()]\n"
+        "    assert not list(Path.home().iterdir())\n"
     )
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-n1", "-q"],
@@ -53,6 +61,6 @@ def test_in_ci_skips_and_offline_failures_fail_the_run_under_xdist(tmp_path):
         text=True,
     )
     assert run.returncode == 1
-    assert "2 failed, 1 error" in run.stdout
+    assert "2 failed, 1 passed, 1 error" in run.stdout
     assert "No test may be skipped in CI. Skipped: no program" in run.stdout
     assert "assert 'inside' == 'outside'" in run.stdout

@@ -7,16 +7,17 @@ import time
 
 async def eventually(condition, *, timeout=15.0, interval=0.01):
     """Return the first true value of `condition()`, which may be sync or async."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while True:
         value = condition()
         if inspect.isawaitable(value):
             value = await value
         if value:
             return value
-        if time.monotonic() >= deadline:
+        if (waited := time.monotonic() - began) >= timeout:
             raise AssertionError(f"Still {value!r} after {timeout:g} s: {_describe(condition)}")
-        await asyncio.sleep(interval)
+        # Asking less often in a long wait leaves the processor to what is waited for.
+        await asyncio.sleep(max(interval, min(waited / 20, 0.1)))
 
 
 def _describe(condition):
