@@ -76,7 +76,7 @@ class Service:
                 raise UserError("Nothing comes from GitHub, as no `github` section is in use.")
             from crewline.bot.why.story import explain
 
-            return cast(Result, await explain(command, self.bot.parts))
+            return cast(Result, await explain(command, self.bot.parts, set(self.secrets())))
         if isinstance(command, TrafficCommand):
             if self.bot is None:
                 return cast(Result, ())

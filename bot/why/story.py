@@ -1,6 +1,7 @@
 """Follows one text through the inbox, its calls, their tasks and the outbox."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -21,7 +22,7 @@ from crewline.runner.values import Task
 _MOST_TRIGGERS = 10
 
 
-async def explain(command: Why, parts: Parts) -> Story:
+async def explain(command: Why, parts: Parts, secrets: Collection[str]) -> Story:
     settings = parts.settings
     hosts = {urlsplit(url).hostname or "" for url in (settings.url, settings.rest_url)}
     link = read_link(command.url, hosts)
@@ -31,9 +32,10 @@ async def explain(command: Why, parts: Parts) -> Story:
             " renamed, use its new name."
         )
     subject = f"{link.kind}:{repository.id}:{link.object_id}"
-    own = await _Tracker(parts).follow(subject)
+    own = await _Tracker(parts, secrets).follow(subject)
     triggered = [
-        await _Tracker(parts).follow(each) for each in await _triggers(parts, repository, link)
+        await _Tracker(parts, secrets).follow(each)
+        for each in await _triggers(parts, repository, link)
     ]
     verdict = own.verdict or await why_unseen(parts, repository, link)
     if triggered:
@@ -56,6 +58,7 @@ async def _triggers(parts: Parts, repository: Repository, link: Link) -> list[st
 @dataclass
 class _Tracker:
     parts: Parts
+    secrets: Collection[str]
     steps: list[Step] = field(default_factory=list)
 
     async def follow(self, subject: str) -> Story:
@@ -66,7 +69,7 @@ class _Tracker:
         verdict, has_run = "", False
         for entry, outcome, reason in entries:
             text, said = entry.happening, wording.outcome(entry.happening, outcome, reason)
-            self.steps.append(Step(text.at, wording.arrival(text)))
+            self.steps.append(Step(text.at, wording.arrival(text, self.secrets)))
             if text.kind is Kind.DELETED:
                 verdict = f"{verdict} It has been deleted." if verdict else "It was deleted unread."
                 continue
@@ -82,7 +85,7 @@ class _Tracker:
 
     async def _calls(self, subject: str) -> str:
         """Answers with how the first that has not gone well stands, or else the last."""
-        db, troubles, successes = self.parts.db, [], []
+        db, troubles, successes = self.parts.db, list[str](), list[str]()
         for row in await db.all("SELECT * FROM calls WHERE subject = ? ORDER BY rowid", (subject,)):
             said = wording.call(json.loads(row["call"])["verb"], row["state"])
             self.steps.append(Step(None, said))
@@ -119,14 +122,16 @@ class _Tracker:
         """Answers with a sentence on an answer that GitHub does not have."""
         subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
         rows = await self.parts.db.all(
-            "SELECT id, form, state, error, created_at, json_extract(landed, '$.url') AS url,"
+            "SELECT id, key, form, state, error, created_at, json_extract(landed, '$.url') AS url,"
             " iif(form = 'comment', '', body) AS reaction FROM outbox"
             " WHERE subject = ? ORDER BY id",
             (subject.dump(),),
         )
         missing = ""
         for row in rows:
-            said = wording.write(row["id"], row["reaction"], row["state"], row["error"])
+            said = wording.write(
+                row["id"], wording.name_of(row["key"], row["reaction"]), row["state"], row["error"]
+            )
             self.steps.append(Step(row["created_at"], said, row["url"]))
             if row["form"] == "comment" and row["state"] != "sent":
                 missing = f" {said}"

@@ -1,10 +1,11 @@
 """The sentences of `crewline why`. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.wording import cause_of
 from crewline.runner.decisions.values import Decision
+from crewline.runner.masking import mask_secrets
 from crewline.runner.pausing.commands import Pause
 from crewline.runner.values import Cause, Group, Task, TaskState
 
@@ -27,15 +28,16 @@ _CALLS = {
 _REACTIONS = {"eyes": "👀", "rocket": "🚀", "confused": "😕"}
 
 
-def arrival(text: Happening) -> str:
+def arrival(text: Happening, secrets: Collection[str]) -> str:
     if text.kind is Kind.DELETED:
         return "It was deleted."
     user = text.actor or text.author
     who = f"{user.login} (id {user.id})" if user else "A deleted account"
+    excerpt = _excerpt(mask_secrets(text.body, secrets))
     if text.kind.is_trigger:
-        return f"A {text.kind.replace('_', '-')} for {who} asks: {_excerpt(text.body)}"
+        return f"A {text.kind.replace('_', '-')} for {who} asks: {excerpt}"
     did = "edited" if text.edited else "wrote"
-    return f"{who} {did} the {text.kind.replace('_', ' ')}: {_excerpt(text.body) or '(no text)'}"
+    return f"{who} {did} the {text.kind.replace('_', ' ')}: {excerpt or '(no text)'}"
 
 
 def outcome(text: Happening, outcome: str | None, reason: str | None) -> str:
@@ -73,8 +75,13 @@ def unfinished(task: Task, group: Group, asked: Sequence[Decision], pauses: Sequ
     return f"Task {task.id} waits for {awaited}."
 
 
-def write(row: int, reaction: str, state: str, error: str | None) -> str:
-    what = f"The reaction {_REACTIONS.get(reaction, reaction)}" if reaction else "The reply"
+def name_of(key: str, reaction: str) -> str:
+    if reaction:
+        return f"The reaction {_REACTIONS.get(reaction, reaction)}"
+    return "The notice that it is on hold" if key.startswith("comment:held:") else "The reply"
+
+
+def write(row: int, what: str, state: str, error: str | None) -> str:
     match state:
         case "sent":
             return f"{what} is on GitHub."
@@ -82,7 +89,7 @@ def write(row: int, reaction: str, state: str, error: str | None) -> str:
             return f"{what} was dropped, for GitHub's limits or since the reply was refused."
         case "refused":
             return f"{what} was refused, and is kept as row {row} of the outbox. {error}"
-    return f"{what} is not on GitHub yet: {error or 'it waits for its turn'}"
+    return f"{what} is not on GitHub yet: {error or 'it waits for its turn.'}"
 
 
 def _excerpt(text: str) -> str:

@@ -3,7 +3,15 @@ import asyncio
 import psutil
 import pytest
 
-from crewline.runner.commands import GetGroup, GetJob, ListServices, LoginChanged
+from crewline.runner.commands import (
+    GetGroup,
+    GetJob,
+    GetMessage,
+    ListServices,
+    LoginChanged,
+    SendMessage,
+    StartAgent,
+)
 from crewline.runner.errors import TooLarge
 from crewline.runner.events import TaskEnded, TaskHeld, TaskWaits
 from crewline.runner.pausing.commands import ListPauses, Pause, PauseAll, ResumeAll
@@ -80,6 +88,25 @@ async def test_a_pause_stops_everything_outlasts_a_restart_and_loses_nothing(uno
     (pool.places.workspaces / "g/go").touch()
     assert (await pool.outcome(busy)).state == "done"
     assert pool.processes(await pool.lead())[0] != before
+
+
+async def test_a_plain_agent_is_frozen_and_keeps_its_process(unopened):
+    line = "echo ready; sleep 600 & cat"
+    unopened.settings["integrations"]["shell"] = {"kind": "plain", "command": ["sh", "-c", line]}
+    unopened.settings["groups"] = {"g": {"agents": [{"id": "sh", "integration": "shell"}]}}
+    pool = await unopened.open()
+    await pool.do(StartAgent("sh"))
+    await eventually(lambda: sleepers(pool, "sh"))
+    await pool.do(PauseAll())
+    await eventually(lambda: sleepers(pool, "sh") == ["stopped"])
+    sent = await pool.do(SendMessage("g", "kept for later"))
+    await pool.reopen()
+    await pool.do(StartAgent("sh"))  # It returns once the driver has had its look.
+    assert (await pool.do(GetMessage("g", sent.number))).recipients[0].state == "queued"
+    await pool.do(ResumeAll())
+    await pool.delivered(sent)
+    await eventually(lambda: sleepers(pool, "sh") == ["sleeping"])
+    assert await pool.db.all("SELECT 1 FROM runs WHERE generation > 1") == []
 
 
 async def test_a_check_that_a_pause_cuts_short_is_run_again():
