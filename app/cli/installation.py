@@ -32,8 +32,9 @@ def service__install(
         return
     manager.require()
     config = load_config(home.create())
-    users = (*config.integrations.values(), *config.services.values())
-    environment.save(home, [*VARIABLES_READ, *(name for each in users for name in each.pass_env)])
+    passed = [name for each in config.integrations.values() for name in each.pass_env]
+    passed += [name for each in config.services.values() for name in each.pass_env]
+    environment.save(home, [*VARIABLES_READ, *passed])
     manager.file.parent.mkdir(parents=True, exist_ok=True)
     replace_file(manager.file, manager.text(), 0o644)
     print(inert(f"Wrote {manager.file}."), flush=True)

@@ -111,8 +111,8 @@ class Supervisor:
                         self._has_been_ready = True
                     case "stopping", _, _:
                         was_asked = True
-                    case "failed", _, failure:
-                        pass
+                    case "failed", _, cause:
+                        failure = cause
                     case "wedged", _, reason:
                         return reason
         service.send_signal(signal.SIGUSR1)  # It writes to the log where each thread stands.

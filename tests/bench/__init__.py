@@ -15,6 +15,7 @@ GROUPS = (
     "pool",
     "tasks",
     "cold_start",
+    "supervisor",
     "decisions",
     "busy_hour",
     "overview",
