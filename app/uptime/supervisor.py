@@ -4,6 +4,7 @@ It loads nothing beyond the standard library, and sleeps between the service's h
 systemd or launchd it is given the argument `managed`.
 """
 
+import json
 import os
 import signal
 import socket
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from crewline.app.home import Home
 from crewline.app.lock import supervising
@@ -133,8 +135,10 @@ class Supervisor:
         alarms.sound_aside(self._home, alarms.remembered(self._home), kind, text, self._log)
 
     def _log(self, text: str) -> None:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        record = {"time": now, "level": "error", "logger": "crewline.supervisor", "message": text}
         with suppress(OSError), self._home.log_file.open("a") as log:
-            print(time.strftime("%Y-%m-%d %H:%M:%S"), "ERROR supervisor:", text, file=log)
+            print(json.dumps(record), file=log)
 
 
 def _end(service: subprocess.Popen[bytes]) -> None:
