@@ -16,8 +16,12 @@ async def eventually(condition, *, timeout=15.0, interval=0.01):
             return value
         if (waited := time.monotonic() - began) >= timeout:
             raise AssertionError(f"Still {value!r} after {timeout:g} s: {_describe(condition)}")
-        # Asking less often in a long wait leaves the processor to what is waited for.
-        await asyncio.sleep(max(interval, min(waited / 20, 0.1)))
+        await pause(waited, interval)
+
+
+async def pause(waited, least):
+    """Asking less often in a long wait leaves the processor to what is waited for."""
+    await asyncio.sleep(max(least, min(waited / 20, 0.1)))
 
 
 def _describe(condition):

@@ -1,6 +1,5 @@
 """The stand-in as a whole: its state, and how a test sets the scene."""
 
-import asyncio
 import itertools
 import json
 import re
@@ -8,6 +7,8 @@ import secrets
 import threading
 import time
 from pathlib import Path
+
+from tests.support.waiting import pause
 
 from . import api
 from .access import Caller
@@ -174,13 +175,13 @@ class GitHubStandIn(AppRegistry):
         return [each.text for each in self.notifications if each[:2] == (user, reason)]
 
     async def until(self, condition, *, timeout=PATIENCE, what="the condition"):
-        deadline = time.monotonic() + timeout
+        began = time.monotonic()
         while True:
             with self.lock:
                 if result := condition():
                     return result
             assert not self.problems, "\n".join(self.problems)
-            assert time.monotonic() < deadline, (
+            assert (waited := time.monotonic() - began) < timeout, (
                 f"Waited {timeout} s for {what}. The last requests: {self.requests[-8:]}"
             )
-            await asyncio.sleep(0.003)
+            await pause(waited, 0.003)
