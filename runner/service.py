@@ -174,6 +174,8 @@ class LocalRunner:
         await self._supervisor.services.follow_settings()
 
     def at_work(self) -> int:
+        if self._parts.pause.is_on:
+            return 0
         return self._drivers.at_work() + self._supervisor.running_jobs()
 
     def clock_moved(self) -> None:

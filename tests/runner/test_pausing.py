@@ -96,6 +96,7 @@ async def test_a_plain_agent_is_frozen_and_keeps_its_process(unopened):
     unopened.settings["groups"] = {"g": {"agents": [{"id": "sh", "integration": "shell"}]}}
     pool = await unopened.open()
     await pool.do(StartAgent("sh"))
+    await pool.agent_becomes("sh", "idle")
     await eventually(lambda: sleepers(pool, "sh"))
     await pool.do(PauseAll())
     await eventually(lambda: sleepers(pool, "sh") == ["stopped"])

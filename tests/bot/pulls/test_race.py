@@ -69,3 +69,5 @@ def test_an_entrant_is_cut_off_only_when_it_holds_up_a_pick():
     assert deadline(working, ready, replace(ready, finished_at=130)) == 190
     assert deadline(held, ready, working) == 160
     assert deadline(held, ready, held) == 100
+    assert deadline(replace(held, cause=Cause.PAUSED), ready) is None
+    assert deadline(replace(working, resumed_at=500), ready) == 560

@@ -1,6 +1,9 @@
+import asyncio
+
 import pytest
 
 from crewline.runner.errors import UserError
+from crewline.runner.pausing.commands import PauseAll, ResumeAll
 from crewline.runner.shipping.commands import VetCommits
 from crewline.runner.workspaces.unpushed import shed_ignored
 
@@ -16,7 +19,11 @@ async def test_a_branch_that_a_person_works_on_too(yard):
     yard.publish("echo one > file")
     await yard.prepare()
     first = await work(yard)
-    assert not (await yard.push(first)).already
+    await yard.pool.do(PauseAll())
+    pushing = asyncio.ensure_future(yard.push(first))
+    assert not (await asyncio.wait([pushing], timeout=0.3))[0]
+    await yard.pool.do(ResumeAll())
+    assert not (await pushing).already
     await yard.pool.reopen()
     assert (await yard.push(first)).already
     # Its own commits may be replaced, even if the caller never heard that they were pushed.
