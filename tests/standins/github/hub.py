@@ -181,7 +181,8 @@ class GitHubStandIn(AppRegistry):
                 if result := condition():
                     return result
             assert not self.problems, "\n".join(self.problems)
-            assert (waited := time.monotonic() - began) < timeout, (
+            waited = time.monotonic() - began
+            assert waited < timeout, (
                 f"Waited {timeout} s for {what}. The last requests: {self.requests[-8:]}"
             )
             await pause(waited, 0.003)
