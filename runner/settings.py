@@ -263,9 +263,9 @@ NO_BUDGETS = Budgets()
 class NetworkSettings(Section):
     allow: list[Annotated[str, AfterValidator(host_rule)]] | None = None
     """Hosts that every sandbox may reach: `name`, `*.name` or `name:port`. Set-up offers some."""
-    others: Literal["ask", "refuse", "allow"] = "allow"
+    others: Literal["ask", "refuse", "allow"] = "ask"
     """What becomes of any other public host: `ask`, `refuse` or `allow`."""
-    add_credentials: bool = False
+    add_credentials: bool = True
     """Whether a model's key stays outside the sandbox, where the CLI can work so."""
 
 

@@ -44,8 +44,6 @@ class Scene:
 
 async def test_hosts_are_decisions(crew, issue, monkeypatch):
     monkeypatch.setattr(petitions, "GATHER_SECONDS", 0.1)
-    crew.pool.settings["network"] = {"others": "ask", "add_credentials": True}
-    await crew.pool.reconfigure()
     async with internet(monkeypatch) as net:
         scene = Scene(crew.pool, issue, net.port)
         await several_are_held_as_one(scene, net)

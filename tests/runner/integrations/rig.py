@@ -48,7 +48,6 @@ class Rig(Pool):
         role = {"instructions": ["role.md"], "policy": policy, "write": [str(self.scratch)]}
         self.settings = {
             "sandbox": sandbox,
-            "network": {"others": "ask", "add_credentials": True},
             "defaults": {"integration": self.recipe.kind, "role": "tested"},
             "integrations": {self.recipe.kind: integration},
             "roles": {"tested": role},

@@ -145,7 +145,7 @@ async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tool
     assert (await rig.outcome(task)).result.endswith("Blue,Ada,false")
     assert not rig.seen(PromptOpened)
 
-    for key, sent in [("two", "two"), (f"!touch {rig.scratch}/ran", "scripted")]:
+    for key, sent in [("two", "two"), (f"!touch {rig.scratch}/ran", "a-key-for-the-model")]:
         write(login, {"scripted": {"type": "api_key", "key": key}})
         await rig.ask("hello")
         assert rig.requests[-1].headers["Authorization"] == f"Bearer {sent}"

@@ -138,6 +138,7 @@ async def test_a_failed_turn_is_never_a_result(pool):
 
 async def test_a_task_waits_for_a_login(unopened):
     unopened.integration["env"] = {}
+    unopened.settings["network"] = {"add_credentials": False}
     pool = await unopened.open()
     task = await pool.submit("run: echo ${#ANTHROPIC_API_KEY}")
     assert (await pool.event(TaskHeld)).cause == "login"
@@ -165,7 +166,7 @@ async def test_agents_get_only_listed_variables(unopened, monkeypatch):
     assert "FORWARDED=by-name" in answer
     assert "inherited-and-billed" not in answer + pool.tmux("show-environment", "-g")
     arguments = json.dumps([process.cmdline() for process in pool.processes(await pool.lead())])
-    assert API_KEY not in arguments
+    assert API_KEY not in arguments + answer
     assert API_KEY in pool.runner.secrets()
 
 
