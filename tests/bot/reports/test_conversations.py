@@ -153,7 +153,7 @@ async def test_a_role_gets_a_narrow_token_but_not_for_an_outsider(crew, issue, r
     )
     assert github.tokens[token].permissions == {"metadata": "read", "issues": "read"}
     assert github.tokens[token].repositories == [repo]
-    assert token not in granted and token not in answer and "/acme/widgets" in granted
+    assert token not in granted and token not in answer and "GH_REPO=acme/widgets" in granted
 
     fork = await repo.fork(by=github.stranger)
     await fork.commit({"a.py": "x"}, branch="fix", by=github.stranger)

@@ -104,6 +104,7 @@ def _tool_call(verb, argument, offered):
         name, arguments = steering.tool_call(argument)
         # Each CLI joins the server's name to the tool's in its own way.
         known = {tool: arguments for tool in offered if re.search(rf"(^|[-_.]){name}$", tool)}
+        known = {name: arguments} | known  # `read` is not `memory_read`.
     elif verb == "ask":
         known = dict.fromkeys(["AskUserQuestion", "question"], steering.question(argument))
     else:
