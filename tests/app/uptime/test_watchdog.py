@@ -91,6 +91,14 @@ async def test_each_part_that_stalls_is_named(service, repo, issue, monkeypatch)
     service.watchdog._tether.close()
 
 
+async def test_work_keeps_the_machine_awake_until_a_minute_after(service, monkeypatch):
+    monkeypatch.setattr(wakefulness, "inhibitors", lambda: [["cat"]])
+    for at_work, seconds, is_held in ((0, 5, False), (1, 5, True), (0, 55, True), (0, 5, False)):
+        monkeypatch.setattr(service.runner, "at_work", lambda count=at_work: count)
+        assert after(service, seconds).state == ("busy" if at_work else "up")
+        assert (service.watchdog._wakefulness._holder is not None) == is_held
+
+
 async def test_an_outage_is_busy_and_then_an_alarm_and_a_jump_is_passed_on(
     service, github, repo, issue, monkeypatch
 ):
