@@ -133,6 +133,7 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("DELETE", "/groups/docs")
     api("DELETE", "/roles/scribe")
     assert api("GET", "/config")["problem"] is None
+    assert api("GET", "/health")["supervised"]
     # These need a thread's group, so tests/e2e/test_crew.py calls them.
     api.answered |= {"ShowChanges", "UndoTask", "JoinGroup", "LeaveGroup", "ChangeLead"}
     assert api("GET", "/decisions") == []
