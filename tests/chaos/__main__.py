@@ -1,0 +1,66 @@
+"""python -m tests.chaos [--seed 1] [--commands 2000] [--threads 50]"""
+
+import argparse
+import asyncio
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.support import tools
+
+from . import tally
+from .plan import MISHAPS, plan
+from .run import chaos
+
+COMMANDS_PER_KILL = 20
+COMMANDS_PER_MISHAP = 8
+SHOWN = 10
+
+
+async def main(folder, seed, count, threads, patience):
+    began = time.monotonic()
+
+    def say(line):
+        print(f"{time.monotonic() - began:5.0f} s  {line}", flush=True)
+
+    commands = plan(seed, count, threads, count // COMMANDS_PER_KILL, count // COMMANDS_PER_MISHAP)
+    say(f"Seed {seed}: {count:,} commands over {threads} threads, in {folder}")
+    async with chaos(folder, commands, seed, patience=patience, say=say) as run:
+        say("At rest")
+        faults, strays = tally.faults(run), run.havoc.end_strays()
+        mishaps = Counter(t for command in commands for t in command.troubles if t in MISHAPS)
+        _show("Written", Counter(command.kind for command in commands))
+        _show("Troubles", {**run.havoc.kills, **mishaps})
+        _show("Outcomes", tally.outcomes(run))
+        counts = {name: len(cases) for name, cases in faults.items()} | {"Stray processes": strays}
+        _show("Must be 0", counts)
+        for cases in faults.values():
+            print(*(f"{case}\n" for case in cases[:SHOWN]), sep="", end="")
+        if any(counts.values()):
+            (folder / "threads.txt").write_text("\n".join(map(_conversation, run.issues)))
+    return not any(counts.values())
+
+
+def _show(heading, counts):
+    print(f"\n{heading}", *(f"{n:7,}  {name}" for name, n in counts.items()), sep="\n", flush=True)
+
+
+def _conversation(issue):
+    return "\n".join(f"#{issue.number} {c.id} {c} {c.bot_reactions}" for c in issue.comments)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--commands", type=int, default=2000)
+    parser.add_argument("--threads", type=int, default=50)
+    parser.add_argument("--patience", type=float, default=120, help="seconds without a verdict")
+    given = parser.parse_args()
+    tools.put_on_path()
+    folder = Path(tempfile.mkdtemp(prefix="crewline-chaos-"))
+    if not asyncio.run(main(folder, given.seed, given.commands, given.threads, given.patience)):
+        sys.exit(f"\nFailed. The home, its log and the threads are kept in {folder}")
+    shutil.rmtree(folder)

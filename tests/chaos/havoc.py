@@ -1,0 +1,92 @@
+"""Makes the plan's troubles happen. Whatever it kills is found through the run's own service."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+from random import Random
+
+import psutil
+
+from tests.support.deployment import is_running
+
+from .plan import KILLS
+
+
+class Havoc:
+    def __init__(self, deployment, seed):
+        self.kills = Counter()
+        """Those that found a process."""
+        self._deployment, self._github = deployment, deployment.github
+        self._random = Random(seed)
+        self._restarting = asyncio.Lock()
+        self._bereaved = []
+
+    async def cause(self, trouble):
+        if trouble in KILLS:
+            await asyncio.sleep(self._random.random())  # to land on any step of a command
+            if await self._kill(trouble):
+                self.kills[trouble] += 1
+        elif trouble == "reorder deliveries":
+            self._github.webhooks.hold()
+            await asyncio.sleep(self._random.random())
+            self._random.shuffle(self._github.webhooks.held)
+            self._github.webhooks.release()
+        else:
+            with self._github.lock:
+                self._upset_github(trouble)
+
+    def end_strays(self):
+        """How many processes have outlived the pane or the server that they ran in."""
+        strays = list(filter(is_running, self._bereaved))
+        for process in strays:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return len(strays)
+
+    async def _kill(self, trouble):
+        if trouble == "kill the service":
+            async with self._restarting:
+                await self._deployment.restart()
+            return True
+        shown = "#{pid}" if trouble == "kill tmux" else "#{?pane_dead,,#{pane_pid}}"
+        panes = await asyncio.to_thread(self._deployment.tmux, "list-panes", "-aF", f"#S {shown}")
+        # An agent's session is named after its integration.
+        found = [line.split()[1:] for line in panes.splitlines() if line.startswith("claude-code")]
+        with suppress(psutil.NoSuchProcess, IndexError):
+            head = psutil.Process(int(self._random.choice(list(filter(None, found)))[0]))
+            self._bereaved += [head, *head.children(recursive=True)]
+            head.kill()
+            return True
+        return False
+
+    def _upset_github(self, trouble):
+        github, random = self._github, self._random
+        webhooks, faults, few = github.webhooks, github.faults, random.randint(1, 4)
+        match trouble:
+            case "drop deliveries":
+                webhooks.drop(few)
+            case "drop deliveries unlogged":
+                webhooks.drop(few, logged=False)
+            case "double deliveries":
+                webhooks.double(few)
+            case "redeliver":
+                for delivery in random.sample(webhooks.deliveries, len(webhooks.deliveries[:few])):
+                    webhooks.redeliver(delivery)
+            case "fail requests":
+                faults.fail(status=random.choice([500, 502, 503]), times=few)
+            case "fail a write that landed":
+                faults.fail("POST", "/comments$", stored=True)
+            case "fail a pull request that landed":
+                faults.fail("POST", "/pulls$", stored=True)
+            case "cut off a write that landed":
+                faults.hang("POST", "/comments$", seconds=random.random())
+            case "fail a push":
+                faults.fail("POST", "/git-receive-pack$", stored=random.random() < 0.5)
+            case "rate-limit":
+                faults.fail(path="^/repos/", status=random.choice([403, 429]), retry_after=1)
+            case "use up the quota":
+                github.limits.exhaust(github.installation, seconds=1)
+            case "expire tokens":
+                github.expire_tokens()
+            case _:
+                raise ValueError(trouble)

@@ -1,0 +1,83 @@
+"""Writes the plan's commands to the real service, and waits until all has come to rest."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from tests.bench.rig import rig
+from tests.support.deployment import Deployment
+
+from .havoc import Havoc
+from .plan import OPERATORS, Command
+from .tally import verdict
+
+OPEN_AT_ONCE = 40
+"""Commands that await their verdict. More would only lengthen the queues."""
+_POLLING = {"active_seconds": 1, "quiet_seconds": 1, "discovery_seconds": 2}
+_UNFINISHED = """
+    SELECT 1 FROM tasks WHERE ended_at IS NULL
+    UNION ALL SELECT 1 FROM outbox WHERE state = 'pending'
+"""
+
+
+@dataclass
+class Run:
+    deployment: Deployment
+    commands: list[Command]
+    issues: list
+    havoc: Havoc
+
+
+@asynccontextmanager
+async def chaos(folder, commands, seed, *, patience, pause=0.02, say=lambda line: None):
+    """Yields the finished run. It gives up on a command after `patience` seconds of no verdict."""
+    with rig(folder) as deployment:
+        github = deployment.github
+        github.limits.primary = github.limits.per_hour
+        deployment.config["github"]["polling"] = _POLLING
+        await deployment.start()
+        threads = 1 + max(command.thread for command in commands)
+        issues = [await github.repo.open_issue(f"Thread {n}") for n in range(threads)]
+        run = Run(deployment, commands, issues, Havoc(deployment, seed))
+        try:
+            awaited = []
+            async with asyncio.TaskGroup() as troubles:
+                for command in commands:
+                    for trouble in command.troubles:
+                        troubles.create_task(run.havoc.cause(trouble))
+                    await asyncio.sleep(pause)
+                    await _write(github, issues[command.thread], command)
+                    awaited += [command] if command.kind in OPERATORS else []
+                    awaited = await _until_fewer(awaited, OPEN_AT_ONCE, patience)
+                    if command.number % 100 == 99:
+                        say(f"{command.number + 1:,} written")
+            await _until_fewer(awaited, 1, patience)
+            github.faults.clear()
+            deadline = time.monotonic() + patience
+            while deployment.query(_UNFINISHED) and time.monotonic() < deadline:
+                await asyncio.sleep(0.1)
+            yield run
+        finally:
+            run.havoc.end_strays()
+
+
+async def _write(github, issue, command):
+    if command.kind == "forged edit":
+        command.comment = await issue.comment("@writer have a look")
+        await command.comment.edit(command.text, by=github.writer)
+    else:
+        author = github.operator if command.kind in OPERATORS else github.stranger
+        command.comment = await issue.comment(command.text, by=author)
+
+
+async def _until_fewer(awaited, limit, patience):
+    """Those that are still awaited."""
+    deadline = time.monotonic() + patience
+    while len(left := [each for each in awaited if not verdict(each)]) >= limit:
+        if len(left) < len(awaited):
+            awaited, deadline = left, time.monotonic() + patience
+        if time.monotonic() > deadline:
+            return []
+        await asyncio.sleep(0.05)
+    return left

@@ -1,0 +1,1 @@
+"""`make soak`: whether the service wears with use. docs/operations.md has the method."""
