@@ -140,6 +140,10 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api("POST", "/decisions/1/allow", status=404)
     # These need an agent that asks, so tests/e2e/test_decisions.py calls them.
     api.answered |= {"Allow", "Deny", "Answer"}
+    assert api("GET", "/hosts") == []
+    api("DELETE", "/hosts/docs.example", status=404)
+    # This needs a host that was held, so tests/app/test_hosts.py calls it.
+    api.answered.add("RevokeHost")
     assert api("POST", "/plugins/pulls/restart") in api("GET", "/plugins")
     api("GET", "/pulls", status=400)
     assert api("GET", "/threads") == api("GET", "/unread") == []
