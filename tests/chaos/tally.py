@@ -7,7 +7,7 @@ from collections import Counter
 from .plan import OPERATORS
 
 _FAILURE = re.compile(r"I couldn't finish this: .*")
-_STATUS = re.compile(r"\*\*(Idle|Queued|Starting|Working|Waiting|Crashed|Stopped)\*\*|No agent has")
+_STATUS = re.compile(r"\A@operator (\S+ \*\*|No agent has)")
 _MARKER = re.compile(r"<!-- crewline:[\w-]+-\d+ -->")
 _OPEN_DELIVERIES = "SELECT id FROM deliveries WHERE state IN ('queued', 'pasted', 'received')"
 _MUST_BE_EMPTY = {
