@@ -97,6 +97,8 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool, tether:
         from crewline.app.server import serve
 
         gc.freeze()
+        # Plugins and the MCP SDK load later, and Python would look every 700 objects.
+        gc.set_threshold(10_000)
         gc.enable()
         serve(home, greet, tether)
 

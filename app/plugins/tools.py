@@ -34,7 +34,7 @@ def offered_by(crew: Crew, registered: Registered, guard: Guard) -> list[Offered
 
 def _check(tool: OfferedTool, taken: set[str]) -> None:
     """One that cannot be described would cost every agent its whole list of tools."""
-    from crewline.runner.mcp.protocol import check_offer
+    from crewline.runner.mcp.catalogue import check_offer
 
     if not _NAME.fullmatch(tool.name):
         raise UserError(f"`{tool.name}` cannot name a tool: use letters, digits, `_` and `-`.")

@@ -4,11 +4,16 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crewline.bot.github.clock import Clock
 from crewline.bot.github.values import Json, timestamp
 from crewline.runner.errors import UserError
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 
 # Long enough for a clone or a push that starts with the token.
 _TOKEN_MARGIN = 300
@@ -18,21 +23,14 @@ _TOKEN_WARM_UP = 10
 
 class AppKey:
     def __init__(self, app_id: int, path: Path, clock: Clock) -> None:
-        from cryptography.exceptions import UnsupportedAlgorithm
-        from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-        from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
         advice = "Generate a private key on the App's settings page and save it there."
         try:
             pem = path.read_bytes()
-            key = load_pem_private_key(pem, password=None)
         except OSError as error:
             raise UserError(
                 f"Cannot read the App's key {path}: {error.strerror}. {advice}"
             ) from None
-        except (ValueError, TypeError, UnsupportedAlgorithm):
-            key = None
-        if not isinstance(key, RSAPrivateKey):
+        if (key := _rsa_key(pem)) is None:
             raise UserError(f"{path} is not an unencrypted RSA key in PEM form. {advice}")
         self.pem = pem.decode(errors="replace").strip()
         self._key = key
@@ -50,6 +48,20 @@ class AppKey:
             claims = {"iss": str(self._app_id), "iat": now - 60, "exp": now + 540}
             self._jwt, self._signed_at = jwt.encode(claims, self._key, "RS256"), now
         return self._jwt
+
+
+@lru_cache(maxsize=1)
+def _rsa_key(pem: bytes) -> "RSAPrivateKey | None":
+    """Kept, since checking its primes is slow."""
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    try:
+        key = load_pem_private_key(pem, password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        return None
+    return key if isinstance(key, RSAPrivateKey) else None
 
 
 @dataclass

@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cache, lru_cache, partial
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,27 +15,16 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from crewline.runner import audit
 from crewline.runner.errors import UserError
+from crewline.runner.mcp.catalogue import forms_for, offered_form
 from crewline.runner.mcp.forms import Form
 from crewline.runner.mcp.gateway import Execute
-from crewline.runner.mcp.guard import CALLER, MAX_BODY_BYTES, Operator, Principal
-from crewline.runner.mcp.tools import TOOLS, Tool
-from crewline.runner.offers import OfferedTool, Offers
+from crewline.runner.mcp.guard import CALLER, MAX_BODY_BYTES, Principal
+from crewline.runner.offers import Offers
 from crewline.runner.values import Caller
 
 log = logging.getLogger(__name__)
 
 _VERSION = version("crewline")
-
-
-# Not at import, which is in a thread: a form parses source for its docstrings, and Python
-# 3.11's parser can fail when two threads use it.
-@cache
-def _forms() -> dict[type, dict[str, Form]]:
-    """Both listing and calling look here, so nobody can call a tool that they are not shown."""
-    return {
-        kind: {tool.name: Form(tool, kind) for tool in TOOLS if kind in tool.callers}
-        for kind in (Caller, Operator)
-    }
 
 
 class Protocol:
@@ -89,7 +78,7 @@ class Protocol:
         self, caller: Principal, wanted: str | None = None
     ) -> dict[str, tuple[Form, Execute]]:
         """With who answers each. A call to one that every agent has need not wait for offers."""
-        forms = _forms()[type(caller)]
+        forms = forms_for(type(caller))
         tools: dict[str, tuple[Form, Execute]] = {
             name: (form, self._execute)
             for name, form in forms.items()
@@ -104,7 +93,7 @@ class Protocol:
                 if self._offers.allow(asker, name, form.tool.shown_to or (lambda _: True)):
                     tools[name] = form, self._execute
             for tool in self._offers.to(asker):
-                tools.setdefault(tool.name, (_offered_form(tool), partial(tool.reply, asker)))
+                tools.setdefault(tool.name, (offered_form(tool), partial(tool.reply, asker)))
         return tools
 
     async def _call(
@@ -131,19 +120,6 @@ class Protocol:
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=answer
         )
-
-
-def check_offer(offered: OfferedTool) -> None:
-    """Raises if it could not be listed."""
-    if offered.name in _forms()[Caller]:
-        raise UserError(f"There is a tool `{offered.name}` already.")
-    _offered_form(offered)
-
-
-@lru_cache(maxsize=64)
-def _offered_form(offered: OfferedTool) -> Form:
-    tool = Tool(offered.name, offered.request, lambda reply, _: reply, read_only=offered.read_only)
-    return Form(tool, Caller)
 
 
 def _caller(context: ServerRequestContext[Any]) -> Principal:
