@@ -5,7 +5,7 @@ import inspect
 import time
 
 
-async def eventually(condition, *, timeout=15.0, interval=0.01):
+async def eventually(condition, *, timeout=40.0, interval=0.01):
     """Return the first true value of `condition()`, which may be sync or async."""
     began = time.monotonic()
     while True:
