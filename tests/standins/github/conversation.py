@@ -7,7 +7,7 @@ Each action is the REST call that the person would make, so it meets the same ru
 import re
 
 DASHBOARD_MARKER = "<!-- crewline:dashboard -->"
-PATIENCE = 15
+PATIENCE = 40
 
 
 def visible(body):
