@@ -4,8 +4,10 @@ INSTALL := $(PYTHON) .ci/install.py
 VENV := .venv/bin
 # Last on PATH, so that the pinned CLIs of the tests never hide the user's own.
 WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
+# With it, every process would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo run test lint bench review-eval pins
+.PHONY: help demo run test lint pytest programs venv bench review-eval pins
 
 help:
 	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
@@ -25,16 +27,25 @@ run:
 	@$(INSTALL) run
 	@$(WITH_TOOLS) exec $(VENV)/crewline start
 
-test: lint
-	$(VENV)/pytest -n auto --dist worksteal
+# The checks use one core, and so does installing the programs, so they go side by side.
+test:
+	@$(MAKE) --no-print-directory -j2 lint pytest
 
-lint:
-	@$(INSTALL) test
+lint: venv
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
+	$(VENV)/lint-imports
 	$(VENV)/mypy
 	$(VENV)/mypy .ci/install.py .ci/conda.py
-	$(VENV)/lint-imports
+
+pytest: programs
+	MAKEFLAGS= $(VENV)/pytest -n auto --maxschedchunk 4
+
+programs: venv
+	@$(INSTALL) test
+
+venv:
+	@$(INSTALL) test --python-only
 
 bench:
 	@$(INSTALL) test

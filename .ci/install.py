@@ -1,6 +1,7 @@
 """Install what a `make` target needs into .venv and .tools, without root: install.py PURPOSE
 
-It runs before there is a venv, so it uses the standard library alone.
+With --python-only it leaves out the programs. It runs before there is a venv, so it uses the
+standard library alone.
 """
 
 import fcntl
@@ -29,19 +30,23 @@ TOOLS = ROOT / ".tools"
 BIN = TOOLS / "bin"
 
 EXTRAS = {"run": "", "demo": "[demo]", "test": "[dev]"}  # each purpose includes those before it
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell opens a page in a third of the time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
-def main(purpose: str) -> None:
+def main(purpose: str, *, python_only: bool) -> None:
     pins = tomllib.loads((ROOT / ".ci" / "pins.toml").read_text())
     BIN.mkdir(parents=True, exist_ok=True)
     with (TOOLS / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         install_venv(purpose)
+        if purpose == "test":
+            link_packages_for_mypy()
+        if python_only:
+            return
         install_programs(needed(pins["conda"], purpose), purpose)
         install_npm_packages(needed(pins["npm"], purpose))
         if purpose == "test":
-            link_packages_for_mypy()
             install_chromium()
 
 
@@ -70,14 +75,16 @@ def install_venv(purpose: str) -> None:
     run(
         PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check", "-c", CONSTRAINTS, "uv"
     )
-    install_python_packages("--editable", f".{EXTRAS[purpose]}")
+    # The tests compile what they import, which is a small part of what is installed.
+    compiled = [] if purpose == "test" else ["--compile-bytecode"]
+    install_python_packages(*compiled, "--editable", f".{EXTRAS[purpose]}")
     for outdated in VENV.glob("installed-*"):
         outdated.unlink()
     stamps[0].touch()
 
 
 def install_python_packages(*arguments: str) -> None:
-    options = ["-q", "--python", str(PYTHON), "-c", CONSTRAINTS.name, "--compile-bytecode"]
+    options = ["-q", "--python", str(PYTHON), "-c", CONSTRAINTS.name]
     run(PYTHON, "-m", "uv", "pip", "install", *options, *arguments)
 
 
@@ -144,10 +151,9 @@ def npm_version(name: str) -> str | None:
 
 def install_chromium() -> None:
     """conda-forge has no Chromium, so a machine without one gets Playwright's."""
-    if (BIN / "chromium").exists():
-        return
     if browser := next(filter(None, map(on_machine, BROWSERS)), None):
         link(BIN / "chromium", Path(browser))
+    if (BIN / "chromium").exists():
         return
     say("Chromium with Playwright")
     if subprocess.run([PYTHON, "-m", "playwright", "install", "--no-shell", "chromium"]).returncode:
@@ -182,4 +188,4 @@ def run(*argv: str | Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], python_only="--python-only" in sys.argv)
