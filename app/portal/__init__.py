@@ -19,7 +19,7 @@ Live     `<div id="x" {{ ui.live("AgentChanged TaskEnded", group.id) }}>` is fet
          and whatever has `data-keep` is left alone.
 Forms    `{% call ui.form("StopAgent", agent=agent.id) %}…{% endcall %}` runs a command of
          `app/operations.py` and shows a refusal in place. `actions.py` says how fields are read.
-         `templates/answers/<Command>.html`, if there is one, shows the `answer`.
+         What the route answers, if anything, is shown in the form.
 Scripts  `document` gets `crewline:event` for each event, with `{id, kind, group}` (the kind `*`
          means that any may have been missed). A region gets `crewline:updated` and a form
          `crewline:done`, and both bubble. `portal.js` exports `recall`, `remember` and `toast`.

@@ -7,14 +7,14 @@ line. An empty field counts as left out, except in an edit (`PATCH`), where it u
 from functools import cache
 from typing import Any, get_args, get_origin
 
-from jinja2 import TemplateNotFound
 from quart import Blueprint, request
-from werkzeug.exceptions import Forbidden, NotFound
+from werkzeug.exceptions import NotFound
 
 from crewline.app.operations import OPERATIONS, Operation
 from crewline.app.portal import pages
 from crewline.app.web.api import carry_out
 from crewline.app.web.forms import Form
+from crewline.runner.commands import GetGroup, StartGroup
 
 routes = Blueprint("actions", __name__)
 
@@ -23,18 +23,17 @@ _BY_NAME = {operation.command.__name__: operation for operation in OPERATIONS}
 
 @routes.post("/do/<command>")
 async def perform(command: str) -> str:
-    if pages.SCRIPT_HEADER not in request.headers:
-        raise Forbidden("Only the portal's own script may send this form. Is JavaScript off?")
     if (operation := _BY_NAME.get(command)) is None:
         raise NotFound("There is no such command.")
     given = dict((await request.form).lists())
     values = _form(operation).read_text(_values(operation, given))
     asked = operation.command(**values, **operation.fixed)
     answer = await carry_out(pages.portal().service, operation, asked, "portal")
-    try:
-        return pages.fragment(f"answers/{command}.html", answer=answer, command=asked)
-    except TemplateNotFound:
+    if not isinstance(asked, StartGroup):
         return ""
+    group = await pages.run(GetGroup(asked.group))
+    names = {agent.id: agent.name for agent in group.agents}
+    return pages.fragment("answers/StartGroup.html", results=answer, names=names)
 
 
 @cache

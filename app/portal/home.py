@@ -9,7 +9,6 @@ from crewline.app.threads.commands import ListThreads, ThreadLink
 from crewline.app.topology.commands import GetConfigState
 from crewline.app.uptime.commands import GetHealth
 from crewline.app.web.pages import is_set_up
-from crewline.runner.commands import ListGroups
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.pausing.commands import ListPauses
 
@@ -20,7 +19,7 @@ SECTIONS = [Link("Home", "home.show", 0)]
 
 @routes.get("/")
 async def show() -> str:
-    groups = await pages.shared(ListGroups(active=True))
+    groups = await pages.crews()
     return await pages.page(
         "home.html",
         groups=groups,

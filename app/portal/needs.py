@@ -9,7 +9,7 @@ from crewline.runner.values import Agent, Group
 _HEADLINES = {
     "question": "asks",
     "plan": "has a plan",
-    "limit": "has reached a usage limit",
+    "limit": "is on hold",
     "budget": "has reached a budget",
     "consent": "needs your consent",
     "network": "wants to connect to",
@@ -24,6 +24,10 @@ class Need:
     headline: str
     agent: Agent | None = None
     decision: Decision | None = None
+
+    @property
+    def lacks_login(self) -> bool:
+        return bool(self.agent and (self.agent.attention or "").startswith("needs a login"))
 
 
 def needs_of(groups: Sequence[Group], decisions: Sequence[Decision]) -> list[Need]:

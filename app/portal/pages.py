@@ -17,6 +17,7 @@ from crewline.app.service import Service
 from crewline.app.threads.commands import ListThreads
 from crewline.runner.commands import Command, GetGroup, ListGroups, ListUnread, Result
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.values import Group, Task
 
@@ -75,7 +76,7 @@ async def group_page(
 
 
 async def rail(group: str | None, section: str | None) -> dict[str, Any]:
-    groups = await shared(ListGroups(active=True))
+    groups = await crews()
     return {
         "group": group,
         "section": section,
@@ -83,6 +84,11 @@ async def rail(group: str | None, section: str | None) -> dict[str, Any]:
         "needs": needs_of(groups, await shared(ListDecisions())),
         "unread": await unread(),
     }
+
+
+async def crews() -> list[Group]:
+    """The groups that a person follows. Memory's own come and go, and are under Tasks."""
+    return [each for each in await shared(ListGroups(active=True)) if not is_learning(each.id)]
 
 
 async def unread() -> dict[str, int]:

@@ -3,7 +3,8 @@
 import asyncio
 from importlib import import_module
 
-from quart import Quart, Response, send_from_directory
+from quart import Quart, Response, request, send_from_directory
+from werkzeug.exceptions import Forbidden
 
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Navigation
@@ -21,6 +22,7 @@ FEATURES = (
     "messages",
     "hosts",
     "editing",
+    "logins",
     "changes",
     "memory",
     "runtime",
@@ -44,6 +46,11 @@ def build(service: Service, access: Access, stopping: asyncio.Event) -> Quart:
     for feature in features:
         app.register_blueprint(feature.routes)
     app.extensions["portal"] = pages.Portal(service, stopping, Navigation.of(features))
+
+    @app.before_request
+    async def require_script() -> None:
+        if request.method == "POST" and pages.SCRIPT_HEADER not in request.headers:
+            raise Forbidden("Only the portal's own script may send this form. Is JavaScript off?")
 
     @app.get("/static/<version>/<path:name>")
     async def asset(version: str, name: str) -> Response:

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from crewline.app.config import load_config
 from crewline.app.config_edit import edit_config
+from crewline.app.logins import store_login
 from crewline.app.service import Service
 from crewline.app.setup import answers
 from crewline.app.setup.progress import Account
 from crewline.app.setup.registration import Registration
 from crewline.app.setup.survey import unfit_for_control
 from crewline.bot.github import Refused, Repository
-from crewline.runner import logins
-from crewline.runner.commands import LoginChanged
 from crewline.runner.errors import UserError
 
 if TYPE_CHECKING:
@@ -79,10 +78,7 @@ class Guide:
         )
 
     async def log_in(self, secret: str) -> None:
-        service = self._service
-        integration = service.config.defaults.integration
-        logins.Account.of(service.config, service.home.places, integration).store(secret)
-        await service.runner.execute(LoginChanged(integration))
+        await store_login(self._service, self._service.config.defaults.integration, secret)
 
     async def allow_hosts(self, hosts: list[str]) -> None:
         def add(config: dict[str, Any]) -> None:

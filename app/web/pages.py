@@ -5,10 +5,10 @@ import re
 from quart import Blueprint
 from quart.typing import ResponseReturnValue
 
+from crewline.app.logins import account_of
 from crewline.app.service import Service
 from crewline.bot.settings import OperatorSettings
 from crewline.runner.commands import ListGroups
-from crewline.runner.logins import Account
 
 
 def blueprint(service: Service) -> Blueprint:
@@ -41,5 +41,5 @@ def is_set_up(service: Service) -> bool:
         and github
         and github.control_repository
         and github.operators != OperatorSettings()
-        and Account.of(config, service.home.places, config.defaults.integration).logged_in()
+        and account_of(service, config.defaults.integration).logged_in()
     )

@@ -29,12 +29,20 @@ def look(crewline, chromium):
         }.items():
             expect(visit.go(path).locator("main")).to_contain_text(text)
             visit.check(f"github-{path.rpartition('/')[2].partition('?')[0]}")
+        page, members = visit.page, visit.page.locator("#members li")
+        lead = members.first.get_attribute("id")
+        page.get_by_role("button", name="Add the agent").click()
+        expect(members.last).to_contain_text("helper")
+        page.get_by_label("New lead on").fill("claude-code/other")
+        page.keyboard.press("Enter")
+        expect(members.first).not_to_have_id(lead)
         assert not visit.faults
 
 
 async def test_all_that_did_not_run_has_its_reason(unstarted, repo, stranger, chromium):
     crewline = unstarted
     del crewline.config["integrations"]["claude-code"]["env"]["STANDIN_LOG"]  # It needs a clone.
+    crewline.config["roles"] = {"helper": {}}
     await repo.commit({"a.txt": "a\n"})
     await crewline.start()
     issue = await repo.open_issue(INJECTION, "Just a report")

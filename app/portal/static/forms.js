@@ -90,7 +90,10 @@ document.addEventListener("submit", (event) => {
   if (!form.ariaBusy) submit(form, event.submitter);
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  // By a double click's second half, the next decision may have moved under the pointer.
+  if (event.detail > 1 && target.closest("[data-command] button")) event.preventDefault();
   const opener = target.closest("[data-open]");
   if (opener) {
     const dialog = document.getElementById(opener.dataset.open);

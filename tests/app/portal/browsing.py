@@ -23,17 +23,27 @@ ROLES = {
 
 
 class Site(Installation):
-    """`claude-code` is the stand-in agent, and `echo` is `cat`. Each test makes its own groups."""
+    """`claude-code` is the stand-in agent, and `echo` is `cat`. Each test makes its own groups.
+
+    `scarce` is the stand-in too, with no login, and may meet its usage limit.
+    """
 
     def open(self, standin_agent, **sections):
         settings = {
             "sandbox": "none",
             "integrations": {
                 "claude-code": {"kind": "claude-code", "command": [str(standin_agent)]},
+                "scarce": {
+                    "kind": "claude-code",
+                    "command": [str(standin_agent)],
+                    "env": {"STANDIN_ACCOUNT": "limited-once"},
+                },
                 "echo": {"kind": "plain", "command": ["cat"]},
                 "absent": {"kind": "plain", "command": ["no-such-program"]},
             },
             "roles": ROLES,
+            "budgets": {"task": {"dollars": 1}},
+            "limits": {"hops": 1},
         }
         self.configure(**settings | sections)
         self.env["ANTHROPIC_API_KEY"] = API_KEY

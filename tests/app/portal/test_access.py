@@ -132,6 +132,7 @@ def test_the_guards(site, outside):
         ("GET", "/", cookie | relayed, 200),
         ("POST", "/do/ListGroups", cookie | ours | script, 200),
         ("POST", "/do/ListGroups", cookie | ours, 403),
+        ("POST", "/team/logins/codex", cookie | ours, 403),
         ("POST", "/do/ListGroups", cookie | neighbour | script, 403),
         ("POST", "/do/EndGroup", cookie | ours | script, 404),
         ("POST", "/sign-out", cookie | neighbour, 403),

@@ -51,6 +51,7 @@ def test_a_whole_team_is_set_up_and_started(site, visit):
     page.get_by_role("button", name="Start all").click()
     results = page.get_by_label("Results").locator("li")
     expect(results).to_contain_text(["no-such-program", "started"])
+    expect(results.last).to_contain_text(INJECTION)
     visit.check("start-all")
     page.keyboard.press("Escape")
     expect(page.get_by_label("Retry ghost")).to_be_visible()

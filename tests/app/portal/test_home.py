@@ -22,18 +22,28 @@ def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
 
     (lost,) = site.group("attic", {"integration": "absent"})
     site.api("POST", "/groups/attic/start")
+    site.group("_memory-0")
     visit.go("/")
     expect(page.locator(f"[id='need-agent-{lost}']")).to_contain_text("no-such-program")
     need = page.locator(".need", has_text="Shop")
     expect(page.locator("#group-shop")).to_contain_text("1/2")
     assert page.title().startswith("(")
+    assert "_memory-0" not in page.content()
     visit.check("home")
-    site.api("DELETE", "/groups/attic")
+    for group in ("attic", "_memory-0"):
+        site.api("DELETE", f"/groups/{group}")
+
+    # The second half of a double click, which began on a decision that has gone, allows nothing.
+    need.get_by_role("button", name="Allow", exact=True).hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
 
     # What is being typed outlasts a change of the page around it.
     need.get_by_label("Why not").fill("too")
-    site.api("PATCH", "/groups/shop", title="Shop floor")
-    expect(need).to_contain_text("Shop floor")
+    site.api("PATCH", "/groups/shop", title="Stock counts in the Shop")
+    expect(need).to_contain_text("Stock counts")
+    page.set_viewport_size(PHONE)
+    assert need.get_by_role("heading").bounding_box()["width"] > 200
     page.keyboard.type(" risky\n")
     expect(need).to_contain_text("make deploy")
     need.get_by_role("button", name="Allow", exact=True).click()
@@ -44,7 +54,6 @@ def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
     page.keyboard.press("Enter")
     expect(need).to_have_count(0)
 
-    page.set_viewport_size(PHONE)
     page.get_by_role("button", name="Menu").click()
     page.locator("#rail-shop").click()
     for said in ("denied: too risky", "allowed", "The blue one", INJECTION):

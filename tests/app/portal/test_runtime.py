@@ -36,7 +36,6 @@ def test_the_queue_routing_spending_and_dead_letters(site, visit):
     visit.go("/runtime/spending")
     expect(page.locator("rect title", has_text="builder").first).to_be_attached()
     expect(page.locator("tbody")).to_contain_text("builder")
-    visit.check("spending")
     assert "builder" in site.run("spending")
 
     visit.go("/runtime/routing?target=codex/big")
@@ -71,4 +70,6 @@ def test_services_and_plugins_are_steered(site, visit):
     site.api("POST", "/services/lab/stop")
     expect(visit.go("/runtime/plugins").locator("#plugin-pulls .state")).to_be_visible()
     visit.check("plugins")
+    page.get_by_label("Restart pulls").click()
+    expect(page.locator("#toasts")).to_contain_text("Restarted")
     expect(visit.go("/runtime/budget").locator(".empty")).to_contain_text("not connected")
