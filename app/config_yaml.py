@@ -10,7 +10,10 @@ from typing import Any
 
 import yaml
 
+from crewline.runner.nesting import MAX_DEPTH
+
 MAX_VALUES = 100_000
+_TOO_DEEP = f"values are nested too deeply (the limit is {MAX_DEPTH})"
 _STANDARD = "tag:yaml.org,2002:"
 
 Location = tuple[str | int, ...]
@@ -48,7 +51,7 @@ def read_yaml(text: str, *, integers: bool = False) -> Document:
     except yaml.MarkedYAMLError as error:
         raise _syntax_problem(error, text) from None
     except RecursionError:
-        raise YamlProblem(loader.line + 1, "values are nested too deeply") from None
+        raise YamlProblem(loader.line + 1, _TOO_DEEP) from None
     return document
 
 
@@ -88,6 +91,8 @@ class _Builder:
             return self._scalar(node, at)
         if node in self._open:
             raise YamlProblem(_line(node), "an alias refers to a value that contains it")
+        if len(self._open) >= MAX_DEPTH:
+            raise YamlProblem(_line(node), _TOO_DEEP)
         self._open.add(node)
         is_mapping = isinstance(node, yaml.MappingNode)
         value = self._mapping(node, at) if is_mapping else self._sequence(node, at)

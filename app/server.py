@@ -21,7 +21,7 @@ from crewline.app.logs import start_logging
 from crewline.app.service import Service
 from crewline.app.uptime import shutdown
 from crewline.app.uptime.tether import Tether
-from crewline.app.web import create_app
+from crewline.app.web import create_app, gate
 from crewline.app.web.linger import lingering
 from crewline.runner.errors import UserError
 
@@ -86,6 +86,8 @@ class _HttpConfig(hypercorn.config.Config):
     errorlog = logging.getLogger("hypercorn")
     graceful_timeout = GRACE_SECONDS
     include_server_header = False
+    h11_max_incomplete_size = gate.MAX_HEAD_BYTES
+    websocket_max_message_size = gate.MAX_FRAME_BYTES
 
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener

@@ -14,6 +14,7 @@ from crewline.app.config_checks import instruction_files
 from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
 from crewline.app.home import Home
+from crewline.app.housekeeping import keep_house
 from crewline.app.mcp_token import operator_token
 from crewline.app.runs.commands import RunRequest
 from crewline.app.runtime.commands import TrafficCommand
@@ -125,6 +126,8 @@ class Service:
             self._timetable.follow(self.config.schedules)
             await scope.enter_async_context(self._timetable.running())
             scope.callback(asyncio.create_task(self._follow_edits()).cancel)
+            keeping = keep_house(db, self.runner, lambda: self.config)
+            scope.callback(asyncio.create_task(keeping).cancel)
             while True:
                 self.ready.set()
                 done = await self._bot_openings.get()

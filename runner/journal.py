@@ -29,7 +29,10 @@ SCHEMA = Schema(
 class Journal:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._grown = asyncio.Event()
+        self.grown = asyncio.Event()
+        """Set and replaced at each commit of events."""
+        self.positions: dict[object, int] = {}
+        """The last event that each follower has been given."""
 
     async def append(self, tx: Transaction, *news: Event) -> None:
         now = time.time()
@@ -47,20 +50,25 @@ class Journal:
         return int(number)
 
     async def follow(self, after: int) -> AsyncIterator[tuple[int, Event]]:
-        while True:
-            grown = self._grown
-            rows = await self._db.all(
-                "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?", (after, _PAGE)
-            )
-            for row in rows:
-                after = row["number"]
-                yield after, _codec(row["kind"]).validate_json(row["data"])
-            if len(rows) < _PAGE:
-                await grown.wait()
+        follower = object()
+        try:
+            while True:
+                grown, self.positions[follower] = self.grown, after
+                rows = await self._db.all(
+                    "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?", (after, _PAGE)
+                )
+                for row in rows:
+                    after = row["number"]
+                    yield after, _codec(row["kind"]).validate_json(row["data"])
+                if len(rows) < _PAGE:
+                    self.positions[follower] = after
+                    await grown.wait()
+        finally:
+            del self.positions[follower]
 
     def _announce(self) -> None:
-        self._grown.set()
-        self._grown = asyncio.Event()
+        self.grown.set()
+        self.grown = asyncio.Event()
 
 
 _PAGE = 200

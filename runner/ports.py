@@ -60,6 +60,9 @@ class Runner(Protocol):
         With `rehearse` nothing changes, and a change to a running agent's prompt is refused too.
         """
 
+    async def forget(self, before: float, events_read: int) -> None:
+        """Delete what ended before that time, but no event numbered above `events_read`."""
+
     def at_work(self) -> int:
         """How many agents and jobs are. One that waits for a person is not. It reads no table."""
 

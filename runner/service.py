@@ -21,6 +21,8 @@ from crewline.runner.history import adoption, endings, snapshots, undo
 from crewline.runner.history.browsing import DiffCommands
 from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
+from crewline.runner.limits.retention import Retention
+from crewline.runner.limits.warden import Warden
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
 from crewline.runner.memory import injection, receipts
@@ -51,6 +53,7 @@ from crewline.runner.pool.steps import Patience
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.ports import Host, Runner
 from crewline.runner.sandbox import Sandbox
+from crewline.runner.sandbox.enforcer import Enforcer
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.shipping import pushing
 from crewline.runner.shipping.handlers import ShippingCommands
@@ -116,6 +119,10 @@ class LocalRunner:
         self._collector = Collector(parts, self._drivers)
         self._learner = Learner(parts, self._drivers, self.offers, self.secrets)
         self._learning: asyncio.Task[None] | None = None
+        pauses = pausing.PauseCommands(parts, self._drivers, self._supervisor.wake_all)
+        sandbox.enforcer = Enforcer(settings.limits, places.state, places.runtime / "limits")
+        self._warden = Warden(parts, sandbox.enforcer, pauses, self.at_work)
+        self._warding: asyncio.Task[None] | None = None
         task_commands = TaskCommands(parts, self._drivers)
         self._handlers = _handlers(
             GroupCommands(parts, self._drivers),
@@ -147,7 +154,7 @@ class LocalRunner:
             RepositoryCommands(self._repositories),
             LocalCommands(self._repositories),
             CheckCommands(places, sandbox, self._repositories, parts.pause),
-            pausing.PauseCommands(parts, self._drivers, self._supervisor.wake_all),
+            pauses,
             *self._supervisor.commands,
         )
 
@@ -169,9 +176,13 @@ class LocalRunner:
             raise UserError("`sandbox` cannot change while agents run. Stop them first.")
         await topology.project(self._parts, self._drivers, settings)
         self._sandbox.enabled = settings.sandbox != "none"
+        self._warden.follow_settings()
         self._reaper.woken.set()
         self._learner.woken.set()
         await self._supervisor.services.follow_settings()
+
+    async def forget(self, before: float, events_read: int) -> None:
+        await Retention(self._parts, self._warden.is_busy).forget(before, events_read)
 
     def at_work(self) -> int:
         if self._parts.pause.is_on:
@@ -216,6 +227,7 @@ class LocalRunner:
             snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA, receipts.SCHEMA
         )
         await pausing.recall(self._parts)
+        self._warden.recall()
         self._parts.launcher.worksites.workspaces.folders = await roster.exchanged_folders(db)
         async with db.write() as tx:
             for agent, run in (await roster.live_runs(tx)).items():
@@ -229,10 +241,11 @@ class LocalRunner:
         await self._collector.adopt()
         self._reaping = asyncio.create_task(self._reaper.run())
         self._learning = asyncio.create_task(self._learner.run())
+        self._warding = asyncio.create_task(self._warden.run())
         self._sentry = asyncio.create_task(keep_guard(self._parts, self._drivers))
 
     async def close(self) -> None:
-        for loop in filter(None, (self._sentry, self._learning)):
+        for loop in filter(None, (self._warding, self._sentry, self._learning)):
             loop.cancel()
             await asyncio.wait([loop])
         await self._collector.close()

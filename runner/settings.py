@@ -239,6 +239,18 @@ class Limits(Section):
     """For each request, at all depths together, ended ones too."""
     subtask_depth: int = Field(default=2, ge=0, le=8)
     """With 1, a subtask can have none of its own. With 0 there are no subtasks."""
+    memory_gib: float | None = Field(default=None, gt=0, le=2**20)
+    """For each agent, job, service and check. By default, half of the machine's memory."""
+    processes: int = Field(default=4096, ge=16, le=2**22)
+    """For each of the same. Threads count too."""
+    workspace_gib: float = Field(default=30, gt=0, le=2**20)
+    """What each of the same may keep in the state folder: its workspace, home and caches."""
+    cache_gib: float = Field(default=10, gt=0, le=2**20)
+    """A repository's cache of packages is emptied when it has grown past this."""
+    free_disk_mib: int = Field(default=500, ge=8)
+    """With less free space than this, all work pauses until there is more."""
+    history_days: float = Field(default=90, ge=14, le=36_500)
+    """How long ended tasks, events and the records of closed threads are kept."""
 
 
 class Budget(Section):

@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 import aiosqlite
 
 from crewline.runner.errors import UserError
+from crewline.runner.room import Room
 
 Row = sqlite3.Row
 Values = Sequence[Any] | Mapping[str, Any]
@@ -72,9 +73,14 @@ class Database(Reader):
     """Reads see committed rows only and never wait for a writer. Writes go through `write`."""
 
     def __init__(
-        self, reader: aiosqlite.Connection, writer: aiosqlite.Connection, direct: sqlite3.Connection
+        self,
+        reader: aiosqlite.Connection,
+        writer: aiosqlite.Connection,
+        direct: sqlite3.Connection,
+        room: Room,
     ) -> None:
         """`direct` is the connection that `writer` wraps."""
+        self.room = room
         self._reader = reader
         self._writer = writer
         self._direct = direct
@@ -85,6 +91,8 @@ class Database(Reader):
     @classmethod
     @asynccontextmanager
     async def open(cls, path: Path) -> AsyncIterator[Self]:
+        room = Room(path.parent)
+        await room.for_writing()
         path.touch(mode=0o600)
         direct = _connect(path)
         async with _threaded(direct) as writer, _threaded(_connect(path)) as reader:
@@ -92,12 +100,13 @@ class Database(Reader):
                 """
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = FULL;
+                PRAGMA journal_size_limit = 16777216;
                 PRAGMA foreign_keys = ON;
                 CREATE TABLE IF NOT EXISTS schemas (feature TEXT PRIMARY KEY, version INTEGER);
                 """
             )
             await reader.execute_fetchall("PRAGMA query_only = ON")
-            database = cls(reader, writer, direct)
+            database = cls(reader, writer, direct, room)
             try:
                 yield database
             finally:
@@ -111,6 +120,7 @@ class Database(Reader):
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         """One transaction. Every other writer waits for it, so await nothing slow inside."""
+        await self.room.for_writing()
         async with self._lock:
             transaction = Transaction(self._direct)
             try:

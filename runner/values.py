@@ -106,6 +106,7 @@ class Cause(StrEnum):
     WORKSPACE = "workspace"
     CRASH = "crash"
     TIME_LIMIT = "time_limit"
+    RESOURCE_LIMIT = "resource_limit"
     NOT_RECEIVED = "not_received"
     NO_RESULT = "no_result"
     GAVE_UP = "gave_up"

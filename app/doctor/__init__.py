@@ -7,6 +7,7 @@ from crewline.app.config import Config, load_config
 from crewline.app.doctor import machine
 from crewline.app.doctor.findings import Finding, failed, passed
 from crewline.app.doctor.github import check_github
+from crewline.app.doctor.limits import check_limits
 from crewline.app.doctor.plugins import check_plugins
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
@@ -37,4 +38,5 @@ def _check_machine(home: Home, config: Config) -> Iterator[Finding]:
     if home.exists:
         yield from machine.logins(home, config)
         yield machine.file_modes(home, config)
+        yield from check_limits(home, config)
         yield from check_plugins(home, config)

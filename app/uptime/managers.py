@@ -28,6 +28,8 @@ class Systemd:
         self.file = Path(config, "systemd/user", self._unit)
 
     def text(self) -> str:
+        from crewline.runner.sandbox.cgroups import LEAF
+
         # A program's path may not hold quotes or backslashes here, but an argument may.
         words = ["/usr/bin/env", *supervisor.command(managed=True)]
         return f"""\
@@ -47,6 +49,10 @@ TimeoutStopSec={_STOP_SECONDS}
 KillMode=process
 # An agent that runs out of memory must not stop the service.
 OOMPolicy=continue
+# Each sandbox gets a control group beside the service's own. That takes systemd 254.
+Delegate=memory pids
+DelegateSubgroup={LEAF}
+TasksMax=infinity
 
 [Install]
 WantedBy=default.target

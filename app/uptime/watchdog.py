@@ -39,6 +39,7 @@ class Watchdog:
         self._gap = clock_gap()
         self._opening_for = self._cut_off_for = self._awake_for = 0.0
         self._alarm_command: object = ...
+        self._full_disk: str | None = None
         self._following: set[asyncio.Future[None]] = set()
 
     def health(self) -> Health:
@@ -58,7 +59,7 @@ class Watchdog:
             self.wedged or " ".join(doing) or "It is waiting for work.",
             self._tether.socket is not None,
             self.incidents(),
-            tuple(each for each in warnings if each),
+            tuple(each for each in (self._full_disk, *warnings) if each),
         )
 
     def incidents(self) -> tuple[Incident, ...]:
@@ -99,6 +100,7 @@ class Watchdog:
         self._look_at_github(elapsed)
         if self._service.ready.is_set():
             self._look_at_clock()
+            self._look_at_disk()
         self._awake_for = AWAKE_AFTER_SECONDS if self._working() else self._awake_for - elapsed
         if settings.keep_awake and self._awake_for > 0:
             self._wakefulness.hold()
@@ -129,6 +131,15 @@ class Watchdog:
             self.alarm("github", f"Crewline has had no use of GitHub for {minutes} min. {trouble}")
         elif was_raised and not trouble:
             self.alarm("recovered", "Crewline reaches GitHub again.")
+
+    def _look_at_disk(self) -> None:
+        room = self._service.db.room
+        if not self._full_disk and room.is_short():
+            self._full_disk = f"The disk of {self._service.home.state} is full, so work is paused."
+            self.alarm("disk", self._full_disk)
+        elif self._full_disk and room.free() >= room.enough:
+            self._full_disk = None
+            self.alarm("recovered", "The disk has room again, and work goes on.")
 
     def _look_at_clock(self) -> None:
         before, self._gap = self._gap, clock_gap()

@@ -11,10 +11,11 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from crewline.app import sign_in
 from crewline.app.plugins.routes import is_public
 from crewline.app.service import Service
-from crewline.app.web import addresses, errors, pages
+from crewline.app.web import addresses, errors, gate, pages
 from crewline.app.web.sessions import LIFETIME_SECONDS, Sessions
 from crewline.runner import audit
 from crewline.runner.commands import PERSON
+from crewline.runner.rates import RateLimit
 
 OPEN_PATHS = ("/webhook", "/health")
 SIGN_OUT = "/sign-out"
@@ -30,6 +31,9 @@ class Access:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._sessions = Sessions(service.home, service.token)
+        self._open, self._signed_in, self._strangers = map(
+            RateLimit, (gate.OPEN, gate.SIGNED_IN, gate.STRANGERS)
+        )
         # Browsers share cookies between ports, so each home needs a name of its own.
         self._cookie = f"crewline-{service.home.id}"
 
@@ -38,17 +42,22 @@ class Access:
 
         @app.before_request
         async def admit_request() -> None:
+            gate.check_head(request)
             if request.path in OPEN_PATHS or await is_public(self._service):
+                gate.take(self._open, request.path if request.path in OPEN_PATHS else "")
                 return
             self._check_way(request, for_programs)
             if request.path not in (sign_in.PATH, SIGN_OUT):
                 await self._admit(request)
+                if request.method not in _READING and not self._service.db.room.can_write():
+                    raise gate.DiskFull
                 # Commands are recorded where they are read, with their fields.
                 if request.method not in _READING and request.blueprint not in ("api", "actions"):
                     _record(request, f"{request.method} {request.path}")
 
         @app.before_websocket
         async def admit_socket() -> None:
+            gate.check_head(websocket)
             self._check_way(websocket, for_programs)
             if websocket.origin is None and _bearer(websocket) is None:
                 raise Forbidden("A WebSocket that signs in with a cookie must name its Origin.")
@@ -82,6 +91,7 @@ class Access:
         else:
             session = asked.cookies.get(self._cookie, "")
             is_known = self._sessions.is_open(session)
+        gate.take(self._signed_in if is_known else self._strangers)
         if is_known and asked.method == "GET":
             self._sessions.tie(session)
         if not is_known:
@@ -98,6 +108,7 @@ class Access:
         if request.method == "HEAD":
             return ""  # A link checker must not use the link up.
         if not sign_in.redeem(service.home, request.args.get("code", "")) and not is_signed_in:
+            gate.take(self._strangers)
             raise _unauthorized(
                 "This link has been used, or has expired. Run `crewline link` for a new one."
             )

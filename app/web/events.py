@@ -50,6 +50,8 @@ def blueprint(service: Service, stopping: asyncio.Event) -> Blueprint:
             after = last
         elif after > last:
             raise UserError(f"There is no event {after} to go on from. The last one is {last}.")
+        elif after and after < (pruned := await _last_pruned(service)):
+            raise UserError(f"The events up to {pruned} have been pruned. Go on from there, or 0.")
         # A reader that resumes may yet have to learn that its group was removed.
         if wanted.group is not None and not resumed:
             await service.execute(GetGroup(wanted.group))
@@ -61,6 +63,11 @@ def blueprint(service: Service, stopping: asyncio.Event) -> Blueprint:
         return response
 
     return routes
+
+
+async def _last_pruned(service: Service) -> int:
+    [[number]] = await service.db.all("SELECT coalesce(min(number), 1) - 1 FROM events")
+    return int(number)
 
 
 async def stream(

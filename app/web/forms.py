@@ -13,6 +13,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from crewline.app.parameters import Parameter
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.nesting import check_json
 
 MAX_BODY_BYTES = 7 * MAX_TEXT_BYTES
 """JSON may spend six bytes on one byte of text."""
@@ -89,6 +90,7 @@ async def _body(request: Request) -> bytes:
         if (request.content_length or 0) <= MAX_BODY_BYTES:
             body = await request.body
             if len(body) <= MAX_BODY_BYTES:
+                check_json(bytes(body))
                 return bytes(body)
     except RequestEntityTooLarge:
         pass

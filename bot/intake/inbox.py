@@ -51,6 +51,13 @@ class Inbox:
             CREATE INDEX inbox_subject ON inbox (subject);
             CREATE INDEX inbox_thread ON inbox (repository, number);
             CREATE INDEX inbox_pending ON inbox (id) WHERE outcome IS NULL;
+            -- A thread's entries up to this time were pruned, and must not come in again.
+            CREATE TABLE inbox_horizons (
+                repository INTEGER NOT NULL,
+                number INTEGER NOT NULL,
+                until REAL NOT NULL,
+                PRIMARY KEY (repository, number)
+            ) WITHOUT ROWID;
             CREATE TABLE inbox_start (
                 id INTEGER PRIMARY KEY CHECK (id = 1),
                 local_time REAL NOT NULL,
@@ -268,10 +275,13 @@ async def _insert(tx: Transaction, happening: Happening) -> bool:
         """
         INSERT INTO inbox (subject, revision, repository, number, actor, at, happening)
         SELECT :subject, :revision, :repository, :number, :actor, :at, :happening
-        WHERE :actor IS NULL OR NOT EXISTS (
+        WHERE (:actor IS NULL OR NOT EXISTS (
             SELECT 1 FROM inbox WHERE subject = :subject
             AND (revision = 'deleted' OR (actor = :actor AND at > :at))
-        )
+        )) AND (:revision = 'state' OR NOT EXISTS (
+            SELECT 1 FROM inbox_horizons
+            WHERE repository = :repository AND number = :number AND until >= :began
+        ))
         ON CONFLICT DO NOTHING RETURNING id
         """,
         {
@@ -281,6 +291,7 @@ async def _insert(tx: Transaction, happening: Happening) -> bool:
             "number": happening.thread.number,
             "actor": happening.actor.id if happening.actor else None,
             "at": happening.at,
+            "began": happening.created_at if happening.kind.is_text else happening.at,
             "happening": _HAPPENING.dump_json(happening).decode(),
         },
     )

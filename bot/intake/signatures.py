@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from crewline.bot.github.values import Json
 from crewline.bot.intake.errors import BadPayload, BadSignature
 from crewline.runner.errors import UserError
+from crewline.runner.nesting import check_depth
 
 
 def read_secret(path: Path) -> bytes:
@@ -39,4 +40,5 @@ def unwrap(content_type: str, body: bytes) -> Json:
         raise BadPayload(f"The payload is not JSON: {error}") from None
     if not isinstance(payload, dict):
         raise BadPayload("The payload is not a JSON object.")
+    check_depth(payload)
     return payload

@@ -54,6 +54,11 @@ _FAILURES = {
         "The work so far is kept. Comment `/crew carry on` to continue, or raise"
         " `defaults.timeout_minutes` in `config.yaml`.",
     ),
+    Cause.RESOURCE_LIMIT: (
+        "the agent took more of the machine than it may",
+        "Its work so far is kept. Comment `/crew carry on` with a way to use less, or raise the"
+        " limit under `limits` in `config.yaml`.",
+    ),
     Cause.NOT_RECEIVED: (
         "the agent never confirmed that it got the request",
         "Ask again. If it keeps happening, look at its screen with `crewline attach {agent}`.",

@@ -64,7 +64,7 @@ class JobCommands:
             job = table.job_from(row)
             process = Supervised(parts, table.KIND, str(job.id))
             process.make_folders()
-            confinement = replace(confinement, sockets=process.sockets)
+            confinement = replace(confinement, sockets=process.sockets, name=process.pane)
             launch = worksites.sandbox.launch(shell_line(line), confinement)
             process.prepare(launch, worksites.frozen.get(agent, ()), seconds)
             await parts.journal.append(tx, JobChanged(job.group, job))

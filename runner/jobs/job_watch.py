@@ -47,8 +47,12 @@ class JobWatch:
                 await process.follow_pause()
                 safe = await process.wait()
             await process.end(gently=safe)
+        outcome, breach = process.outcome(), process.breach()
         process.clear()
-        await self._record(job, process.outcome(), None if safe else LAPSED)
+        if breach and outcome != "0":
+            await self._record(job, None, breach)
+        else:
+            await self._record(job, outcome, None if safe else LAPSED)
 
     async def _follow(self, after: int, group: str, process: Supervised) -> None:
         """The table's triggers mark a job for stopping, in the same commit as these events."""

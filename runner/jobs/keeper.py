@@ -6,11 +6,13 @@ Ctrl-C asks the command to end, and kills it after a while. Ctrl-\\ kills it at 
 While the folder holds the file `paused`, the command and its clock stand still.
 """
 
+import errno
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +34,21 @@ def copy_output(pipe: int, folder: Path) -> None:
                 log.replace(folder / OLDER_LOG)
             with log.open("ab") as file:
                 file.write(chunk)
+
+
+def note_outcome(folder: Path, outcome: str) -> None:
+    """On a full disk, as soon as there is room."""
+    draft = folder / f"{OUTCOME}.draft"
+    while True:
+        try:
+            draft.write_text(outcome)
+            draft.replace(folder / OUTCOME)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            time.sleep(1)
+        else:
+            return
 
 
 def keep(folder: Path, seconds: int, argv: list[str]) -> None:
@@ -86,9 +103,10 @@ def keep(folder: Path, seconds: int, argv: list[str]) -> None:
     tell(signal.SIGKILL)
     copying.join(GRACE_SECONDS)
     if not heard or heard[0] == signal.SIGALRM:
-        draft = folder / f"{OUTCOME}.draft"
-        draft.write_text(TIMED_OUT if heard else str(status if status >= 0 else 128 - status))
-        draft.replace(folder / OUTCOME)
+        signal.alarm(0)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGHUP})
+        note_outcome(folder, TIMED_OUT if heard else str(status if status >= 0 else 128 - status))
         # tmux can be late to notice an exit. With the service down, nobody listens.
         with suppress(OSError):
             os.write(os.open(folder / BELL, os.O_WRONLY | os.O_NONBLOCK), b".")

@@ -34,6 +34,7 @@ async def prepare(worksites: Worksites, settings: ServiceSettings, process: Supe
         write=(*at_site.write, *_paths(settings.write)),
         devices=_paths(settings.devices),
         sockets=process.sockets,
+        name=process.pane,
     )
     argv = shell_line(settings.command)
     if settings.port and sandbox.enabled:

@@ -90,6 +90,8 @@ class ServiceWatch:
             if not row["wanted"] or row["asked"] != began["asked"] or self.parts.pause.is_on:
                 return None
             if not await process.alive():
+                if breach := process.breach():
+                    return f"It was stopped, as {breach}."
                 status = process.outcome()
                 return f"It exited with status {status}." if status else "It was killed."
             port, path = settings.port, settings.health != "none" and settings.health

@@ -34,6 +34,7 @@ class Supervised:
         self.woken = asyncio.Event()
         self._panes = parts.panes
         self._pause = parts.pause
+        self._sandbox = parts.launcher.worksites.sandbox
         self._guard = parts.launcher.guard
         self._script = self.folder / "launch.sh"
         self._frozen = self.folder / "frozen.json"
@@ -95,6 +96,10 @@ class Supervised:
             return (self.folder / keeper.OUTCOME).read_text() or None
         return None
 
+    def breach(self) -> str | None:
+        """The limit that has ended it. Only the first to ask is told."""
+        return self._sandbox.release(self.pane)
+
     async def wait(self, seconds: float = math.inf) -> bool:
         """Until it is woken, or for that long. False as soon as its read-only mounts lapse."""
         if self._lapse is None:
@@ -125,4 +130,5 @@ class Supervised:
         await self._panes.end(self.pane)
 
     def clear(self) -> None:
+        self.breach()
         shutil.rmtree(self.sockets, ignore_errors=True)

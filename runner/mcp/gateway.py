@@ -7,11 +7,12 @@ from collections.abc import Awaitable, Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from crewline.runner.commands import Command
+from crewline.runner.mcp import limits
 from crewline.runner.mcp.capabilities import Capabilities
 from crewline.runner.mcp.guard import PATH, App, Event, Guard, Operator, Principal, Receive, Send
-from crewline.runner.mcp.limits import RateLimit
 from crewline.runner.offers import Offers
 from crewline.runner.places import Places
+from crewline.runner.rates import RateLimit
 from crewline.runner.values import Caller
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Gateway:
         self._is_live = is_live
         self._on_tools_listed = on_tools_listed
         self._capabilities = Capabilities(places.state / "keys" / "mcp-signing-key")
-        self._limit = RateLimit()
+        self._limit = RateLimit(limits.RATE)
         self._listener: Listener | None = None
         self._loading: asyncio.Task[Protocol] | None = None
 

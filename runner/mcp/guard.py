@@ -12,7 +12,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from crewline.runner.commands import MAX_TEXT_BYTES
-from crewline.runner.mcp.limits import RateLimit
+from crewline.runner.errors import TooLarge
+from crewline.runner.nesting import check_json
+from crewline.runner.rates import RateLimit
 from crewline.runner.values import Caller
 
 Event = MutableMapping[str, Any]
@@ -143,6 +145,11 @@ class _Body:
                     _check_size(size)
         except TimeoutError:
             raise _Refusal(HTTPStatus.REQUEST_TIMEOUT, "The body did not arrive in time.") from None
+        self._chunks = [b"".join(self._chunks)]
+        try:
+            check_json(self._chunks[0])
+        except TooLarge as error:
+            raise _Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error)) from None
 
     async def replay(self) -> Event:
         if not self._chunks:

@@ -2,8 +2,10 @@
 
 import asyncio
 import hashlib
+import os
 import shutil
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from crewline.runner.errors import UserError
@@ -37,4 +39,6 @@ class Caches:
                     complaint = ran.stderr.decode(errors="replace").strip()[-500:]
                     raise UserError(f"`{account.command[0]}` failed on its first run. {complaint}")
                 (cache / _FILLED).touch()
+        with suppress(OSError):
+            os.utime(cache)  # One that has long been unused is deleted.
         return cache

@@ -23,6 +23,7 @@ from crewline.runner.pool.process import Process
 from crewline.runner.pool.records import Run, Work
 from crewline.runner.pool.slots import Slots
 from crewline.runner.pool.steps import Situation, Step, Wait, activity_of, next_step
+from crewline.runner.room import is_full_disk
 from crewline.runner.subtasks.outcomes import is_awaited_by
 from crewline.runner.tasks import ledger, preparing
 from crewline.runner.tasks.gate import Gate
@@ -131,6 +132,8 @@ class Driver:
 
     async def _advance(self) -> Step | Wait:
         given = await self._survey()
+        if not given.run and not self._parts.pause.is_on and self._parts.db.room.is_short():
+            return Wait(time.time() + _RETRY_SECONDS)  # The pause is about to begin.
         if self._parts.pause.is_on and not given.member.halted:
             if given.run and given.run.ready and not self._process.kind.has_hooks:
                 return Wait()  # It has no session to resume, so it is frozen instead.
@@ -244,6 +247,8 @@ class Driver:
             with pulse.allowing(math.inf):  # A clone or a set-up command has limits of its own.
                 await self._errand
         except UserError as error:
+            if self._parts.db.room.is_short():
+                raise
             cause = Cause.SET_UP if isinstance(error, SetUpFailed) else Cause.WORKSPACE
             await self._record.decided(work, Fail(cause, str(error)))
         except asyncio.CancelledError:
@@ -371,6 +376,9 @@ class Driver:
 
     async def _survive(self, error: Exception) -> None:
         """A fault of ours fails the work in hand, so that nobody is left waiting in silence."""
+        if self._parts.db.room.is_short() or is_full_disk(error):
+            log.warning("Agent %s waits, as the disk is full: %s", self._agent, error)
+            return
         if isinstance(error, TmuxError):
             log.warning("Agent %s: %s", self._agent, error)
             self._tmux_failures += 1

@@ -9,9 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from crewline.runner.errors import TooLarge
+from crewline.runner.nesting import check_depth
 from crewline.runner.sandbox import read_file
 
 MAX_RECORD_BYTES = 8 * 1024 * 1024
+MAX_SPOOL_BYTES = 256 * 1024 * 1024
 _RECORDS_AT_ONCE = 200
 _MAX_SEARCH_BYTES = 64 * 1024 * 1024
 """The agent decides how large its files are, and the whole service waits while one is read."""
@@ -97,9 +100,10 @@ def read_records(root: Path, relative: str, offset: int) -> tuple[list[Any], int
     records = []
     for line in filter(None, lines):
         try:
-            records.append(json.loads(line.decode(errors="replace")))
-        except (ValueError, RecursionError):
+            check_depth(record := json.loads(line.decode(errors="replace")))
+        except (ValueError, RecursionError, TooLarge):
             continue
+        records.append(record)
     return records, offset + len(data) - len(rest)
 
 

@@ -146,12 +146,12 @@ class Launcher:
         await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)
         await asyncio.to_thread(_add_skills, folders, blueprint, self.places.home)
         self._secrets[member.id] = [*secrets, env[TOKEN_VARIABLE]]
-        launch = self._sandbox.launch(
-            plan.argv, _confinement(blueprint, folders, sockets, login, env)
-        )
+        confinement = _confinement(blueprint, folders, sockets, login, env)
+        launch = self._sandbox.launch(plan.argv, replace(confinement, name=member.id))
         if any(folders.seed.iterdir()):
             await self._seed_home(folders, account)
-        replace_file(folders.script, f'/bin/rm -f -- "$0"\n{launch.script()}')
+        script = launch.script(guarded=self._sandbox.enabled)
+        replace_file(folders.script, f'/bin/rm -f -- "$0"\n{script}')
         await self._panes.open(member.id, folders.script)
         if account.kind.has_hooks:
             self._gateway.warm()

@@ -4,7 +4,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from signal import SIGINT
 
@@ -21,7 +21,7 @@ from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
 from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.pool import bells, exposure, roster
-from crewline.runner.pool.folders import MAX_RECORD_BYTES, file_holds, spool_name
+from crewline.runner.pool.folders import MAX_RECORD_BYTES, MAX_SPOOL_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.recorder import Ending, Recorder
@@ -48,6 +48,7 @@ class Process:
         self._agent = agent
         self._on_ring = on_ring
         self._folders = parts.launcher.folders(agent)
+        self._sandbox = parts.launcher.worksites.sandbox
         self._channels = ExitStack()
         self._window = DecisionWindow(parts, agent)
         self._needs_new_session = False
@@ -180,7 +181,8 @@ class Process:
     async def end(self, exit_status: int | None = None, crash: str | None = None) -> None:
         panes = self._parts.panes
         if screen := await panes.screen(self._agent, SCREEN_HISTORY):
-            replace_file(self._folders.last_screen, screen)
+            with suppress(OSError):  # A full disk.
+                replace_file(self._folders.last_screen, screen)
         await panes.end(self._agent)
         run = await self._listen(pane_gone=True)
         seen = self.has_seen_paste()
@@ -206,6 +208,13 @@ class Process:
         )
 
     async def _close(self, run: Run, ending: Ending) -> None:
+        if (breach := self._sandbox.release(self._agent)) and ending.exit_status != 0:
+            said = f"The agent was stopped, as {breach}."
+            ending = replace(ending, crash=said, hit_limit=True, try_new_session=False)
+            self._needs_new_session = False
+        elif ending.crash and self._parts.db.room.is_short():
+            # The disk is to blame, so the work waits for the pause that follows.
+            ending, self._needs_new_session = replace(ending, crash=None), False
         await self.record.ended(run, ending)
         self.run, self.got_ctrl_c = None, False
         self.disconnect()
@@ -228,9 +237,17 @@ class Process:
                 if signals:
                     run = await self.record.heard(run, signals, service_was_down=service_was_down)
                 self.run = run
+                if run.spool_offset > MAX_SPOOL_BYTES:
+                    await self._stop_flood()
+                    break
                 pulse.headway()
                 await asyncio.sleep(0)  # An agent that floods its files holds up only itself.
         return self.run
+
+    async def _stop_flood(self) -> None:
+        if self._sandbox.enforcer and (pid := self._parts.panes.pids().get(self._agent)):
+            breach = f"its hooks reported more than {MAX_SPOOL_BYTES >> 20} MiB in one run"
+            await self._sandbox.enforcer.stop(self._agent, pid, breach)
 
     async def _retired(self) -> bool:
         assert self.run

@@ -44,6 +44,8 @@ class Ending:
     try_new_session: bool = False
     unread: str | None = None
     """The tag of a message that a hook took, and that the model may never have seen."""
+    hit_limit: bool = False
+    """`crash` names a limit on its memory, processes, output or disk."""
 
 
 class Recorder:
@@ -133,6 +135,8 @@ class Recorder:
             await self._decisions.close_requests(tx, self._agent, (), at_terminal=False)
             if run.paste and (work := await self._open(tx, run.paste.delivery)):
                 fate = fates.after_run(work, seen=ending.seen, crash=crash)
+                if ending.hit_limit and crash and ending.seen:
+                    fate = fates.Fail(Cause.RESOURCE_LIMIT, crash)
                 is_held = member.hold or self._parts.pause.is_on
                 await self._settle(tx, work, Keep() if is_held else fate)
             await roster.end_run(tx, self._agent, run, ending.exit_status, crashes)

@@ -36,6 +36,8 @@ class Patience:
     """For a task's owner to revise or drop it."""
     stable: float = 60
     """A run that crashes sooner than this continues a row of crashes."""
+    limits: float = 2
+    """Between looks at memory, processes and disk while there is work."""
 
 
 class Step(Enum):

@@ -13,6 +13,15 @@ PROXY_SOCKET = "proxy"
 PROXY_PORT = 18118
 """Its loopback port inside. The same in every sandbox, since it is also in the agents' MCP URL."""
 
+# Only once it is set up does bubblewrap's inner process arrange to die with the outer one, and as
+# a process 1 it ignores a hang-up. So a shell stays to kill the pane's whole process group.
+_GUARDED = """\
+trap 'kill -s KILL 0' HUP TERM
+trap '' INT QUIT
+exec 9<&0
+{} <&9 9<&- &
+wait $! 2>/dev/null"""
+
 
 @dataclass(frozen=True)
 class Confinement:
@@ -35,6 +44,8 @@ class Confinement:
     """The run's folder, mounted read-only. Without one there is no way out at all."""
     ports: Mapping[int, str] = field(default_factory=dict)
     """Loopback ports inside, each with the name of the socket in `sockets` that it leads to."""
+    name: str | None = None
+    """Its pane's, if it has one. With a name it is held to the limits on memory and disk."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,11 @@ class Launch:
             if "\0" in value:
                 raise UserError(f"The environment variable {name} holds a NUL character.")
 
-    def script(self) -> str:
-        """Text to run as `env -i /bin/sh FILE`, which keeps secrets out of every argument list."""
+    def script(self, *, guarded: bool = False) -> str:
+        """Text to run as `env -i /bin/sh FILE`, which keeps secrets out of every argument list.
+
+        `guarded` is for a sandbox that has a pane to itself.
+        """
         exports = [f"export {name}={shlex.quote(value)}" for name, value in self.env.items()]
-        return "\n".join([*exports, f"exec {shlex.join(self.argv)}", ""])
+        start = _GUARDED if guarded else "exec {}"
+        return "\n".join([*exports, start.format(shlex.join(self.argv)), ""])

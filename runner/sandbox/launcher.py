@@ -11,6 +11,7 @@ from pathlib import Path
 
 from crewline.runner.errors import UserError
 from crewline.runner.sandbox.confinement import PROXY_PORT, PROXY_SOCKET, Confinement, Launch
+from crewline.runner.sandbox.enforcer import Enforcer
 from crewline.runner.sandbox.environment import (
     CERTIFICATE_VARIABLES,
     base_environment,
@@ -48,9 +49,12 @@ relay() {{
 
 
 class Sandbox:
-    def __init__(self, enabled: bool, private: Sequence[Path]) -> None:
+    def __init__(
+        self, enabled: bool, private: Sequence[Path], enforcer: Enforcer | None = None
+    ) -> None:
         """`private` folders never show, apart from what a confinement names inside them."""
         self.enabled = enabled
+        self.enforcer = enforcer
         self._private = [folder.resolve() for folder in private]
         self._homes = _user_homes()
         self._env = base_environment()
@@ -58,6 +62,17 @@ class Sandbox:
 
     def launch(self, argv: Sequence[str], confinement: Confinement) -> Launch:
         """The command line and environment that run `argv`. `UserError` if something is missing."""
+        launch = self._launch(argv, confinement)
+        if not (self.enforcer and confinement.name):
+            return launch
+        writable = (confinement.workdir, confinement.home, *confinement.write)
+        return self.enforcer.admit(confinement.name, launch, filter(None, writable))
+
+    def release(self, name: str) -> str | None:
+        """Once what was launched by that name has ended. Answers with the limit that ended it."""
+        return self.enforcer.release(name) if self.enforcer else None
+
+    def _launch(self, argv: Sequence[str], confinement: Confinement) -> Launch:
         start = confinement.start_in or confinement.workdir
         if not self.enabled:
             env = {**self._env, "HOME": str(confinement.home or _NO_HOME), **confinement.env}
@@ -79,6 +94,7 @@ class Sandbox:
         program = _find(argv[0], env["PATH"], start)
         mounts = self._mounts(program, confinement, env)
         relays = self._relays(confinement.sockets, ports) if confinement.sockets else []
+        bounds = self.enforcer.preamble() if self.enforcer else []
         return Launch(
             (
                 *_IGNORE_KEYS,
@@ -87,7 +103,7 @@ class Sandbox:
                 *_SCRATCH.split(),
                 *mounts.arguments(),
                 *("--chdir", str(start), "--"),
-                *("/bin/sh", "-c", "\n".join([*relays, _RESTORE_KEYS]), "sh"),
+                *("/bin/sh", "-c", "\n".join([*bounds, *relays, _RESTORE_KEYS]), "sh"),
                 str(program),
                 *argv[1:],
             ),

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing, suppress
 
 from crewline.runner.errors import TooLarge
@@ -45,7 +45,9 @@ class _Tail(_Collector):
         del self.output[1][: -self._size]
 
 
-async def run_for_tail(launch: Launch, size: int, *, timeout: float) -> tuple[int | None, bytes]:
+async def run_for_tail(
+    launch: Launch, size: int, *, timeout: float, on_start: Callable[[int], object]
+) -> tuple[int | None, bytes]:
     """The exit status, or None at the time limit, and the last `size` bytes that it printed.
 
     Whatever it has left running in its process group is ended.
@@ -59,6 +61,7 @@ async def run_for_tail(launch: Launch, size: int, *, timeout: float) -> tuple[in
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
+    on_start(transport.get_pid())
     with closing(transport):
         try:
             with suppress(TimeoutError):

@@ -47,6 +47,7 @@ class Panes:
         self._on_change = on_change
         self._agents_by_window: dict[str, str] = {}
         self._reapers: dict[int, asyncio.Task[None]] = {}
+        self._living: dict[int, str] = {}
         self._maybe_watched = True
         self._tmux = ControlClient(socket, self._hear, self._lose_all)
 
@@ -68,6 +69,7 @@ class Panes:
     async def end(self, agent: str) -> None:
         # The window first, or it would live on in the session of someone who views it.
         target = _target(agent)
+        self._living = {pid: name for pid, name in self._living.items() if name != agent}
         await self._run_if_there(f"kill-window -t {target} ; kill-session -t {target}")
 
     async def open_dialog(self, agent: str, argv: Sequence[str]) -> None:
@@ -94,6 +96,10 @@ class Panes:
         shown = quote("#{?pane_dead,,#{pane_pid}}")
         lines = await self._run_if_there(f"list-panes -t {_target(agent)} -F {shown}")
         return int(lines[0]) if lines and lines[0] else None
+
+    def pids(self) -> dict[str, int]:
+        """As `pid`, for each pane that has been opened or looked at, without asking tmux."""
+        return {agent: pid for pid, agent in self._living.items()}
 
     async def screen(self, agent: str, history: int = 0) -> str:
         lines = await self._run_if_there(f"capture-pane -p -J -S -{history} -t {_target(agent)}")
@@ -179,17 +185,21 @@ class Panes:
             return None
         window, pid, dead, status, signal, pasted, rang = lines[0].split("|")
         self._watch(agent, window, pid)
+        if dead == "1":
+            self._living.pop(int(pid), None)
         exit_status = 128 + int(signal) if signal.isdigit() else int(status) if status else None
         return Pane(dead == "1", exit_status, pasted, bool(rang))
 
     def _watch(self, agent: str, window: str, pid: str) -> None:
         if window not in self._agents_by_window and int(pid) not in self._reapers:
+            self._living[int(pid)] = agent
             self._reapers[int(pid)] = asyncio.create_task(self._reap(window, int(pid)))
         self._agents_by_window[window] = agent
 
     async def _reap(self, window: str, pid: int) -> None:
         try:
             await exit_of(pid)
+            self._living.pop(pid, None)
             if window in self._agents_by_window:
                 with suppress(TmuxError):
                     await self._tmux.run(_REAP)

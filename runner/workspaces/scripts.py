@@ -1,5 +1,6 @@
 """Runs a repository's set-up or check command, with no login and behind the network guard."""
 
+import secrets
 import shutil
 import time
 from dataclasses import dataclass, replace
@@ -84,14 +85,30 @@ class Scripts:
         home = self.folder.with_name(f".{self.folder.name}.home")
         await remove_tree(home)
         home.mkdir(mode=0o700)
-        began = time.monotonic()
+        name, began = f"+script-{secrets.token_hex(4)}", time.monotonic()
+
+        def watch(pid: int) -> None:
+            if self.sandbox.enforcer:
+                self.sandbox.enforcer.children[name] = pid
+
         try:
             async with way_out(self.runtime, self.gate) as sockets:
                 confinement = Confinement(
-                    self.folder, home, read=self.read, write=write, env=env, sockets=sockets
+                    self.folder,
+                    home,
+                    read=self.read,
+                    write=write,
+                    env=env,
+                    sockets=sockets,
+                    name=name,
                 )
                 launch = self.sandbox.launch((*shell, "-c", "--", command), confinement)
-                status, tail = await run_for_tail(launch, MAX_OUTPUT_BYTES, timeout=seconds)
+                status, tail = await run_for_tail(
+                    launch, MAX_OUTPUT_BYTES, timeout=seconds, on_start=watch
+                )
+            if (breach := self.sandbox.release(name)) and status != 0:
+                tail += f"\nCrewline: it was stopped, as {breach}.".encode()
             return Ran(command, status, tail.decode(errors="replace"), time.monotonic() - began)
         finally:
+            self.sandbox.release(name)
             await remove_tree(home)

@@ -19,8 +19,10 @@ from websockets.typing import Subprotocol
 from crewline.app.portal import pages
 from crewline.app.portal.live import HEARTBEAT_SECONDS
 from crewline.app.portal.terminals.seats import Seat, Seats
+from crewline.app.web import gate
 from crewline.runner.commands import GetAgent
 from crewline.runner.errors import UserError
+from crewline.runner.rates import RateLimit
 
 _PROTOCOL = Subprotocol("tty")
 _INPUT, _RESIZE, _PAUSE, _RESUME, _OPENING = b"0", b"1", b"2", b"3", b"{"
@@ -91,8 +93,11 @@ async def _relay(ttyd: ClientConnection, seat: Seat) -> None:
 
 
 async def _pass_input(ttyd: ClientConnection, seat: Seat) -> None:
+    limit = RateLimit(gate.FRAMES)
     while True:
         frame = await websocket.receive()
+        if limit.take():
+            raise UserError("This page sent too much at once, so its terminal was closed.")
         if frame == "control":
             seat.take_control()
         elif isinstance(frame, bytes) and (allowed := for_ttyd(frame, seat.in_control)):

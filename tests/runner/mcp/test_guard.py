@@ -12,6 +12,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.mcp import limits
 from crewline.runner.mcp.capabilities import Capabilities
 from crewline.runner.mcp.guard import MAX_BODY_BYTES
+from crewline.runner.rates import Rate, RateLimit
 from tests.runner.mcp.rig import ACCEPT, ADA, BOB, OPERATOR_TOKEN, PUBLIC, bearer, rpc
 
 CALL = rpc("tools/call", name="list_members")
@@ -121,8 +122,7 @@ async def test_an_oversized_body_is_refused_however_it_is_sent(crew, http):
 
 
 async def test_one_caller_is_limited_and_the_others_are_not(crew, http, status, monkeypatch):
-    monkeypatch.setattr(limits, "BURST", 3)
-    monkeypatch.setattr(limits, "PER_SECOND", 0.001)
+    monkeypatch.setattr(limits, "RATE", Rate(3, 0.001))
     assert [await status(bearer(crew.token)) for _ in range(4)] == [200, 200, 200, 429]
     reply = await http.post(crew.service_url, json=CALL, headers=bearer(crew.token))
     assert reply.status_code == 429
@@ -133,7 +133,7 @@ async def test_one_caller_is_limited_and_the_others_are_not(crew, http, status, 
 
 def test_the_limit_allows_a_burst_and_a_steady_rate_and_saves_up_no_more():
     now = 0.0
-    limit = limits.RateLimit(lambda: now)
+    limit = RateLimit(limits.RATE, lambda: now)
 
     def taken():
         return sum(limit.take("ada") == 0 for _ in range(5000))

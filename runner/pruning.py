@@ -1,0 +1,23 @@
+"""Deleting old rows a few at a time, so that no other writer waits long."""
+
+import json
+from collections.abc import Sequence
+
+from crewline.runner.storage import Database, Values
+
+_AT_ONCE = 100
+
+
+async def prune(db: Database, select: str, values: Values, deletes: Sequence[str]) -> int:
+    """`select` finds keys, off the event loop. In each of `deletes`, `{keys}` is a batch."""
+    keys = [row[0] for row in await db.all(select, values)]
+    for start in range(0, len(keys), _AT_ONCE):
+        batch = (json.dumps(keys[start : start + _AT_ONCE]),)
+        async with db.write() as tx:
+            for delete in deletes:
+                await tx.run(delete.format(keys="(SELECT value FROM json_each(?1))"), batch)
+    return len(keys)
+
+
+async def has_table(db: Database, name: str) -> bool:
+    return bool(await db.one("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)))
