@@ -25,9 +25,8 @@ class Switch:
         return "; ".join(each.reason for each in self.pauses if each.reason)
 
     @property
-    def obstacle(self) -> str:
-        """To follow "waits for"."""
-        return "the end of the pause" + (f" ({self.reasons})" if self.reasons else "")
+    def in_words(self) -> str:
+        return "all work is paused" + (f" ({self.reasons})" if self.reasons else "")
 
     def show(self, pauses: Iterable[Pause]) -> None:
         self.pauses = tuple(pauses)

@@ -188,7 +188,7 @@ class Recorder:
                 since = pause.pauses[0].since
                 await self._ledger.hold(tx, self._agent, Cause.PAUSED, pause.reasons, since)
         if has_work or member.wanted is Wanted.RUNNING:
-            return Activity.WAITING, pause.obstacle
+            return Activity.WAITING, pause.in_words
         return Activity.HIBERNATING, None
 
     def _login_command(self, member: Member) -> str:

@@ -153,7 +153,7 @@ async def test_watch_and_events_follow_changes_across_a_restart(crewline, termin
     ("typed", "offered"),
     [
         ("sta", {"start", "status"}),
-        ("group re", {"remove"}),
+        ("group rem", {"remove"}),
         ("start ''", {"broken", "team", "coder", "echo.otter", "echo.heron", "ghost"}),
         ("attach co", {"coder"}),
         ("send team --to echo.h", {"echo.heron"}),

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import TooLarge
 from crewline.runner.events import TaskEnded, TaskHeld, TaskWaits
+from crewline.runner.jobs import keeper
 from crewline.runner.pausing.commands import ListPauses, Pause, PauseAll, ResumeAll
 from crewline.runner.pausing.switch import Switch
 from crewline.runner.spending.commands import CheckHeadroom
@@ -107,7 +109,23 @@ async def test_a_plain_agent_is_frozen_and_keeps_its_process(unopened):
     await pool.do(ResumeAll())
     await pool.delivered(sent)
     await eventually(lambda: sleepers(pool, "sh") == ["sleeping"])
-    assert await pool.db.all("SELECT 1 FROM runs WHERE generation > 1") == []
+    assert len(await pool.db.all("SELECT 1 FROM runs")) == 1
+
+
+async def test_a_paused_job_keeps_its_time(tmp_path):
+    (tmp_path / keeper.PAUSED).touch()
+    command = (sys.executable, "-IS", keeper.__file__, tmp_path, "1", "sleep", "600")
+    kept = await asyncio.create_subprocess_exec(*command)
+    try:
+        [job] = await eventually(psutil.Process(kept.pid).children)
+        await eventually(lambda: job.status() == "stopped")
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(kept.wait(), 1.1)
+    finally:
+        (tmp_path / keeper.PAUSED).unlink()
+        kept.send_signal(keeper.LOOK_AT_PAUSE)
+    await kept.wait()
+    assert (tmp_path / keeper.OUTCOME).read_text() == keeper.TIMED_OUT
 
 
 async def test_a_check_that_a_pause_cuts_short_is_run_again():
