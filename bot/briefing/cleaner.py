@@ -96,7 +96,8 @@ def _blocks(text: str, lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
             case "inline" if not _MAY_HIDE_INLINE.search(token.content):
                 yield start, end, escape("\n".join(source))
             case "inline" if not _is_unused_footnote(token.content, text):
-                markers = source[0].partition(token.content.partition("\n")[0].strip())[0]
+                first = token.content.partition("\n")[0].strip()
+                markers = source[0].partition(first)[0] if first else ""
                 yield start, end, escape(markers) + _inline(token)
 
 

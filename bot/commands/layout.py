@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 
 # Blocks only: the inline rules are slow on hostile text and do not say where a span lies.
-# Without `lheading`, a line above a mail's `--` stays a paragraph.
-_BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join", "lheading", "reference"])
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
+# A heading's lines include its underline, which may be a mail's `--`.
+_TEXT_BLOCKS = ("paragraph_open", "heading_open", "tr_open", "html_block")
 _ENCLOSING_TAGS = "blockquote|code|details|pre|samp|script|style|textarea|tt"
 _MARK = re.compile(rf"\\[\\`<]|`+|<!--|<({_ENCLOSING_TAGS})(?=[\s>])", re.IGNORECASE)
-_TAG = re.compile(rf"<(/?)({_ENCLOSING_TAGS})(?=[\s>])", re.IGNORECASE)
+# A tag inside a comment closes nothing.
+_TAG = re.compile(rf"<(/?)({_ENCLOSING_TAGS})(?=[\s>])|<!--.*?(?:-->|\Z)", re.I | re.DOTALL)
 _TICKS = re.compile("`+")
 
 
@@ -33,7 +35,7 @@ def lay_out(lines: list[str]) -> Layout:
             if token.map and not depth:
                 quoted.update(range(*token.map))
             depth += token.nesting
-        elif token.type in ("inline", "html_block") and token.map and not depth:
+        elif token.type in _TEXT_BLOCKS and token.map and not depth:
             paragraphs.append(range(*token.map))
     return Layout(frozenset(_unenclosed(lines, paragraphs)), frozenset(quoted))
 
@@ -85,7 +87,7 @@ class _Spans:
                 return end + len("-->")
         else:
             for tag in _TAG.finditer(text, position):
-                if tag[2].lower() == self._open:
+                if tag[2] and tag[2].lower() == self._open:
                     self._depth += -1 if tag[1] else 1
                     if not self._depth:
                         self._open = ""
