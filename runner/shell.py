@@ -32,8 +32,8 @@ async def shell(
     worksites, guard = Worksites(places, workspaces, sandbox), workspaces.repositories.guard
     if places.database.exists():
         async with Database.open(places.database) as db:
-            await db.migrate(grants.SCHEMA)
-            await guard.grants.load(db)
+            if not grants.SCHEMA.is_due(await db.applied()):  # Only the service migrates.
+                await guard.grants.load(db)
     with ExitStack() as opened:
         scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(dir=places.runtime)))
         sockets, site = scratch / "sockets", Site(scratch / "work")

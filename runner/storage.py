@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import Any, Self, TypeVar
 
 import aiosqlite
 
-from crewline.runner.errors import UserError
+from crewline.runner import migrations
+from crewline.runner.migrations import Schema as Schema
 from crewline.runner.room import Room
 
 Row = sqlite3.Row
@@ -20,14 +21,6 @@ Answer = TypeVar("Answer")
 
 _MOST_TOGETHER = 64
 """Changes in one commit. The event loop does nothing else while they are made."""
-
-
-@dataclass(frozen=True)
-class Schema:
-    """A feature's tables, as numbered migrations. Append to a released list, never edit it."""
-
-    feature: str
-    migrations: Sequence[str]
 
 
 class Reader(ABC):
@@ -74,6 +67,7 @@ class Database(Reader):
 
     def __init__(
         self,
+        path: Path,
         reader: aiosqlite.Connection,
         writer: aiosqlite.Connection,
         direct: sqlite3.Connection,
@@ -81,6 +75,7 @@ class Database(Reader):
     ) -> None:
         """`direct` is the connection that `writer` wraps."""
         self.room = room
+        self._path = path
         self._reader = reader
         self._writer = writer
         self._direct = direct
@@ -97,16 +92,16 @@ class Database(Reader):
         direct = _connect(path)
         async with _threaded(direct) as writer, _threaded(_connect(path)) as reader:
             await writer.executescript(
-                """
+                f"""
                 PRAGMA journal_mode = WAL;
                 PRAGMA synchronous = FULL;
                 PRAGMA journal_size_limit = 16777216;
                 PRAGMA foreign_keys = ON;
-                CREATE TABLE IF NOT EXISTS schemas (feature TEXT PRIMARY KEY, version INTEGER);
+                {migrations.TABLE};
                 """
             )
             await reader.execute_fetchall("PRAGMA query_only = ON")
-            database = cls(reader, writer, direct, room)
+            database = cls(path, reader, writer, direct, room)
             try:
                 yield database
             finally:
@@ -170,25 +165,17 @@ class Database(Reader):
         for callback in transaction.callbacks:
             callback()
 
+    async def applied(self) -> migrations.Applied:
+        return migrations.by_feature(await self.all(migrations.APPLIED))
+
     async def migrate(self, *schemas: Schema) -> None:
         """Bring the features' tables up to date, all or nothing."""
-        async with self.write() as tx:
-            versions = {row["feature"]: row["version"] for row in await tx.all(_VERSIONS)}
-            for schema in schemas:
-                version = versions.get(schema.feature, 0)
-                if version > len(schema.migrations):
-                    raise UserError(
-                        f"A newer Crewline wrote this database ({schema.feature} is at version"
-                        f" {version}, this release knows {len(schema.migrations)})."
-                        " Upgrade Crewline."
-                    )
-                for number, script in enumerate(schema.migrations[version:], version + 1):
-                    for statement in _statements(script):
-                        await tx.run(statement)
-                    await tx.run("REPLACE INTO schemas VALUES (?, ?)", (schema.feature, number))
-
-
-_VERSIONS = "SELECT feature, version FROM schemas"
+        applied = await self.applied()
+        if due := [schema for schema in schemas if schema.is_due(applied)]:
+            async with self._lock:
+                await self.room.for_writing()
+                # In a thread, as the supervisor would take a long one for a stall.
+                await asyncio.to_thread(migrations.apply, self._path, due)
 
 
 async def _attempt(tx: Transaction, change: _Change) -> object:
@@ -215,13 +202,3 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 def _threaded(connection: sqlite3.Connection) -> aiosqlite.Connection:
     return aiosqlite.Connection(lambda: connection, iter_chunk_size=64)
-
-
-def _statements(script: str) -> Iterator[str]:
-    # executescript would commit the open transaction first.
-    pending = ""
-    for piece in script.split(";"):
-        pending += piece + ";"
-        if sqlite3.complete_statement(pending):
-            yield pending
-            pending = ""
