@@ -113,6 +113,11 @@ class Home:
         return self.state / "audit.log"
 
     @property
+    def restoring_file(self) -> Path:
+        """There while a restore has moved some files and not yet the others."""
+        return self.state / "restoring"
+
+    @property
     def token_file(self) -> Path:
         return self.keys / "token"
 
