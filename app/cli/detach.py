@@ -3,7 +3,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
@@ -18,14 +18,14 @@ from crewline.runner.errors import UserError
 START_SECONDS = 60
 
 
-def start_detached(home: Home) -> str:
+def start_detached(home: Home, environment: Mapping[str, str] = os.environ) -> str:
     """Returns the service's URL once it answers."""
     if (manager := manager_for(home)).file.exists():
         return wait_for_manager(home, manager.start)
     with _log_from_here(home) as news, home.log_file.open("ab") as log:
         process = subprocess.Popen(
             supervisor.command(),
-            env=os.environ | {"CREWLINE_HOME": str(home.root)},
+            env={**environment, "CREWLINE_HOME": str(home.root)},
             cwd="/",  # The folder that we are in may be gone by the time of a restart.
             stdin=subprocess.DEVNULL,
             stdout=log,
