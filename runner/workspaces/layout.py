@@ -56,9 +56,9 @@ def configure(folder: Path, author: Identity, origin: Path | None) -> None:
     lines = []
     for section, settings in sections.items():
         lines.append(f"[{section}]\n")
-        lines += [f"\t{key} = {_quoted(value)}\n" for key, value in settings.items()]
+        lines += [f"\t{key} = {quoted(value)}\n" for key, value in settings.items()]
     (folder / "config").write_bytes(os.fsencode("".join(lines)))
 
 
-def _quoted(value: str) -> str:
+def quoted(value: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", "\\n") + '"'
