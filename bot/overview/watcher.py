@@ -163,7 +163,9 @@ class Watcher:
         if not (history and repository):
             return
         url = self._url(board, repository)
-        ticks, offered = list(ticks_in(history, login)), set(dashboard.COMMANDS)
+        # After a restore, the history has ticks that were carried out and that the inbox lacks.
+        ticks = [tick for tick in ticks_in(history, login) if tick.at >= parts.inbox.started_at]
+        offered = set(dashboard.COMMANDS)
         if board.comment_id and any(tick.command not in offered for tick in ticks):
             await parts.publisher.plugins_settled()
             panel = await parts.publisher.panels.of(board.thread)
