@@ -57,7 +57,7 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | Dismissed:
     if by_bot:
         return Dismissed("a bot wrote it")
     if text.created_at < parts.inbox.started_at:
-        return Dismissed("it was first written before Crewline's first start")
+        return Dismissed("it was first written before Crewline's first start or last restore")
     slug = (await patiently(parts.github.identity)).slug if "@" in text.body else None
     if actor is None or not parts.operators.could_include(actor):
         if may_hold_command(text.body, slug):
