@@ -179,6 +179,8 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert len(api("GET", "/spending", params={"days": 3})) == 3
     # This needs a repository, so tests/app/portal/test_changes.py calls it.
     api.answered.add("ReadDiff")
+    assert api("POST", "/pause", {"reason": "Lunch"}) == api("GET", "/pause") != []
+    assert api("DELETE", "/pause") == []
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.
