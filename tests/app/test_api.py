@@ -181,6 +181,8 @@ async def test_every_operation_answers_as_it_is_documented(api):
     api.answered.add("ReadDiff")
     assert api("POST", "/pause", {"reason": "Lunch"}) == api("GET", "/pause") != []
     assert api("DELETE", "/pause") == []
+    # This needs GitHub, so tests/e2e/test_observe.py calls it.
+    api.answered.add("Why")
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.
