@@ -1,0 +1,1 @@
+"""What outlasts a release or a machine: migrating, backing up and restoring."""
