@@ -35,6 +35,10 @@ def serve(home: Home, on_ready: Callable[[str], None], tether: Tether | None = N
     """Run until SIGTERM or SIGINT. `on_ready` gets the URL once every part is open."""
     faulthandler.register(signal.SIGUSR1)
     _allow_more_open_files()
+    if home.restoring_file.exists():
+        raise UserError(
+            "A restore is under way, or was cut short. If so, run `crewline restore` again."
+        )
     service = Service(home, load_config(home))
     home.token()  # A first start makes the home.
     start_logging(home, service.secrets)

@@ -13,6 +13,7 @@ from crewline.app.config import Config, ConfigError, check_config, parse_config,
 from crewline.app.config_checks import instruction_files
 from crewline.app.config_schema import renew_schema
 from crewline.app.config_watch import Watch
+from crewline.app.data import schemas
 from crewline.app.home import Home
 from crewline.app.housekeeping import keep_house
 from crewline.app.mcp_token import operator_token
@@ -116,6 +117,7 @@ class Service:
         """Hold the parts open. They are entered in this task, so a crash in one is raised here."""
         async with Database.open(self.home.database) as db, AsyncExitStack() as scope:
             self.db = db
+            await db.migrate(*await asyncio.to_thread(schemas.due, await db.applied()))
             await self._open_runner(db, scope)
             bot_scope = await scope.enter_async_context(AsyncExitStack())
             await self._open_plugins(db, scope)
