@@ -54,7 +54,7 @@ async def test_a_pause_stops_everything_outlasts_a_restart_and_loses_nothing(uno
     with pytest.raises(TooLarge):
         await pool.do(PauseAll("x" * 201))
     await pool.do(PauseAll("Lunch\n\x1btime"))
-    await pool.do(PauseAll("The disk is full", holder="disk"))
+    await pool.do(PauseAll("A copy is made", holder="backup"))
     assert not (await pool.lead()).running
     assert not (await pool.lead("a")).running
     await eventually(lambda: all(sleepers(pool, pane) == ["stopped"] for pane in panes))
@@ -64,14 +64,14 @@ async def test_a_pause_stops_everything_outlasts_a_restart_and_loses_nothing(uno
     later = await pool.submit("asked meanwhile", group="b")
     await eventually(lambda: len(pool.seen(TaskHeld)) == 2)
     assert {e.task.id: e.is_told for e in pool.seen(TaskHeld)} == {busy.id: True, later.id: False}
-    assert "The disk is full" in (await pool.becomes("waiting", "b")).reason
-    assert [each.holder for each in await pool.do(ResumeAll())] == ["disk"]
+    assert "A copy is made" in (await pool.becomes("waiting", "b")).reason
+    assert [each.holder for each in await pool.do(ResumeAll())] == ["backup"]
     assert await service_state(pool) == "paused"
     assert not pool.seen(TaskEnded)
     assert [sleepers(pool, pane) for pane in panes] == [["stopped"], ["stopped"]]
 
     (pool.places.workspaces / "g/up").unlink()
-    assert await pool.do(ResumeAll("disk")) == await pool.do(ListPauses()) == ()
+    assert await pool.do(ResumeAll("backup")) == await pool.do(ListPauses()) == ()
     assert (await pool.do(GetGroup("g"))).open_tasks[0].cause is None
     await eventually(lambda: all(sleepers(pool, pane) == ["sleeping"] for pane in panes))
     await asyncio.to_thread((pool.places.workspaces / "a/wait").write_text, "\n")
