@@ -23,6 +23,7 @@ from crewline.runner import pulse
 from crewline.runner.commands import GetGroup, ListGroups
 from crewline.runner.errors import NotFound
 from crewline.runner.events import (
+    AgentChanged,
     DeliveryEnded,
     Event,
     GroupPaused,
@@ -31,6 +32,7 @@ from crewline.runner.events import (
     SessionLost,
     TaskEnded,
     TaskHeld,
+    TaskStarted,
 )
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Transaction
@@ -76,7 +78,10 @@ class Publisher:
         self._runner = runner
         self._clock = clock
         self.followers: list[Callable[[Event, Expectation], Awaitable[None]]] = []
-        """Each hears of an event before it is published, and again if a crash cuts that short."""
+        """Each hears of an event before it is published, and again if a crash cuts that short.
+
+        Not so of one that only redraws a dashboard, which may be passed over.
+        """
         self.claimants: list[Callable[[Task], Awaitable[bool]]] = []
         """One that says yes to a task that is done posts its answer later, in a larger outcome."""
         self.enclosures: Callable[[Task, Thread], Awaitable[str]] | None = None
@@ -85,6 +90,8 @@ class Publisher:
         self.surroundings = None
         self._groups: set[str] = set()
         self._tops: dict[str, str | None] = {}
+        self._drawn_through: dict[str, int] = {}
+        """For each group, the last event that its dashboard is known to take in."""
         self._maybe_running = asyncio.Event()
         # Keeps a refresh from writing an older picture over an event's newer one.
         self._drawing = asyncio.Lock()
@@ -157,7 +164,7 @@ class Publisher:
     async def _follow(self) -> None:
         stored = await expectations.cursor(self._db)
         async for number, event in self._runner.events(stored):
-            if not isinstance(event, MessageSent | DeliveryEnded) and await self._is_shown(event):
+            if self._is_news(number, event) and await self._is_shown(event):
                 await self.plugins_settled()
                 with pulse.step("outbox", f"event {number}"), pulse.allowing(pulse.SLOW_SECONDS):
                     async with self._drawing:
@@ -168,6 +175,12 @@ class Publisher:
                     await expectations.advance(tx, number)
                 stored = number
 
+    def _is_news(self, number: int, event: Event) -> bool:
+        """In a backlog, results must not wait behind redrawings that would change nothing."""
+        if isinstance(event, AgentChanged | TaskStarted):
+            return number > self._drawn_through.get(event.group, 0)
+        return not isinstance(event, MessageSent | DeliveryEnded)
+
     async def _is_shown(self, event: Event) -> bool:
         if event.group not in self._tops and event.group not in self._groups:
             group = await self._group(event.group)
@@ -175,6 +188,9 @@ class Publisher:
         return self.expected_in(event.group, self._tops.get(event.group)) in self._groups
 
     async def _publish(self, number: int, event: Event) -> None:
+        # An outcome is drawn in its own task's thread, which may not be that of the task in hand.
+        is_outcome = isinstance(event, TaskEnded | TaskHeld)
+        latest = None if is_outcome else await self._runner.last_event()
         group = await self._group(event.group)
         top = group.top if group else self._tops.get(event.group)
         shown = await self._group(top) if top else group
@@ -192,7 +208,6 @@ class Publisher:
             if top and isinstance(event, TaskHeld) and key:
                 asked = replace(expected, task_key=key)  # The thread waits for it all the same.
             reply = await asyncio.to_thread(reply_to, number, event, group, asked, self.filter)
-        is_outcome = isinstance(event, TaskEnded | TaskHeld)
         if not (is_outcome or self._serves(expected.subject.thread, top or event.group)):
             reply = None  # The thread has another group now.
         if reply and isinstance(event, TaskEnded) and await self._is_claimed(event.task):
@@ -208,6 +223,8 @@ class Publisher:
                 ended = isinstance(event, TaskEnded) and not shown.open_tasks
                 await self._draw(tx, shown, expected.subject.thread, settled=ended)
             await expectations.advance(tx, number)
+        if latest:
+            self._drawn_through[event.group] = latest
         if group and _running(group):
             self._maybe_running.set()
 
