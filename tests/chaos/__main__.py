@@ -15,7 +15,7 @@ from . import tally
 from .plan import MISHAPS, plan
 from .run import chaos
 
-COMMANDS_PER_KILL = 20
+COMMANDS_PER_KILL = 25
 COMMANDS_PER_MISHAP = 8
 SHOWN = 10
 

@@ -7,6 +7,7 @@ from random import Random
 
 import psutil
 
+from crewline.runner.terminals import session_name
 from tests.support.deployment import is_running
 
 from .plan import KILLS
@@ -48,16 +49,25 @@ class Havoc:
             async with self._restarting:
                 await self._deployment.restart()
             return True
-        shown = "#{pid}" if trouble == "kill tmux" else "#{?pane_dead,,#{pane_pid}}"
-        panes = await asyncio.to_thread(self._deployment.tmux, "list-panes", "-aF", f"#S {shown}")
-        # An agent's session is named after its integration.
-        found = [line.split()[1:] for line in panes.splitlines() if line.startswith("claude-code")]
-        with suppress(psutil.NoSuchProcess, IndexError):
-            head = psutil.Process(int(self._random.choice(list(filter(None, found)))[0]))
+        with suppress(psutil.NoSuchProcess, IndexError, ValueError):
+            head = psutil.Process(int(await asyncio.to_thread(self._victim, trouble)))
             self._bereaved += [head, *head.children(recursive=True)]
             head.kill()
             return True
         return False
+
+    def _victim(self, trouble):
+        """The id of the server, or of a pane. An agent at work has the most to lose."""
+        tmux, query = self._deployment.tmux, self._deployment.query
+        if trouble == "kill tmux":
+            return tmux("display", "-p", "#{pid}")
+        agents = query("SELECT id FROM agents WHERE activity IN ('starting', 'working')")
+        (agent,) = self._random.choice(
+            agents or query("SELECT id FROM agents WHERE activity = 'idle'")
+        )
+        return tmux(
+            "list-panes", "-t", f"={session_name(agent)}:", "-F", "#{?pane_dead,,#{pane_pid}}"
+        )
 
     def _upset_github(self, trouble):
         github, random = self._github, self._random

@@ -5,7 +5,7 @@ from random import Random
 
 OPERATORS = {"task": 60, "slow task": 10, "pr": 5, "status": 10}
 INTRUSIONS = {"stranger's task": 6, "stranger's pr": 3, "stranger's stop": 3, "forged edit": 3}
-KILLS = {"kill the service": 2, "kill tmux": 1, "kill an agent": 3}
+KILLS = {"kill the service": 2, "kill tmux": 1, "kill an agent": 5}
 MISHAPS = {
     "drop deliveries": 3,
     "drop deliveries unlogged": 2,

@@ -14,7 +14,7 @@ from .tally import verdict
 
 OPEN_AT_ONCE = 40
 """Commands that await their verdict. More would only lengthen the queues."""
-_POLLING = {"active_seconds": 1, "quiet_seconds": 1, "discovery_seconds": 2}
+_POLLING = {"active_seconds": 1, "quiet_seconds": 2, "discovery_seconds": 5}
 _UNFINISHED = """
     SELECT 1 FROM tasks WHERE ended_at IS NULL
     UNION ALL SELECT 1 FROM outbox WHERE state = 'pending'

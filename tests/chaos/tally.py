@@ -7,7 +7,7 @@ from collections import Counter
 from .plan import OPERATORS
 
 _FAILURE = re.compile(r"I couldn't finish this: .*")
-_STATUS = re.compile(r"\A@operator (\S+ \*\*|No agent has)")
+STATUS = re.compile(r"\A@operator (\S+ \*\*|No agent has)")
 _MARKER = re.compile(r"<!-- crewline:[\w-]+-\d+ -->")
 _OPEN_DELIVERIES = "SELECT id FROM deliveries WHERE state IN ('queued', 'pasted', 'received')"
 _MUST_BE_EMPTY = {
@@ -72,7 +72,7 @@ def _unnamed(issue, commands):
         for each in commands
     )
     return {
-        "status": (statuses, len(_said(issue, _STATUS))),
+        "status": (statuses, len(_said(issue, STATUS))),
         "failure": (failed, len(_said(issue, _FAILURE))),
     }
 
