@@ -50,6 +50,8 @@ async def bring_images(
         return ""
     import httpx
 
+    from crewline.bot.github.transport import Transport
+
     sources = await _sources(parts, repository, command)
 
     async def bring(http: httpx.AsyncClient, id: str) -> str:
@@ -64,7 +66,7 @@ async def bring_images(
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError):
             return f"- Image {id} is missing: GitHub did not send it. Say so in your answer."
 
-    async with await asyncio.to_thread(httpx.AsyncClient) as http:
+    async with httpx.AsyncClient(transport=await asyncio.to_thread(Transport)) as http:
         lines = await asyncio.gather(*(bring(http, id) for id in ids[:MAX_IMAGES]))
     if len(ids) > MAX_IMAGES:
         lines.append(f"- Those after the first {MAX_IMAGES} are left out. Say so in your answer.")

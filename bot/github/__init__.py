@@ -1,7 +1,7 @@
 """Talking to GitHub as an App. The HTTP and key libraries load only when a client opens."""
 
 from crewline.bot.github.client import GitHub, PageCache, convert_manifest
-from crewline.bot.github.errors import GitHubError, RateLimited, Refused, Unavailable
+from crewline.bot.github.errors import GitHubError, RateLimited, Refused, Unanswered, Unavailable
 from crewline.bot.github.repositories import Repositories
 from crewline.bot.github.values import App, Json, Repository, Thread, User, iso_time, timestamp
 
@@ -16,6 +16,7 @@ __all__ = [
     "Repositories",
     "Repository",
     "Thread",
+    "Unanswered",
     "Unavailable",
     "User",
     "convert_manifest",

@@ -1,6 +1,7 @@
 """What CI says of one commit, from check runs and commit statuses. Its texts are untrusted."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -67,7 +68,7 @@ class Check:
 class CI:
     commit: str
     checks: tuple[Check, ...] = ()
-    """The latest of each, by name. The App's own check runs are not CI."""
+    """The latest of each, sorted by name. The App's own check runs are not CI."""
 
     @property
     def failed(self) -> tuple[Check, ...]:
@@ -83,6 +84,19 @@ class CI:
         if not self.checks:
             return None
         return "pending" if self.pending else "failed" if self.failed else "passed"
+
+
+def current(runs: Iterable[Json], workflow_runs: Iterable[Json]) -> list[Json]:
+    """The check runs whose workflow has not been started anew on the commit, by the same event.
+
+    That makes another check suite, and GitHub's `latest` looks at each suite alone. Names will not
+    do instead: two workflows may each have a job `build`.
+    """
+    in_order = sorted(workflow_runs, key=lambda each: each["id"])
+    newest = {(each["workflow_id"], each["event"]): each for each in in_order}
+    replaced = {each.get("check_suite_id") for each in in_order}
+    replaced -= {None, *(each.get("check_suite_id") for each in newest.values())}
+    return [run for run in runs if (run["check_suite"] or {}).get("id") not in replaced]
 
 
 def failing_part(log: str, limit: int) -> str:

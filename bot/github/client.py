@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 from crewline.bot.github.clock import Clock
-from crewline.bot.github.connection import Connection, Params, complaint, decoded, failure
+from crewline.bot.github.connection import (
+    Connection,
+    Params,
+    complaint,
+    decoded,
+    error_codes,
+    failure,
+)
 from crewline.bot.github.credentials import AppKey, Tokens
 from crewline.bot.github.errors import GitHubError, RateLimited, Refused, Unavailable
 from crewline.bot.github.limits import Limits, Resource, is_throttled
@@ -145,7 +152,7 @@ class GitHub:
         if response.is_success or response.status_code == (302 if is_download else 304):
             return response
         message = complaint(response)
-        if is_throttled(response.status_code, response.headers, message):
+        if is_throttled(response.status_code, response.headers, message, error_codes(response)):
             raise self.limits.throttled(installation, resource, response.headers)
         if response.status_code == 401 and self.clock.problem:
             message = f"{message} ({self.clock.problem})"
@@ -213,7 +220,7 @@ class GitHub:
         if data is not None and all(error.get("type") == "NOT_FOUND" for error in errors):
             return data
         message = complaint(response)
-        if is_throttled(response.status_code, response.headers, message):
+        if is_throttled(response.status_code, response.headers, message, error_codes(response)):
             raise self.limits.throttled(installation, "graphql", response.headers)
         if "something went wrong" in message.lower():  # GraphQL's time-out.
             raise Unavailable(f"GitHub could not finish a query: {message}")

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from crewline.bot.github.clock import Clock
-from crewline.bot.github.errors import GitHubError, Refused, Unavailable
+from crewline.bot.github.errors import GitHubError, Refused, Unanswered, Unavailable
 from crewline.bot.settings import GitHubServer
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Connection:
         from githubkit import GitHubCore
         from githubkit.cache import MemCacheStrategy
 
+        from crewline.bot.github.transport import Transport
+
         kit = GitHubCore(
             base_url=server.rest_url,
             user_agent="crewline",
@@ -40,6 +42,7 @@ class Connection:
             http_cache=False,
             follow_redirects=False,
             timeout=TIMEOUT,
+            async_transport=Transport(),
             cache_strategy=MemCacheStrategy(),
         )
         # githubkit keeps its pool in a context variable, which tasks that began earlier (the web
@@ -80,7 +83,9 @@ class Connection:
                 response = await self._http.send(request)
             except httpx.HTTPError as error:
                 cause = str(error) or type(error).__name__
-                raise Unavailable(f"No answer from {request.url.host}: {cause}") from error
+                never_left = httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
+                kind = Unavailable if isinstance(error, never_left) else Unanswered
+                raise kind(f"No answer from {request.url.host}: {cause}") from error
             self._clock.observe(response.headers.get("date", ""), sent)
             if not response.has_redirect_location or (is_download and response.status_code == 302):
                 return response
@@ -119,16 +124,25 @@ def decoded(response: httpx.Response) -> Any:
 
 def complaint(response: httpx.Response) -> str:
     """GitHub's own words on what went wrong."""
-    try:
-        body = response.json()
-    except ValueError:
-        body = None
-    if not isinstance(body, dict):
-        return response.reason_phrase
+    body = _error_body(response)
     parts = [body.get("message"), *map(_detail, body.get("errors") or ())]
     if needed := response.headers.get("x-accepted-github-permissions"):
         parts.append(f"needs the permission {needed}" if response.status_code == 403 else None)
     return "; ".join(str(part) for part in parts if part) or response.reason_phrase
+
+
+def error_codes(response: httpx.Response) -> set[str]:
+    """REST's codes and GraphQL's types, in lower case."""
+    errors = (each for each in _error_body(response).get("errors") or () if isinstance(each, dict))
+    return {str(each[name]).lower() for each in errors for name in ("code", "type") if name in each}
+
+
+def _error_body(response: httpx.Response) -> dict[str, Any]:
+    try:
+        body = response.json()
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
 
 
 def _detail(error: object) -> str:

@@ -11,6 +11,10 @@ class Unavailable(GitHubError):
     """A 5xx, a time-out or a network fault. A write may have landed all the same."""
 
 
+class Unanswered(Unavailable):
+    """The request left and the connection ended, so GitHub may still be at work on it."""
+
+
 class RateLimited(GitHubError):
     """Nothing was done. Try again after `retry_after` seconds."""
 

@@ -1,5 +1,6 @@
 """What GitHub has said about each installation's rate limits."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +11,9 @@ from crewline.bot.github.errors import RateLimited
 
 Resource = Literal["core", "graphql"]
 
-_THROTTLED = ("rate limit", "rate_limit", "abuse", "submitted too quickly")
+# A complaint can quote a branch. Its name may be `abuse`, but holds no space.
+_THROTTLED = re.compile(r"\brate limit|abuse detection|submitted too quickly", re.IGNORECASE)
+_THROTTLED_CODES = {"abuse", "rate_limit", "rate_limited"}
 _LONGEST_GUESS = 900
 
 
@@ -21,13 +24,15 @@ class Quota:
     resets_in: float
 
 
-def is_throttled(status: int, headers: Mapping[str, str], message: str) -> bool:
+def is_throttled(status: int, headers: Mapping[str, str], message: str, codes: set[str]) -> bool:
     if status == 429:
         return True
     if status == 403 and ("retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"):
         return True
     # GraphQL reports its limits under 200.
-    return status in (200, 403, 422) and any(sign in message.lower() for sign in _THROTTLED)
+    return status in (200, 403, 422) and bool(
+        _THROTTLED.search(message) or codes & _THROTTLED_CODES
+    )
 
 
 class Limits:

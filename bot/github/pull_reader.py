@@ -4,7 +4,7 @@ import logging
 import time
 from dataclasses import dataclass, field
 
-from crewline.bot.github.ci import CI, Check, failing_part, shorten
+from crewline.bot.github.ci import CI, Check, current, failing_part, shorten
 from crewline.bot.github.client import GitHub, PageCache
 from crewline.bot.github.connection import decoded
 from crewline.bot.github.errors import Refused
@@ -54,10 +54,15 @@ class PullReader:
         if known.commit != commit:
             known.commit, known.pages = commit, {}
         own, pages = (await self._github.identity()).id, known.pages
-        runs = await self._list(repository, f"{commit}/check-runs", "check_runs", pages)
-        statuses = await self._list(repository, f"{commit}/status", "statuses", pages)
-        checks = [Check.of_run(run) for run in runs if (run["app"] or {}).get("id") != own]
-        checks += map(Check.of_status, statuses)
+        runs = await self._list(repository, f"commits/{commit}/check-runs", "check_runs", pages)
+        runs = [run for run in runs if (run["app"] or {}).get("id") != own]
+        if len({run["name"] for run in runs}) < len(runs):
+            started = await self._list(
+                repository, "actions/runs", "workflow_runs", pages, head_sha=commit
+            )
+            runs = current(runs, started)
+        statuses = await self._list(repository, f"commits/{commit}/status", "statuses", pages)
+        checks = [*map(Check.of_run, runs), *map(Check.of_status, statuses)]
         return CI(commit, tuple(sorted(checks, key=lambda check: (check.name, check.id))))
 
     async def failure(self, thread: Thread, check: Check, limit: int = 8000) -> str:
@@ -79,13 +84,15 @@ class PullReader:
         return await read_threads(self._github, self._repository(thread), thread.number)
 
     async def _list(
-        self, repository: Repository, place: str, key: str, pages: PageCache
+        self, repository: Repository, place: str, key: str, pages: PageCache, **params: str
     ) -> list[Json]:
         # A refusal counts against the quota, so it is not asked for at every look.
         if time.monotonic() < self._refused_until.get((repository.id, key), 0):
             return []
-        path, installation = f"{repository.path}/commits/{place}", repository.installation
-        listing = self._github.pages(path, installation=installation, key=key, cache=pages)
+        path, installation = f"{repository.path}/{place}", repository.installation
+        listing = self._github.pages(
+            path, installation=installation, params=params, key=key, cache=pages
+        )
         try:
             return [item async for item in listing]
         except Refused as refusal:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
-from crewline.bot.github import GitHub, GitHubError, RateLimited, Refused, Repository
+from crewline.bot.github import GitHub, GitHubError, RateLimited, Refused, Repository, Unanswered
 from crewline.bot.publish.endpoints import Endpoints
 from crewline.bot.publish.pacer import MEMORY
 from crewline.bot.publish.pull_endpoints import PullEndpoints
@@ -223,7 +223,7 @@ class Courier:
             else:
                 await self._give_up(write, refusal.status, str(refusal))
         except GitHubError as error:
-            await self._retry(write, str(error))
+            await self._retry(write, str(error), is_over=not isinstance(error, Unanswered))
         except Exception as error:
             log.exception("Could not send %s", write.key)
             await self._retry(write, type(error).__name__)
@@ -243,7 +243,9 @@ class Courier:
         else:
             await self._retry(write, error, longest=900)
 
-    async def _retry(self, write: Write, error: str, longest: float | None = None) -> None:
+    async def _retry(
+        self, write: Write, error: str, longest: float | None = None, *, is_over: bool = True
+    ) -> None:
         # In an outage a comment's retries are reads. Those of the others use up the hour's writes.
         longest = longest or (60 if write.form in (Form.COMMENT, Form.PULL, Form.REVIEW) else 300)
         delay = min(longest, 2 ** min(write.failures, 10))
@@ -254,7 +256,7 @@ class Courier:
             await _update(
                 tx, write, "failures = failures + 1, error = ?, not_before = ?", error, due
             )
-            if write.doubt_until is None:  # The request is over, so one look will settle it.
+            if is_over and write.doubt_until is None:  # Then one look will settle it.
                 await _update(tx, write, "doubt_until = min(doubt_until, not_before)")
 
     async def _give_up(self, write: Write, status: int, error: str) -> None:

@@ -145,6 +145,7 @@ async def tour_checks(pull, bot, operator):
         bot("GET", f"{root}/{route}")
     for route in (f"actions/jobs/{job.id}", f"actions/jobs/{job.id}/logs", "activity"):
         bot("GET", f"{root}/{route}")
+    bot("GET", f"{root}/actions/runs")
     await pull.convert_to_draft()
     await pull.mark_ready()
     await pull.repo.force_push(

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import subprocess
 import sys
 
@@ -7,6 +8,8 @@ import pytest
 import respx
 
 from crewline.bot.github import GitHub, RateLimited, Refused, Unavailable
+from crewline.bot.github.connection import complaint, error_codes
+from crewline.bot.github.limits import is_throttled
 from crewline.bot.settings import GitHubServer, GitHubSettings
 from crewline.runner.errors import UserError
 
@@ -116,6 +119,35 @@ async def test_a_plain_403_is_a_refusal(get, github):
     github.faults.fail("GET", status=403, message="Resource not accessible by integration")
     with pytest.raises(Refused, match="not accessible"):
         await get()
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "throttled"),
+    [
+        (422, {"code": "abuse"}, True),
+        (200, {"type": "RATE_LIMITED"}, True),
+        (422, {"code": "custom", "message": "No commits between abuse and fix/rate_limit"}, False),
+        (422, "Line could not be resolved", False),
+    ],
+)
+def test_a_quoted_name_is_no_rate_limit(status, error, throttled):
+    response = httpx.Response(status, json={"errors": [error]})
+    assert is_throttled(status, {}, complaint(response), error_codes(response)) is throttled
+
+
+async def test_proxy_settings_stop_only_the_calls_that_need_them(github, tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", f"socks://me:hunter2@{httpx.URL(github.url).netloc.decode()}")
+    monkeypatch.setenv("NO_PROXY", "fe80::/10, [::1], 127.0.0.1")
+    github.write_keys(tmp_path)
+    async with GitHub.open(
+        GitHubSettings(url=github.url, app_id=github.app.id), tmp_path
+    ) as client:
+        assert (await client.identity()).id == github.app.id
+        monkeypatch.delenv("NO_PROXY")
+        with pytest.raises(Unavailable, match=r"127.0.0.1: set HTTP_PROXY to an http\(s\):// URL$"):
+            await client.request("GET", "/app", installation=None)
 
 
 async def test_a_failed_post_is_sent_once(client, github, repo, issue):

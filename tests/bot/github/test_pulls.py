@@ -108,6 +108,15 @@ async def test_review_threads_and_the_rerun_button(crew, github, repo, writer, s
     assert (second.line, second.is_resolved, len(second.remarks)) == (4, False, 12)
     assert (second.remarks[0].author.id, second.remarks[0].writer.id) == (stranger.id, writer.id)
 
+    # A new start of a workflow replaces its last. A namesake in another workflow stands.
+    await pull.finish_ci("failure")
+    namesake = await pull.finish_ci("failure", workflow="Docs")
+    passed = await pull.finish_ci("success", anew=True)
+    assert [each.id for each in (await parts.pulls.ci(thread, head)).checks] == [
+        namesake.id,
+        passed.id,
+    ]
+
     run = CheckRun("Review", head, "Clean", "Nothing", "success", rerun="/crew look again")
     async with crew.db.write() as tx:
         await parts.publisher.outbox.check_run(tx, thread, "review", run)

@@ -4,6 +4,7 @@ from crewline.bot.intake.happenings import Kind
 from crewline.bot.publish.writes import next_in_line, pending
 from crewline.bot.settings import WriteSettings
 from tests.standins.github import ALWAYS
+from tests.support.waiting import eventually
 
 
 def texts(issue):
@@ -38,6 +39,22 @@ async def test_a_post_cut_off_by_a_restart_is_found(bot, github, issue):
     await bot.say(issue, "once")
     await issue.next_reply()
     await bot.restart()
+    await bot.drained()
+    assert texts(issue) == ["once"]
+
+
+async def test_a_post_that_lands_after_its_connection_broke_is_found(bot, github, issue):
+    github.faults.hang("POST", "/comments$", stored=False, seconds=0)
+    await bot.say(issue, "once")
+    await eventually(lambda: bot.db.one("SELECT 1 FROM outbox WHERE failures"))
+    bot.advance(2)
+    await eventually(
+        lambda: bot.db.one(
+            "SELECT 1 FROM outbox WHERE not_before = doubt_until AND doubt_until > created_at + 9"
+        )
+    )
+    (sent,) = github.app_requests("POST", "/comments$")
+    await issue.comment(sent.json["body"], by=github.bot)
     await bot.drained()
     assert texts(issue) == ["once"]
 

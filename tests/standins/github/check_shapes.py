@@ -1,5 +1,7 @@
 """The JSON of check runs, their suites, Actions jobs and commit statuses."""
 
+from zlib import crc32
+
 from . import shapes
 from .clock import iso
 
@@ -34,7 +36,7 @@ def _progress(run):
 
 
 def _suite(run):
-    id = int(run.commit[:8], 16) + run.app.id
+    id = run.suite or int(run.commit[:8], 16) + run.app.id
     return {
         "id": id,
         "node_id": f"CS_kwDO{id}",
@@ -87,9 +89,31 @@ def job(run):
         "run_url": f"{api}/actions/runs/{run_id}",
         "check_run_url": run.repo.hub.api + run.path,
         "created_at": iso(run.started_at),
-        "workflow_name": "CI",
+        "workflow_name": run.workflow,
         "labels": ["ubuntu-latest"],
         **dict.fromkeys([*runner, "head_branch"]),
+    }
+
+
+def workflow_run(job):
+    """The start of a workflow that a job belongs to."""
+    api, suite = job.repo.hub.api + job.repo.path, announced_suite(job)
+    url, workflow = f"{api}/actions/runs/{job.suite}", crc32(job.workflow.encode())
+    shared = ("head_sha", "head_branch", "head_commit", "status", "conclusion", "pull_requests")
+    return {
+        **{name: suite[name] for name in (*shared, "created_at", "updated_at")},
+        **dict.fromkeys(["id", "check_suite_id", "run_number"], job.suite),
+        **dict.fromkeys(["name", "display_title"], job.workflow),
+        **dict.fromkeys(["repository", "head_repository"], shapes.repository(job.repo)),
+        **{f"{to}_url": f"{url}/{to}" for to in ("jobs", "logs", "artifacts", "cancel", "rerun")},
+        "node_id": f"WFR_kwLO{job.suite}",
+        "event": "pull_request",
+        "path": f".github/workflows/{job.workflow}.yml",
+        "workflow_id": workflow,
+        "url": url,
+        "html_url": f"{job.repo.html_url}/actions/runs/{job.suite}",
+        "check_suite_url": suite["url"],
+        "workflow_url": f"{api}/actions/workflows/{workflow}",
     }
 
 

@@ -136,9 +136,9 @@ class GitHubStandIn(AppRegistry):
         with self.lock, pushing(repo, by):
             return repo.git.commit(files, branch, message, by.login, self.clock.now(), parent)
 
-    def run_job(self, repo, commit, name, conclusion, log):
+    def run_job(self, repo, commit, name, conclusion, log, **where):
         with self.lock:
-            return checks.run_job(repo, commit, name, conclusion, log)
+            return checks.run_job(repo, commit, name, conclusion, log, **where)
 
     def press(self, run, by, button):
         with self.lock:

@@ -112,6 +112,7 @@ class Repository(RepositoryActions, BranchActions):
     pushes: list[Push] = field(default_factory=list)
     protected: list[str] = field(default_factory=list)
     scans_for_secrets: bool = False
+    has_drafts: bool = True  # of pull requests, which not every plan has
     large_files: dict[str, bytes] = field(default_factory=dict)  # by oid; shared with forks
 
     def __repr__(self):
@@ -397,6 +398,8 @@ class CheckRun(CheckRunActions):
     output: dict = field(default_factory=dict)
     actions: list = field(default_factory=list)
     log: str | None = field(default=None, repr=False)  # of an Actions job, until it expires
+    workflow: str = "CI"
+    suite: int = 0  # each start of a workflow has its own
 
     @property
     def path(self):

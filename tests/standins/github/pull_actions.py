@@ -75,9 +75,14 @@ class PullActions:
     async def start_ci(self, *, name="tests", commit=None):
         return await self.finish_ci(None, name=name, commit=commit)
 
-    async def finish_ci(self, conclusion="success", log="", *, name="tests", commit=None):
-        """An Actions job on the head. `log` is what its last step printed."""
-        return self.hub.run_job(self.repo, commit or self.pull.head_sha, name, conclusion, log)
+    async def finish_ci(self, conclusion="success", log="", *, name="tests", commit=None, **where):
+        """An Actions job on the head. `log` is what its last step printed.
+
+        It is of the latest start of its `workflow`, or of another if `anew`.
+        """
+        return self.hub.run_job(
+            self.repo, commit or self.pull.head_sha, name, conclusion, log, **where
+        )
 
     async def set_status(self, state, description=None, *, context="ci/build", by=None):
         data = {"state": state, "context": context, "description": description}

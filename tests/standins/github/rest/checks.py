@@ -66,12 +66,14 @@ def change(run, fields):
     return run
 
 
-def run_job(repo, commit, name, conclusion, log):
+def run_job(repo, commit, name, conclusion, log, workflow="CI", anew=False):
     """Start a job of Actions, or finish the one that is running."""
     hub = repo.hub
-    same = (r for r in repo.check_runs if (r.app, r.commit, r.name) == (hub.actions, commit, name))
-    run = next((run for run in same if not run.conclusion), None)
+    jobs = [r for r in repo.runs_of(commit) if (r.app, r.workflow) == (hub.actions, workflow)]
+    suite = jobs[-1].suite if jobs and not anew else hub.next_id()
+    run = next((r for r in jobs if (r.suite, r.name, r.conclusion) == (suite, name, None)), None)
     run = run or CheckRun(repo, hub.next_id(), hub.actions, commit, name, hub.clock.now())
+    run.workflow, run.suite = workflow, suite
     run.log = _job_log(iso(hub.clock.now()), name, conclusion, log)
     return change(run, {"conclusion": conclusion} if conclusion else {"status": "in_progress"})
 
@@ -128,7 +130,7 @@ def get_run(call, id):
 def list_runs(call, ref):
     query, runs = call.request.query, call.repo.runs_of(_commit(call, ref))
     if call.choice("filter", "latest", "all") == "latest":
-        runs = list({(run.app, run.name): run for run in runs}.values())
+        runs = list({(run.app, run.suite, run.name): run for run in runs}.values())
     runs = [
         run
         for run in reversed(runs)
@@ -173,6 +175,14 @@ def get_combined_status(call, ref):
         commit_url=url,
         url=f"{url}/status",
     )
+
+
+@rest("GET", "~/actions/runs", needs="actions")
+def list_workflow_runs(call):
+    commit = call.request.query.get("head_sha")
+    jobs = (run for run in call.repo.check_runs if run.app is call.hub.actions)
+    starts = {job.suite: job for job in jobs if commit in (None, job.commit)}
+    return call.page([*starts.values()][::-1], check_shapes.workflow_run, key="workflow_runs")
 
 
 def _job(call, id):

@@ -12,6 +12,7 @@ from . import threads
 
 MAX_BODY = 65_536
 MAX_FILES = 3000
+NO_DRAFTS = "Draft pull requests are not supported in this repository."
 STATUSES = {"A": "added", "D": "removed", "R": "renamed"}
 
 
@@ -46,7 +47,8 @@ def create_pull(call):
         message = f"The {head} branch has no history in common with {base}"
         raise invalid("PullRequest", "head", message)
 
-    draft = bool(call.json.get("draft"))
+    if (draft := bool(call.json.get("draft"))) and not repo.has_drafts:
+        raise ApiError(422, NO_DRAFTS)
     pull = Pull(call.hub.next_id(), source, head, head_sha, base, base_sha, draft)
     is_own_fork = source is not repo and source.owner is call.user
     pull.maintainer_can_modify = is_own_fork and call.json.get("maintainer_can_modify", True)
@@ -125,6 +127,8 @@ def set_draft(call, issue, draft):
     call.caller.require_role(issue.repo, "write", unless_author_of=issue)
     if issue.state != "open":
         raise ApiError(422, "Pull request is closed")
+    if draft and not issue.repo.has_drafts:
+        raise ApiError(422, NO_DRAFTS)
     if draft != issue.pull.draft:
         issue.pull.draft = draft
         threads.record(call, issue, "convert_to_draft" if draft else "ready_for_review")
