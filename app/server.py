@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 2
 OPEN_FILES = 8192
+BACKLOG = 512
 
 
 def serve(home: Home, on_ready: Callable[[str], None], tether: Tether | None = None) -> None:
@@ -62,7 +63,9 @@ def _allow_more_open_files() -> None:
 def listen(settings: ServerSettings, home: Home) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=512)
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, backlog=BACKLOG
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise UserError(
@@ -90,6 +93,7 @@ class _HttpConfig(hypercorn.config.Config):
     errorlog = logging.getLogger("hypercorn")
     graceful_timeout = GRACE_SECONDS
     include_server_header = False
+    backlog = BACKLOG  # It listens on the socket again, with its own.
     h11_max_incomplete_size = gate.MAX_HEAD_BYTES
     websocket_max_message_size = gate.MAX_FRAME_BYTES
 
