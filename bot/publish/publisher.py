@@ -36,13 +36,14 @@ from crewline.runner.events import (
 )
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Transaction
-from crewline.runner.values import Group, Task, TaskState
+from crewline.runner.values import Activity, Group, Task, TaskState
 
 log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 300.0
 """How often a running task's elapsed time is brought up to date."""
 
+_TROUBLES = (Activity.STUCK, Activity.CRASHED)
 _SKIPS_PER_COMMIT = 500
 _PAUSE_AFTER_FAULT = 5
 
@@ -80,7 +81,7 @@ class Publisher:
         self.followers: list[Callable[[Event, Expectation], Awaitable[None]]] = []
         """Each hears of an event before it is published, and again if a crash cuts that short.
 
-        Not so of one that only redraws a dashboard, which may be passed over.
+        A task's start and an agent's routine changes may be passed over.
         """
         self.claimants: list[Callable[[Task], Awaitable[bool]]] = []
         """One that says yes to a task that is done posts its answer later, in a larger outcome."""
@@ -177,7 +178,8 @@ class Publisher:
 
     def _is_news(self, number: int, event: Event) -> bool:
         """In a backlog, results must not wait behind redrawings that would change nothing."""
-        if isinstance(event, AgentChanged | TaskStarted):
+        is_routine = isinstance(event, AgentChanged) and event.agent.activity not in _TROUBLES
+        if is_routine or isinstance(event, TaskStarted):
             return number > self._drawn_through.get(event.group, 0)
         return not isinstance(event, MessageSent | DeliveryEnded)
 

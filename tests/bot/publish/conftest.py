@@ -37,6 +37,9 @@ class ScriptedRunner:
             after += 1
             yield after, self._events[after - 1]
 
+    async def last_event(self):
+        return len(self._events)
+
     def secrets(self):
         return frozenset({"agent-secret"})
 

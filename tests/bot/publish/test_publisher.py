@@ -4,6 +4,7 @@ import pytest
 
 from crewline.bot.publish import publisher, wording
 from crewline.runner.events import (
+    AgentChanged,
     GroupPaused,
     PromptOpened,
     SessionLost,
@@ -32,6 +33,23 @@ async def test_a_quick_task_is_answered_once_in_few_writes(bot, github, issue, o
     assert (len(github.notified(operator)), github.notified(writer)) == (1, [])
     assert "Done after 12 s: add a flag" in issue.dashboard
     assert [sent.method for sent in github.app_requests("*", "^/repos")] == ["POST"] * 3
+
+
+async def test_a_backlog_is_drawn_once_and_no_trouble_in_it_is_passed_over(bot, issue):
+    command, task = await bot.ask(issue)
+    heard = []
+
+    async def follow(event, _):
+        heard.append(event)
+
+    bot.publisher.followers.append(follow)
+    activities = [Activity.STARTING, Activity.WORKING, Activity.CRASHED, Activity.IDLE]
+    changes = [AgentChanged("g", replace(bot.agent, activity=each)) for each in activities]
+    for change in changes:
+        bot.runner.emit(change)
+    end(bot, task, TaskState.DONE, result="Done")
+    await command.gets_reaction("rocket")
+    assert heard[:-1] == [changes[0], changes[2]]
 
 
 def test_every_cause_has_its_own_words_and_a_next_step():
