@@ -7,13 +7,15 @@ WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
 # With it, every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo run test lint pytest programs venv bench review-eval pins
+.PHONY: help demo run test lint pytest programs venv bench chaos soak review-eval pins
 
 help:
 	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
 	@echo "make run     the real service"
 	@echo "make test    lint, type checks and tests"
 	@echo "make bench   the figures of docs/performance.md"
+	@echo "make chaos   2,000 commands amid kills and GitHub's faults; SEED=2 for other ones"
+	@echo "make soak    100,000 messages and 10,000 tasks, which must leave no wear"
 	@echo "make review-eval AGENT=claude-code   score the reviewer with your own CLI"
 	@echo "make pins    bring constraints.txt in line with pyproject.toml"
 
@@ -50,6 +52,14 @@ venv:
 bench:
 	@$(INSTALL) test
 	@$(WITH_TOOLS) exec $(VENV)/python -m tests.bench
+
+chaos:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
+
+soak:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.soak
 
 # Reads AGENT, CASES and CREWLINE.
 review-eval:
