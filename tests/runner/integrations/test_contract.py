@@ -23,6 +23,7 @@ from crewline.runner.events import (
     TaskStarted,
 )
 from crewline.runner.integrations import KINDS
+from crewline.runner.integrations.hook import OFFER
 from crewline.runner.spending.parking import TRY_NOW
 from crewline.runner.spending.resets import in_words
 from crewline.runner.values import Cause, Usage
@@ -267,6 +268,8 @@ async def gets_a_message_while_busy(rig):
     await eventually(began.exists)
     # Nearly as long as a hook may hand over, and far more in bytes or tokens.
     sent = await rig.tell(news := f"News for a busy agent {'語' * 7500}.")
+    if KINDS[rig.recipe.kind].mid_turn_event:
+        await eventually(lambda: list(rig.places.runtime.glob(f"runs/*/{OFFER}")))
     gate.touch()
     assert (await rig.outcome(task)).state == "done"
     await rig.arrival_of(sent)
