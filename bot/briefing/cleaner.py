@@ -12,6 +12,8 @@ from html.parser import HTMLParser
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from crewline.bot.deep_markdown import skip_only_what_is_too_deep
+
 INVISIBLE = (
     r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
     r"\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
@@ -41,6 +43,7 @@ class _Markdown(MarkdownIt):
 
 
 _MARKDOWN = _Markdown("commonmark").enable("table").disable(["emphasis", "lheading"])
+_MARKDOWN.use(skip_only_what_is_too_deep)
 
 
 def clean(markdown: str) -> str:

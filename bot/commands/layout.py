@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
+from crewline.bot.deep_markdown import skip_only_what_is_too_deep
+
 # Blocks only: the inline rules are slow on hostile text and do not say where a span lies.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
+_BLOCKS.use(skip_only_what_is_too_deep)
 # A heading's lines include its underline, which may be a mail's `--`.
 _TEXT_BLOCKS = ("paragraph_open", "heading_open", "tr_open", "html_block")
 _ENCLOSING_TAGS = "blockquote|code|details|pre|samp|script|style|textarea|tt"

@@ -1,5 +1,6 @@
 """When a cron expression is next due. No I/O. The libraries load only if a schedule exists."""
 
+import re
 import time
 from datetime import datetime
 from difflib import get_close_matches
@@ -40,6 +41,8 @@ def checked_expression(text: str) -> str:
             f"should have five fields ({', '.join(_FIELDS)}), such as"
             f' "0 9 * * mon-fri", and has {len(fields)}'
         )
+    # To cronsim Sunday's name is always 0, so no range could end there.
+    fields[-1] = re.sub(r"(?i)(?<!sun)-sun", "-7", fields[-1])
     expression = " ".join(fields)
     try:
         next_due(expression, "UTC", time.time())

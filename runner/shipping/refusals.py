@@ -18,7 +18,7 @@ _REASONS = (
         "The host found a secret in the commits. Rewrite them so that none has it.",
     ),
     (
-        r"GH00[18]:|file size limit|maximum allowed size|fsck error",
+        r"error: GH00[18]:|file size limit|maximum allowed size|fsck error",
         Refusal.CONTENT,
         "The host does not take a file in the commits. Rewrite them so that none has it.",
     ),

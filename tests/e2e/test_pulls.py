@@ -119,6 +119,11 @@ async def test_a_pull_request_is_proven_kept_up_to_date_and_ends_with_its_issue(
     await eventually(lambda: has_ended(crewline))
     assert "There is no change" in await reply(issue, "/crew pr")
 
+    repo.has_drafts = False
+    await reply(await repo.open_issue(), f"/crew pr\n{commit('broken', 'stubborn')}")
+    plain = pulls(repo)[-1]
+    assert (plain.title, plain.pull.draft) == ("[Check fails] Add broken", False)
+
 
 async def test_a_kill_between_push_and_opening_gives_one_pull_request(
     crewline, github, repo, issue

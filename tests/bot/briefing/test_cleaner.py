@@ -36,6 +36,11 @@ def test_hidden_text_is_removed(hiding):
     assert "canary" not in cleaned.lower()
 
 
+def test_text_after_a_list_that_is_too_deep_is_kept():
+    deep = "".join(f"{'  ' * level}- item\n" for level in range(12))
+    assert clean(f"{deep}- last\n\nSee [this].").endswith("- item\n- last\n\nSee [this].")
+
+
 def test_invisible_characters_are_removed():
     assert clean("a\u200b\u202e\U000e0041\x1b&#x200b;b") == "ab"
     assert clean_line("a\u2066b\nc") == "ab c"

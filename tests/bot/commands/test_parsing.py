@@ -37,6 +37,7 @@ def read(body):
         *("@my-crew status", "@My-Crew, status", "@my-crew[bot] status", "/crew\tstatus"),
         *("Thanks!\n/crew status", "/crew status\n---", '<img src="a.png">\n/crew status'),
         *("<!-- hint -->\n/crew status", "Use `<pre>` there.\n/crew status", "- a\n/crew status"),
+        "- " * 12 + "deep\n\n/crew status",
         *(
             "/crew status 🙏",
             "/crew status 👍🏽!",
@@ -64,6 +65,7 @@ def test_a_mail_reply_gives_the_same_request(mail):
         *("> /crew fix it\r\n\r\nAre you sure?", "```\r\n/crew stop\r\n```", "~~~\n/crew stop"),
         *("<!--\r\n/crew stop\r\n-->\r\nIt crashes", "Hm <!--\n/crew stop\n-->", "    /crew stop"),
         *("`a\n/crew stop\n`", "<pre>\n\n/crew stop\n</pre>", "> quote\n/crew stop"),
+        *("- " * 12 + "> quote\n/crew stop", "> " * 30 + "quote\n/crew stop"),
         *("<blockquote>\n\n/crew stop\n\n</blockquote>", "\ufeff```\n/crew stop\n```"),
         *(
             "Try /crew stop",

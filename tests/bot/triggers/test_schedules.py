@@ -8,7 +8,7 @@ import pytest
 
 from crewline.app.config import ConfigError, parse_config
 from crewline.bot.triggers import timetable
-from crewline.bot.triggers.cron import next_due
+from crewline.bot.triggers.cron import checked_expression, next_due
 from crewline.bot.triggers.settings import Schedule
 from crewline.runner.commands import CancelTask, OpenGroup, SubmitTask
 from tests.support.waiting import eventually
@@ -166,6 +166,12 @@ async def test_a_run_with_no_place_is_skipped(clockwork, crew, repo, caplog, pla
 )
 def test_a_time_that_the_clocks_skip_or_repeat_runs_once(after, due):
     assert next_due("30 2 * * *", "Europe/Paris", at(after)) == at(due)
+
+
+def test_a_range_of_days_may_end_on_sunday():
+    weekend = checked_expression("0 9 * * Sat-Sun")
+    assert next_due(weekend, "UTC", at("2030-03-30T10:00Z")) == at("2030-03-31T09:00Z")
+    assert checked_expression("0 9 * * sun-sun") == "0 9 * * sun-sun"
 
 
 @pytest.mark.parametrize(
