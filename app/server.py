@@ -24,6 +24,7 @@ from crewline.app.uptime.tether import Tether
 from crewline.app.web import create_app, gate
 from crewline.app.web.linger import lingering
 from crewline.runner.errors import UserError
+from crewline.runner.room import Room
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ def serve(home: Home, on_ready: Callable[[str], None], tether: Tether | None = N
         )
     service = Service(home, load_config(home))
     home.token()  # A first start makes the home.
+    Room(home.state).can_write()  # On a full disk, the reserve makes room for a start.
     start_logging(home, service.secrets)
     with sole_service(home), listen(service.config.server, home) as listener:
         url = url_of(listener)

@@ -20,7 +20,12 @@ KEPT_TASKS = 50
 """Of a group that has not ended, whatever their age."""
 
 _LONG_ENDED = """
-    SELECT group_id FROM endings e WHERE ended_at < :before AND NOT EXISTS (
+    SELECT group_id FROM (
+        SELECT group_id FROM endings WHERE ended_at < :before
+        UNION ALL SELECT id FROM groups g WHERE disposable AND parent NOT NULL  -- A subtask's.
+        AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id)
+        AND id NOT IN (SELECT group_id FROM endings)
+    ) e WHERE NOT EXISTS (
         SELECT 1 FROM agents a WHERE a.group_id = e.group_id AND (running OR since >= :before)
     ) AND NOT EXISTS (
         SELECT 1 FROM tasks t
