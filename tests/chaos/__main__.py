@@ -1,8 +1,10 @@
-"""python -m tests.chaos [--seed 1] [--commands 2000] [--threads 50]"""
+"""python -m tests.chaos [--seed 1] [--commands 2000] [--threads 50] [--minutes N]"""
 
 import argparse
 import asyncio
+import math
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -20,7 +22,7 @@ COMMANDS_PER_MISHAP = 8
 SHOWN = 10
 
 
-async def main(folder, seed, count, threads, patience):
+async def main(folder, seed, count, threads, **limits):
     began = time.monotonic()
 
     def say(line):
@@ -28,11 +30,11 @@ async def main(folder, seed, count, threads, patience):
 
     commands = plan(seed, count, threads, count // COMMANDS_PER_KILL, count // COMMANDS_PER_MISHAP)
     say(f"Seed {seed}: {count:,} commands over {threads} threads, in {folder}")
-    async with chaos(folder, commands, seed, patience=patience, say=say) as run:
-        say("At rest")
+    async with chaos(folder, commands, seed, say=say, **limits) as run:
+        say(f"At rest after {len(run.commands):,} commands")
         faults, strays = tally.faults(run), run.havoc.end_strays()
-        mishaps = Counter(t for command in commands for t in command.troubles if t in MISHAPS)
-        _show("Written", Counter(command.kind for command in commands))
+        mishaps = Counter(t for command in run.commands for t in command.troubles if t in MISHAPS)
+        _show("Written", Counter(command.kind for command in run.commands))
         _show("Troubles", {**run.havoc.kills, **mishaps})
         _show("Outcomes", tally.outcomes(run))
         counts = {name: len(cases) for name, cases in faults.items()} | {"Stray processes": strays}
@@ -55,12 +57,14 @@ def _conversation(issue):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.chaos")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--commands", type=int, default=2000)
+    parser.add_argument("--commands", dest="count", type=int, default=2000)
     parser.add_argument("--threads", type=int, default=50)
     parser.add_argument("--patience", type=float, default=120, help="seconds without a verdict")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="write no more after this")
     given = parser.parse_args()
     tools.put_on_path()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that nothing is left running
     folder = Path(tempfile.mkdtemp(prefix="crewline-chaos-"))
-    if not asyncio.run(main(folder, given.seed, given.commands, given.threads, given.patience)):
+    if not asyncio.run(main(folder, **vars(given))):
         sys.exit(f"\nFailed. The home, its log and the threads are kept in {folder}")
     shutil.rmtree(folder)

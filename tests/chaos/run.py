@@ -1,6 +1,7 @@
 """Writes the plan's commands to the real service, and waits until all has come to rest."""
 
 import asyncio
+import math
 import time
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -25,13 +26,15 @@ _UNFINISHED = """
 class Run:
     deployment: Deployment
     commands: list[Command]
+    """Those that have been written."""
     issues: list
     havoc: Havoc
 
 
 @asynccontextmanager
-async def chaos(folder, commands, seed, *, patience, pause=0.02, say=lambda line: None):
+async def chaos(folder, commands, seed, *, patience, pause=0.02, minutes=math.inf, say=print):
     """Yields the finished run. It gives up on a command after `patience` seconds of no verdict."""
+    stop_writing = time.monotonic() + minutes * 60
     with rig(folder) as deployment:
         github = deployment.github
         github.limits.primary = github.limits.per_hour
@@ -39,11 +42,14 @@ async def chaos(folder, commands, seed, *, patience, pause=0.02, say=lambda line
         await deployment.start()
         threads = 1 + max(command.thread for command in commands)
         issues = [await github.repo.open_issue(f"Thread {n}") for n in range(threads)]
-        run = Run(deployment, commands, issues, Havoc(deployment, seed))
+        run = Run(deployment, [], issues, Havoc(deployment, seed))
         try:
             awaited = []
             async with asyncio.TaskGroup() as troubles:
                 for command in commands:
+                    if time.monotonic() > stop_writing:
+                        break
+                    run.commands.append(command)
                     for trouble in command.troubles:
                         troubles.create_task(run.havoc.cause(trouble))
                     await asyncio.sleep(pause)

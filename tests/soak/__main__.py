@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import signal
 import sys
 import tempfile
 import time
@@ -65,6 +66,7 @@ if __name__ == "__main__":
     parser.add_argument("--tasks", type=int, default=10_000)
     given = parser.parse_args()
     tools.put_on_path()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that nothing is left running
     with tempfile.TemporaryDirectory(prefix="crewline-soak-") as folder:
         if not asyncio.run(main(Path(folder), given.messages, given.tasks)):
             sys.exit("\nFailed: not all is flat.")
