@@ -29,4 +29,5 @@ GROUPS = (
     "terminals",
     "network",
     "reviews",
+    "backup",
 )
