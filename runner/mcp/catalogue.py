@@ -19,7 +19,8 @@ def forms_for(kind: type[Caller | Operator]) -> dict[str, Form]:
 
 
 def offered_form(offered: OfferedTool) -> Form:
-    return _form(offered.name, offered.request, offered.read_only)
+    request: type = offered.request
+    return _form(offered.name, request, offered.read_only)
 
 
 def check_offer(offered: OfferedTool) -> None:

@@ -78,7 +78,8 @@ class Protocol:
         self, caller: Principal, wanted: str | None = None
     ) -> dict[str, tuple[Form, Execute]]:
         """With who answers each. A call to one that every agent has need not wait for offers."""
-        forms = forms_for(type(caller))
+        kind: type = type(caller)
+        forms = forms_for(kind)
         tools: dict[str, tuple[Form, Execute]] = {
             name: (form, self._execute)
             for name, form in forms.items()
