@@ -62,6 +62,8 @@ def _decide(data: bytes, spool: str, bell: str) -> None:
     else:
         request = {"call": _call_in(data), "tool": tool, "input": wanted, "folder": call.get("cwd")}
         granted, text = _ask(request, spool, bell)
+        if tool == "ExitPlanMode":  # Claude Code ignores a plain yes to a plan.
+            decision["updatedInput"] = wanted
     if not granted:
         decision = {"behavior": "deny", "message": text}
     output = {"hookEventName": "PermissionRequest", "decision": decision}

@@ -1,10 +1,12 @@
 """What Claude Code does that its hooks do not tell."""
 
 import base64
+import json
 
 import pytest
 
 from crewline.runner.decisions.commands import Answer, ListDecisions
+from crewline.runner.integrations import hook
 from tests.support.waiting import eventually
 
 from .recipes.claude_code import RECIPE
@@ -13,6 +15,14 @@ from .rig import Rig
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+
+
+def test_a_plan_is_allowed_with_its_input(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(hook, "_ask", lambda *_: (True, ""))
+    call = {"tool_name": "ExitPlanMode", "tool_input": {"plan": "Paint it."}}
+    hook._decide(json.dumps(call).encode(), str(tmp_path / "spool"), "")
+    decision = json.loads(capsys.readouterr().out)["hookSpecificOutput"]["decision"]
+    assert decision == {"behavior": "allow", "updatedInput": call["tool_input"]}
 
 
 @pytest.mark.offline
