@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import quote
 
 MASK = "[redacted]"
@@ -38,16 +39,22 @@ _LABELLED = re.compile(
 
 
 def mask_secrets(text: str, known: Iterable[str]) -> str:
+    for secret in _spellings(frozenset(known)):
+        text = text.replace(secret, MASK)
+    text = _TOKENS.sub(MASK, text)
+    return _LABELLED.sub(lambda found: "".join(found.groups("")) + MASK, text)
+
+
+@lru_cache(maxsize=8)
+def _spellings(known: frozenset[str]) -> tuple[str, ...]:
+    """Longest first. Quoting a private key takes far longer than masking a line."""
     spellings = {
         spelling
         for secret in map(str.strip, known)
         if len(secret) >= _SHORTEST_SECRET
         for spelling in (secret, quote(secret, safe=""))
     }
-    for secret in sorted(spellings, key=len, reverse=True):
-        text = text.replace(secret, MASK)
-    text = _TOKENS.sub(MASK, text)
-    return _LABELLED.sub(lambda found: "".join(found.groups("")) + MASK, text)
+    return tuple(sorted(spellings, key=len, reverse=True))
 
 
 def holds_secret(content: bytes, known: Iterable[str]) -> bool:

@@ -97,12 +97,11 @@ class Feed(Generic[News]):
     async def _save(self) -> None:
         if (now := (self._position, set(self._owed))) == self._saved:
             return
+        update = "UPDATE plugin_feeds SET position = ?, owed = ? WHERE name = ?"
+        values = now[0], json.dumps(sorted(now[1])), self._name
         try:
-            async with self._db.write() as tx:
-                await tx.run(
-                    "UPDATE plugin_feeds SET position = ?, owed = ? WHERE name = ?",
-                    (now[0], json.dumps(sorted(now[1])), self._name),
-                )
+            # Every hook hears the same news, so all save at the same moment.
+            await self._db.write_together(lambda tx: tx.run(update, values))
             self._saved = now
         except sqlite3.Error:
             log.exception("The place of %s was not saved, so it may hear news twice", self._name)
