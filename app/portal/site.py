@@ -3,6 +3,7 @@
 import asyncio
 from importlib import import_module
 
+from jinja2 import FileSystemBytecodeCache
 from quart import Quart, Response, request, send_from_directory
 from werkzeug.exceptions import Forbidden
 
@@ -42,6 +43,9 @@ def build(service: Service, access: Access, stopping: asyncio.Event) -> Quart:
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MAX_BODY_BYTES
     errors.install(app)
     access.guard(app, for_programs=False)
+    # Compiling its templates is most of what the first view after a start would wait for.
+    (compiled := service.home.state / "templates").mkdir(exist_ok=True)
+    pages.templates().bytecode_cache = FileSystemBytecodeCache(str(compiled))
     features = [import_module(f"{__package__}.{name}") for name in FEATURES]
     for feature in features:
         app.register_blueprint(feature.routes)

@@ -2,8 +2,9 @@
 
 Chromium shows the home page of a service with 50 running agents. A first view has an empty cache
 and no connection, and lasts from the start of the navigation until the page is painted and its
-script has run. The very first after a start also loads the portal's code and templates. The floor
-is the same for `/health`. Script and style are every such file of the portal, uncompressed.
+script has run. The first after a start also loads the portal's code, and a home's first ever also
+compiles its templates. The floor is the same for `/health`. Script and style are every such file
+of the portal, uncompressed.
 
 For an event, an agent reports progress. The clock starts before that request is written, and stops
 at the frame after its text is in the page. The floor is one synced SQLite commit and half a frame.
@@ -55,7 +56,10 @@ async def measure(folder):
         cold, *views = [await _first_view(browser, crew, "/") for _ in range(VIEWS + 1)]
         what = f"First view of the portal, {AGENTS} agents"
         yield timing_row(what, views, p50=0.3, floor=floor)
-        yield timing_row("The same, right after a start", [cold], p50=0.3, floor=floor)
+        yield timing_row("The same, a home's first ever", [cold], p50=0.3, floor=floor)
+        await crew.service.restart()
+        restarted = [await _first_view(browser, crew, "/")]
+        yield timing_row("The same, right after a restart", restarted, p50=0.3, floor=floor)
         floor = f"commit {duration(floors.synced_commit(folder, 'progress'))}, frame 8 ms"
         samples = await _events(await _page(browser, crew), crew)
         yield timing_row(f"Event → screen, {AGENTS} agents", samples, p50=0.05, floor=floor)

@@ -35,6 +35,9 @@ themes.onchange = () => {
 addEventListener("storage", () => showTheme(recall("theme")));
 showTheme(recall("theme"));
 
+// Left open on a phone that is turned, the menu would cover the wide layout.
+matchMedia("(max-width: 48rem)").onchange = () => document.getElementById("menu").togglePopover(false);
+
 const DAY = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 

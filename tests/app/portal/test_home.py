@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.app.portal.browsing import INJECTION, PHONE
+from tests.app.portal.browsing import DESKTOP, INJECTION, PHONE
 
 
 def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
@@ -54,6 +54,10 @@ def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
     page.keyboard.press("Enter")
     expect(need).to_have_count(0)
 
+    page.get_by_role("button", name="Menu").click()
+    page.set_viewport_size(DESKTOP)
+    expect(page.locator("#menu:popover-open")).to_have_count(0)
+    page.set_viewport_size(PHONE)
     page.get_by_role("button", name="Menu").click()
     page.locator("#rail-shop").click()
     for said in ("denied: too risky", "allowed", "The blue one", INJECTION):
