@@ -86,7 +86,8 @@ class Drivers:
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
-            await asyncio.wait(self._tasks)
+            # Then again, since Python 3.11 can lose a cancellation in `wait_for`.
+            await asyncio.wait(self._tasks, timeout=5)
 
     def _spawn(self, work: Coroutine[Any, Any, None], name: str) -> None:
         task = asyncio.create_task(work, name=name)

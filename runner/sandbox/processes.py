@@ -65,7 +65,8 @@ async def run_for_tail(
     with closing(transport):
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(tail.exited.wait(), timeout)
+                async with asyncio.timeout(timeout):
+                    await tail.exited.wait()
             status = transport.get_returncode()
         finally:
             with suppress(ProcessLookupError, PermissionError):
@@ -73,7 +74,8 @@ async def run_for_tail(
             await tail.exited.wait()
         # Without a sandbox, a daemon that it started can keep the pipe open.
         with suppress(TimeoutError):
-            await asyncio.wait_for(tail.over.wait(), 1)
+            async with asyncio.timeout(1):
+                await tail.over.wait()
     return status, bytes(tail.output[1])
 
 

@@ -91,7 +91,8 @@ class ControlClient:
         )
         attached = asyncio.Event()
         self._listener = asyncio.create_task(self._listen(self._process, attached))
-        await asyncio.wait_for(attached.wait(), ANSWER_SECONDS)
+        async with asyncio.timeout(ANSWER_SECONDS):
+            await attached.wait()
         # With its own session gone, a server that has no agents exits along with the service.
         await self._ask(f"set -t ={_OWN_SESSION}: destroy-unattached on")
 
