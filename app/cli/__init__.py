@@ -72,7 +72,6 @@ SET_UP_VERBS = (
     templates.templates__install,
     shell.shell,
     schema.schema,
-    schema.schema,
     completion.completion,
 )
 OWN_VERBS: dict[str, Callable[..., None]] = {
@@ -104,6 +103,7 @@ NOUNS = {
     "rotate": "Replace a key or a token, with no restart.",
     "templates": "Install the issue forms in a repository.",
 }
+_HELP = ["-h", "--help"]
 
 
 def _show_version(wanted: bool) -> None:
@@ -127,7 +127,11 @@ def _options(
 
 
 def build(only: str | None = None) -> typer.Typer:
-    """If `only` is a verb, the others are left out, which saves their time."""
+    """Leaves out what `only`, the first argument, cannot reach.
+
+    That is the other verbs if it is a verb, and every verb's options if it asks for the list.
+    """
+    is_list = only in _HELP
     # Plain help: rich would double the time that it takes.
     cli = typer.Typer(
         callback=_options,
@@ -135,14 +139,14 @@ def build(only: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         no_args_is_help=True,
         add_completion=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP},
     )
     nouns: dict[str, typer.Typer] = {}
     for entry in (*DAILY_VERBS, *OPERATIONS, *SET_UP_VERBS):
         name = entry.verb if isinstance(entry, Operation) else entry.__name__.replace("_", "-")
         # A function named `noun__verb` is the command `noun verb`.
         first, _, second = name.replace("--", " ").partition(" ")
-        if only not in (None, first):
+        if not is_list and only not in (None, first):
             continue
         if second and first not in nouns:
             nouns[first] = typer.Typer(help=NOUNS[first], no_args_is_help=True)
@@ -150,7 +154,8 @@ def build(only: str | None = None) -> typer.Typer:
         verb = (OWN_VERBS.get(name) or verb_of(entry)) if isinstance(entry, Operation) else entry
         # Given in full, the summary is wrapped in the list of verbs, and not cut.
         summary = " ".join((verb.__doc__ or "").partition("\n\n")[0].split()).partition(". ")[0]
-        nouns.get(first, cli).command(second or first, short_help=summary.rstrip(".") + ".")(verb)
+        add = nouns.get(first, cli).command(second or first, short_help=summary.rstrip(".") + ".")
+        add((lambda: None) if is_list else verb)
     return cli if cli.registered_commands or nouns else build()
 
 
