@@ -11,6 +11,7 @@ from pathlib import Path
 from crewline.runner.errors import UserError
 from crewline.runner.values import Checkout, Remote
 from crewline.runner.workspaces.git import Git, GitError, drafted, locked
+from crewline.runner.workspaces.outages import patiently
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +118,8 @@ class Mirror:
 
     async def fetch_lfs(self, *commits: str) -> None:
         remote, network = await self.remote(), await self.network()
-        await Git(self.path).fetch_lfs(remote, *dict.fromkeys(commits), network=network)
+        git, wanted = Git(self.path), dict.fromkeys(commits)
+        await patiently(lambda: git.fetch_lfs(remote, *wanted, network=network))
 
     async def instructions(self, commit: str) -> str:
         """The instruction files at `commit`. One that links to or equals the other counts once."""
@@ -148,7 +150,7 @@ class Mirror:
         base_ref = f"refs/heads/{checkout.base}"
         ref = checkout.ref or base_ref
         extra = [] if ref.startswith(("refs/heads/", "refs/tags/")) else [f"+{ref}:{ref}"]
-        await git.fetch(remote, *_BRANCHES_AND_TAGS, *extra, network=network)
+        await patiently(lambda: git.fetch(remote, *_BRANCHES_AND_TAGS, *extra, network=network))
         refs = await self.refs()
         base, tip = refs.get(base_ref), refs.get(ref)
         if not ref.startswith("refs/heads/"):
@@ -158,7 +160,8 @@ class Mirror:
         if (commit := checkout.commit) and commit != tip:
             try:
                 if not await self.holds(commit):
-                    await git.fetch(remote, f"+{commit}:refs/pinned/{commit}", network=network)
+                    pin = f"+{commit}:refs/pinned/{commit}"
+                    await patiently(lambda: git.fetch(remote, pin, network=network))
             except GitError as error:
                 raise UserError(
                     f"Commit {commit[:12]} could not be fetched. A force push may have replaced"
