@@ -42,7 +42,9 @@ def test_systemd_reads_the_unit_without_complaint(odd_home, tmp_path, monkeypatc
         env = {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
         said = subprocess.run([analyze, "--user", "verify", unit], env=env, capture_output=True)
         assert said.returncode == 0, said.stderr
-        assert b"crewline" not in said.stderr
+        # Before version 254, systemd passes over that key, and sandboxes get no cgroups.
+        lines = [line for line in said.stderr.splitlines() if b"'DelegateSubgroup'" not in line]
+        assert not any(b"crewline" in line for line in lines)
 
 
 def test_the_launchd_agent_is_a_plist_that_leaves_agents_alone(tmp_path):

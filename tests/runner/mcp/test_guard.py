@@ -106,7 +106,7 @@ async def test_replies_are_plain_json_with_no_session_and_no_stream(crew, http):
 async def test_a_malformed_body_is_a_bad_request(crew, http, version, body):
     headers = {"Content-Type": "application/json", "MCP-Protocol-Version": version}
     reply = await http.post(crew.url, content=body, headers=headers | bearer(crew.token))
-    assert reply.status_code == 400
+    assert reply.status_code == (413 if body.startswith(b"[[") else 400)
     assert reply.json()["error"]["message"]
 
 
@@ -122,7 +122,7 @@ async def test_an_oversized_body_is_refused_however_it_is_sent(crew, http):
 
 
 async def test_one_caller_is_limited_and_the_others_are_not(crew, http, status, monkeypatch):
-    monkeypatch.setattr(limits, "RATE", Rate(3, 0.001))
+    monkeypatch.setattr(crew.gateway._limit, "_rate", Rate(3, 0.001))
     assert [await status(bearer(crew.token)) for _ in range(4)] == [200, 200, 200, 429]
     reply = await http.post(crew.service_url, json=CALL, headers=bearer(crew.token))
     assert reply.status_code == 429
