@@ -5,26 +5,26 @@ from pkgutil import resolve_name
 from crewline.runner.migrations import Applied, Schema
 
 FEATURES = {
+    "events": "runner.journal:SCHEMA",
+    "pool": "runner.pool.roster:SCHEMA",
+    "messages": "runner.messages.timeline:SCHEMA",
+    "tasks": "runner.tasks.ledger:SCHEMA",
     "decisions": "runner.decisions.inbox:SCHEMA",
     "endings": "runner.history.endings:SCHEMA",
     "snapshots": "runner.history.snapshots:SCHEMA",
     "undos": "runner.history.undo:SCHEMA",
     "services": "runner.jobs.service_table:SCHEMA",
     "jobs": "runner.jobs.table:SCHEMA",
-    "events": "runner.journal:SCHEMA",
     "memory-injections": "runner.memory.injection:SCHEMA",
     "memory-learning": "runner.memory.receipts:SCHEMA",
     "memory": "runner.memory.store:SCHEMA",
-    "messages": "runner.messages.timeline:SCHEMA",
     "network": "runner.network.grants:SCHEMA",
     "pauses": "runner.pausing.handlers:SCHEMA",
     "bells": "runner.pool.bells:SCHEMA",
-    "pool": "runner.pool.roster:SCHEMA",
     "pushes": "runner.shipping.pushing:SCHEMA",
     "meter": "runner.spending.meter:SCHEMA",
     "parking": "runner.spending.parking:SCHEMA",
     "subtasks": "runner.subtasks.table:SCHEMA",
-    "tasks": "runner.tasks.ledger:SCHEMA",
     "transcripts": "runner.transcripts.catalogue:SCHEMA",
     "late": "bot.commands.late:SCHEMA",
     "calls": "bot.commands.ledger:SCHEMA",
@@ -54,7 +54,10 @@ FEATURES = {
     "plugin_feeds": "app.plugins.feeds:SCHEMA",
     "plugin_verbs": "app.plugins.verbs:SCHEMA",
 }
-"""By name, so that a home with no App does not load the bot at each start."""
+"""In the order of migrating: one with a trigger on another's table follows that.
+
+By name, so that a home with no App does not load the bot at each start.
+"""
 
 
 def schema_of(feature: str) -> Schema:
