@@ -2,9 +2,10 @@
 
 import asyncio
 import sqlite3
+import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -21,6 +22,10 @@ Answer = TypeVar("Answer")
 
 _MOST_TOGETHER = 64
 """Changes in one commit. The event loop does nothing else while they are made."""
+_QUICK_SECONDS = 0.0003
+_STEPS_PER_LOOK = 1000
+_LOCK_SECONDS = 5
+_LOCK_RETRY_SECONDS = 0.01
 
 
 class Reader(ABC):
@@ -36,7 +41,7 @@ class Transaction(Reader):
     """Reads see the transaction's own writes. Use `one` or `all` for `RETURNING`.
 
     Statements run on the event loop, since a trip to a thread takes longer than one that uses an
-    index, and every other writer waits meanwhile. Only the lock and the commit are waited for.
+    index, and every other writer waits meanwhile. Only the commit is waited for.
     """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -56,6 +61,25 @@ class Transaction(Reader):
         self.callbacks.append(callback)
 
 
+class _QuickReader:
+    """Tries a query on the event loop, since most take less time than a trip to a thread."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._deadline = 0.0
+        connection.execute("PRAGMA query_only = ON")
+        connection.execute("PRAGMA busy_timeout = 0")
+        connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_PER_LOOK)
+
+    def all(self, sql: str, values: Values) -> list[Row] | None:
+        """None if it would take long, or has to wait."""
+        self._deadline = time.monotonic() + _QUICK_SECONDS
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except sqlite3.OperationalError:
+            return None  # If the query is at fault, it fails again in the thread.
+
+
 @dataclass(frozen=True)
 class _Change:
     make: Callable[[Transaction], Awaitable[Any]]
@@ -68,6 +92,7 @@ class Database(Reader):
     def __init__(
         self,
         path: Path,
+        quick: _QuickReader,
         reader: aiosqlite.Connection,
         writer: aiosqlite.Connection,
         direct: sqlite3.Connection,
@@ -76,6 +101,7 @@ class Database(Reader):
         """`direct` is the connection that `writer` wraps."""
         self.room = room
         self._path = path
+        self._quick = quick
         self._reader = reader
         self._writer = writer
         self._direct = direct
@@ -98,19 +124,23 @@ class Database(Reader):
                 PRAGMA journal_size_limit = 16777216;
                 PRAGMA foreign_keys = ON;
                 {migrations.TABLE};
+                PRAGMA busy_timeout = 0;
                 """
             )
             await reader.execute_fetchall("PRAGMA query_only = ON")
-            database = cls(path, reader, writer, direct, room)
-            try:
-                yield database
-            finally:
-                # Its thread must not close the connection under a transaction.
-                async with database._lock:
-                    await writer.close()
+            with closing(_connect(path)) as quick:
+                database = cls(path, _QuickReader(quick), reader, writer, direct, room)
+                try:
+                    yield database
+                finally:
+                    # Its thread must not close the connection under a transaction.
+                    async with database._lock:
+                        await writer.close()
 
     async def all(self, sql: str, values: Values = ()) -> list[Row]:
-        return list(await self._reader.execute_fetchall(sql, values))
+        await asyncio.sleep(0)  # A loop of reads must not starve the others.
+        rows = self._quick.all(sql, values)
+        return list(await self._reader.execute_fetchall(sql, values)) if rows is None else rows
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
@@ -119,7 +149,7 @@ class Database(Reader):
         async with self._lock:
             transaction = Transaction(self._direct)
             try:
-                await self._writer.execute_fetchall("BEGIN IMMEDIATE")
+                await self._begin()
                 yield transaction
             except BaseException:
                 await self._writer.rollback()
@@ -155,6 +185,19 @@ class Database(Reader):
                     change.outcome.set_exception(outcome)
                 else:
                     change.outcome.set_result(outcome)
+
+    async def _begin(self) -> None:
+        """Only another process can hold the lock, and the event loop must not wait for that."""
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                self._direct.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(_LOCK_RETRY_SECONDS)
 
     async def _commit(self, transaction: Transaction) -> None:
         try:

@@ -1,0 +1,58 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from crewline.runner import storage
+from crewline.runner.storage import Database
+
+COUNTING = "WITH RECURSIVE n(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM n LIMIT ?) "
+
+
+@pytest.fixture
+async def db(tmp_path):
+    async with Database.open(tmp_path / "test.db") as db:
+        async with db.write() as tx:
+            await tx.run("CREATE TABLE notes (text)")
+        yield db
+
+
+async def add_note(db):
+    async with db.write() as tx:
+        await tx.run("INSERT INTO notes VALUES ('a')")
+
+
+async def test_a_long_read_is_whole_and_holds_up_nothing(db):
+    long = asyncio.create_task(db.one(f"{COUNTING} SELECT max(n) FROM n", (1_000_000,)))
+    for _ in range(3):
+        assert await db.all("SELECT * FROM notes") == []
+    assert not long.done()
+    assert tuple(await long) == (1_000_000,)
+
+    rows = await db.all(f"{COUNTING} SELECT n FROM n", (20_000,))
+    assert [row["n"] for row in rows] == list(range(1, 20_001))
+
+
+async def test_a_read_sees_only_what_is_committed_and_cannot_write(db):
+    async with db.write() as tx:
+        await tx.run("INSERT INTO notes VALUES ('a')")
+        assert await db.all("SELECT * FROM notes") == []
+    with pytest.raises(sqlite3.OperationalError, match="readonly"):
+        await db.all("DELETE FROM notes")
+    assert len(await db.all("SELECT * FROM notes")) == 1
+
+
+async def test_a_write_waits_a_while_for_another_process(db, tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "test.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with monkeypatch.context() as patch:
+            patch.setattr(storage, "_LOCK_SECONDS", 0.02)
+            with pytest.raises(sqlite3.OperationalError, match="locked"):
+                await add_note(db)
+        waiting = asyncio.create_task(add_note(db))
+        assert await db.all("SELECT * FROM notes") == []
+        assert not waiting.done()
+        other.execute("COMMIT")
+    await waiting
+    assert len(await db.all("SELECT * FROM notes")) == 1
