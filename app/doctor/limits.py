@@ -22,7 +22,7 @@ def check_limits(home: Home, config: Config) -> Iterator[Finding]:
         means = "counted every 2 s"
         if config.sandbox != "none" and rlimit_counts_by_sandbox():
             means += ", and processes also held by an rlimit"
-        means += ". No cgroup is delegated." if service else ". A service may have a cgroup."
+        means += ". No cgroup is delegated to " + ("the service." if service else "this shell.")
     yield passed(
         "Limits",
         f"{memory_limit(limits) / GIB:.3g} GiB and {limits.processes:,} processes each, {means}",
