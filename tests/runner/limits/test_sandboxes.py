@@ -20,6 +20,7 @@ from tests.support.deployment import is_running
 from tests.support.waiting import eventually
 
 SMALL = {"memory_gib": 0.1, "processes": 40, "workspace_gib": 0.004}
+WRITER = "for n in $(seq 150); do head -c 500k /dev/urandom >$n; sleep .1; done"
 HOG = f"{PYTHON} -IS -c 'import time; held = b\"x\" * (130 << 20); time.sleep(30)'"
 
 
@@ -30,7 +31,7 @@ async def test_a_task_that_hits_a_limit_is_told_which_and_its_agent_goes_on(unop
     hungry = {
         "`limits.memory_gib`": HOG,
         "`limits.processes`": "for n in $(seq 45); do sleep 30 & done; sleep 30",
-        "`limits.workspace_gib`": "for n in $(seq 150); do head -c 500k /dev/urandom >$n; sleep .1; done",
+        "`limits.workspace_gib`": WRITER,
     }
     tasks = {
         limit: await pool.submit(f"run: {line}", group=f"g{n}")
@@ -55,7 +56,7 @@ async def test_a_task_that_hits_a_limit_is_told_which_and_its_agent_goes_on(unop
 
 async def test_a_check_that_fills_its_tmp_is_stopped_and_told(short_path):
     class NoWayOut:
-        refusals = []  # noqa: RUF012
+        refusals = []
 
         async def allowed_since(self, _):
             return False
