@@ -44,7 +44,8 @@ def backup(
     if as_json:
         print(json.dumps(vars(made) | {"bytes": size}, default=str))
     else:
-        lines = [f"Wrote {made.file} ({count(made.files, 'file')}, {size / 2**20:.1f} MiB)."]
+        weight = f"{size >> 10} KiB" if size < 10 << 20 else f"{size >> 20:,} MiB"
+        lines = [f"Wrote {made.file} ({count(made.files, 'file')}, {weight})."]
         lines.append("It holds your keys and logins. Keep a copy on another disk, and private.")
         lines += [f"Not in it, as it is outside the home: {path}" for path in made.outside]
         print(inert("\n".join(lines)))

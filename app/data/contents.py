@@ -56,7 +56,7 @@ def state_entries(home: Home) -> list[Path]:
 
 def own_entries(home: Home, config: Config) -> tuple[list[str], list[Path]]:
     """The names to take from the home itself, and what the config needs from outside it."""
-    names, outside = dict.fromkeys(OWN_FILES), {}
+    names, outside = dict.fromkeys(OWN_FILES), dict[Path, None]()
     for path in (Path(os.path.normpath(each)) for each in _named(home, config)):
         if path.is_relative_to(home.state):
             continue

@@ -3,6 +3,7 @@ import io
 import os
 import shutil
 import sqlite3
+import subprocess
 import tarfile
 import threading
 from contextlib import closing
@@ -85,6 +86,22 @@ def test_a_new_home_gets_all_that_counts_and_no_link_is_followed(home, tmp_path)
     assert (restored / "link").readlink() == private / "config"
     assert (restored / "large").read_bytes() == large and os.access(restored / "large", os.X_OK)
     assert (private / "config").read_text() == personal
+
+
+def test_only_folders_that_are_wholly_ignored_are_left_out(home):
+    work = home.state / "workspaces/g"
+    kept = ["new/note", "new/deep/note", "forced/deps/file", "nested/note", "local.log"]
+    ignored = ["deps/file", "new/deps/file"]
+    for name in (*kept, *ignored):
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).touch()
+    (work / ".gitignore").write_text("deps/\n*.log\n")
+    script = "git init -q; git add -f forced; git init -q nested"
+    subprocess.run(["sh", "-ec", script], cwd=work, check=True)
+    home.places.mirrors.mkdir()
+    with tarfile.open(back_up(home, None).file) as tar:
+        names = {name.removeprefix("state/workspaces/g/") for name in tar.getnames()}
+    assert names & {*kept, *ignored} == set(kept)
 
 
 def test_the_database_is_of_one_moment_while_it_is_written(home, tmp_path):
