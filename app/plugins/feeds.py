@@ -29,6 +29,8 @@ SCHEMA = Schema(
 SAVE_SECONDS = 0.1
 """One commit covers a burst, and keeps off the path from one task to the next."""
 _SKIPS_PER_SAVE = 500
+_GIVE_WAY_SECONDS = 0.02
+"""The comment or task that made the news reaches its agent before hooks share the processor."""
 
 News = TypeVar("News")
 
@@ -61,6 +63,7 @@ class Feed(Generic[News]):
         lanes: dict[Hashable, deque[tuple[int, News]]] = {}
 
         async def drain(lane: Hashable) -> None:
+            await asyncio.sleep(_GIVE_WAY_SECONDS)
             while lanes[lane]:
                 number, news = lanes[lane].popleft()
                 await deliver(news)

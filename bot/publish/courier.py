@@ -34,6 +34,8 @@ PATIENCE = 24 * 3600
 
 _GONE = (404, 410)
 _CLOSED_FOR_GOOD = re.compile(r"locked|archived|disabled", re.IGNORECASE)
+_GIVE_WAY_SECONDS = 0.006
+"""Sending 👀 takes as long as handing the request to its agent, which therefore goes first."""
 
 
 class Courier:
@@ -106,6 +108,8 @@ class Courier:
         return (PullEndpoints if write.form in ON_PULLS else Endpoints)(self._github, repository)
 
     async def _react(self, write: Write, endpoints: Endpoints) -> None:
+        if write.form is Form.ACKNOWLEDGEMENT:
+            await asyncio.sleep(_GIVE_WAY_SECONDS)
         # A reaction can be repeated safely, so it does not wait for a commit before it leaves.
         try:
             await endpoints.react(write, await self._body(write))

@@ -32,6 +32,7 @@ from crewline.runner.events import (
     SessionLost,
     TaskEnded,
     TaskHeld,
+    TaskQueued,
     TaskStarted,
 )
 from crewline.runner.ports import Runner
@@ -46,6 +47,7 @@ REFRESH_SECONDS = 300.0
 _TROUBLES = (Activity.STUCK, Activity.CRASHED)
 _SKIPS_PER_COMMIT = 500
 _PAUSE_AFTER_FAULT = 5
+_GIVE_WAY_SECONDS = 0.02
 
 
 class Publisher:
@@ -163,8 +165,12 @@ class Publisher:
         raise AssertionError("unreachable")
 
     async def _follow(self) -> None:
-        stored = await expectations.cursor(self._db)
+        stored = waited_through = await expectations.cursor(self._db)
         async for number, event in self._runner.events(stored):
+            if isinstance(event, TaskQueued) and number > waited_through:
+                # Its paste goes before its dashboard. One wait covers a whole backlog.
+                await asyncio.sleep(_GIVE_WAY_SECONDS)
+                waited_through = await self._runner.last_event()
             if self._is_news(number, event) and await self._is_shown(event):
                 await self.plugins_settled()
                 with pulse.step("outbox", f"event {number}"), pulse.allowing(pulse.SLOW_SECONDS):
