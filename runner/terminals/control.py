@@ -64,7 +64,8 @@ class ControlClient:
             raise TmuxError("The tmux server went away.")
         answer = asyncio.get_running_loop().create_future()
         self._answers.append(answer)
-        process.stdin.write(f"{line}\ndisplay -p {self._end}\n".encode())
+        if not process.stdin.is_closing():  # Or else the listener is about to fail each answer.
+            process.stdin.write(f"{line}\ndisplay -p {self._end}\n".encode())
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 lines: list[str] = await answer
