@@ -1,6 +1,7 @@
 """Makes the plan's troubles happen. Whatever it kills is found through the run's own service."""
 
 import asyncio
+import time
 from collections import Counter
 from contextlib import suppress
 from random import Random
@@ -11,6 +12,10 @@ from crewline.runner.terminals import session_name
 from tests.support.deployment import is_running
 
 from .plan import KILLS
+
+_AMBUSH_SECONDS = 3
+_AT_WORK = "SELECT id FROM agents WHERE activity IN ('starting', 'working')"
+_IDLE = "SELECT id FROM agents WHERE activity = 'idle'"
 
 
 class Havoc:
@@ -57,17 +62,16 @@ class Havoc:
         return False
 
     def _victim(self, trouble):
-        """The id of the server, or of a pane. An agent at work has the most to lose."""
+        """The id of the server or of a pane, if possible at a moment when an agent has work."""
         tmux, query = self._deployment.tmux, self._deployment.query
+        deadline = time.monotonic() + _AMBUSH_SECONDS
+        while not (agents := query(_AT_WORK)) and time.monotonic() < deadline:
+            time.sleep(0.05)
         if trouble == "kill tmux":
             return tmux("display", "-p", "#{pid}")
-        agents = query("SELECT id FROM agents WHERE activity IN ('starting', 'working')")
-        (agent,) = self._random.choice(
-            agents or query("SELECT id FROM agents WHERE activity = 'idle'")
-        )
-        return tmux(
-            "list-panes", "-t", f"={session_name(agent)}:", "-F", "#{?pane_dead,,#{pane_pid}}"
-        )
+        (agent,) = self._random.choice(agents or query(_IDLE))
+        living = "#{?pane_dead,,#{pane_pid}}"
+        return tmux("list-panes", "-t", f"={session_name(agent)}:", "-F", living)
 
     def _upset_github(self, trouble):
         github, random = self._github, self._random

@@ -11,7 +11,7 @@ from tests.support.deployment import Deployment
 
 from .havoc import Havoc
 from .plan import OPERATORS, Command
-from .tally import verdict
+from .tally import PROMPT_LOG, verdict
 
 OPEN_AT_ONCE = 40
 """Commands that await their verdict. More would only lengthen the queues."""
@@ -39,6 +39,7 @@ async def chaos(folder, commands, seed, *, patience, pause=0.02, minutes=math.in
         github = deployment.github
         github.limits.primary = github.limits.per_hour
         deployment.config["github"]["polling"] = _POLLING
+        deployment.config["integrations"]["claude-code"]["env"]["STANDIN_LOG"] = f"~/{PROMPT_LOG}"
         await deployment.start()
         threads = 1 + max(command.thread for command in commands)
         issues = [await github.repo.open_issue(f"Thread {n}") for n in range(threads)]
