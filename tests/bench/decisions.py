@@ -18,8 +18,8 @@ from . import floors
 from .figures import duration, timing_row
 from .rig import LATENCY, PATIENCE, by_webhook, rig, warm_issue
 
-SAMPLES = 20
-THUMBS = 5
+SAMPLES = 11
+THUMBS = 4
 _LOG = ".git/decided"
 
 

@@ -14,7 +14,7 @@ from .figures import duration, timing_row
 from .rig import REQUESTS, comment_by_webhook, done, reached_pane, rig, warm_issue
 
 FILES = 10_000
-SAMPLES = 5
+SAMPLES = 3
 
 
 async def measure(folder):

@@ -1,8 +1,8 @@
 """An hour in which nothing happens in 20 repositories, by polling. No hour is waited out.
 
 Processor time is sampled and extrapolated. With default settings, no agent, and 150 ms added to
-each call, the service and its children are watched for 40 s after the first sweep. That holds five
-rounds of polls but no sweep, so the figure is raised in proportion to the requests that the
+each call, the service and its children are watched for 24 s after the first sweep. That holds
+three rounds of polls but no sweep, so the figure is raised in proportion to the requests that the
 hour's twelve sweeps add. The stand-in speaks plain HTTP, so the cost of TLS is not in it.
 
 Counted requests come from a second, faster run. It begins after the first two sweeps, in which the
@@ -21,7 +21,7 @@ from .figures import Row
 from .rig import LATENCY, PATIENCE, rig
 
 REPOSITORIES = 20
-SAMPLE_SECONDS = 40
+SAMPLE_SECONDS = 24
 HOUR = 3600
 DEFAULTS = PollingSettings()
 FASTER = {

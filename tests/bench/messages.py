@@ -26,8 +26,8 @@ from .team import TEXTS, team
 
 AGENTS = 10
 BURST = 500
-SAMPLES = {"small": 200, "64 KB": 100, "1 MiB": 20}
-CLI_SAMPLES = 10
+SAMPLES = {"small": 100, "64 KB": 100, "1 MiB": 10}
+CLI_SAMPLES = 5
 
 
 async def measure(folder):

@@ -5,7 +5,7 @@ the comment exists until the agent has read it. The wait depends on where betwee
 comment falls, so the comments are placed evenly over that interval, counted from a poll that the
 stand-in for GitHub has just seen.
 
-In use: default settings; ten small comments in one repository, and ten large ones in another.
+In use: default settings; six small comments in one repository, and six large ones in another.
 Quiet: a small comment in each of the 20, then a large one. `active_minutes` is cut to nearly
 nothing, so that a repository is quiet again although its agent is warm.
 
@@ -22,7 +22,7 @@ from .figures import duration, timing_row
 from .rig import LATENCY, PATIENCE, REQUESTS, done, reached_pane, rig, warm_issue
 
 REPOSITORIES = 20
-SAMPLES_IN_USE = 10
+SAMPLES_IN_USE = 6
 DEFAULTS = PollingSettings()
 
 

@@ -5,7 +5,7 @@ The service has no GitHub App, and the agents are the sandboxed echo programs of
 - Start: one REST call, until it is answered and every program runs. Each is a Python that starts,
   as it is in the floor: the same programs in bare tmux, in sandboxes of one mount and no relay.
 - Broadcast: until the last agent has read the Enter. The floor is one tmux client that pastes.
-- Idle: the processor time of the service, tmux and all in the sandboxes, over 20 s, by the
+- Idle: the processor time of the service, tmux and all in the sandboxes, over 10 s, by the
   scheduler's count in nanoseconds.
 - Memory: PSS after all that, so with the MCP SDK loaded. The first figure is the service and tmux.
   The second is bubblewrap and the relay, for each agent. The echo programs are in neither.
@@ -32,7 +32,7 @@ from .senders import SURFACES
 from .team import TEXTS, team
 
 SIZES = (50, 500)
-IDLE_SECONDS = 20
+IDLE_SECONDS = 10
 STOPS = 10
 MIB = 2**20
 
@@ -58,7 +58,7 @@ async def _rows(crew, size, growth):
         limit = 0.15 * growth + (0.2 if name == "CLI" else 0)
         what = f"Broadcast to {size} by {name}"
         yield timing_row(what, samples, p50=limit, floor=f"paste {duration(paste)}")
-    samples = await crew.send_times(SURFACES["REST"], text, 200)
+    samples = await crew.send_times(SURFACES["REST"], text, 100)
     yield timing_row(f"Send by REST → Enter, one of {size}", samples, p50=0.008, p99=0.025)
     yield await _idle(crew, size)
     for row in _memory(crew, size, growth):

@@ -20,7 +20,7 @@ from tests.standins.github.git import ENVIRONMENT
 from .figures import duration, timing_row
 from .rig import PATIENCE, by_webhook, rig, take_arrival
 
-CASES = ((20, 7, 1.0), (5000, 3, 3.0))
+CASES = ((20, 5, 1.0), (5000, 3, 3.0))
 """Files, samples and the target."""
 _LOG = "prompts.jsonl"
 

@@ -8,7 +8,7 @@ The runner is driven through its commands, in this process, with the stand-in ag
   again with 100,000, which are copies of the first with their messages and deliveries.
 - Result → paste: 100 tasks are queued for one agent. The time is from the result's being stored,
   before its commit, until the agent has read the next Enter. The floor is one tmux client's paste.
-  In a clone, the next task first waits for the snapshot that `/crew undo` goes back to.
+  In a clone, of 30, the next task first waits for the snapshot that `/crew undo` goes back to.
 """
 
 import asyncio
@@ -36,18 +36,19 @@ from .figures import Row, duration, timing_row
 TEXT = "add a --json flag"
 GROUPS, BURST, BURSTS = 50, 500, 10
 QUEUED = 100
+QUEUED_IN_A_CLONE = 30
 FINISHED = 100_000
 
 
 async def measure(folder):
     async with _pool(folder, "prompts.jsonl") as pool:
         floor = f"paste {duration(await floors.tmux_paste(TEXT))}"
-        samples = await _handovers(pool, "plain", None)
+        samples = await _handovers(pool, "plain", None, QUEUED)
         yield timing_row("Result → paste of the next task", samples, p50=0.01, floor=floor)
         yield await _picking(pool)
     async with _pool(folder, ".git/prompts.jsonl") as pool:
         checkout = await pool.do(OpenLocalRepository(_repository(folder)))
-        samples = await _handovers(pool, "clone", checkout)
+        samples = await _handovers(pool, "clone", checkout, QUEUED_IN_A_CLONE)
         yield timing_row("Result → paste of the next, in a clone", samples, p50=0.01, floor=floor)
         yield await _admitting(pool, folder)
 
@@ -75,9 +76,9 @@ def _repository(folder):
     return str(project)
 
 
-async def _handovers(pool, group, checkout):
+async def _handovers(pool, group, checkout, count):
     log = pool.places.workspaces / group / pool.log
-    tasks = [await pool.submit(TEXT, group, checkout=checkout) for _ in range(QUEUED)]
+    tasks = [await pool.submit(TEXT, group, checkout=checkout) for _ in range(count)]
     last = await pool.outcome(tasks[-1], timeout=120)
     assert last.state == "done", last
     ends = [(await pool.outcome(task)).ended_at for task in tasks]

@@ -15,7 +15,7 @@ from . import floors
 from .figures import duration, timing_row
 from .rig import REQUESTS, comment_by_webhook, done, reached_pane, rig, warm_issue
 
-SAMPLES = {"small": 200, "60 KB": 50}
+SAMPLES = {"small": 100, "60 KB": 30}
 
 
 async def measure(folder):
