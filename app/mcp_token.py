@@ -1,6 +1,7 @@
 """The token of outside MCP clients. It opens `/mcp` alone, so it is not the API's token."""
 
 import secrets
+from functools import cache
 from pathlib import Path
 
 from crewline.app.home import Home
@@ -21,5 +22,7 @@ def new_operator_token(home: Home) -> str:
     return token
 
 
+@cache
 def _file(home: Home) -> Path:
+    """Needed for each MCP request and line of the log, and slower to find than to read."""
     return home.keys / "mcp-token"
