@@ -45,9 +45,12 @@ def holds_more_than(tree: list[Counted], limit: int) -> bool:
 
 
 def kill(tree: list[Counted]) -> None:
-    for each in tree:
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(each.pid, signal.SIGKILL)
+    """None may see another die: a CLI that loses its terminal reports that as an interrupt."""
+    # tmux would wake the whole group if it found the first one stopped.
+    for number, processes in ((signal.SIGSTOP, tree[1:]), (signal.SIGKILL, tree[::-1])):
+        for each in processes:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(each.pid, number)
 
 
 def _everyone() -> Iterator[Counted]:

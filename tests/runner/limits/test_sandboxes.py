@@ -51,7 +51,7 @@ async def test_a_task_that_hits_a_limit_is_told_which_and_its_agent_goes_on(unop
     monkeypatch.setattr(process, "MAX_SPOOL_BYTES", 1 << 20)
     flood = 'run: head -c 2M /dev/zero | fold -w 60000 >>"$CREWLINE_SPOOL"; sleep 30'
     ended = await pool.outcome(await pool.submit(flood, group="g2"))
-    assert "its hooks reported more than 1 MiB" in ended.result
+    assert "its hooks reported more than 1 MiB" in ended.result, ended.cause
 
 
 async def test_a_check_that_fills_its_tmp_is_stopped_and_told(short_path):
