@@ -5,17 +5,18 @@ import os
 import shutil
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from crewline.app.cli.layout import count
-from crewline.app.cli.stop import end_service
+from crewline.app.cli.stop import STOP_SECONDS, end_service
 from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
-from crewline.app.lock import running, sole_service
+from crewline.app.lock import AlreadyRunning, running, sole_service
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
@@ -72,8 +73,7 @@ def restore(
     home = Home.find()
     with unpacked(home, file.expanduser()) as found:
         environment = _environment_of_service(home)
-        was_running = end_service(home)
-        with sole_service(home):
+        with _service_kept_out(home) as was_running:
             end_all_runs(home.places)
             shutil.rmtree(home.runtime)
             done = found.install(old_keys=old_keys)
@@ -91,6 +91,23 @@ def restore(
         lines.append(f"Do not run {found.manifest.home} as well: both would answer each command.")
     print(inert("\n".join(lines)), flush=True)
     print(_start(home, environment) if was_running else "`crewline start` starts it.")
+
+
+@contextmanager
+def _service_kept_out(home: Home) -> Iterator[bool]:
+    """Gives whether it was running. One that starts or ends has its lock, but no pid file."""
+    was_running, deadline = False, time.monotonic() + STOP_SECONDS
+    with ExitStack() as held:
+        while True:
+            was_running |= end_service(home)
+            try:
+                held.enter_context(sole_service(home))
+                break
+            except AlreadyRunning:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        yield was_running
 
 
 def _environment_of_service(home: Home) -> dict[str, str]:

@@ -6,6 +6,7 @@ import stat
 import tarfile
 from contextlib import closing
 
+from crewline.app.data.backup import back_up
 from crewline.app.home import Home
 from crewline.app.lock import running
 from tests.support.deployment import Deployment
@@ -73,7 +74,7 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
         await run(crewline, "stop", "--agents")
 
     as_if_unsent(crewline, issue.replies[-1])
-    await run(crewline, "backup", str(moving := tmp_path / "moving.tar.gz"))
+    moving = (await asyncio.to_thread(back_up, crewline.home, tmp_path)).file
     [(session,)] = crewline.query("SELECT json_extract(CAST(session AS TEXT), '$.id') FROM agents")
     crewline.home.state.rename(tmp_path / "gone")
     crewline.home.create().log_file.touch()
