@@ -6,6 +6,7 @@ import pytest
 from crewline.app.config import load_config
 from crewline.app.home import Home
 from crewline.runner.logins import Account
+from tests.app.in_process import run_verb
 from tests.app.installation import API_KEY, EXECUTABLE
 from tests.support.pane import Pane
 from tests.support.waiting import eventually
@@ -31,23 +32,28 @@ def stored(crewline):
     return account.logged_in() and any(API_KEY in path.read_text() for path in files)
 
 
+def imported(profile):
+    return set(re.findall(r"\| +(\w+)", profile))
+
+
 def test_version(crewline):
     assert re.fullmatch(r"crewline \d+\.\d+\S*\n", crewline.run("--version"))
 
 
-def test_help_and_status_load_no_slow_library(crewline):
-    crewline.run("start", "--detach")
-    for verb in ("--help", "status"):
-        loaded = set(re.findall(r"\| +(\w+)", crewline.run(verb, PYTHONPROFILEIMPORTTIME="1")))
-        assert "typer" in loaded
-        assert not loaded & {"pydantic", "httpx", "quart", "rich", "asyncio", "yaml"}
+def test_a_start_passes_over_a_cloned_home_and_nothing_loads_a_needless_library(crewline):
+    cloned = Home(crewline.folder / ".crewline").create()
+    cloned.config_file.write_text("not: ours\n")
+    printed = crewline.run("start", "--detach", PYTHONPROFILEIMPORTTIME="1")
+    assert f"Not using {cloned.root}" in printed
+    assert f"running for {crewline.home.root}" in printed
 
-
-def test_a_service_without_an_app_does_not_load_githubs_libraries(crewline):
-    crewline.run("start", "--detach", PYTHONPROFILEIMPORTTIME="1")
-    loaded = set(re.findall(r"\| +(\w+)", crewline.home.log_file.read_text()))
+    loaded = imported(crewline.home.log_file.read_text())
     assert "quart" in loaded
-    assert not loaded & {"githubkit", "cryptography", "httpx"}
+    assert not loaded & {"githubkit", "cryptography", "httpx"}, "a service without an App"
+    for verb in ("--help", "status"):
+        loaded = imported(crewline.run(verb, PYTHONPROFILEIMPORTTIME="1"))
+        assert "typer" in loaded
+        assert not loaded & {"pydantic", "httpx", "quart", "rich", "asyncio", "yaml"}, verb
 
 
 def test_init_makes_a_home_that_later_commands_use(crewline):
@@ -59,14 +65,6 @@ def test_init_makes_a_home_that_later_commands_use(crewline):
     assert str(here.root) in crewline.run("status", status=1)
 
 
-def test_a_cloned_home_is_passed_over_and_the_user_is_told(crewline):
-    cloned = Home(crewline.folder / ".crewline").create()
-    cloned.config_file.write_text("not: ours\n")
-    printed = crewline.run("start", "--detach")
-    assert f"Not using {cloned.root}" in printed
-    assert f"running for {crewline.home.root}" in printed
-
-
 def test_a_home_that_cannot_be_made_is_one_line(crewline):
     (file := crewline.folder / "file").touch()
     printed = crewline.run("start", status=1, CREWLINE_HOME=f"{file}/home")
@@ -74,8 +72,8 @@ def test_a_home_that_cannot_be_made_is_one_line(crewline):
 
 
 def test_auth_refuses_what_it_cannot_use(crewline):
-    assert "claude-code" in crewline.run("auth", "claud", "--stdin", status=1)
-    assert "--stdin" in crewline.run("auth", "claude-code", status=1)
+    assert "claude-code" in run_verb(crewline, "auth", "claud", "--stdin", status=1)
+    assert "--stdin" in run_verb(crewline, "auth", "claude-code", status=1)
     assert "hunter" not in crewline.run(
         "auth", "claude-code", "--stdin", stdin="hunter 2", status=1
     )
