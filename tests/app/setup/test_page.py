@@ -57,25 +57,6 @@ def test_failures_on_the_way_to_a_webhook_lose_nothing(visitor, hub):
     assert not (keys / "registration.json").exists()
 
 
-def test_mistakes_in_the_first_step_are_shown_as_text(visitor, hub):
-    visitor.start()
-    page = visitor.post("app", github_url=hub.url, name="kept", organisation='"><b>Acme')
-    assert (page.status_code, current(page)) == (400, "app")
-    assert '“"><b>Acme” cannot be the name' in alerts(page)
-    assert "<b>" not in page.text
-    assert 'value="kept"' in page.text
-    assert page.headers["content-security-policy"].startswith("default-src 'none';")
-    assert page.headers["content-security-policy"].endswith("form-action 'self'")
-    assert visitor.post("app", github_url=hub.url, name="x" * 70_000).status_code == 413
-
-    back = visitor.create_on_github(hub)
-    hub.app.created_at -= 3601
-    page = visitor.get(back)
-    assert current(page) == "app"
-    assert "has expired" in alerts(page)
-    assert visitor.config.github is None
-
-
 def test_an_app_configured_by_hand_shows_the_truth(visitor, github):
     visitor.start()
     github.add_repository("acme/site", private=False)
@@ -109,7 +90,7 @@ def test_an_app_configured_by_hand_shows_the_truth(visitor, github):
     assert current(visitor.get()) == "install"
 
 
-def test_doing_without_a_sandbox_is_an_explicit_choice(visitor, tmp_path):
+def test_doing_without_a_sandbox_is_an_explicit_choice_and_set_up_goes_on(visitor, hub, tmp_path):
     broken = tmp_path / "bin/bwrap"
     broken.parent.mkdir()
     broken.write_text("#!/bin/sh\necho 'bwrap: No permissions to create namespace' >&2\nexit 1\n")
@@ -128,3 +109,22 @@ def test_doing_without_a_sandbox_is_an_explicit_choice(visitor, tmp_path):
 
     assert current(visitor.post("sandbox", understood="yes")) == "app"
     assert visitor.config.sandbox == "none"
+    mistakes_in_the_first_step_are_shown_as_text(visitor, hub)
+
+
+def mistakes_in_the_first_step_are_shown_as_text(visitor, hub):
+    page = visitor.post("app", github_url=hub.url, name="kept", organisation='"><b>Acme')
+    assert (page.status_code, current(page)) == (400, "app")
+    assert '“"><b>Acme” cannot be the name' in alerts(page)
+    assert "<b>" not in page.text
+    assert 'value="kept"' in page.text
+    assert page.headers["content-security-policy"].startswith("default-src 'none';")
+    assert page.headers["content-security-policy"].endswith("form-action 'self'")
+    assert visitor.post("app", github_url=hub.url, name="x" * 70_000).status_code == 413
+
+    back = visitor.create_on_github(hub)
+    hub.app.created_at -= 3601
+    page = visitor.get(back)
+    assert current(page) == "app"
+    assert "has expired" in alerts(page)
+    assert visitor.config.github is None
