@@ -35,17 +35,9 @@ async def test_webhook_deliveries_log_and_poll_make_one_task(unstarted, github, 
     assert len(prompts(crewline)) == len(issue.replies) == 2
 
 
-async def test_comments_made_while_the_service_was_down_are_answered_in_order(crewline, issue):
-    crewline.run("stop")
-    for word in ("one", "two"):
-        await issue.comment(f"/crew {word}")
-    await crewline.restart()
-    await issue.comment("/crew three")
-    for word in ("one", "two", "three"):
-        assert f"You said: {word}" in await issue.next_reply()
-
-
-async def test_faults_at_github_lose_nothing_and_repeat_nothing(unstarted, github, issue):
+async def test_faults_at_github_and_a_stop_lose_nothing_and_repeat_nothing(
+    unstarted, github, issue
+):
     unstarted.config["github"]["writes"] = {"burst": 80}
     await unstarted.start()
     # Only replies are to meet the faults, so the dashboard must be there already.
@@ -64,6 +56,19 @@ async def test_faults_at_github_lose_nothing_and_repeat_nothing(unstarted, githu
     github.expire_tokens()
     assert "You said: old token" in await ask(issue, "old token")
     assert len(issue.replies) == len(troubles) + 2
+
+    another = await github.repo.open_issue()
+    await comments_made_while_the_service_was_down_are_answered_in_order(unstarted, another)
+
+
+async def comments_made_while_the_service_was_down_are_answered_in_order(crewline, issue):
+    crewline.run("stop")
+    for word in ("one", "two"):
+        await issue.comment(f"/crew {word}")
+    await crewline.restart()
+    await issue.comment("/crew three")
+    for word in ("one", "two", "three"):
+        assert f"You said: {word}" in await issue.next_reply()
 
 
 async def test_polling_finds_what_no_webhook_and_no_log_tells_of(unstarted, github, issue):
