@@ -1,7 +1,8 @@
-"""python -m tests.soak [--messages 100000] [--tasks 10000]"""
+"""python -m tests.soak [--messages 100000] [--tasks 10000] [--minutes N]"""
 
 import argparse
 import asyncio
+import math
 import signal
 import sys
 import tempfile
@@ -14,12 +15,12 @@ from tests.support import tools
 from .flatness import trends
 from .load import under_load
 
-ROUNDS = 20
+ROUNDS, FEWEST_ROUNDS = 20, 4
 TASKS_PER_COMMENT = 50
 MESSAGE_PROBES, TASK_PROBES = 30, 5
 
 
-async def main(folder, messages, tasks):
+async def main(folder, messages, tasks, minutes):
     began, samples = time.monotonic(), []
     async with under_load(folder / "used") as used, under_load(folder / "fresh") as fresh:
         await fresh.run_tasks(TASK_PROBES)
@@ -31,6 +32,8 @@ async def main(folder, messages, tasks):
             so_far = {"s": time.monotonic() - began, "messages": used.messages, "tasks": used.tasks}
             _print_row(so_far | sample, with_heading=not samples)
             samples.append(sample)
+            if number >= FEWEST_ROUNDS and so_far["s"] > minutes * 60:
+                break
     print()
     for name, early, late, is_flat in (verdicts := list(trends(samples))):
         print(f"{name:14} {early:7.2f} → {late:7.2f}  {'flat' if is_flat else 'RISES'}")
@@ -64,9 +67,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.soak")
     parser.add_argument("--messages", type=int, default=100_000)
     parser.add_argument("--tasks", type=int, default=10_000)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="begin no round after this")
     given = parser.parse_args()
     tools.put_on_path()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that nothing is left running
     with tempfile.TemporaryDirectory(prefix="crewline-soak-") as folder:
-        if not asyncio.run(main(Path(folder), given.messages, given.tasks)):
+        if not asyncio.run(main(Path(folder), **vars(given))):
             sys.exit("\nFailed: not all is flat.")
