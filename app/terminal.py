@@ -2,6 +2,8 @@
 
 import re
 
+from crewline.runner.phrases import clipped
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -11,5 +13,4 @@ def inert(text: str) -> str:
 
 
 def one_line(text: str, width: int = 80) -> str:
-    line = inert(" ".join(text.split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
+    return clipped(inert(" ".join(text.split())), width)

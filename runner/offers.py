@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from crewline.runner.commands import Command, GetGroup
 from crewline.runner.subtasks.commands import GetLineage
 from crewline.runner.values import Activity, Caller, Task, TaskState
+from crewline.runner.waking import woken_or_after
 
 Answer = dict[str, Any]
 Reach = Literal["roots", "subtasks", "isolated"]
@@ -111,9 +112,7 @@ class Offers:
 
     async def asker(self, caller: Caller) -> Asker:
         """Waits for the offers to be complete."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_LONGEST_HOLD_SECONDS):
-                await self._settled.wait()
+        await woken_or_after(self._settled, _LONGEST_HOLD_SECONDS)
         group = await self._execute(GetGroup(caller.group))
         lineage = await self._execute(GetLineage(caller.group))
         own = next((agent for agent in group.agents if agent.id == caller.agent), None)

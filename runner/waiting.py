@@ -5,7 +5,7 @@ import time
 from crewline.runner.events import TaskWaits
 from crewline.runner.jobs import outcomes as jobs
 from crewline.runner.messages import deliveries
-from crewline.runner.messages.envelope import quoted
+from crewline.runner.phrases import quoted
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Work

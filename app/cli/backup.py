@@ -12,13 +12,13 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli.layout import count
 from crewline.app.cli.stop import STOP_SECONDS, end_service
 from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
 from crewline.app.lock import AlreadyRunning, running, sole_service
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
+from crewline.runner.phrases import count
 
 INCOMPLETE = 3
 _PROBLEMS_SHOWN = 20

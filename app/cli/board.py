@@ -10,7 +10,6 @@ from crewline.app.cli.layout import (
     ago,
     amount,
     cells,
-    count,
     fit,
     paint,
     paragraph,
@@ -18,6 +17,7 @@ from crewline.app.cli.layout import (
     table,
     words,
 )
+from crewline.runner.phrases import count
 
 _COLOURS = {
     "starting": "cyan",

@@ -110,10 +110,6 @@ def amount(number: int) -> str:
     return str(number)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def words(value: Any) -> str:
     return str(value).replace("_", " ")
 

@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from crewline.app.cli.client import Json, execute
-from crewline.app.cli.layout import count
 from crewline.app.cli.verbs import AsJson, perform, read_text
 from crewline.app.home import Home
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 from crewline.runner.memory.commands import ExportMemory, ImportMemory, SearchMemory
 from crewline.runner.memory.values import MAX_FILES
+from crewline.runner.phrases import count
 
 _Only = Annotated[str | None, typer.Option(help="Only this audience's.")]
 _BATCH_BYTES = 4 * 1024 * 1024

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from crewline.app.cli.client import execute
-from crewline.app.cli.layout import count
 from crewline.app.home import Home
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 from crewline.runner.memory.learning_commands import GetRebuilding, RebuildMemory
+from crewline.runner.phrases import count
 
 _LOOK_SECONDS = 0.2
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table
+from crewline.app.cli.layout import INDENT, Cell, ago, fit, paint, paragraph, table
+from crewline.runner.phrases import count
 
 _EXCERPT_LINES = 3
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, count, paragraph, table, words
+from crewline.app.cli.layout import INDENT, paragraph, table, words
 from crewline.app.terminal import inert
+from crewline.runner.phrases import count
 
 _OUTPUT_LINES = 20
 

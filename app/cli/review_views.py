@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, count, paint, paragraph
+from crewline.app.cli.layout import INDENT, paint, paragraph
 from crewline.app.terminal import inert
+from crewline.runner.phrases import count
 
 _COLOURS = {"critical": "red", "major": "red", "minor": "yellow"}
 _NAMED = 30

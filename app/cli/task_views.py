@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from crewline.app.cli import board
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, ago, count, fit, paragraph, span, table, words
+from crewline.app.cli.layout import INDENT, ago, fit, paragraph, span, table, words
+from crewline.runner.phrases import count
 
 
 def task_list(answer: list[Json], width: int) -> Iterable[str]:

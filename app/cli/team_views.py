@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, count, fit, paint, table
+from crewline.app.cli.layout import INDENT, fit, paint, table
 from crewline.app.terminal import inert
+from crewline.runner.phrases import count
 
 
 def declared(answer: Json, width: int) -> Iterator[str]:

@@ -21,8 +21,9 @@ from crewline.app.cli import (
     transcript_views,
 )
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, Cell, ago, count, fit, paint, paragraph, table, words
+from crewline.app.cli.layout import INDENT, Cell, ago, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
+from crewline.runner.phrases import count
 
 Lines = Iterable[str]
 

@@ -13,9 +13,10 @@ from queue import Empty, SimpleQueue
 
 from crewline.app.cli.client import Json
 from crewline.app.cli.following import follow
-from crewline.app.cli.layout import columns, count, fit, paint, paragraph, show
+from crewline.app.cli.layout import columns, fit, paint, paragraph, show
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
+from crewline.runner.phrases import count
 
 Draw = Callable[[Json, int, float], Iterable[str]]
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from crewline.app.portal.markdown import markdown
 from crewline.app.setup.views import with_code
 from crewline.app.terminal import inert
+from crewline.runner.phrases import noun_for
 
 _TONES = {
     "good": "up working running done allowed answered started succeeded",
@@ -54,7 +55,7 @@ def dollars(cost: float) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun_for(number, noun)}"
 
 
 def subject(title: str, numbered: bool = False) -> str:

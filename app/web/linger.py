@@ -5,7 +5,6 @@ broken pipe in place of the 413. So the response goes out at once, and only its 
 """
 
 import asyncio
-from contextlib import suppress
 
 from hypercorn.typing import (
     ASGIFramework,
@@ -15,6 +14,8 @@ from hypercorn.typing import (
     ASGISendEvent,
     Scope,
 )
+
+from crewline.runner.waking import woken_or_after
 
 LINGER_SECONDS = 5
 
@@ -31,9 +32,7 @@ def lingering(app: ASGIFramework) -> ASGIFramework:
 
         async def hold(event: ASGISendEvent) -> None:
             if event["type"] == "http.response.body" and not event.get("more_body"):
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(LINGER_SECONDS):
-                        await received.wait()
+                await woken_or_after(received, LINGER_SECONDS)
             await send(event)
 
         await app(scope, watch, hold)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,6 +18,7 @@ from crewline.bot.coordinator.tools import Desk
 from crewline.bot.publish.expectations import Expectation
 from crewline.runner.events import Event, TaskEnded, TaskQueued
 from crewline.runner.subtasks.commands import SUBTASK_TOOLS
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ class Coordinator:
             except Exception:
                 log.exception("The coordinator cannot be told its news yet")
                 wait = LONGEST_PAUSE
-            await _woken(self._notices.woken, wait)
+            await woken_or_after(self._notices.woken, wait)
 
     async def _delegate(self) -> NoReturn:
         """It looks again only while something is on its way, and ever less often."""
@@ -82,12 +82,5 @@ class Coordinator:
             except Exception:
                 log.exception("The coordinator's work cannot be handed out yet")
                 unfinished = True
-            woken = await _woken(self._delegations.woken, pause if unfinished else None)
+            woken = await woken_or_after(self._delegations.woken, pause if unfinished else None)
             pause = _FIRST_LOOK_SECONDS if woken else min(pause * 1.3, LONGEST_PAUSE)
-
-
-async def _woken(event: asyncio.Event, seconds: float | None) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()

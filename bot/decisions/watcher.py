@@ -19,6 +19,7 @@ from crewline.bot.github import GitHubError, Json, PageCache, Refused, Repositor
 from crewline.bot.intake.events import MALFORMED
 from crewline.runner.decisions.commands import Allow, Answer, Deny
 from crewline.runner.errors import UserError
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +75,7 @@ class Watcher:
                 pause = await self._round()
             except Exception:
                 log.exception("Could not look at the open decisions")
-            with suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await self._woken.wait()
+            await woken_or_after(self._woken, pause)
 
     async def _round(self) -> float | None:
         """Returns the seconds until the next, or None if nothing is open."""

@@ -21,6 +21,7 @@ from crewline.bot.github.pull_reader import PullReader
 from crewline.bot.github.pulls import Pull
 from crewline.bot.github.repositories import Repositories
 from crewline.bot.github.values import Thread
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -136,9 +137,7 @@ class PullWatch:
                     else:
                         self._looking.add(thread)
                         looks.create_task(self._attend(thread, watched))
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(None if pause == math.inf else pause):
-                        await self._woken.wait()
+                await woken_or_after(self._woken, None if pause == math.inf else pause)
         raise AssertionError  # mypy takes a task group to swallow exceptions.
 
     def _held_for(self, thread: Thread) -> float:

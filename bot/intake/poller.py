@@ -6,7 +6,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
@@ -21,6 +20,7 @@ from crewline.bot.intake.watch import FEEDS, Poll, Watch
 from crewline.bot.settings import PollingSettings
 from crewline.runner import pulse
 from crewline.runner.storage import Database, Schema
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -95,9 +95,7 @@ class Poller:
                         break
                     self._polling.add(id)
                     polls.create_task(self._poll_and_recover(id))
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(None if wait == math.inf else wait):
-                        await self._wake.wait()
+                await woken_or_after(self._wake, None if wait == math.inf else wait)
         raise AssertionError  # mypy takes a task group to swallow exceptions.
 
     async def poll(self, repository: Repository) -> bool:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,6 +18,7 @@ from crewline.bot.settings import GitHubSettings
 from crewline.runner.errors import TooLarge
 from crewline.runner.files import Followed
 from crewline.runner.storage import Database
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -101,9 +101,7 @@ class Intake:
                 listed = await self._attempt("list the repositories", self._repositories.refresh)
                 await self._attempt("read the log of deliveries", self._recover)
                 wait = self._discovery_seconds if listed else min(wait * 2, self._discovery_seconds)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(wait):
-                        await self._rediscover.wait()
+                await woken_or_after(self._rediscover, wait)
         raise AssertionError  # mypy takes a task group to swallow exceptions.
 
     async def _sign_in(self) -> None:

@@ -5,7 +5,6 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 from crewline.bot.commands.order import Parts
@@ -22,6 +21,7 @@ from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.storage import Schema
 from crewline.runner.values import Group, Service
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -112,9 +112,7 @@ class Overview:
             except Exception:
                 log.exception("Could not bring the overview up to date")
                 self._has_news = True
-            with suppress(TimeoutError):
-                async with asyncio.timeout(LOOK_SECONDS):
-                    await self._woken.wait()
+            await woken_or_after(self._woken, LOOK_SECONDS)
             if self._shown_at > -math.inf:
                 await asyncio.sleep(SETTLE_SECONDS)
 

@@ -25,6 +25,7 @@ from crewline.bot.overview import place
 from crewline.bot.overview.issue import Overview
 from crewline.bot.overview.ticks import Tick, ticks_in
 from crewline.bot.publish import dashboard
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -99,9 +100,7 @@ class Watcher:
             except Exception:
                 log.exception("Could not look for ticks")
                 self._swept_at = -math.inf
-            with suppress(TimeoutError):
-                async with asyncio.timeout(AGAIN_SECONDS if self._doubts else BUSY_SECONDS):
-                    await self._woken.wait()
+            await woken_or_after(self._woken, AGAIN_SECONDS if self._doubts else BUSY_SECONDS)
 
     async def _round(self) -> None:
         marked, self._marked = self._marked | self._doubts.keys(), set()

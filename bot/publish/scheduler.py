@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from typing import Any, NoReturn
 
 from crewline.bot.github import GitHub, Repositories
@@ -15,6 +14,7 @@ from crewline.bot.publish.writes import REACTIONS, Form, Write
 from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
 from crewline.runner.storage import Database
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +82,7 @@ class Scheduler:
                     log.exception("Could not read the outbox")
                     delay = _PAUSE_AFTER_FAULT
                 timeout = None if delay == math.inf else min(delay, _LONGEST_SLEEP)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(timeout):
-                        await self._woken.wait()
+                await woken_or_after(self._woken, timeout)
         finally:
             tasks = [task for _, task in self._in_flight.values()]
             for task in tasks:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crewline.runner.phrases import paragraphs
 from crewline.runner.values import Activity, Cause, TaskState
 
 
@@ -147,7 +148,7 @@ def paused() -> Notice:
 
 
 def notice(login: str, told: Notice, detail: str) -> str:
-    return _paragraphs(f"@{login} {told.headline}", detail, told.next_step)
+    return paragraphs(f"@{login} {told.headline}", detail, told.next_step)
 
 
 def details_elsewhere(*, in_control_repository: bool) -> str:
@@ -157,7 +158,7 @@ def details_elsewhere(*, in_control_repository: bool) -> str:
 
 def forwarded(thread: str, url: str, told: Notice) -> str:
     """Without the next step, whose commands belong in the thread itself."""
-    return _paragraphs(f"[{thread}]({url}): {told.headline}", told.detail)
+    return paragraphs(f"[{thread}]({url}): {told.headline}", told.detail)
 
 
 def part(number: int, parts: int) -> str:
@@ -210,8 +211,4 @@ def _folded(detail: str) -> str:
     """On a phone, a whole screen of output would push the next step out of sight."""
     if detail.count("\n") < _LINES_UNFOLDED:
         return detail
-    return _paragraphs("<details><summary>Details</summary>", detail, "</details>")
-
-
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))
+    return paragraphs("<details><summary>Details</summary>", detail, "</details>")

@@ -10,6 +10,7 @@ from crewline.bot.pulls import body, rules, store, wording
 from crewline.bot.pulls.description import from_commits, read_template
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Shipment, Stage
+from crewline.runner.phrases import paragraphs
 from crewline.runner.storage import Transaction
 
 
@@ -22,7 +23,7 @@ async def open_or_update(site: Site, shipment: Shipment) -> Shipment:
     issue = next(iter(site.issue), None)
     proof = wording.proof_part(shipment, issue, expected.login, parts.publisher.filter)
     if proposal.is_theirs:
-        proof = wording.paragraphs(f"This carries on from #{proposal.home.number}.", proof)
+        proof = paragraphs(f"This carries on from #{proposal.home.number}.", proof)
     if shipment.pull is None:
         return await _open(site, shipment, proof)
     return await _update(site, shipment, shipment.pull, proof)

@@ -14,6 +14,7 @@ from crewline.bot.pulls.follow import offer, replies
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
 from crewline.runner.commands import GetGroup
 from crewline.runner.events import TaskEnded
+from crewline.runner.phrases import paragraphs
 from crewline.runner.storage import Transaction
 from crewline.runner.tasks.commands import GetTask
 from crewline.runner.values import Task
@@ -40,7 +41,7 @@ async def tell(parts: Parts, shipment: Shipment) -> None:
         text = await _outcome(parts, proposal, shipment, expected, tasks)
     if publisher.enclosures:
         links = [await publisher.enclosures(task, subject.thread) for task in tasks]
-        text = wording.paragraphs(text, *links)
+        text = paragraphs(text, *links)
     async with db.write() as tx:
         await replies.post(tx, parts, shipment)
         if text:
@@ -97,7 +98,7 @@ async def _outcome(
         next_step,
         await offer.patch_for(parts, shipment),
     )
-    return wording.paragraphs(*told, "---" if any(answers) else "", *answers[:1], last)
+    return paragraphs(*told, "---" if any(answers) else "", *answers[:1], last)
 
 
 def _end_of(text: str, output: OutputFilter) -> str:

@@ -3,6 +3,7 @@
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.wording import took
 from crewline.bot.pulls.values import Change, Ending, Proof, Shipment, Stage
+from crewline.runner.phrases import count, paragraphs
 from crewline.runner.shipping.values import Refusal
 
 DEFAULT_REQUEST = (
@@ -156,10 +157,6 @@ def folded(summary: str, text: str) -> str:
     return text and paragraphs(f"<details><summary>{summary}</summary>", text, "</details>")
 
 
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))
-
-
 def _shipped(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str]:
     proof, change, checkout = shipment.proof, shipment.change, shipment.checkout
     assert proof is not None
@@ -180,7 +177,7 @@ def _shipped(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str
 def _size(change: Change) -> str:
     if not change.messages:
         return ""
-    counts = f"{_count(len(change.messages), 'commit')}, {_count(change.files, 'file')}"
+    counts = f"{count(len(change.messages), 'commit')}, {count(change.files, 'file')}"
     return f"{counts}, +{change.added} \u2212{change.removed}"
 
 
@@ -190,13 +187,9 @@ def _tries(shipment: Shipment) -> str:
 
 
 def _left(shipment: Shipment) -> str:
-    count = shipment.uncommitted
-    return f" Left uncommitted in the workspace: {_count(count, 'path')}." if count else ""
+    paths = shipment.uncommitted
+    return f" Left uncommitted in the workspace: {count(paths, 'path')}." if paths else ""
 
 
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count} times")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number} times")

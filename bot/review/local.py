@@ -1,8 +1,6 @@
 """Answers the commands of REST and the CLI."""
 
-import asyncio
 import secrets
-from contextlib import suppress
 from dataclasses import dataclass
 
 from crewline.bot.review.commands import (
@@ -21,6 +19,7 @@ from crewline.runner.roles import REVIEW_LEAD
 from crewline.runner.shipping.commands import CompareLocally
 from crewline.runner.tasks.commands import ExplainRole
 from crewline.runner.values import Cause
+from crewline.runner.waking import woken_or_after
 
 _WAIT_SECONDS = 20
 _WHY_NOT = {
@@ -55,8 +54,7 @@ class Local:
         news = self.desk.news(command.review)
         review = await self.reviews.get(command.review)
         if command.wait and review.state == State.RUNNING:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), _WAIT_SECONDS)
+            await woken_or_after(news, _WAIT_SECONDS)
             review = await self.reviews.get(command.review)
         return view_of(review)
 

@@ -7,6 +7,7 @@ from crewline.bot.publish.wording import cause_of
 from crewline.runner.decisions.values import Decision
 from crewline.runner.masking import mask_secrets
 from crewline.runner.pausing.commands import Pause
+from crewline.runner.phrases import clipped
 from crewline.runner.values import Cause, Group, Task, TaskState
 
 _OUTCOMES = {
@@ -93,5 +94,4 @@ def write(row: int, what: str, state: str, error: str | None) -> str:
 
 
 def _excerpt(text: str) -> str:
-    line = " ".join(text[:1000].split())
-    return line if len(line) <= 80 else f"{line[:79]}…"
+    return clipped(" ".join(text[:1000].split()), 80)

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 from typing import NoReturn
 
 from crewline.runner.commands import EndGroup, ReopenGroup, ShelveGroup, StopGroup
@@ -18,6 +17,7 @@ from crewline.runner.pool.records import Wanted
 from crewline.runner.storage import Schema, Transaction
 from crewline.runner.tasks.ledger import task_from
 from crewline.runner.values import Task, TaskState
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -76,9 +76,7 @@ class Reaper:
                         pause = min(pause, due - time.time())
             except Exception:
                 log.exception("The workspaces of ended groups could not be freed")
-            with suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await self.woken.wait()
+            await woken_or_after(self.woken, pause)
 
     async def _due(self) -> dict[str, float]:
         grace = self._parts.settings.limits.ended_days * _DAY

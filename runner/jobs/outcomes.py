@@ -1,7 +1,7 @@
 """What an agent is told of a job that has ended."""
 
 from crewline.runner.jobs import table
-from crewline.runner.messages.envelope import quoted
+from crewline.runner.phrases import quoted
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Reader, Row, Transaction
 from crewline.runner.values import Job, JobState

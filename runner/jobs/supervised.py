@@ -19,6 +19,7 @@ from crewline.runner.pool import channels
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.sentry import LOOK_SECONDS, Lapse
 from crewline.runner.sandbox import PYTHON, Launch
+from crewline.runner.waking import woken_or_after
 
 LAPSED = "the git settings of its folder were replaced, which lifts their protection in a sandbox"
 _LONGEST_WAIT = 300
@@ -114,10 +115,7 @@ class Supervised:
 
     async def nap(self, seconds: float) -> bool:
         """True if it was woken."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self.woken.wait()
-        return self.woken.is_set()
+        return await woken_or_after(self.woken, seconds)
 
     async def end(self, *, gently: bool = True) -> None:
         self._script.unlink(missing_ok=True)

@@ -9,7 +9,6 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import NoReturn
 
 from pydantic import TypeAdapter
@@ -31,6 +30,7 @@ from crewline.runner.spending.headroom import shortage
 from crewline.runner.storage import Reader, Transaction
 from crewline.runner.tasks import admission
 from crewline.runner.values import NO_MEMORY, Task, TaskState
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +72,7 @@ class Learner:
                 except Exception:
                     log.exception("Memory could not go on learning")
                     pause = _PAUSE_SECONDS
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(pause):
-                        await self.woken.wait()
+                await woken_or_after(self.woken, pause)
 
     async def _advance(self) -> float | None:
         """Answers with the seconds until something is due. None if only news can bring that."""

@@ -2,10 +2,10 @@
 
 import re
 import secrets
-import textwrap
 
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.phrases import clipped
 
 SUMMARY_LENGTH = 100
 _LINE_BREAKS = ("\r\n", "\r", "\x85", "\u2028", "\u2029")
@@ -51,8 +51,4 @@ def seal(tag: str, heading: str, context: str, text: str) -> str:
 
 def one_line(text: str) -> str:
     line = " ".join(pasteable(text[: SUMMARY_LENGTH * 10]).split())
-    return line if len(line) <= SUMMARY_LENGTH else line[: SUMMARY_LENGTH - 1] + "…"
-
-
-def quoted(text: str) -> str:
-    return textwrap.indent(text, "> ", lambda line: True)
+    return clipped(line, SUMMARY_LENGTH)

@@ -29,6 +29,7 @@ from crewline.runner.tasks import ledger, preparing
 from crewline.runner.tasks.gate import Gate
 from crewline.runner.terminals.control import TmuxError
 from crewline.runner.values import Activity, Cause
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -123,9 +124,7 @@ class Driver:
                 if step is Step.REST and not self._woken.is_set():
                     return
                 if isinstance(step, Wait):
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(step.until - time.time()):
-                            await self._woken.wait()
+                    await woken_or_after(self._woken, step.until - time.time())
         finally:
             self._release_watchers(len(self._watchers))
             self._process.disconnect()

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, suppress
 
 from crewline.runner.errors import TooLarge
 from crewline.runner.sandbox.confinement import Launch
+from crewline.runner.waking import woken_or_after
 
 MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 
@@ -64,18 +65,14 @@ async def run_for_tail(
     on_start(transport.get_pid())
     with closing(transport):
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(timeout):
-                    await tail.exited.wait()
+            await woken_or_after(tail.exited, timeout)
             status = transport.get_returncode()
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(transport.get_pid(), signal.SIGKILL)
             await tail.exited.wait()
         # Without a sandbox, a daemon that it started can keep the pipe open.
-        with suppress(TimeoutError):
-            async with asyncio.timeout(1):
-                await tail.over.wait()
+        await woken_or_after(tail.over, 1)
     return status, bytes(tail.output[1])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crewline.runner.messages.envelope import quoted
+from crewline.runner.phrases import quoted
 from crewline.runner.pool.fates import Done, Fail, Fate
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Work

@@ -23,6 +23,7 @@ from crewline.app.web import gate
 from crewline.runner.commands import GetAgent
 from crewline.runner.errors import UserError
 from crewline.runner.rates import RateLimit
+from crewline.runner.waking import woken_or_after
 
 _PROTOCOL = Subprotocol("tty")
 _INPUT, _RESIZE, _PAUSE, _RESUME, _OPENING = b"0", b"1", b"2", b"3", b"{"
@@ -116,6 +117,4 @@ async def _tell(seat: Seat) -> None:
     while True:
         seat.changed.clear()
         await websocket.send_json({"inControl": seat.in_control, "viewers": seat.viewers})
-        with suppress(TimeoutError):
-            async with asyncio.timeout(HEARTBEAT_SECONDS):
-                await seat.changed.wait()
+        await woken_or_after(seat.changed, HEARTBEAT_SECONDS)

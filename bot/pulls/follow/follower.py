@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
 
@@ -20,6 +19,7 @@ from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.shipping.commands import FetchCommits
 from crewline.runner.values import Activity
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +82,7 @@ class Follower:
         try:
             with watch.listening(self._note):
                 while True:
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_AGAIN_SECONDS if self._due else None):
-                            await self._woken.wait()
+                    await woken_or_after(self._woken, _AGAIN_SECONDS if self._due else None)
                     self._woken.clear()
                     due, self._due = self._due, set()
                     await asyncio.gather(*map(self._attend, due))

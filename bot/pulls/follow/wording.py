@@ -4,7 +4,8 @@ from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.structure import fenced
 from crewline.bot.pulls.follow.rounds import Cause
 from crewline.bot.pulls.values import Ending, Shipment
-from crewline.bot.pulls.wording import folded, paragraphs
+from crewline.bot.pulls.wording import folded
+from crewline.runner.phrases import count, paragraphs
 
 NO_PULL = "There is no open pull request here to fix. `/crew pr` opens one."
 NOT_HERE = "A standing group serves this thread, and has no clone to mend the pull request in."
@@ -26,7 +27,7 @@ _LONGEST_PATCH = 40_000
 
 
 def out_of_rounds(cause: Cause, rounds: int) -> str:
-    done = f"{rounds} round{'' if rounds == 1 else 's'}"
+    done = count(rounds, "round")
     return (
         f"{_LEFT[cause]}, and I have stopped after {done} of my own. How should I go on?"
         " Comment `/crew fix`, with a hint if you have one."

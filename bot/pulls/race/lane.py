@@ -5,7 +5,6 @@ import logging
 import sqlite3
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
@@ -26,6 +25,7 @@ from crewline.runner.shipping.commands import CollectCommits
 from crewline.runner.skills import skill_text
 from crewline.runner.tasks.commands import FindTask
 from crewline.runner.values import Cause, Task, TaskState, Usage
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -97,9 +97,7 @@ class Lane:
             due += (gap := clock_gap()) - self._gaps.setdefault(due, gap)
         if due is not None and due <= time.time():
             return {"mishap": Mishap.HELD if entrant.cause else Mishap.LATE}
-        with suppress(TimeoutError):
-            async with asyncio.timeout(due and due - time.time()):
-                await self.news.wait()
+        await woken_or_after(self.news, due and due - time.time())
         return {}
 
     def _after_task(self, entrant: Entrant, task: Task) -> Changes:

@@ -8,7 +8,8 @@ from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.wording import cause_of, took
 from crewline.bot.pulls.race.rules import MOST_ENTRANTS, standings
 from crewline.bot.pulls.race.values import Ending, Entrant, Leg, Mishap, Race, Stage
-from crewline.bot.pulls.wording import folded, paragraphs
+from crewline.bot.pulls.wording import folded
+from crewline.runner.phrases import count, paragraphs
 from crewline.runner.values import Cause, Usage
 
 FORM = "race <targets> <request>"
@@ -126,8 +127,8 @@ def _card(race: Race, entrant: Entrant, *, private: bool) -> str:
     heading = f"**{name(entrant)}**" + (" 🏆" if entrant.number == race.winner else "")
     effort = [took(entrant.seconds) if entrant.seconds else "", _spent(entrant.usage) * private]
     facts = [state(entrant), _size(entrant), " · ".join(filter(None, effort))]
-    if count := len(entrant.uncommitted):
-        facts.append(f"Uncommitted: {_count(count, 'path')}")
+    if entrant.uncommitted:
+        facts.append(f"Uncommitted: {count(len(entrant.uncommitted), 'path')}")
     listed = "\n".join(f"- {fact}" for fact in facts if fact)
     return paragraphs(heading, listed, f"> {entrant.answer}" if entrant.answer else "")
 
@@ -136,7 +137,7 @@ def _size(entrant: Entrant) -> str:
     if (change := entrant.change) is None:
         return ""
     lines = f"+{change.added} \u2212{change.removed}"
-    return f"{lines} in {_count(change.files, 'file')} · `{change.head[:7]}`"
+    return f"{lines} in {count(change.files, 'file')} · `{change.head[:7]}`"
 
 
 def _spent(usage: Usage) -> str:
@@ -171,7 +172,3 @@ def _footer(race: Race) -> str:
 
 def _choices(known: Collection[str]) -> str:
     return f"You have {', '.join(f'`{each}`' for each in known)}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

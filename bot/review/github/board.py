@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from crewline.bot.github import Thread
 from crewline.bot.plugins import Box, Panel
-from crewline.bot.pulls.wording import folded, paragraphs
+from crewline.bot.pulls.wording import folded
 from crewline.bot.review.github import store
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.values import Note, Run
 from crewline.bot.review.github.wording import NAMED_GAPS, Writer, count, listed
 from crewline.bot.review.values import Review
+from crewline.runner.phrases import paragraphs
 from crewline.runner.storage import Transaction
 
 _CLAIM = 120

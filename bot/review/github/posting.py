@@ -10,13 +10,13 @@ from crewline.bot.commands.retrying import patiently, pause_after
 from crewline.bot.github import Refused
 from crewline.bot.github.pulls import Pull
 from crewline.bot.publish.pull_values import Failed, InlineComment, Landed, Verdict
-from crewline.bot.pulls.wording import paragraphs
 from crewline.bot.review.anchors import Anchor
 from crewline.bot.review.github import board, checks, endings, mending, rules, store, wording
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.survey import survey
 from crewline.bot.review.github.values import Board, Note, Run, Stage
 from crewline.bot.review.values import Reported, Review
+from crewline.runner.phrases import paragraphs
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 import time
-from contextlib import suppress
 from typing import NoReturn
 
 from crewline.bot.commands.order import Order
@@ -16,6 +15,7 @@ from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.triggers import Triggers
 from crewline.bot.review.github.values import Run, Stage
 from crewline.bot.review.values import Review, State
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
@@ -69,8 +69,7 @@ class Runs:
                 log.exception("The review of #%d cannot go on yet", thread.number)
                 wait, failures = pause_after(failures), failures + 1
             if wait < math.inf:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(woken.wait(), max(wait, 0))
+                await woken_or_after(woken, max(wait, 0))
                 woken.set()
         del self._woken[thread]
 

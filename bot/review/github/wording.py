@@ -6,11 +6,12 @@ from urllib.parse import quote
 
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.pull_values import InlineComment
-from crewline.bot.pulls.wording import folded, paragraphs
+from crewline.bot.pulls.wording import folded
 from crewline.bot.review.anchors import Anchor, Outside, suggestion_block
 from crewline.bot.review.findings import Severity
 from crewline.bot.review.github.values import Asker, Note, Run
 from crewline.bot.review.values import Outcome, Reported, Review
+from crewline.runner.phrases import noun_for, paragraphs
 from crewline.runner.shipping.paths import raw, shown
 
 NOT_A_PULL = "`/crew review` works in a pull request. Here, `/crew do` can ask for an opinion."
@@ -38,7 +39,7 @@ def marker(finding: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun_for(number, noun)}"
 
 
 def mentions(askers: Iterable[Asker]) -> str:
