@@ -1,11 +1,12 @@
 """The SQLite connection. Each feature brings its own tables and SQL."""
 
 import asyncio
+import math
 import sqlite3
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -77,7 +78,14 @@ class _QuickReader:
         try:
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.OperationalError:
+            self._load_schema()
             return None  # If the query is at fault, it fails again in the thread.
+
+    def _load_schema(self) -> None:
+        """If that is what was interrupted, it would be at every later query too."""
+        self._deadline = math.inf
+        with suppress(sqlite3.OperationalError):
+            self._connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
 
 
 @dataclass(frozen=True)

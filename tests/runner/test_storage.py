@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from crewline.runner import storage
-from crewline.runner.storage import Database
+from crewline.runner.storage import Database, Schema
 
 COUNTING = "WITH RECURSIVE n(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM n LIMIT ?) "
 
@@ -56,3 +56,11 @@ async def test_a_write_waits_a_while_for_another_process(db, tmp_path, monkeypat
         other.execute("COMMIT")
     await waiting
     assert len(await db.all("SELECT * FROM notes")) == 1
+
+
+async def test_reads_are_quick_again_after_a_large_migration(db, monkeypatch):
+    monkeypatch.setattr(storage, "_QUICK_SECONDS", 0)
+    await db.migrate(Schema("many", ["".join(f"CREATE TABLE t{n} (a);" for n in range(300))]))
+    await db.all("SELECT * FROM notes")
+    monkeypatch.setattr(db, "_reader", None)
+    assert await db.all("SELECT * FROM t1") == []
