@@ -13,6 +13,9 @@ import pytest
 
 from .namespace import start_offline
 
+KEPT = "OFFLINE_KEPT"
+"""The variable that names a folder which outlasts a test. Its tests run one at a time."""
+
 _SERVER = pytest.StashKey[subprocess.Popen]()
 
 
@@ -66,16 +69,17 @@ class OfflineTest(pytest.Item):
 def _server(config):
     """This process's own, which is started for its first offline test."""
     if _SERVER not in config.stash or config.stash[_SERVER].poll() is not None:
+        started = ExitStack()
+        kept = started.enter_context(tempfile.TemporaryDirectory(prefix="kept-", dir="/tmp"))
         starting = start_offline(
             [sys.executable, "-P", Path(__file__).with_name("offline_server.py")],
-            env={"CI": os.environ.get("CI", "")},
+            env={"CI": os.environ.get("CI", ""), KEPT: kept},
             cwd=config.rootpath,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
-        started = ExitStack()
         config.stash[_SERVER] = started.enter_context(starting)
         config.add_cleanup(started.close)
     return config.stash[_SERVER]

@@ -1,13 +1,16 @@
 """One real CLI under the real runner, at work on a hostile branch, with a scripted model."""
 
 import json
+import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from crewline.runner.commands import GetMessage, SendMessage
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.pool.steps import Patience
 from crewline.runner.values import Checkout, Remote, Secrets
+from tests.support.offline import KEPT
 from tests.support.pool import Pool
 from tests.support.waiting import eventually
 
@@ -36,6 +39,14 @@ class Rig(Pool):
         self._origin, self._profile = folder / "origin", folder / "profile"
         for made in (self.scratch, self._origin, self._profile):
             made.mkdir()
+        # Copilot unpacks 235 MB on its first run in a home, so each test hands that to the next.
+        self._caches = self.places.state / "caches"
+        self._kept = Path(os.environ.get(KEPT, folder), "caches")
+        _move(self._kept, self._caches)
+
+    async def discard(self):
+        await super().discard()
+        _move(self._caches, self._kept)
 
     async def start(self, *, sandbox="bubblewrap", own_server=False, **policy):
         self._make_origin()
@@ -128,6 +139,11 @@ class Rig(Pool):
 
     def _git(self, *arguments):
         subprocess.run(["git", *arguments], cwd=self._origin, check=True, capture_output=True)
+
+
+def _move(folder, to):
+    if folder.exists():
+        shutil.move(folder, to)
 
 
 def wire_text(request):
