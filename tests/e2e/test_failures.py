@@ -17,7 +17,7 @@ async def failure(issue, request):
     return reply
 
 
-async def test_a_task_waits_for_a_missing_login(unstarted, issue):
+async def test_a_task_waits_for_a_missing_login_and_a_later_one_crashes(unstarted, issue):
     del unstarted.config["integrations"]["claude-code"]["env"]["ANTHROPIC_API_KEY"]
     await unstarted.start()
     comment = await issue.comment("/crew hello")
@@ -28,9 +28,10 @@ async def test_a_task_waits_for_a_missing_login(unstarted, issue):
     unstarted.run("auth", "claude-code", "--stdin", stdin=DUMMY_API_KEY)
     assert "You said: hello" in await issue.next_reply()
     await comment.gets_reaction("rocket")
+    await a_crash_is_reported_and_the_session_goes_on(unstarted, issue)
 
 
-async def test_a_crash_is_reported_and_the_session_goes_on(crewline, issue):
+async def a_crash_is_reported_and_the_session_goes_on(crewline, issue):
     await ask(issue, "begin\nrun: echo kept > draft")
     session = lead(crewline)["session"]
     reply = await failure(issue, "fall over\ncrash:")
