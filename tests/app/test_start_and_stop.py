@@ -34,12 +34,6 @@ def test_a_first_start_makes_the_home_and_prints_one_link_to_set_up(crewline):
     assert "Traceback" not in told
 
 
-def test_over_ssh_the_tunnel_is_spelt_out(crewline):
-    printed = crewline.run("start", "--detach", SSH_CONNECTION="192.0.2.1 50000 192.0.2.9 2222")
-    port = httpx.URL(running(crewline.home).url).port
-    assert f"ssh -N -L {port}:127.0.0.1:{port} -p 2222 {getpass.getuser()}@192.0.2.9" in printed
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
 def test_a_signal_stops_it_cleanly_though_a_connection_is_open(crewline, github, number):
     crewline.connect(github)
@@ -52,7 +46,7 @@ def test_a_signal_stops_it_cleanly_though_a_connection_is_open(crewline, github,
     assert not crewline.home.pid_file.exists()
 
 
-def test_a_killed_service_counts_as_down_and_starts_again(crewline):
+def test_a_killed_service_counts_as_down_and_starts_again_over_ssh(crewline):
     process = crewline.start_in_foreground()
     process.kill()
     process.wait()
@@ -60,7 +54,11 @@ def test_a_killed_service_counts_as_down_and_starts_again(crewline):
     assert "not running" in crewline.run("status", status=1)
     assert '"running": false' in crewline.run("status", "--json", status=1)
     assert "not running" in crewline.run("stop")
-    assert "is running" in crewline.run("start", "--detach")
+
+    printed = crewline.run("start", "--detach", SSH_CONNECTION="192.0.2.1 50000 192.0.2.9 2222")
+    assert "is running" in printed
+    port = httpx.URL(running(crewline.home).url).port
+    assert f"ssh -N -L {port}:127.0.0.1:{port} -p 2222 {getpass.getuser()}@192.0.2.9" in printed
 
 
 def test_a_taken_port_is_named_with_its_setting(crewline):
