@@ -36,6 +36,7 @@ _LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _LONGEST_ARGUMENT = 4000
 # A tmux built with utempter can miss a child's exit until its next child exits.
 _REAP = "run-shell true"
+_NOTHING_PASTED = ("no buffer", "target pane has exited")
 _WINDOW_NEWS = ("%unlinked-window-renamed", "%unlinked-window-close", "%window-close")
 
 
@@ -115,15 +116,21 @@ class Panes:
     async def paste(self, agent: str, text: str, mark: str) -> bool:
         """Paste and press Enter, unless the pane is dead. All of it happens, or none."""
         target, buffer = _target(agent), f"paste-{secrets.token_hex(8)}"
-        # A paste into a dead pane takes the whole server down. tmux adds the paste markers.
+        # A paste into a dead pane takes the whole server down, so there it finds no buffer, which
+        # ends the line. It stands outside the `if`, as tmux 3.3 never frees a branch that has run.
         with self._filling(buffer, text) as fill:
-            answer = await self._run_if_there(
-                f"has-session -t {target} ; {fill} ; if -F -t {target} '#{{pane_dead}}'"
-                f" {{ delete-buffer -b {buffer} ; display -p dead }} {{ copy-mode -q -t {target} ;"
-                f" paste-buffer -p -r -d -b {buffer} -t {target} ; send-keys -t {target} Enter ;"
-                f" set -p -t {target} @pasted {quote(mark)} }}"
-            )
-        return answer == []
+            try:
+                answer = await self._run_if_there(
+                    f"has-session -t {target} ; {fill} ;"
+                    f" if -F -t {target} '#{{pane_dead}}' {{ delete-buffer -b {buffer} }} ;"
+                    f" copy-mode -q -t {target} ; paste-buffer -p -r -d -b {buffer} -t {target} ;"
+                    f" send-keys -t {target} Enter ; set -p -t {target} @pasted {quote(mark)}"
+                )
+            except TmuxError as error:
+                if str(error).startswith(_NOTHING_PASTED):
+                    return False
+                raise
+        return answer is not None
 
     async def last_key(self, agent: str) -> float | None:
         """When someone attached last pressed a key; 0 if they only watch, None if nobody does."""

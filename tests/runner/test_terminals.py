@@ -46,6 +46,19 @@ def test_an_envelope_is_inert_at_both_ends_and_has_no_control_characters(heading
     assert not {"\x1b", "\x9b", "\r", "\x03"} & set(sealed)
 
 
+async def test_pastes_leave_nothing_behind_in_the_server(socket):
+    panes, script = Panes(socket, lambda _: None), socket.with_name("script")
+    script.write_text("stty raw -echo; echo ready; exec cat > /dev/null")
+    await panes.open("a", script)
+    await eventually(lambda: panes.screen("a"))
+    server, sizes = psutil.Process(await panes.pid("a")).parent(), []
+    for _ in range(20):
+        assert all(await asyncio.gather(*(panes.paste("a", "text", "1") for _ in range(50))))
+        sizes.append(server.memory_info().rss)
+    await panes.close()
+    assert sizes[-1] - sizes[4] < 500_000
+
+
 async def test_a_dead_or_missing_pane_gets_no_paste_and_the_server_lives(socket):
     changed = []
     panes = Panes(socket, changed.append)
