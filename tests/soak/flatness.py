@@ -6,6 +6,7 @@ LEEWAY = {
     "service MiB": (1.03, 0),
     "tmux MiB": (1.03, 1),
     "descriptors": (1, 2),
+    "TCP sockets": (1, 20),  # as many as the pool of connections to GitHub keeps open
     "threads": (1, 2),
     "message ratio": (1.5, 0),
     "task ratio": (1.5, 0),

@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from statistics import median_low
 
 import psutil
 
@@ -91,14 +92,18 @@ class Load:
     async def usage(self):
         service = psutil.Process(self._service.process.pid)
         tmux = psutil.Process(int(self._service.tmux("display", "-p", "#{pid}")))
-        descriptors = []
-        for _ in range(10):  # The least leaves out what a request in flight has open.
-            descriptors.append(service.num_fds() + tmux.num_fds())
+        # It fills over thousands of tasks, up to tmux's `history-limit`.
+        scrollback = self._service.tmux("list-panes", "-aF", "#{history_bytes}")
+        descriptors, connections = [], []
+        for _ in range(10):  # The median leaves out what a request in flight has open.
+            connections.append(tcp := len(service.net_connections("tcp")))
+            descriptors.append(service.num_fds() - tcp + tmux.num_fds())
             await asyncio.sleep(0.05)
         return {
             "service MiB": service.memory_info().rss / MIB,
-            "tmux MiB": tmux.memory_info().rss / MIB,
-            "descriptors": min(descriptors),
+            "tmux MiB": (tmux.memory_info().rss - sum(map(int, scrollback.split()))) / MIB,
+            "descriptors": median_low(descriptors),
+            "TCP sockets": median_low(connections),
             "threads": service.num_threads(),
             "database MiB": self._service.home.database.stat().st_size / MIB,
         }

@@ -10,5 +10,5 @@ def rising(name, series):
 
 @pytest.mark.parametrize("name", LEEWAY)
 def test_steady_growth_fails_and_neither_warming_up_nor_one_spike_does(name):
-    assert rising(name, range(10, 30)) == [name]
+    assert rising(name, range(10, 210, 10)) == [name]
     assert rising(name, [1, 5, 9, *[10] * 15, 90, 10]) == []

@@ -109,6 +109,8 @@ class OneAgent(RuleBasedStateMachine):
             self.pastes[work.delivery] += 1
             self.run = replace(self.run, paste=Paste(work.delivery, work.tag, time.time()))
             self.wait(self.record.pasted(self.run))
+            if self.pastes[work.delivery] > 1:
+                self.hear_of_an_earlier_paste()
 
     @precondition(lambda self: self.run and self.old_tags and not self.is_in_a_turn())
     @rule()
@@ -176,7 +178,7 @@ def test_nothing_is_lost_repeated_or_answered_for_another(short_path, monkeypatc
         try:
             run_state_machine_as_test(
                 lambda: OneAgent(pool, loop.run, next(names)),
-                settings=settings(max_examples=15, stateful_step_count=25),
+                settings=settings(max_examples=20, stateful_step_count=25),
             )
         finally:
             loop.run(pool.discard())
