@@ -52,6 +52,7 @@ async def concluded(pull, runs=1):
     return run
 
 
+@pytest.mark.timeout(240)
 async def test_a_pull_request_gets_one_review_and_a_push_only_what_is_new(
     crewline, github, repo, stranger, writer
 ):
@@ -107,6 +108,8 @@ async def test_a_pull_request_gets_one_review_and_a_push_only_what_is_new(
     await concluded(pull, runs=2)
     assert "No new findings" in answers(pull)[-1].body
     assert len(reviews(pull)) == 2 and len(pull.review_threads) == 5
+
+    await another_base_and_a_finding_off_the_diff(crewline, github, repo)
 
 
 @pytest.mark.parametrize("transport", ["poll"])
@@ -187,9 +190,7 @@ async def test_nothing_is_lost_to_a_typo_a_huge_diff_or_github(crewline, github,
     assert crewline.query("SELECT count(*) FROM review_runs") == [(2,)]
 
 
-async def test_another_base_and_a_finding_off_the_diff(crewline, github, repo):
-    await repo.commit({"a.py": CODE})
-    await crewline.start()
+async def another_base_and_a_finding_off_the_diff(crewline, github, repo):
     await repo.commit({"below.py": "below  # BUG\n"}, branch="below")
     github.call(
         None,
@@ -207,12 +208,12 @@ async def test_another_base_and_a_finding_off_the_diff(crewline, github, repo):
     claims = {7: "Far away", 41: "Too high", 42: "Never used"}
     alike = {"path": "a.py", "severity": "major", "scenario": "Always."}
     findings = [alike | {"line": n, "end_line": n, "claim": claim} for n, claim in claims.items()]
+    [(latest,)] = crewline.query("SELECT max(id) FROM reviews")
+    earlier = [{"id": f"{latest}.1", "fixed": False}]
     steps = [
         call("review_scope", decisions=[{"path": "./", "verdict": "review"}]),
         call("review_diff"),
-        call(
-            "review_submit", summary="", findings=findings, earlier=[{"id": "2.1", "fixed": False}]
-        ),
+        call("review_submit", summary="", findings=findings, earlier=earlier),
     ]
     github.webhooks.double()
     asked = await pull.comment("\n".join(["/crew review all of it", *steps]))
