@@ -1,15 +1,16 @@
-"""Looking after memory, through the real executable."""
+"""Looking after memory, through its verbs and a real service."""
 
 import json
 
 from crewline.runner.memory.values import MAX_FILES
+from tests.app.in_process import run_verb
 from tests.app.team import running_team
 from tests.support.waiting import eventually
 
 
 async def test_a_note_is_added_given_exported_edited_and_dropped(tmp_path):
     def memory(*arguments, **options):
-        return crewline.run("memory", *map(str, arguments), **options)
+        return run_verb(crewline, "memory", *map(str, arguments), **options)
 
     (tmp_path / "home").mkdir()
     with running_team(tmp_path / "home") as crewline, crewline.client() as client:

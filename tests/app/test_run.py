@@ -1,8 +1,9 @@
-"""`crewline run` and the verbs that show tasks, through the real executable."""
+"""`crewline run` through the real executable, and the verbs that show tasks."""
 
 import re
 import subprocess
 
+from tests.app.in_process import run_verb
 from tests.app.installation import EXECUTABLE
 from tests.standins.github.git import ENVIRONMENT
 from tests.support.pool import API_KEY
@@ -26,9 +27,9 @@ def test_run_works_in_a_clone_and_tells_the_truth(crewline, standin_agent):
         assert re.search(r"a\.txt.*crewline group diff run-", done.stderr, re.DOTALL)
         assert (project / "a.txt").read_text() == "committed\n"
         assert "Task 2 failed (crash)" in crewline.run("run", "crash:", status=1)
-        assert re.search(r"1 +run-\w+ +done .* claude-code/m ", crewline.run("tasks", "list"))
-        assert "run-" not in crewline.run("status") + crewline.run("group", "list")
-        [finished, _] = re.findall(r"run-\w+", crewline.run("group", "list", "--sides"))
-        assert "+new" in crewline.run("group", "diff", finished)
-        assert re.search(r"state +failed \(crash\)", crewline.run("tasks", "show", "2"))
-        assert re.search(r"model +m +roles.fixer.model", crewline.run("explain", "fixer"))
+        assert re.search(r"1 +run-\w+ +done .* claude-code/m ", run_verb(crewline, "tasks", "list"))
+        assert "run-" not in run_verb(crewline, "status") + run_verb(crewline, "group", "list")
+        [finished, _] = re.findall(r"run-\w+", run_verb(crewline, "group", "list", "--sides"))
+        assert "+new" in run_verb(crewline, "group", "diff", finished)
+        assert re.search(r"state +failed \(crash\)", run_verb(crewline, "tasks", "show", "2"))
+        assert re.search(r"model +m +roles.fixer.model", run_verb(crewline, "explain", "fixer"))
