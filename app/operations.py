@@ -23,7 +23,8 @@ from crewline.bot.why.commands import Why
 from crewline.runner import commands as run
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
-from crewline.runner.history.commands import ReadDiff
+from crewline.runner.history import commands as history
+from crewline.runner.jobs import commands as jobs
 from crewline.runner.memory import commands as memory
 from crewline.runner.memory import learning_commands as learning
 from crewline.runner.network import commands as network
@@ -126,9 +127,9 @@ OPERATIONS = (
     Operation(run.StartGroup, f"POST {_GROUP}/start", "group start", "starts"),
     Operation(run.StopGroup, f"POST {_GROUP}/stop", "group stop", "stopped_group"),
     Operation(run.ClearMessages, f"DELETE {_MESSAGES}", "group clear", "cleared"),
-    Operation(run.ShowChanges, f"GET {_GROUP}/changes", "group diff", "changes"),
-    Operation(ReadDiff, f"GET {_GROUP}/diff", "group files", "diff_page"),
-    Operation(run.UndoTask, f"POST {_GROUP}/undo", "group undo", "undone"),
+    Operation(history.ShowChanges, f"GET {_GROUP}/changes", "group diff", "changes"),
+    Operation(history.ReadDiff, f"GET {_GROUP}/diff", "group files", "diff_page"),
+    Operation(history.UndoTask, f"POST {_GROUP}/undo", "group undo", "undone"),
     Operation(run.JoinGroup, f"POST {_GROUP}/join", "group join", "agent"),
     Operation(run.LeaveGroup, f"POST {_GROUP}/leave", "group leave", says="Removed {agent}."),
     Operation(run.ChangeLead, f"POST {_GROUP}/lead", "group use", "agent"),
@@ -167,9 +168,9 @@ OPERATIONS = (
     Operation(talk.SearchTranscript, f"GET {_TRANSCRIPT}/hits", "transcripts search", "mentions"),
     Operation(talk.ExportTranscript, f"GET {_TRANSCRIPT}/markdown", "transcripts export"),
     Operation(talk.LocateTask, "GET /tasks/{task}/places", "transcripts locate", "task_places"),
-    Operation(run.ListJobs, "GET /jobs", "job list", "jobs"),
-    Operation(run.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
-    Operation(run.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),
+    Operation(jobs.ListJobs, "GET /jobs", "job list", "jobs"),
+    Operation(jobs.GetJob, f"GET {_JOB}", "job show", "job", fixed=_OF_ANY_AGENT),
+    Operation(jobs.StopJob, f"POST {_JOB}/stop", "job stop", "job", fixed=_OF_ANY_AGENT),
     Operation(sub.ListSubtasks, "GET /subtasks", "subtask list", "subtask_list"),
     Operation(sub.GetSubtask, f"GET {_SUBTASK}", "subtask show", "subtask", fixed=_OF_ANY_AGENT),
     Operation(sub.ReadEvidence, f"GET {_SUBTASK}/files/{{name}}", "subtask file", "evidence"),
@@ -192,11 +193,11 @@ OPERATIONS = (
     Operation(memory.ImportMemory, "POST /memory/files", "memory import"),
     Operation(learning.RebuildMemory, "POST /memory/rebuild", "memory rebuild"),
     Operation(learning.GetRebuilding, "GET /memory/rebuild", "memory progress", "rebuilding"),
-    Operation(run.ListServices, "GET /services", "service list", "services"),
-    Operation(run.StartService, f"POST {_SERVICE}/start", "service start", "service"),
-    Operation(run.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
-    Operation(run.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
-    Operation(run.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
+    Operation(jobs.ListServices, "GET /services", "service list", "services"),
+    Operation(jobs.StartService, f"POST {_SERVICE}/start", "service start", "service"),
+    Operation(jobs.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
+    Operation(jobs.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
+    Operation(jobs.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
     Operation(traffic.ListInbox, "GET /inbox", "inbox", "inbox"),
     Operation(traffic.ListOutbox, "GET /outbox", "outbox", "outbox"),
     Operation(traffic.GetBudget, "GET /rate-limits", "rate-limits", "budget"),

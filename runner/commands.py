@@ -1,4 +1,7 @@
-"""What can be asked of the runner. Every surface builds these and calls `Runner.execute`."""
+"""What can be asked about groups, agents, messages and tasks. Other features have their own.
+
+Every surface builds these and calls `Runner.execute`.
+"""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -6,23 +9,19 @@ from typing import Generic, TypeVar
 from crewline.runner.values import (
     Agent,
     AgentDetail,
-    Changes,
     Checkout,
     ContentType,
     DeadLetter,
     Document,
     Group,
     Intent,
-    Job,
     MemoryAccess,
     Message,
     Offer,
     Outcome,
     Sent,
-    Service,
     Started,
     Task,
-    Undone,
     Unread,
 )
 
@@ -312,86 +311,6 @@ class HandOver(Command[Sent]):
 
 
 @dataclass(frozen=True)
-class StartJob(Command[Job]):
-    """Run a long command in your workspace, then end your turn: its exit wakes you.
-
-    Your task stays open until its jobs have ended. A job has your sandbox, but its own home, /tmp
-    and loopback, and none of your variables.
-    """
-
-    agent: str
-    command: str
-    """A shell command line. It gets no input."""
-    minutes: float | None = None
-    """Its time limit. By default, the longest that is allowed."""
-
-
-@dataclass(frozen=True)
-class GetJob(Command[Job]):
-    """Show a job, with the end of its log. The log is untrusted."""
-
-    job: int
-    lines: int = 50
-    """How many lines of the log, up to 1,000."""
-    agent: str | None = None
-    """The agent whose capability made the call. No surface lets a caller set it."""
-
-
-@dataclass(frozen=True)
-class StopJob(Command[Job]):
-    """End a job. Its task goes on."""
-
-    job: int
-    agent: str | None = None
-    """The agent whose capability made the call. No surface lets a caller set it."""
-
-
-@dataclass(frozen=True)
-class ListJobs(Command[tuple[Job, ...]]):
-    """Show the jobs that are running, then the latest that have ended."""
-
-    group: str | None = None
-    """Only this group's."""
-
-
-@dataclass(frozen=True)
-class ListServices(Command[tuple[Service, ...]]):
-    """Show every service."""
-
-
-@dataclass(frozen=True)
-class StartService(Command[Service]):
-    """Start a service, unless it is running, and keep it running."""
-
-    service: str
-
-
-@dataclass(frozen=True)
-class StopService(Command[Service]):
-    """Stop a service until it is started again."""
-
-    service: str
-
-
-@dataclass(frozen=True)
-class RestartService(Command[Service]):
-    """Give a service a new process."""
-
-    service: str
-    key: str | None = None
-    """Asking again with the key of the last restart changes nothing."""
-
-
-@dataclass(frozen=True)
-class ReadServiceLog(Command[str]):
-    """Show the end of a service's log. The text is untrusted."""
-
-    service: str
-    lines: int = 50
-    """How many, up to 1,000."""
-
-
-@dataclass(frozen=True)
 class GetOffer(Command[Offer]):
     """Name the roles, integrations and standing groups that there are."""
 
@@ -437,52 +356,3 @@ class ListPastAgents(Command[tuple[Agent, ...]]):
     group: str
     sides: bool = False
     """Also every agent of its side groups, whose spending counts as the group's."""
-
-
-@dataclass(frozen=True)
-class ShowChanges(Command[Changes]):
-    """Compare a group's clone, committed or not, with where its work began."""
-
-    group: str
-
-
-@dataclass(frozen=True)
-class UndoTask(Command[Undone]):
-    """Put a group's clone back to before its last task that has not been undone."""
-
-    group: str
-    key: str | None = None
-    """Using a key again undoes nothing more."""
-
-
-@dataclass(frozen=True)
-class EndGroup(Command[None]):
-    """Stop a group's agents, and free its clone after `limits.ended_days`."""
-
-    group: str
-
-
-@dataclass(frozen=True)
-class ReopenGroup(Command[None]):
-    """Take `EndGroup` back. Its agents resume their sessions when they have a message."""
-
-    group: str
-
-
-@dataclass(frozen=True)
-class AdoptGroup(Command[Agent]):
-    """Make a side group's lead, with its session and clone, that of its parent. Safe to repeat.
-
-    The parent must have no open task. Its own lead and workspace go to the side group.
-    """
-
-    group: str
-
-
-@dataclass(frozen=True)
-class ShelveGroup(Command[None]):
-    """End a side group for good. Its clone is freed at once, unless it holds unsaved work."""
-
-    group: str
-    commit: str | None = None
-    """One that was collected from it. The mirror keeps it as `refs/crewline/kept/<group>`."""

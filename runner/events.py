@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from crewline.runner.decisions.values import Decision
-from crewline.runner.values import Agent, Cause, Job, Recipient, Task
+from crewline.runner.jobs.values import Job
+from crewline.runner.values import Agent, Cause, Recipient, Task
 
 
 @dataclass(frozen=True)

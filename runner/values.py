@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from crewline.runner.jobs.values import Job
+
 Intent = Literal["request", "inform", "response"]
 ContentType = Literal["text/markdown", "text/plain"]
 Recovery = Literal["restarting", "recovered", "failed"]
@@ -180,51 +182,6 @@ class Task:
     """Its agent has ended the turn, and goes on when a job or a subtask ends."""
     parent: int | None = None
     """The task that it is a subtask of."""
-
-
-class JobState(StrEnum):
-    RUNNING = "running"
-    EXITED = "exited"
-    TIMED_OUT = "timed_out"
-    STOPPED = "stopped"
-    LOST = "lost"
-
-
-@dataclass(frozen=True)
-class Job:
-    id: int
-    group: str
-    agent: str
-    task: int | None
-    command: str
-    """Untrusted."""
-    state: JobState
-    started_at: float
-    ended_at: float | None = None
-    exit_status: int | None = None
-    reason: str | None = None
-    """Why it was cut short."""
-    log: str = ""
-    """Its last lines, in the answers that show them. Untrusted."""
-
-
-class ServiceState(StrEnum):
-    STARTING = "starting"
-    RUNNING = "running"
-    UNHEALTHY = "unhealthy"
-    RESTARTING = "restarting"
-    PAUSED = "paused"
-    STOPPED = "stopped"
-    FAILED = "failed"
-
-
-@dataclass(frozen=True)
-class Service:
-    name: str
-    state: ServiceState
-    reason: str | None
-    since: float
-    port: int | None
 
 
 @dataclass(frozen=True)
@@ -414,25 +371,3 @@ class Offer:
     standing_groups: tuple[str, ...]
     configured: tuple[str, ...] = ()
     """The integrations that the settings name, but for plain commands. The default is first."""
-
-
-@dataclass(frozen=True)
-class Changes:
-    """Untrusted."""
-
-    files: str
-    """As `git diff --stat` lists them. Empty if nothing has changed."""
-    patch: str
-    """Its first MiB."""
-
-
-@dataclass(frozen=True)
-class Undone:
-    task: int
-    summary: str
-    files: str
-    """Those that were restored, as `git diff --stat` lists them. Untrusted."""
-    ref: str
-    """In the clone. It holds the files and the commits as they were until now."""
-    was_pushed: bool = False
-    """So the branch kept its history, and a new commit takes the work back."""

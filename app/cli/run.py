@@ -16,9 +16,10 @@ from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.app.runs.commands import RunRequest
 from crewline.app.terminal import inert
-from crewline.runner.commands import GetGroup, ShowChanges, StopGroup
+from crewline.runner.commands import GetGroup, StopGroup
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import UserError
+from crewline.runner.history.commands import ShowChanges
 from crewline.runner.tasks.commands import ListTasks
 
 INTERRUPTED = 130

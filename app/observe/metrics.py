@@ -12,10 +12,11 @@ from prometheus_client.registry import Collector
 from crewline.app.observe.tally import BOUNDS, TALLY, Durations
 from crewline.app.service import Service
 from crewline.bot.commands.order import Parts
-from crewline.runner.commands import ListServices
+from crewline.runner.jobs.commands import ListServices
+from crewline.runner.jobs.values import ServiceState
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.storage import Reader
-from crewline.runner.values import Activity, ServiceState
+from crewline.runner.values import Activity
 
 _HISTOGRAMS = {
     "task_started": ("task_wait_seconds", "From a task's admission to each receipt by its agent."),

@@ -16,9 +16,9 @@ from crewline.runner.commands import (
     RestartAgent,
     StartAgent,
     StartGroup,
-    UndoTask,
 )
 from crewline.runner.errors import UserError
+from crewline.runner.history.commands import UndoTask
 from crewline.runner.tasks.commands import RetryTask
 from crewline.runner.values import Activity, Agent, Group, Started, TaskState
 

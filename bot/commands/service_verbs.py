@@ -4,14 +4,14 @@ from crewline.bot.commands.forms import ACTION
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.verbs import verb
 from crewline.bot.github import Thread
-from crewline.runner.commands import (
+from crewline.runner.jobs.commands import (
     ListServices,
     ReadServiceLog,
     RestartService,
     StartService,
     StopService,
 )
-from crewline.runner.values import ServiceState
+from crewline.runner.jobs.values import ServiceState
 
 _LOG_LINES = 40
 _STATES = {

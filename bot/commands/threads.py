@@ -16,8 +16,9 @@ from crewline.bot.github import GitHub, Repository, Thread, User
 from crewline.bot.intake import Happening, IssueFacts, Kind
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.settings import GitHubSettings
-from crewline.runner.commands import EndGroup, ListGroups, OpenGroup, ReopenGroup
+from crewline.runner.commands import ListGroups, OpenGroup
 from crewline.runner.errors import NotFound
+from crewline.runner.history.commands import EndGroup, ReopenGroup
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Schema
 

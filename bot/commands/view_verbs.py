@@ -6,7 +6,8 @@ from crewline.bot.commands import agents
 from crewline.bot.commands.order import Order
 from crewline.bot.commands.verbs import verb
 from crewline.bot.publish.wording import NO_AGENT
-from crewline.runner.commands import ListPastAgents, ReadScreen, ShowChanges
+from crewline.runner.commands import ListPastAgents, ReadScreen
+from crewline.runner.history.commands import ShowChanges
 from crewline.runner.values import Usage
 
 _PATCH_CHARACTERS = 30_000

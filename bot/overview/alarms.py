@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Repository, Thread
-from crewline.runner.values import Service, ServiceState
+from crewline.runner.jobs.values import Service, ServiceState
 
 
 class Alarms:

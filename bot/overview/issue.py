@@ -14,13 +14,15 @@ from crewline.bot.overview.alarms import Alarms
 from crewline.bot.overview.notes import Note
 from crewline.bot.overview.rendering import Entry, Page, Picture
 from crewline.bot.publish.pacer import Priority
-from crewline.runner.commands import GetGroup, ListGroups, ListServices
+from crewline.runner.commands import GetGroup, ListGroups
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
+from crewline.runner.jobs.commands import ListServices
+from crewline.runner.jobs.values import Service
 from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.storage import Schema
-from crewline.runner.values import Group, Service
+from crewline.runner.values import Group
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,9 @@ from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.subtasks import are_awaited
 from crewline.runner.commands import PERSON
 from crewline.runner.decisions.values import Decision
+from crewline.runner.jobs.values import Service, ServiceState
 from crewline.runner.pausing.commands import Pause
-from crewline.runner.values import Cause, Group, Service, ServiceState, Task, TaskState
+from crewline.runner.values import Cause, Group, Task, TaskState
 
 TITLE = "Crewline overview"
 HEARTBEAT_SECONDS = 1800

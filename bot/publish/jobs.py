@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crewline.bot.publish import wording
 from crewline.bot.publish.filter import OutputFilter
-from crewline.runner.values import Job
+from crewline.runner.jobs.values import Job
 
 WAITING = "⏳ **Waiting for a job**"
 _SHOWN = 3

@@ -127,11 +127,6 @@ Findings = Annotated[tuple[Finding, ...], Field(max_length=MAX_FINDINGS)]
 _LIST = TypeAdapter(tuple[Finding, ...])
 
 
-def write_findings(findings: tuple[Finding, ...]) -> str:
-    """What `crewline review --json` prints."""
-    return _LIST.dump_json(findings, indent=2).decode()
-
-
 def read_findings(text: str | bytes) -> tuple[Finding, ...]:
     try:
         return _LIST.validate_json(text)

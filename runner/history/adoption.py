@@ -7,9 +7,10 @@ holds that path. The two groups exchange the names of their folders instead.
 from contextlib import suppress
 from dataclasses import dataclass
 
-from crewline.runner.commands import AdoptGroup, StopGroup
+from crewline.runner.commands import StopGroup
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
+from crewline.runner.history.commands import AdoptGroup
 from crewline.runner.names import branch_of
 from crewline.runner.pool import roster, views
 from crewline.runner.pool.agent_commands import AgentCommands

@@ -1,8 +1,9 @@
-"""Reading a workspace's diff a page at a time."""
+"""What can be asked about a clone over time: its changes, an undo, and its end."""
 
 from dataclasses import dataclass
 
 from crewline.runner.commands import Command
+from crewline.runner.values import Agent
 
 FILES_IN_PAGE = 30
 LINES_OF_EACH = 200
@@ -52,3 +53,74 @@ class ReadDiff(Command[DiffPage]):
     old_path: str | None = None
     """That file's earlier name, if it was renamed."""
     page: int = 1
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Untrusted."""
+
+    files: str
+    """As `git diff --stat` lists them. Empty if nothing has changed."""
+    patch: str
+    """Its first MiB."""
+
+
+@dataclass(frozen=True)
+class Undone:
+    task: int
+    summary: str
+    files: str
+    """Those that were restored, as `git diff --stat` lists them. Untrusted."""
+    ref: str
+    """In the clone. It holds the files and the commits as they were until now."""
+    was_pushed: bool = False
+    """So the branch kept its history, and a new commit takes the work back."""
+
+
+@dataclass(frozen=True)
+class ShowChanges(Command[Changes]):
+    """Compare a group's clone, committed or not, with where its work began."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class UndoTask(Command[Undone]):
+    """Put a group's clone back to before its last task that has not been undone."""
+
+    group: str
+    key: str | None = None
+    """Using a key again undoes nothing more."""
+
+
+@dataclass(frozen=True)
+class EndGroup(Command[None]):
+    """Stop a group's agents, and free its clone after `limits.ended_days`."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class ReopenGroup(Command[None]):
+    """Take `EndGroup` back. Its agents resume their sessions when they have a message."""
+
+    group: str
+
+
+@dataclass(frozen=True)
+class AdoptGroup(Command[Agent]):
+    """Make a side group's lead, with its session and clone, that of its parent. Safe to repeat.
+
+    The parent must have no open task. Its own lead and workspace go to the side group.
+    """
+
+    group: str
+
+
+@dataclass(frozen=True)
+class ShelveGroup(Command[None]):
+    """End a side group for good. Its clone is freed at once, unless it holds unsaved work."""
+
+    group: str
+    commit: str | None = None
+    """One that was collected from it. The mirror keeps it as `refs/crewline/kept/<group>`."""

@@ -5,10 +5,11 @@ import logging
 import time
 from typing import NoReturn
 
-from crewline.runner.commands import EndGroup, ReopenGroup, ShelveGroup, StopGroup
+from crewline.runner.commands import StopGroup
 from crewline.runner.decisions.inbox import end_standing_leave, open_decisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
+from crewline.runner.history.commands import EndGroup, ReopenGroup, ShelveGroup
 from crewline.runner.pool import families, roster
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers

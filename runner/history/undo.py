@@ -3,15 +3,14 @@
 import asyncio
 from dataclasses import dataclass
 
-from crewline.runner.commands import ShowChanges, UndoTask
 from crewline.runner.errors import UserError
+from crewline.runner.history.commands import Changes, ShowChanges, Undone, UndoTask
 from crewline.runner.history.snapshots import Snapshots
 from crewline.runner.history.work_tree import WorkTree
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Row, Schema
 from crewline.runner.tasks import ledger
-from crewline.runner.values import Changes, Undone
 from crewline.runner.workspaces.git import GitError
 
 SCHEMA = Schema(

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.runner.errors import UserError
+from crewline.runner.history.commands import Changes
 from crewline.runner.sandbox import Confinement, Sandbox
-from crewline.runner.values import Changes
 from crewline.runner.workspaces.git import GitError, environment, output
 from crewline.runner.workspaces.unpushed import shed_ignored
 

@@ -4,11 +4,12 @@ import asyncio
 import time
 from dataclasses import dataclass, replace
 
-from crewline.runner.commands import GetJob, ListJobs, StartJob, StopJob
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.events import JobChanged
 from crewline.runner.jobs import table
+from crewline.runner.jobs.commands import GetJob, ListJobs, StartJob, StopJob
 from crewline.runner.jobs.supervised import Supervised
+from crewline.runner.jobs.values import Job
 from crewline.runner.jobs.watchers import Watchers
 from crewline.runner.logins import Account
 from crewline.runner.messages.envelope import check_text
@@ -19,7 +20,6 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Wanted
 from crewline.runner.sandbox import Confinement
 from crewline.runner.storage import Reader
-from crewline.runner.values import Job
 
 MAX_COMMAND_CHARACTERS = 10_000
 MOST_RUNNING = 8

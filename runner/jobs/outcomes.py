@@ -1,10 +1,10 @@
 """What an agent is told of a job that has ended."""
 
 from crewline.runner.jobs import table
+from crewline.runner.jobs.values import Job, JobState
 from crewline.runner.phrases import quoted
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Reader, Row, Transaction
-from crewline.runner.values import Job, JobState
 
 _LOG_LINES = 40
 _QUOTED_CHARACTERS = 4000

@@ -7,22 +7,22 @@ import re
 import time
 from contextlib import suppress
 
-from crewline.runner.commands import (
+from crewline.runner.errors import NotFound
+from crewline.runner.jobs import logs, service_table
+from crewline.runner.jobs.commands import (
     ListServices,
     ReadServiceLog,
     RestartService,
     StartService,
     StopService,
 )
-from crewline.runner.errors import NotFound
-from crewline.runner.jobs import logs, service_table
 from crewline.runner.jobs.service_watch import ServiceWatch
+from crewline.runner.jobs.values import Service, ServiceState
 from crewline.runner.jobs.watchers import Watchers
 from crewline.runner.names import unknown
 from crewline.runner.pool.drivers import SETTLE_SECONDS
 from crewline.runner.pool.parts import Parts
 from crewline.runner.settings import ServiceSettings
-from crewline.runner.values import Service, ServiceState
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 _SHORTEST_SECRET = 8

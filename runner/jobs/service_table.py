@@ -2,9 +2,9 @@
 
 import time
 
+from crewline.runner.jobs.values import Service, ServiceState
 from crewline.runner.settings import ServiceSettings
 from crewline.runner.storage import Reader, Row, Schema, Transaction
-from crewline.runner.values import Service, ServiceState
 
 SCHEMA = Schema(
     "services",

@@ -10,13 +10,13 @@ from crewline.runner.clocks import clock_gap
 from crewline.runner.errors import UserError
 from crewline.runner.jobs import health, service_launch, service_table
 from crewline.runner.jobs.supervised import Supervised
+from crewline.runner.jobs.values import ServiceState
 from crewline.runner.network.visitors import Visitor
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.steps import MOST_CRASHES
 from crewline.runner.sandbox import serve_inlet
 from crewline.runner.settings import ServiceSettings
 from crewline.runner.storage import Row
-from crewline.runner.values import ServiceState
 
 MOST_FAILED_CHECKS = 3
 _FIRST_CHECK_SECONDS = 0.1

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from crewline.runner.errors import NotFound
 from crewline.runner.jobs import logs
+from crewline.runner.jobs.values import Job, JobState
 from crewline.runner.places import Places
 from crewline.runner.storage import Reader, Row, Schema
-from crewline.runner.values import Group, Job, JobState
+from crewline.runner.values import Group
 
 SCHEMA = Schema(
     "jobs",

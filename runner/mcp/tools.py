@@ -11,15 +11,13 @@ from crewline.runner.commands import (
     Command,
     GetAgent,
     GetGroup,
-    GetJob,
     HandOver,
     ListGroups,
     ReportProgress,
     SendMessage,
-    StartJob,
-    StopJob,
 )
 from crewline.runner.decisions.commands import AskQuestion
+from crewline.runner.jobs.commands import GetJob, StartJob, StopJob
 from crewline.runner.mcp import views
 from crewline.runner.mcp.guard import Operator
 from crewline.runner.offers import Asker

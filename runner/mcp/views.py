@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from crewline.runner.jobs.values import Job
 from crewline.runner.subtasks.values import Awaited, Subtask
-from crewline.runner.values import Agent, AgentDetail, Group, Job, Progress, Sent, TaskState
+from crewline.runner.values import Agent, AgentDetail, Group, Progress, Sent, TaskState
 
 View = dict[str, Any]
 

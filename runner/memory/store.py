@@ -243,15 +243,6 @@ async def read(db: Reader, id: str, within: Collection[str] | None) -> Account:
     raise NotFound("There is no account with that id. A search shows the ids.")
 
 
-async def unsummarised(db: Reader, limit: int = -1) -> list[Account]:
-    """Those that have no summary or a stale one, oldest first."""
-    rows = await db.all(
-        "SELECT * FROM memory_accounts WHERE summarised IS NOT fingerprint ORDER BY number LIMIT ?",
-        (limit,),
-    )
-    return list(map(account_from, rows))
-
-
 def account_from(row: Row) -> Account:
     return Account(
         *(row["id"], row["audience"], row["group_id"], row["title"], row["body"]),

@@ -16,6 +16,8 @@ from crewline.app.web.forms import MAX_BODY_BYTES
 from crewline.runner import commands
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.events import GroupChanged
+from crewline.runner.history import commands as history
+from crewline.runner.jobs import commands as jobs
 from tests.app.team import running_team
 from tests.support.transcripts import called, plant
 from tests.support.waiting import eventually
@@ -69,13 +71,13 @@ def api(tmp_path_factory):
 def test_every_command_that_a_person_may_use_is_an_operation():
     defined = {
         kind
-        for module in (commands, edits)
+        for module in (commands, edits, history, jobs)
         for _, kind in inspect.getmembers(module, inspect.isclass)
         if commands.Command in kind.__mro__[1:]
     }
-    defined -= {commands.EndGroup, commands.ReopenGroup, commands.GetOffer, commands.ListPastAgents}
-    defined -= {commands.AdoptGroup, commands.ShelveGroup}  # Steps of a race.
-    assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver, commands.StartJob}
+    defined -= {history.EndGroup, history.ReopenGroup, commands.GetOffer, commands.ListPastAgents}
+    defined -= {history.AdoptGroup, history.ShelveGroup}  # Steps of a race.
+    assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver, jobs.StartJob}
 
 
 async def test_every_operation_answers_as_it_is_documented(api):
@@ -207,7 +209,7 @@ async def test_every_operation_answers_as_it_is_documented(api):
         (b"{", "not valid JSON"),
         (b"[]", "a JSON object"),
         (b"null", "a JSON object"),
-        (b"[" * 5000, "not valid JSON"),
+        (b"[" * 5000, "nested more than"),
         (b'{"text": "\xff"}', "UTF-8"),
         (rb'{"text": "\ud800"}', "not valid JSON"),
         (b'{"text": 1}', "`text`"),
@@ -226,7 +228,8 @@ async def test_every_operation_answers_as_it_is_documented(api):
 )
 def test_a_bad_body_names_its_fault_and_changes_nothing(api, body, cause):
     before = api("GET", MESSAGES)
-    assert cause in api("POST", MESSAGES, content=body, status=400)["error"]
+    status = 413 if cause == "nested more than" else 400
+    assert cause in api("POST", MESSAGES, content=body, status=status)["error"]
     assert len(api("GET", MESSAGES)) == len(before)
 
 

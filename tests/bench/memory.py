@@ -20,6 +20,7 @@ from crewline.runner.memory.selection import Wish, select
 from crewline.runner.memory.values import MAX_SUMMARY_BYTES
 from crewline.runner.storage import Database
 from tests.runner.memory import labelled
+from tests.runner.memory.accounts import unsummarised
 
 from .figures import Row, duration, timing_row
 from .memory_corpus import Corpus
@@ -46,7 +47,7 @@ async def measure(folder):
                 drafts = [corpus.draft(AUDIENCE, n) for n in range(start, start + BATCH)]
                 async with db.write() as tx:
                     await store.put_checked(tx, drafts)
-                    for account in await store.unsummarised(tx):
+                    for account in await unsummarised(tx):
                         summary = account.body[:MAX_SUMMARY_BYTES]
                         await store.put_summary(tx, account.id, account.fingerprint, summary)
             stored = size

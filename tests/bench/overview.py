@@ -11,7 +11,8 @@ from statistics import median
 from crewline.bot.overview.rendering import Entry, Picture, render
 from crewline.bot.publish import OutputFilter
 from crewline.runner.decisions.values import Decision
-from crewline.runner.values import Activity, Agent, Group, Service, ServiceState, Task, TaskState
+from crewline.runner.jobs.values import Service, ServiceState
+from crewline.runner.values import Activity, Agent, Group, Task, TaskState
 
 from .figures import Row, duration, timed, timing_row
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from crewline.runner import commands
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound
+from crewline.runner.jobs.commands import ListServices
 from crewline.runner.offers import Offers
 from crewline.runner.owners import Owners
 from crewline.runner.spending.commands import CheckHeadroom
@@ -43,7 +44,7 @@ class MemoryRunner:
                 return self.no_headroom
             case commands.GetOffer():
                 return Offer((), ("claude-code", "codex"), ())
-            case commands.ListServices() | commands.ListPastAgents() | ListDecisions():
+            case ListServices() | commands.ListPastAgents() | ListDecisions():
                 return ()
             case commands.ListGroups():
                 return tuple(map(self._group, self.titles))

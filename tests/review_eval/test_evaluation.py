@@ -1,10 +1,12 @@
+import json
 import os
 import subprocess
 import sys
+from dataclasses import asdict
 
 import pytest
 
-from crewline.bot.review.findings import Severity, write_findings
+from crewline.bot.review.findings import Severity
 from crewline.runner.errors import UserError
 from tests.bot.review.history import finding
 
@@ -55,7 +57,7 @@ def test_a_witness_bears_its_label_out(name, tmp_path):
 
 async def test_the_runner_scores_what_is_printed_and_never_a_failed_review(tmp_path, capsys):
     cases = [CASES["python-page-count"], CASES["python-clean-chunks"]]
-    (tmp_path / "answer").write_text(write_findings((finding("paging.py", 6),)))
+    (tmp_path / "answer").write_text(json.dumps([asdict(finding("paging.py", 6))]))
     program, env = tmp_path / "crewline", {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
 
     async def run(name, script):

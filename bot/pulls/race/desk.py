@@ -18,8 +18,9 @@ from crewline.bot.pulls.race.values import Ending, Entrant, Race, Stage
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Proposal, Shipment
 from crewline.bot.pulls.values import Stage as Shipping
-from crewline.runner.commands import AdoptGroup, GetGroup, GetOffer, OpenGroup, SubmitTask
+from crewline.runner.commands import GetGroup, GetOffer, OpenGroup, SubmitTask
 from crewline.runner.errors import UserError
+from crewline.runner.history.commands import AdoptGroup
 from crewline.runner.shipping.commands import FetchCommits
 from crewline.runner.skills import skill_text
 from crewline.runner.tasks.commands import ExplainRole

@@ -9,9 +9,10 @@ from crewline.bot.plugins import Crew
 from crewline.bot.pulls.race import board, store
 from crewline.bot.pulls.race.lane import Lane
 from crewline.bot.pulls.race.values import Race, Stage
-from crewline.runner.commands import ShelveGroup, StopGroup
+from crewline.runner.commands import StopGroup
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import Event
+from crewline.runner.history.commands import ShelveGroup
 from crewline.runner.shipping.commands import CollectCommits
 
 

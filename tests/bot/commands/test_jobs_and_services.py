@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from crewline.runner.commands import GetJob, ListJobs
+from crewline.runner.jobs.commands import GetJob, ListJobs
 from crewline.runner.places import Places
 from crewline.runner.service import end_all_runs, open_runner
 from crewline.runner.settings import RunnerSettings

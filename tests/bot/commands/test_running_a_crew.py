@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from crewline.runner.commands import GetGroup, LeaveGroup, ListGroups, UndoTask
+from crewline.runner.commands import GetGroup, LeaveGroup, ListGroups
+from crewline.runner.history.commands import UndoTask
 from crewline.runner.places import Places
 from crewline.runner.service import end_all_runs, open_runner
 from crewline.runner.settings import RunnerSettings

@@ -10,17 +10,8 @@ from crewline.bot.overview.ticks import ticks_in
 from crewline.bot.publish import OutputFilter, boxes, dashboard
 from crewline.bot.publish.boxes import Box
 from crewline.runner.decisions.values import Decision
-from crewline.runner.values import (
-    Activity,
-    Agent,
-    Cause,
-    Group,
-    Service,
-    ServiceState,
-    Task,
-    TaskState,
-    Usage,
-)
+from crewline.runner.jobs.values import Service, ServiceState
+from crewline.runner.values import Activity, Agent, Cause, Group, Task, TaskState, Usage
 
 NOW = 1_800_000_000
 OUTPUT = OutputFilter(frozenset, [])

@@ -1,9 +1,9 @@
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pytest
 
-from crewline.bot.review.findings import Findings, Severity, read_findings, write_findings
+from crewline.bot.review.findings import Findings, Severity, read_findings
 from crewline.bot.review.scope import Decisions, Verdict
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
@@ -30,7 +30,9 @@ def report(**arguments):
 def test_a_finding_as_models_write_it_equals_a_clean_one():
     untidy = {"line": "7", "end_line": 7, "side": None, "severity": " Major", "claim": "Wrong.\r\n"}
     (found,) = report(findings=[GOOD | untidy | {"suggestion": "", "reproducer": None}]).findings
-    assert (found,) == read_findings(json.dumps([GOOD])) == read_findings(write_findings((found,)))
+    assert (
+        (found,) == read_findings(json.dumps([GOOD])) == read_findings(json.dumps([asdict(found)]))
+    )
     assert found.severity is Severity.MAJOR
     (decision,) = report(decisions=[{"path": "./", "verdict": "review", "reason": None}]).decisions
     assert (decision.verdict, decision.reason) == (Verdict.REVIEW, "")

@@ -6,16 +6,14 @@ from crewline.runner.commands import (
     CancelTask,
     ChangeLead,
     GetGroup,
-    GetJob,
-    ListJobs,
     ListMessages,
     SendMessage,
     StopAgent,
-    StopJob,
 )
 from crewline.runner.errors import NotFound
 from crewline.runner.events import TaskEnded, TaskWaits
 from crewline.runner.jobs import keeper, logs
+from crewline.runner.jobs.commands import GetJob, ListJobs, StopJob
 from crewline.runner.pool import roster
 from crewline.runner.service import end_all_runs
 from tests.support.pool import API_KEY

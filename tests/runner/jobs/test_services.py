@@ -5,14 +5,14 @@ import urllib.request
 
 import pytest
 
-from crewline.runner.commands import (
+from crewline.runner.errors import NotFound
+from crewline.runner.jobs.commands import (
     ListServices,
     ReadServiceLog,
     RestartService,
     StartService,
     StopService,
 )
-from crewline.runner.errors import NotFound
 from crewline.runner.sandbox import PYTHON
 from tests.support.waiting import eventually
 

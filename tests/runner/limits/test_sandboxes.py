@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from crewline.runner.commands import GetJob
+from crewline.runner.jobs.commands import GetJob
 from crewline.runner.limits.usage import Usage
 from crewline.runner.pool import process
 from crewline.runner.sandbox import PYTHON, Confinement, Launch, Sandbox

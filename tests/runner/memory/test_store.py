@@ -11,6 +11,7 @@ from crewline.runner.memory.search import search
 from crewline.runner.memory.values import Audiences, Draft, MemoryFile
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.values import Checkout
+from tests.runner.memory.accounts import unsummarised
 
 DRAFT = Draft("a", "g", "Tests", "# Rules\n- Never mock it.\n- Freeze time.", ("Testing",), (1,))
 
@@ -18,7 +19,7 @@ DRAFT = Draft("a", "g", "Tests", "# Rules\n- Never mock it.\n- Freeze time.", ("
 async def test_a_summary_lasts_as_long_as_what_it_summarises(db):
     async with db.write() as tx:
         first = await store.put_account(tx, DRAFT, revision=0)
-        assert await store.unsummarised(tx) == [first]
+        assert await unsummarised(tx) == [first]
         with pytest.raises(TooLarge):
             await store.put_summary(tx, first.id, first.fingerprint, "é" * 513)
         assert await store.put_summary(tx, first.id, first.fingerprint, "Short.")

@@ -2,18 +2,12 @@ import json
 
 import pytest
 
-from crewline.runner.commands import (
-    EndGroup,
-    ListGroups,
-    OpenGroup,
-    ReopenGroup,
-    StopGroup,
-    SubmitTask,
-)
+from crewline.runner.commands import ListGroups, OpenGroup, StopGroup, SubmitTask
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.decisions.requests import read_request
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import DecisionOpened, DecisionSettled
+from crewline.runner.history.commands import EndGroup, ReopenGroup
 from tests.support.waiting import eventually
 
 

@@ -3,17 +3,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from crewline.runner.commands import (
-    Command,
-    EndGroup,
-    GetGroup,
-    ListGroups,
-    OpenGroup,
-    ReopenGroup,
-    SubmitTask,
-)
+from crewline.runner.commands import Command, GetGroup, ListGroups, OpenGroup, SubmitTask
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import TaskWaits
+from crewline.runner.history.commands import EndGroup, ReopenGroup
 from crewline.runner.offers import OfferedTool
 from crewline.runner.subtasks.commands import (
     CancelSubtask,
