@@ -13,17 +13,21 @@ import pytest
 
 from .namespace import start_offline
 
-KEPT = "OFFLINE_KEPT"
-"""The variable that names a folder which outlasts a test. Its tests run one at a time."""
+kept = None
+"""In the namespace, a folder that outlasts a test. Its tests run one at a time."""
 
+_KEPT = pytest.StashKey[str]()
 _SERVER = pytest.StashKey[subprocess.Popen]()
 
 
 def pytest_addoption(parser):
     parser.addoption("--in-namespace", action="store_true", help="set by the `offline` marker")
+    parser.addoption("--kept", type=Path, help="set by the `offline` marker")
 
 
 def pytest_configure(config):
+    global kept
+    kept = config.getoption("--kept")
     config.addinivalue_line(
         "markers", "offline: run in a loopback-only network namespace with a clean environment"
     )
@@ -56,6 +60,7 @@ class OfflineTest(pytest.Item):
             inner = ["-q", "-p", "no:cacheprovider", "--in-namespace"]
             inner += [f"--basetemp={folder}/tmp", f"--junitxml={report}", self.nodeid]
             server = _server(self.config)
+            inner.append(f"--kept={self.config.stash[_KEPT]}")
             print(json.dumps([folder, inner]), file=server.stdin, flush=True)
             status = server.stdout.readline()
             if not status:
@@ -70,10 +75,10 @@ def _server(config):
     """This process's own, which is started for its first offline test."""
     if _SERVER not in config.stash or config.stash[_SERVER].poll() is not None:
         started = ExitStack()
-        kept = started.enter_context(tempfile.TemporaryDirectory(prefix="kept-", dir="/tmp"))
+        config.stash[_KEPT] = started.enter_context(tempfile.TemporaryDirectory(prefix="kept-"))
         starting = start_offline(
             [sys.executable, "-P", Path(__file__).with_name("offline_server.py")],
-            env={"CI": os.environ.get("CI", ""), KEPT: kept},
+            env={"CI": os.environ.get("CI", "")},
             cwd=config.rootpath,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -1,16 +1,14 @@
 """One real CLI under the real runner, at work on a hostile branch, with a scripted model."""
 
 import json
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 from crewline.runner.commands import GetMessage, SendMessage
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.pool.steps import Patience
 from crewline.runner.values import Checkout, Remote, Secrets
-from tests.support.offline import KEPT
+from tests.support import offline
 from tests.support.pool import Pool
 from tests.support.waiting import eventually
 
@@ -41,7 +39,7 @@ class Rig(Pool):
             made.mkdir()
         # Copilot unpacks 235 MB on its first run in a home, so each test hands that to the next.
         self._caches = self.places.state / "caches"
-        self._kept = Path(os.environ.get(KEPT, folder), "caches")
+        self._kept = (offline.kept or folder) / "caches"
         _move(self._kept, self._caches)
 
     async def discard(self):
