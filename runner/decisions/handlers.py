@@ -11,7 +11,7 @@ from crewline.runner.errors import NotFound, UserError
 from crewline.runner.messages import timeline
 from crewline.runner.messages.envelope import check_text
 from crewline.runner.network import handlers as hosts
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
@@ -140,7 +140,7 @@ class DecisionCommands:
             await self.parts.ledger.forgo_sequel(tx, decision.group)
             return
         settings, group, agent = self.parts.settings, decision.group, decision.agent
-        planning = decision.kind == "plan" or await roster.is_planning(tx, agent)
+        planning = decision.kind == "plan" or await backlog.is_planning(tx, agent)
         approved = (decision.kind, decision.state) == ("plan", "allowed")
         revise, text = planning and not approved, self._outcome_text(decision)
         doing = "Revise the plan" if decision.kind == "plan" else "Go on with your answer"

@@ -13,7 +13,7 @@ from crewline.runner.jobs.values import Job
 from crewline.runner.jobs.watchers import Watchers
 from crewline.runner.logins import Account
 from crewline.runner.messages.envelope import check_text
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import SETTLE_SECONDS, Drivers
 from crewline.runner.pool.launcher import job_confinement
 from crewline.runner.pool.parts import Parts
@@ -43,7 +43,7 @@ class JobCommands:
         worksites = parts.launcher.worksites
         async with parts.db.write() as tx:
             member, run = await _at_work(tx, agent)
-            work = run.paste and await roster.next_work(tx, agent, only=run.paste.delivery)
+            work = run.paste and await backlog.next_work(tx, agent, only=run.paste.delivery)
             if run.paste and not work:
                 raise UserError("What you were working on has been cancelled.")
             task = work.task if work else None

@@ -8,7 +8,7 @@ from crewline.runner.memory import audiences, ranking, store
 from crewline.runner.memory.search import search
 from crewline.runner.memory.values import NOTE, Account, Hit
 from crewline.runner.offers import Answer, Asker, OfferedTool
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.parts import Parts
 
 _CAUTION = (
@@ -94,7 +94,7 @@ class MemoryTools:
         run = (await roster.live_runs(db, asker.agent)).get(asker.agent)
         # Just after a paste it may not be on record, but it is still the head of the queue.
         pasted = run.paste.delivery if run and run.paste else None
-        work = await roster.next_work(db, asker.agent, only=pasted)
+        work = await backlog.next_work(db, asker.agent, only=pasted)
         task = work.task if work else None
         if task is None:
             [[task]] = await db.all(

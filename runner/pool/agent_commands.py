@@ -21,7 +21,7 @@ from crewline.runner.events import AgentChanged
 from crewline.runner.integrations import KINDS
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import check_text, pasteable
-from crewline.runner.pool import families, roster, views
+from crewline.runner.pool import backlog, families, roster, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
@@ -82,7 +82,7 @@ class AgentCommands:
             run = (await roster.live_runs(tx, agent)).get(agent)
             if run is None:
                 raise UserError(f"`{agent}` is not running, so there is nothing to interrupt.")
-            work = run.paste and await roster.next_work(tx, agent, only=run.paste.delivery)
+            work = run.paste and await backlog.next_work(tx, agent, only=run.paste.delivery)
             if work and work.task:
                 await self.parts.ledger.end(tx, work.task, TaskState.CANCELLED)
             elif work:

@@ -8,7 +8,7 @@ from crewline.runner.integrations import hook
 from crewline.runner.integrations.base import Integration
 from crewline.runner.memory.injection import notes_for
 from crewline.runner.messages.envelope import seal
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog
 from crewline.runner.pool.brief import brief_for
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Run, Work
@@ -66,7 +66,7 @@ class Courier:
         in_a_turn = run.busy and run.interrupted_at is None
         if kind.mid_turn_event and in_a_turn and (run.paste is None or run.paste.received):
             besides = run.paste.delivery if run.paste else 0
-            work = await roster.next_work(self._parts.db, self._agent, besides)
+            work = await backlog.next_work(self._parts.db, self._agent, besides)
         if work and (work.task or work.reminder or len(work.text) > MID_TURN_CHARACTERS):
             work = None  # It needs a turn of its own, and those behind it keep their order.
         if (tag := work.tag if work else None) == self._offered:

@@ -15,7 +15,7 @@ from crewline.runner.clocks import clock_gap
 from crewline.runner.errors import SetUpFailed, UserError
 from crewline.runner.history import snapshots
 from crewline.runner.integrations.base import TOOLS_LISTED
-from crewline.runner.pool import exposure, roster
+from crewline.runner.pool import backlog, exposure, roster
 from crewline.runner.pool.courier import Courier
 from crewline.runner.pool.fates import Fail
 from crewline.runner.pool.parts import Parts
@@ -241,7 +241,7 @@ class Driver:
         self._errand = asyncio.create_task(errand)
         try:
             db, delivery = self._parts.db, work.delivery
-            if self._woken.is_set() and not await roster.next_work(db, self._agent, only=delivery):
+            if self._woken.is_set() and not await backlog.next_work(db, self._agent, only=delivery):
                 self._errand.cancel()
             with pulse.allowing(math.inf):  # A clone or a set-up command has limits of its own.
                 await self._errand

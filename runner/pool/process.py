@@ -20,7 +20,7 @@ from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
 from crewline.runner.messages.deliveries import OPEN
-from crewline.runner.pool import bells, exposure, roster
+from crewline.runner.pool import backlog, bells, exposure, roster
 from crewline.runner.pool.folders import MAX_RECORD_BYTES, MAX_SPOOL_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
@@ -265,7 +265,7 @@ class Process:
                 if pane
                 else file_holds(self._folders.spool, spool, tag, run.spool_offset)
             ):
-                return await roster.next_work(db, self._agent, only=delivery)
+                return await backlog.next_work(db, self._agent, only=delivery)
         return None
 
     async def _fit_for_workspace(self, member: Member) -> Member:

@@ -19,7 +19,7 @@ from crewline.runner.integrations.signals import (
 )
 from crewline.runner.memory import injection
 from crewline.runner.messages import deliveries
-from crewline.runner.pool import fates, roster, views
+from crewline.runner.pool import backlog, fates, roster, views
 from crewline.runner.pool.fates import Again, Done, Fail, Fate, Keep
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Wanted, Work
@@ -182,7 +182,7 @@ class Recorder:
     async def _rests_in_pause(self, member: Member) -> tuple[Activity, str | None]:
         pause = self._parts.pause
         async with self._db.write() as tx:
-            has_work = await roster.next_work(tx, self._agent) is not None
+            has_work = await backlog.next_work(tx, self._agent) is not None
             if has_work and pause.is_on:
                 # Only whoever asks during the pause needs to be told of it.
                 since = pause.pauses[0].since
@@ -206,7 +206,7 @@ class Recorder:
                 return await self._received(tx, run, work)
             case Took(tag):
                 besides = run.paste.delivery if run.paste else 0
-                if (work := await roster.next_work(tx, self._agent, besides)) and work.tag == tag:
+                if (work := await backlog.next_work(tx, self._agent, besides)) and work.tag == tag:
                     await roster.note_reading(tx, self._agent, work.hops)
                     await self._settle(tx, work, Done())
             case Asked(prompt):
@@ -306,7 +306,7 @@ class Recorder:
 
     async def _open(self, tx: Transaction, delivery: int) -> Work | None:
         """The delivery's work, unless it has been cancelled meanwhile."""
-        return await roster.next_work(tx, self._agent, only=delivery)
+        return await backlog.next_work(tx, self._agent, only=delivery)
 
 
 async def _requeue(tx: Transaction, work: Work) -> None:

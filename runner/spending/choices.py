@@ -4,7 +4,7 @@ from crewline.runner.commands import ChangeLead
 from crewline.runner.decisions.values import CONTINUE_ON, Decision
 from crewline.runner.errors import UserError
 from crewline.runner.messages import deliveries
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import replace_lead
 from crewline.runner.pool.parts import Parts
@@ -39,7 +39,7 @@ async def carry_out(tx: Transaction, parts: Parts, drivers: Drivers, decision: D
         for [budget] in parked:
             await meter.allow_again(tx, budget)
         tx.on_commit(drivers.wake_all)  # Others may wait for the same budget.
-    elif work := await roster.next_work(tx, agent):
+    elif work := await backlog.next_work(tx, agent):
         if work.task:
             await parts.ledger.end(tx, work.task, TaskState.CANCELLED)
         else:

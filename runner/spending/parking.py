@@ -12,7 +12,7 @@ from crewline.runner.decisions.values import CONTINUE_ON, Kind
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.signals import Failed, Quota
 from crewline.runner.logins import Account
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Wanted, Work
 from crewline.runner.settings import NO_BUDGETS
@@ -58,7 +58,7 @@ class Parking:
         # Left running, the CLI would take the work up again at the reset, unseen.
         await roster.stand_down(tx, self._agent, Wanted.ON_DEMAND)
         await roster.retire_run(tx, self._agent)
-        if not await roster.next_work(tx, self._agent):
+        if not await backlog.next_work(tx, self._agent):
             return
         reset = await meter.quota_reset(tx, member.integration) or resets.reset_in(end.detail, now)
         if reset:  # The account stays at its limit even if this agent is replaced.
@@ -87,7 +87,7 @@ class Parking:
     async def logged_out(self, tx: Transaction, detail: str, remedy: str) -> None:
         member = await roster.member(tx, self._agent)
         is_new = not await self._ongoing(tx, Cause.LOGIN)
-        has_work = await roster.next_work(tx, self._agent)
+        has_work = await backlog.next_work(tx, self._agent)
         offers = await self._offers(tx, member) if is_new and has_work else []
         if offers:
             text = (
@@ -104,7 +104,7 @@ class Parking:
         text = f"{whose} is used up, so the work has stopped.\n\nThe budget is {over.budget}, and"
         text += f" {over.spent} went so far. Going on allows as much as the budget again."
         async with self._parts.db.write() as tx:
-            if await roster.next_work(tx, self._agent) != work:
+            if await backlog.next_work(tx, self._agent) != work:
                 return True
             told = await self._ongoing(tx, Cause.BUDGET)
             if not (told and told["budget"] == over.key):
@@ -121,7 +121,7 @@ class Parking:
             return None
         if work is None:
             async with db.write() as tx:
-                if not await roster.next_work(tx, self._agent):
+                if not await backlog.next_work(tx, self._agent):
                     await self.end(tx, "No work is waiting any more.")
                     await roster.release_hold(tx, self._agent, Cause.USAGE_LIMIT, Cause.BUDGET)
             return now

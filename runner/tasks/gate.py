@@ -6,7 +6,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.group_folder import group_folder
 from crewline.runner.messages.deliveries import OPEN, Rank
 from crewline.runner.owners import Owners
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Work
 from crewline.runner.settings import GroupSettings
@@ -25,8 +25,8 @@ class Gate:
         """What the agent has in hand, or else the head of its queue."""
         db, agent = self._parts.db, self._agent
         if run and run.paste:
-            return await roster.next_work(db, agent, only=run.paste.delivery)
-        while (work := await roster.next_work(db, agent)) and not work.rank & Rank.SET_ASIDE:
+            return await backlog.next_work(db, agent, only=run.paste.delivery)
+        while (work := await backlog.next_work(db, agent)) and not work.rank & Rank.SET_ASIDE:
             if self._parts.owners.serves(work.owner):
                 break
             await self._set_aside(work)

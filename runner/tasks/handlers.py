@@ -6,7 +6,7 @@ from dataclasses import replace
 from crewline.runner.assignments import assign, parse_target
 from crewline.runner.commands import SubmitTask
 from crewline.runner.errors import NotFound, UserError
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.tasks import admission, ledger
@@ -95,7 +95,7 @@ class TaskCommands:
         db = self._parts.db
         if not self._parts.owners.serves(task.owner):
             return unserved(task.owner)
-        member, head = await roster.member(db, task.agent), await roster.next_work(db, task.agent)
+        member, head = await roster.member(db, task.agent), await backlog.next_work(db, task.agent)
         if not member.hold and head and head.task != task.id:
             return "its agent's earlier work"
         own = member.reason if member.activity is Activity.WAITING else None

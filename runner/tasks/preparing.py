@@ -6,7 +6,7 @@ import logging
 from crewline.runner.errors import UserError
 from crewline.runner.messages.envelope import check_text
 from crewline.runner.owners import Dropped, Preparation, Revised
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Work
 from crewline.runner.storage import Transaction
@@ -45,7 +45,7 @@ async def prepare(parts: Parts, agent: str, work: Work) -> None:
 
 async def _seal(tx: Transaction, agent: str, work: Work) -> Preparation | None:
     """From here on nothing joins it, and nothing overtakes it."""
-    if not (fresh := await roster.next_work(tx, agent, only=work.delivery)):
+    if not (fresh := await backlog.next_work(tx, agent, only=work.delivery)):
         return None
     assert fresh.task
     await tx.run("UPDATE deliveries SET rank = 0 WHERE id = ?", (fresh.delivery,))

@@ -22,7 +22,7 @@ from statistics import median
 
 from crewline.runner.commands import CancelTask, OpenGroup, SubmitTask
 from crewline.runner.events import TaskStarted
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog
 from crewline.runner.tasks.schedule import Claim, schedule
 from crewline.runner.workspaces.commands import OpenLocalRepository
 from tests.standins.agent.install import install
@@ -94,7 +94,7 @@ async def _picking(pool):
         samples = []
         for _ in range(1000):
             began = time.perf_counter()
-            work = await roster.next_work(pool.db, task.agent)
+            work = await backlog.next_work(pool.db, task.agent)
             schedule(claims, (), 1, {})
             samples.append(time.perf_counter() - began)
         assert work.task == task.id

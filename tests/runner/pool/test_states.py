@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 from crewline.runner.commands import CancelTask, SendMessage, SubmitTask
 from crewline.runner.events import TaskEnded, TaskQueued
 from crewline.runner.integrations.signals import Answered, Failed, Prompted
-from crewline.runner.pool import roster
+from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.recorder import Ending, Recorder
 from crewline.runner.pool.records import Paste, Run, Session
@@ -63,7 +63,7 @@ class OneAgent(RuleBasedStateMachine):
         return self.wait(self.pool.db.all(ROWS, (self.agent,)))
 
     def head(self):
-        return self.wait(roster.next_work(self.pool.db, self.agent))
+        return self.wait(backlog.next_work(self.pool.db, self.agent))
 
     def hear(self, signal, **how):
         self.run = self.wait(self.record.heard(self.run, [signal], **how))
