@@ -64,6 +64,11 @@ def _said(issue, pattern):
     return [found[0] for reply in issue.replies if (found := re.search(pattern, reply.text))]
 
 
+def _answers(command):
+    """Only at the start of a line. A crash is reported with a screen that shows earlier ones."""
+    return _said(command.comment.issue, f"(?m)^You said: {command.word}")
+
+
 def _pulls(issue):
     closes = re.compile(rf"Closes #{issue.number}\b")
     return [pull for pull in issue.repo.pulls if closes.search(pull.body)]
@@ -72,10 +77,7 @@ def _pulls(issue):
 def _unnamed(issue, commands):
     """Statuses and failures do not name their command. For each: how many are owed, and posted."""
     statuses = sum(each.kind == "status" for each in commands)
-    failed = sum(
-        verdict(each) == {"confused"} and not _said(issue, f"You said: {each.word}")
-        for each in commands
-    )
+    failed = sum(verdict(each) == {"confused"} and not _answers(each) for each in commands)
     return {
         "status": (statuses, len(_said(issue, STATUS))),
         "failure": (failed, len(_said(issue, _FAILURE))),
@@ -88,7 +90,7 @@ def _lost(issue, commands):
         if command.kind in OPERATORS and not verdict(command):
             yield f"{name} has no verdict"
         elif command.kind in set(OPERATORS) - {"status"} and verdict(command) == {"rocket"}:
-            if not _said(issue, f"You said: {command.word}"):
+            if not _answers(command):
                 yield f"{name} has no answer"
             elif command.kind == "pr" and not _is_shipped(issue, command.word):
                 yield f"{name} is in no pull request"
@@ -102,7 +104,7 @@ def _is_shipped(issue, file):
 
 def _doubled(issue, commands):
     for command in commands:
-        if _said(issue, f"You said: {command.word}")[1:] or len(verdict(command)) > 1:
+        if _answers(command)[1:] or len(verdict(command)) > 1:
             yield f"{command.word} in #{issue.number} has two outcomes"
     for kind, (owed, posted) in _unnamed(issue, commands).items():
         yield from [f"A {kind} too many in #{issue.number}"] * (posted - owed)
@@ -119,9 +121,7 @@ def _unauthorised(run):
     )
     for command in run.commands:
         if command.kind not in OPERATORS and (
-            command.comment.bot_reactions
-            or command.word in requests
-            or _said(command.comment.issue, command.word)
+            command.comment.bot_reactions or command.word in requests or _answers(command)
         ):
             yield f"{command.word} ({command.kind}) was acted on"
     for issue in run.issues:
