@@ -135,7 +135,8 @@ class ServiceCommands:
                 while True:
                     changed, row = self._services.changed, await service_table.row_of(db, name)
                     up = row["launched"] == row["asked"] and row["state"] not in _ON_ITS_WAY
-                    up = up or row["state"] == ServiceState.PAUSED
+                    if row["state"] == ServiceState.PAUSED:
+                        up = self._parts.pause.is_on  # Just after a resume, the row lags.
                     if up if row["wanted"] else row["state"] == ServiceState.STOPPED:
                         break
                     await changed.wait()
