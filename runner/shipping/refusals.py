@@ -43,8 +43,8 @@ _REASONS = (
         "The repository is gone, or Crewline can no longer see it.",
     ),
     (
-        r"returned error: 40[13]|authentication failed|could not read username|permission denied"
-        r"|authorization error|hook declined|GH007:",
+        # A 401 is none: the token has lapsed, and a later try gets another.
+        r"returned error: 403|permission denied|authorization error|hook declined|GH007:",
         Refusal.DENIED,
         "Crewline may not push to {branch}. The commits are kept.",
     ),

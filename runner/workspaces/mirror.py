@@ -146,11 +146,13 @@ class Mirror:
         return "\n\n".join(filter(None, sections.values()))
 
     async def _fetch(self, git: Git, checkout: Checkout, network: dict[str, str]) -> Commits:
-        remote = await self.remote()
+        async def fetch(*refspecs: str) -> None:
+            await git.fetch(await self.remote(), *refspecs, network=network)
+
         base_ref = f"refs/heads/{checkout.base}"
         ref = checkout.ref or base_ref
         extra = [] if ref.startswith(("refs/heads/", "refs/tags/")) else [f"+{ref}:{ref}"]
-        await patiently(lambda: git.fetch(remote, *_BRANCHES_AND_TAGS, *extra, network=network))
+        await patiently(lambda: fetch(*_BRANCHES_AND_TAGS, *extra))
         refs = await self.refs()
         base, tip = refs.get(base_ref), refs.get(ref)
         if not ref.startswith("refs/heads/"):
@@ -160,8 +162,7 @@ class Mirror:
         if (commit := checkout.commit) and commit != tip:
             try:
                 if not await self.holds(commit):
-                    pin = f"+{commit}:refs/pinned/{commit}"
-                    await patiently(lambda: git.fetch(remote, pin, network=network))
+                    await patiently(lambda: fetch(f"+{commit}:refs/pinned/{commit}"))
             except GitError as error:
                 raise UserError(
                     f"Commit {commit[:12]} could not be fetched. A force push may have replaced"

@@ -15,7 +15,9 @@ PAUSES: tuple[float, ...] = (0.5, 1, 2, 4, 8, 15, 30, 60)
 _PASSING = re.compile(
     r"(returned error:|HTTP) (429|5\d\d)|empty reply from server|connection reset|early EOF"
     r"|unexpected disconnect|could not resolve host|failed to connect|timed out|too slow"
-    r"|server error|rate limit|dial tcp",
+    r"|server error:? https?:|rate limit|dial tcp"
+    # A token that has lapsed. A later try gets another.
+    r"|could not read username",
     re.IGNORECASE,
 )
 

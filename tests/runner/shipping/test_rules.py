@@ -56,6 +56,7 @@ def test_what_counts_as_a_secret():
         ("!\tabc:refs/heads/x\t[rejected] (stale info)", "moved"),
         ("fatal: repository 'https://example.com/a.git/' not found", "gone"),
         ("fatal: unable to access 'x': The requested URL returned error: 403", "denied"),
+        ("fatal: could not read Username for 'https://a.b': terminal prompts disabled", None),
         ("fatal: unable to access 'x': The requested URL returned error: 502", None),
         ("!\tabc:refs/heads/workflow\t[remote rejected] (Internal Server Error)", None),
     ],

@@ -21,6 +21,9 @@ async def test_a_fetch_outlasts_a_bad_moment_but_not_a_refusal(github, repo, tmp
     github.faults.fail("POST", "/git-upload-pack$", status=503)
     assert (await mirror.update(main)).base == repo.head_of("main")
 
+    github.faults.fail("GET", "/info/refs$", status=401)
+    await mirror.update(main)
+
     for status, tries in ((502, 4), (404, 1)):
         github.faults.clear()
         fault = github.faults.fail("GET", "/info/refs$", status=status, times=ALWAYS)
