@@ -35,7 +35,7 @@ async def view(places: Places, panes: Panes, agent: str) -> AsyncIterator[Path]:
 
 
 async def ttyd_page(places: Places) -> str:
-    import httpx  # Slow to load, and a service without GitHub has no other use for it.
+    import httpx  # Slow to load, and a local pool has no other use for it.
 
     async with ttyd(places.runtime, ["true"]) as socket:
         # There is no TLS on this socket, and loading the certificates is slow.
