@@ -45,7 +45,8 @@ async def test_old_records_go_but_no_reader_misses_one_and_no_comment_runs_again
     await eventually(
         lambda: (
             crewline.query("SELECT count(*) FROM runs WHERE ended_at IS NULL") == [(1,)]
-            and crewline.query("SELECT 1 FROM endings")
+            and crewline.query("SELECT 1 FROM threads WHERE NOT is_open")
+            and not crewline.query("SELECT 1 FROM inbox WHERE outcome IS NULL")
             and not crewline.query("SELECT 1 FROM subtasks WHERE NOT cleared")
             and not crewline.query("SELECT 1 FROM outbox WHERE state = 'pending'")
         )
@@ -55,7 +56,8 @@ async def test_old_records_go_but_no_reader_misses_one_and_no_comment_runs_again
         db.execute("INSERT INTO plugin_feeds VALUES ('slow:on_event:0', 9, '[4]')")
         db.execute("INSERT INTO plugin_feeds VALUES ('slow:on_happening:0', 0, '[]')")
         db.execute("UPDATE memory_overheard SET entry = (SELECT max(id) FROM inbox)")
-        db.execute("UPDATE outbox SET state = 'sent' WHERE form = 'dashboard'")  # A late edit.
+        db.execute("UPDATE inbox SET outcome = 'ignored' WHERE outcome IS NULL")  # A late poll.
+        db.execute("UPDATE outbox SET state = 'sent' WHERE state = 'pending'")  # A late edit.
         db.execute("DELETE FROM poll_feeds")  # So the next start is told of every comment again.
 
     young = await prune_after(crewline, monkeypatch, 89)

@@ -24,6 +24,9 @@ def test_a_conversation(site, visit):
         site.api("POST", f"/agents/{agent}/start")
     for number in range(1, 46):
         site.api("POST", "/groups/chat/messages", text=f"note {number}", to=[echo])
+    # While any is on its way, the page reaches back to it, and so shows more than it has paged.
+    last = "/groups/chat/messages/45"
+    site.until(lambda: site.api("GET", last)["recipients"][0]["state"] == "done")
     page = visit.go("/groups/chat/messages")
     messages, scroller = page.locator(".message"), page.locator("#scroller")
     expect(messages.last).to_be_in_viewport()
