@@ -20,7 +20,7 @@ from crewline.app.mcp_token import operator_token
 from crewline.app.runs.commands import RunRequest
 from crewline.app.runtime.commands import TrafficCommand
 from crewline.app.threads.commands import ListThreads
-from crewline.app.topology import commands, declarations, editor, instructions
+from crewline.app.topology import commands, declarations, editor
 from crewline.app.uptime.commands import GetHealth
 from crewline.app.uptime.watchdog import Watchdog
 from crewline.bot.triggers.timetable import Run, Timetable
@@ -171,6 +171,8 @@ class Service:
                 return declarations.declared(self.config)
         async with self._changing:
             if isinstance(command, commands.InstructionCommand):
+                from crewline.app.topology import instructions  # It loads the sandbox.
+
                 return await asyncio.to_thread(instructions.answer, command, self.config, self.home)
             config, answer = await editor.edit(command, self._saved(), self.home, self.runner)
             # The command has done its part, whatever becomes of the bot.

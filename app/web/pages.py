@@ -5,7 +5,6 @@ import re
 from quart import Blueprint
 from quart.typing import ResponseReturnValue
 
-from crewline.app.logins import account_of
 from crewline.app.service import Service
 from crewline.bot.settings import OperatorSettings
 from crewline.runner.commands import ListGroups
@@ -35,6 +34,8 @@ async def landing(service: Service, wanted: str) -> str:
 
 def is_set_up(service: Service) -> bool:
     """Judged without asking GitHub. The test mention is a courtesy, and not required."""
+    from crewline.app.logins import account_of  # It loads every CLI, which a start can do later.
+
     config, github = service.config, service.config.github
     return bool(
         service.bot
