@@ -3,7 +3,7 @@
 import asyncio
 import importlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from types import ModuleType
@@ -57,6 +57,7 @@ class Service:
         self._address = config.server.host, config.server.port
         self._watch = Watch([home.config_file, *self._instruction_files(config)])
         self._changing = asyncio.Lock()
+        self._changes: set[asyncio.Task[Any]] = set()
         self._bot_openings: asyncio.Queue[asyncio.Future[None]] = asyncio.Queue()
 
     async def execute(self, command: Command[Result]) -> Result:
@@ -96,7 +97,7 @@ class Service:
         if module != commands.__name__:
             return cast(Result, await self.plugins.execute(command))
         # A caller that goes away must not leave the file changed and the runner not.
-        return cast(Result, await asyncio.shield(self._on_config(command)))
+        return cast(Result, await self._see_through(self._on_config(command)))
 
     async def reload(self) -> None:
         """Reread the config, and reopen the bot if its settings changed or it is missing.
@@ -104,7 +105,7 @@ class Service:
         A bad file raises `UserError` and changes nothing. So does a bot that cannot open, such as
         one without its key, except that the service then goes on without a bot.
         """
-        await asyncio.shield(self._reload())
+        await self._see_through(self._reload())
 
     def secrets(self) -> Iterator[str]:
         yield from (self.token(), operator_token(self.home))
@@ -127,6 +128,7 @@ class Service:
             self._timetable = Timetable(db, self.runner, self._start_in_repository)
             self._timetable.follow(self.config.schedules)
             await scope.enter_async_context(self._timetable.running())
+            scope.push_async_callback(self._abandon_changes)
             scope.callback(asyncio.create_task(self._follow_edits()).cancel)
             keeping = keep_house(db, self.runner, lambda: self.config)
             scope.callback(asyncio.create_task(keeping).cancel)
@@ -179,6 +181,17 @@ class Service:
             with suppress(UserError):
                 await self._adopt(config)
             return answer
+
+    async def _see_through(self, change: Coroutine[Any, Any, object]) -> object:
+        self._changes.add(task := asyncio.create_task(change))
+        task.add_done_callback(self._changes.discard)
+        return await asyncio.shield(task)
+
+    async def _abandon_changes(self) -> None:
+        """Before the parts close. The next start reads the file as it stands."""
+        for task in self._changes:
+            task.cancel()
+        await asyncio.gather(*self._changes, return_exceptions=True)
 
     async def _follow_edits(self) -> NoReturn:
         await asyncio.to_thread(renew_schema, self.home)

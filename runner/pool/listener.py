@@ -22,6 +22,7 @@ from crewline.runner.integrations.signals import (
 from crewline.runner.pool.folders import Folders, read_records, read_small_files, spool_name
 from crewline.runner.pool.records import Run
 
+_SURE_SECONDS = 10
 _HOOK_SECONDS = 2
 _SESSION_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 
@@ -56,9 +57,16 @@ def read_status(run: Run, folders: Folders, kind: Integration) -> tuple[Run, lis
         if isinstance(signal, Acted):
             if run.dialog and since > run.dialog_at:
                 return run, [signal]
-        elif run.heard_at < since < time.time() - _HOOK_SECONDS:
+        elif has_fallen_idle(run, since, time.time()):
             return run, [signal]
     return run, []
+
+
+def has_fallen_idle(run: Run, since: float, now: float) -> bool:
+    if since > run.heard_at:
+        return since < now - _HOOK_SECONDS
+    # A hook is heard a little after it fires, so the turn may have been cut in between.
+    return bool(run.paste and run.paste.at < since and run.heard_at < now - _SURE_SECONDS)
 
 
 def _signals(kind: Integration, event: str, data: Any) -> Iterable[Signal]:

@@ -34,8 +34,6 @@ _CLIENT = (
 )
 _LONGEST_LINE = 4000 if sys.platform == "linux" else 1000
 _LONGEST_ARGUMENT = 4000
-# A tmux built with utempter can miss a child's exit until its next child exits.
-_REAP = "run-shell true"
 _NOTHING_PASTED = ("no buffer", "target pane has exited")
 _WINDOW_NEWS = ("%unlinked-window-renamed", "%unlinked-window-close", "%window-close")
 
@@ -88,7 +86,7 @@ class Panes:
         """The pane, or None if tmux says that there is none."""
         pane = await self._look(agent)
         if pane and pane.dead and pane.exit_status is None:
-            await self._tmux.run(_REAP)
+            await self._make_it_reap()
             return await self._look(agent)
         return pane
 
@@ -209,9 +207,15 @@ class Panes:
             self._living.pop(pid, None)
             if window in self._agents_by_window:
                 with suppress(TmuxError):
-                    await self._tmux.run(_REAP)
+                    await self._make_it_reap()
         finally:
             del self._reapers[pid]
+
+    async def _make_it_reap(self) -> None:
+        """A tmux built with utempter can miss a child's exit until its next child exits."""
+        # It can miss that of `true` too, which would hold up every later command.
+        await self._tmux.run("run-shell -b 'sleep 0.2'")
+        await self._tmux.run("run-shell true")
 
     async def _run_if_there(self, line: str) -> list[str] | None:
         try:

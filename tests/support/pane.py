@@ -31,7 +31,9 @@ class Pane:
     def exit_status(self):
         """As text, which is empty while the program runs."""
         # tmux 3.3a can miss a pane's SIGCHLD, and reaps it only when another child ends.
-        return self._tmux("run-shell", "true", ";", "display", "-p", "#{pane_dead_status}").strip()
+        # It can miss that child's too, so nothing waits for it.
+        self._tmux("run-shell", "-b", "true")
+        return self._tmux("display", "-p", "#{pane_dead_status}").strip()
 
     def close(self):
         self._tmux("kill-server")

@@ -63,15 +63,15 @@ async def test_the_watcher_follows_a_pull_request_to_its_merge(
 
         if not webhooks:
             seen, count = len(github.requests), len(told)
-            await eventually(
-                lambda: len([r for r in github.requests[seen:] if "/status" in r.path]) > 2
-            )
-            looks = [
-                r
-                for r in github.requests[seen:]
-                if "/commits/" in r.path or r.path == pull.pull_path
-            ]
-            assert ({look.status for look in looks} - {None}, len(told)) == ({304}, count)
+
+            def statuses():
+                looks = github.requests[seen:]
+                ours = [r for r in looks if "/commits/" in r.path or r.path == pull.pull_path]
+                return [look.status for look in ours if look.status]
+
+            # The look that told of the change may have read one of its lists before it.
+            await eventually(lambda: statuses()[-9:] == [304] * 9)
+            assert statuses().count(200) <= 3 and len(told) == count
 
         await repo.commit({"widgets.py": "theirs\n"}, branch="rival")
         await (await repo.open_pull("rival")).merge("squash")
