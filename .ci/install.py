@@ -45,6 +45,7 @@ def main(purpose: str, *, python_only: bool) -> None:
         if python_only:
             return
         install_programs(needed(pins["conda"], purpose), purpose)
+        install_apt_packages(needed(pins["apt"], purpose), purpose)
         install_npm_packages(needed(pins["npm"], purpose))
         if purpose == "test":
             install_chromium()
@@ -111,6 +112,30 @@ def install_programs(pins: Pins, purpose: str) -> None:
                 link(BIN / command, prefixes[name] / "bin" / command)
             elif includes(purpose, pin.get("least_for", purpose)):
                 (BIN / command).unlink(missing_ok=True)
+
+
+def install_apt_packages(pins: Pins, purpose: str) -> None:
+    if not shutil.which("apt-get"):
+        from_conda = {name: pin | {"version": f"{pin['conda']}.*"} for name, pin in pins.items()}
+        install_programs(from_conda, purpose)
+        return
+    for name, pin in pins.items():
+        if machine_has(pin, purpose):
+            for command in pin["commands"]:
+                (BIN / command).unlink(missing_ok=True)
+            continue
+        prefix = TOOLS / "apt" / name
+        if not (prefix / "complete").exists():
+            say(f"{name} into .tools")
+            shutil.rmtree(prefix, ignore_errors=True)
+            prefix.mkdir(parents=True)
+            # As root, apt would hand the download to a user who cannot write here.
+            run("apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root", name, cwd=prefix)
+            (package,) = prefix.glob("*.deb")
+            run("dpkg", "-x", package, prefix)
+            package.rename(prefix / "complete")
+        for command in pin["commands"]:
+            link(BIN / command, next(prefix.glob(f"usr/*bin/{command}")))
 
 
 def machine_has(pin: dict[str, Any], purpose: str) -> bool:
@@ -181,9 +206,9 @@ def say(what: str) -> None:
     print(f"Installing {what}…", file=sys.stderr)
 
 
-def run(*argv: str | Path) -> None:
+def run(*argv: str | Path, cwd: Path = ROOT) -> None:
     path = os.pathsep.join([str(BIN), *os.get_exec_path()])
-    if subprocess.run(argv, cwd=ROOT, env=os.environ | {"PATH": path}).returncode:
+    if subprocess.run(argv, cwd=cwd, env=os.environ | {"PATH": path}).returncode:
         sys.exit(f"Installing failed at: {' '.join(map(str, argv))}")
 
 
