@@ -165,7 +165,8 @@ class ClaudeCode(Integration):
             case {"type": "assistant", "message": {"usage": dict(usage)}}:
                 # Each block of one reply is a record of its own, with the same figures.
                 counts = (count_at(usage, f"{name}_tokens") for name in _TOKENS)
-                yield Spent(Usage(*counts), call=text_at(record, "message", "id"))
+                is_last = text_at(record, "message", "stop_reason") == "end_turn"
+                yield Spent(Usage(*counts), text_at(record, "message", "id"), is_last)
 
     def mid_turn_reply(self, text: str) -> str:
         return added_context(self.mid_turn_event, text)

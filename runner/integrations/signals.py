@@ -87,6 +87,8 @@ class Spent:
 
     usage: Usage
     call: str | None = None
+    is_last: bool = False
+    """It is known to hold the answer, so the turn's end is about to be heard."""
 
 
 @dataclass(frozen=True)

@@ -141,7 +141,7 @@ class Driver:
         if obstacle := self._gate.obstacle(member, run, queued, resumable=given.resumable):
             given = replace(given, work=None, has_context=True)
         step, work = next_step(given), given.work
-        if await self._record.parking.stops_for_budget(member, work):
+        if await self._record.parking.stops_for_budget(member, run, work):
             return Step.END_RUN
         if run and given.interrupt_wanted and not self._process.kind.has_hooks:
             step = Step.INTERRUPT

@@ -109,6 +109,8 @@ class Run:
     """The tag of the last message that a hook handed over in this turn."""
     interrupted_at: float | None = None
     target: Target | None = None
+    closing: bool = False
+    """The model has given its answer, and the CLI has yet to say that the turn has ended."""
 
     @property
     def in_a_turn(self) -> bool:

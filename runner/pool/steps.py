@@ -26,6 +26,8 @@ class Patience:
     interrupt: float = 2
     transcript: float = 1
     """Between looks at the transcript during a turn, for the ends that fire no hook."""
+    closing: float = 30
+    """For a turn that is over its budget to end, once the model has given its answer."""
     typing: float = 10
     """After a person's last key in the pane."""
     restart: float = 1

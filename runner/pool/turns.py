@@ -73,9 +73,10 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             return run, Received(None)
         case Took(tag):
             return replace(run, taken=tag[:100]), signal
-        case Spent(_, call):
+        case Spent(_, call, is_last):
             repeated = call is not None and call == run.session.last_call
-            run = replace(run, session=replace(run.session, last_call=call))
+            session = replace(run.session, last_call=call)
+            run = replace(run, session=session, closing=is_last and run.busy)
             return run, None if repeated else signal
         case Acted(alone):
             return (_close_dialog(run, now) if alone or not run.requests else run), None
@@ -101,7 +102,7 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             refilled = isinstance(signal, Failed) and signal.refills_box
             # A turn that is cut short may not have read what its hook took.
             taken = run.taken if isinstance(signal, Failed) else None
-            run = replace(run, box_filled=refilled, taken=taken, requests=())
+            run = replace(run, box_filled=refilled, taken=taken, requests=(), closing=False)
             if run.paste and run.paste.received:
                 return replace(run, paste=None), Finished(run.paste.delivery, signal)
             return run, Finished(None, signal)

@@ -14,7 +14,7 @@ from crewline.runner.integrations.signals import Failed, Quota
 from crewline.runner.logins import Account
 from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.parts import Parts
-from crewline.runner.pool.records import Member, Wanted, Work
+from crewline.runner.pool.records import Member, Run, Wanted, Work
 from crewline.runner.settings import NO_BUDGETS
 from crewline.runner.spending import meter, resets
 from crewline.runner.storage import Reader, Row, Schema, Transaction
@@ -52,6 +52,7 @@ class Parking:
         self._parts = parts
         self._agent = agent
         self._inbox = Inbox(parts.journal)
+        self._over_since: float | None = None
 
     async def at_limit(self, tx: Transaction, end: Failed) -> None:
         member, now = await roster.member(tx, self._agent), time.time()
@@ -97,8 +98,11 @@ class Parking:
             await self._ask(tx, Cause.LOGIN, "limit", text, offers)
         await self._hold(tx, Cause.LOGIN, detail)
 
-    async def stops_for_budget(self, member: Member, work: Work | None) -> bool:
+    async def stops_for_budget(self, member: Member, run: Run | None, work: Work | None) -> bool:
         if member.halted or not (over := await self._overrun(member, work)):
+            self._over_since = None
+            return False
+        if run and run.busy and self._may_be_ending(run):
             return False
         whose = f"{_SCOPES[over.scope]} budget"
         text = f"{whose} is used up, so the work has stopped.\n\nThe budget is {over.budget}, and"
@@ -154,6 +158,12 @@ class Parking:
         gone = await tx.all("DELETE FROM parked WHERE agent = ? RETURNING decision", (self._agent,))
         for [decision] in gone:
             await self._inbox.settle(tx, decision, "withdrawn", reply=why)
+
+    def _may_be_ending(self, run: Run) -> bool:
+        """A last call's figures come before its answer, which is paid for and must not be lost."""
+        patience, now = self._parts.patience, time.monotonic()
+        self._over_since = self._over_since or now
+        return now - self._over_since < (patience.closing if run.closing else patience.transcript)
 
     async def _ongoing(self, tx: Transaction, cause: Cause) -> Row | None:
         row = await _row(tx, self._agent)

@@ -11,6 +11,7 @@ from crewline.runner.commands import (
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionOpened, DecisionSettled, TaskEnded, TaskHeld, TaskStarted
+from crewline.runner.pool import process
 from crewline.runner.spending.commands import CheckHeadroom
 from tests.support.waiting import eventually
 
@@ -108,12 +109,23 @@ async def test_a_budget_stops_a_turn_each_time_and_only_a_person_lets_it_go_on(u
     assert await pool.ask("a new task") == "You said: a new task"
 
 
-async def test_background_work_pauses_before_the_days_budget_stops_the_rest(unopened):
+async def test_background_work_pauses_before_the_days_budget_stops_the_rest(unopened, monkeypatch):
     unopened.settings["budgets"] = {"day": {"tokens": 125}}
     pool = await unopened.open()
     await pool.ask("one")
     assert "nearly" in await eventually(lambda: pool.do(CheckHeadroom()))
-    await pool.ask("two")
+
+    looks_since_the_answer, read_hooks = [], process.read_hooks
+
+    def end_comes_late(run, *rest):
+        looks_since_the_answer.extend([run] * run.closing)
+        is_held = run.busy and len(looks_since_the_answer) < 4
+        return (run, []) if is_held else read_hooks(run, *rest)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(process, "read_hooks", end_comes_late)
+        assert await pool.ask("two") == "You said: two"  # Its one call passes the budget.
+    assert not pool.seen(DecisionOpened)
     pool.settings["budgets"] = {"day": {"tokens": 100}}
     await pool.reconfigure()
     task = await pool.submit("three", group="other")
