@@ -7,7 +7,7 @@ WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
 # With it, every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo run test lint pytest programs venv bench chaos soak review-eval pins
+.PHONY: help demo run test lint pytest programs venv bench chaos soak review-eval dist live-check pins
 
 help:
 	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
@@ -17,6 +17,8 @@ help:
 	@echo "make chaos   2,000 commands amid kills and GitHub's faults; SEED=2 for other ones"
 	@echo "make soak    100,000 messages and 10,000 tasks, which must leave no wear"
 	@echo "make review-eval AGENT=claude-code   score the reviewer with your own CLI"
+	@echo "make dist    the sdist and the wheel, in dist/"
+	@echo "make live-check REPO=you/scratch   the main job against GitHub itself, with your App"
 	@echo "make pins    bring constraints.txt in line with pyproject.toml"
 
 # Reads DEMO_DIR, TRANSPORT, AGENT and CREWLINE. With exec, the SIGTERM that make passes on
@@ -38,7 +40,7 @@ lint: venv
 	$(VENV)/ruff format --check
 	$(VENV)/lint-imports
 	$(VENV)/mypy
-	$(VENV)/mypy .ci/install.py .ci/conda.py
+	$(VENV)/mypy .ci/install.py .ci/programs.py
 
 pytest: programs
 	MAKEFLAGS= $(VENV)/pytest -n auto --maxschedchunk 4
@@ -65,6 +67,18 @@ soak:
 review-eval:
 	@$(INSTALL) demo
 	@$(WITH_TOOLS) exec $(VENV)/python -m tests.review_eval
+
+# The wheel is built from the sdist. setuptools would add every file that an old SOURCES.txt names.
+dist:
+	@$(INSTALL) run --python-only
+	rm -f crewline.egg-info/SOURCES.txt
+	$(VENV)/uv build -q --clear --no-create-gitignore --python $(VENV)/python
+	@ls dist/*
+
+# Reads REPO, GH_TOKEN, CREWLINE_HOME and MINUTES.
+live-check:
+	@$(INSTALL) run --python-only
+	@exec $(VENV)/python -m tests.live_check
 
 # Keeps the versions that still fit. To move one on, delete its line first.
 pins:
