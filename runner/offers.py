@@ -34,6 +34,12 @@ class Asker:
     """If its task is a subtask, the task at the top of that tree."""
     isolated: bool = False
     may_delegate: bool = False
+    runner: str | None = None
+    """The machine that it runs on, unless that is this one."""
+
+    @property
+    def owner(self) -> str | None:
+        return self.task.owner if self.task else None
 
     def is_within(self, reach: Reach) -> bool:
         return reach == "isolated" or not (self.root if reach == "roots" else self.isolated)
@@ -54,23 +60,28 @@ class OfferedTool:
 
 class Offers:
     def __init__(self, execute: Callable[[Command[Any]], Awaitable[Any]]) -> None:
+        self.tools: list[OfferedTool] = []
+        self.withheld_by_owner: dict[str, Collection[str]] = {}
+        self.watchers: list[Callable[[], object]] = []
+        """Each is called when a tool comes or goes, or is withheld."""
         self._execute = execute
-        self._tools: list[OfferedTool] = []
         self._withheld: list[tuple[Collection[str], Callable[[Asker], bool]]] = []
         self._settled = asyncio.Event()
         self._settled.set()
         self._changes = 0
 
     def names(self) -> set[str]:
-        return {tool.name for tool in self._tools}
+        return {tool.name for tool in self.tools}
 
     @contextmanager
     def offering(self, tools: Sequence[OfferedTool]) -> Iterator[None]:
-        self._tools += tools
+        self.tools += tools
+        self._announce()
         try:
             yield
         finally:
-            self._tools = [tool for tool in self._tools if tool not in tools]
+            self.tools = [tool for tool in self.tools if tool not in tools]
+            self._announce()
 
     @contextmanager
     def withholding(
@@ -78,10 +89,22 @@ class Offers:
     ) -> Iterator[None]:
         """For offered tools and the runner's own alike."""
         self._withheld.append(rule := (names, from_whom))
+        self._announce()
         try:
             yield
         finally:
             self._withheld.remove(rule)
+            self._announce()
+
+    @contextmanager
+    def withholding_for(self, owner: str, names: Collection[str]) -> Iterator[None]:
+        """From agents on this owner's tasks. A runner that is cut off holds to this by itself."""
+        self.withheld_by_owner[owner] = names
+        try:
+            with self.withholding(names, lambda asker: asker.owner == owner):
+                yield
+        finally:
+            del self.withheld_by_owner[owner]
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -95,24 +118,28 @@ class Offers:
             if not self._changes:
                 self._settled.set()
 
-    def may_withhold(self, name: str) -> bool:
-        return any(name in names for names, _ in self._withheld)
+    async def until_settled(self) -> None:
+        await woken_or_after(self._settled, _LONGEST_HOLD_SECONDS)
 
-    def allow(self, asker: Asker, name: str, shown_to: Callable[[Asker], bool]) -> bool:
-        """The one rule for who sees a tool and who may call it."""
-        withheld = any(name in names and from_whom(asker) for names, from_whom in self._withheld)
-        return not withheld and shown_to(asker)
+    def withholdable(self) -> frozenset[str]:
+        return frozenset(name for names, _ in self._withheld for name in names)
+
+    def withheld(self, asker: Asker) -> frozenset[str]:
+        rules = self._withheld
+        return frozenset(name for names, from_whom in rules if from_whom(asker) for name in names)
 
     def to(self, asker: Asker) -> list[OfferedTool]:
+        """The one rule for who sees a tool and who may call it."""
+        withheld = self.withheld(asker)
         return [
             tool
-            for tool in self._tools
-            if asker.is_within(tool.reach) and self.allow(asker, tool.name, tool.shown_to)
+            for tool in self.tools
+            if asker.is_within(tool.reach) and tool.name not in withheld and tool.shown_to(asker)
         ]
 
     async def asker(self, caller: Caller) -> Asker:
         """Waits for the offers to be complete."""
-        await woken_or_after(self._settled, _LONGEST_HOLD_SECONDS)
+        await self.until_settled()
         group = await self._execute(GetGroup(caller.group))
         lineage = await self._execute(GetLineage(caller.group))
         own = next((agent for agent in group.agents if agent.id == caller.agent), None)
@@ -128,3 +155,7 @@ class Offers:
             *(caller.group, caller.agent, role.id if role else None, is_lead, task, group.top),
             **vars(lineage),
         )
+
+    def _announce(self) -> None:
+        for watcher in self.watchers:
+            watcher()

@@ -52,23 +52,32 @@ Preparer = Callable[[Preparation], Awaitable[Revised | Dropped]]
 class Owners:
     def __init__(self, on_change: Callable[[], object] = lambda: None) -> None:
         self.on_change = on_change
-        self._preparers: dict[str, Preparer | None] = {}
+        self.watchers: list[Callable[[], object]] = []
+        """Each is called after `on_change`."""
+        self.preparers: dict[str, Preparer | None] = {}
+        """Of all that are being served."""
+        self.are_remote = False
+        """Their preparers run on the hub, which times them. The wait for it has no limit."""
 
     @contextmanager
     def serving(self, name: str, preparer: Preparer | None = None) -> Iterator[None]:
         """An owner's tasks begin only meanwhile. Those that have begun run on."""
-        if name in self._preparers:
+        if name in self.preparers:
             raise UserError(f"The tasks of `{name}` are being served already.")
-        self._preparers[name] = preparer
-        self.on_change()
+        self.preparers[name] = preparer
+        self._announce()
         try:
             yield
         finally:
-            del self._preparers[name]
-            self.on_change()
+            del self.preparers[name]
+            self._announce()
 
     def serves(self, name: str | None) -> bool:
-        return name is None or name in self._preparers
+        return name is None or name in self.preparers
 
     def preparer(self, name: str | None) -> Preparer | None:
-        return None if name is None else self._preparers.get(name)
+        return None if name is None else self.preparers.get(name)
+
+    def _announce(self) -> None:
+        for watcher in (self.on_change, *self.watchers):
+            watcher()

@@ -167,12 +167,7 @@ class Slot:
         with ExitStack() as scope:
             offered = tools.offered_by(crew, registered, guard)
             scope.enter_context(self._runner.offers.offering(offered))
-            scope.enter_context(
-                self._runner.offers.withholding(
-                    registered.withheld,
-                    lambda asker: bool(asker.task and asker.task.owner == self.name),
-                )
-            )
+            scope.enter_context(self._runner.offers.withholding_for(self.name, registered.withheld))
             if self._verbs and crew.github:
                 from crewline.app.plugins.panels import GuardedPanel
 

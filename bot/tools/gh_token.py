@@ -23,6 +23,11 @@ def token_tool(settings: GitHubSettings) -> BotTool:
 
 
 async def _grant(seat: Seat, _request: GetGhToken) -> Answer:
+    if runner := seat.asker.runner:
+        raise UserError(
+            f"You run on the runner `{runner}`, and no GitHub token leaves the hub."
+            " Use `read_thread` and `post_reply`, or say in your answer what needs `gh`."
+        )
     parts, repository = seat.parts, await _repository(seat)
     permissions = {
         str(name): str(level)

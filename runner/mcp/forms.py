@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails, core_schema
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.mcp.guard import Operator, Principal
+from crewline.runner.mcp.toolbox import Description
 from crewline.runner.mcp.tools import Tool
 from crewline.runner.mcp.views import Call
 from crewline.runner.values import Caller
@@ -34,6 +35,7 @@ class Form:
         self._model = create_model(tool.name, __config__=ConfigDict(extra="forbid"), **arguments)
         self._names = tuple(arguments)
         self.schema = self._model.model_json_schema(schema_generator=_PlainSchema)
+        self.description = Description(tool.name, self.help, self.schema, tool.read_only)
 
     def read(self, arguments: Mapping[str, Any], caller: Principal) -> tuple[Command[Any], Call]:
         # Many models fill in every argument, with null for those that they do not want.

@@ -10,6 +10,7 @@ from crewline.runner.commands import Command
 from crewline.runner.mcp import limits
 from crewline.runner.mcp.capabilities import Capabilities
 from crewline.runner.mcp.guard import PATH, App, Event, Guard, Operator, Principal, Receive, Send
+from crewline.runner.mcp.toolbox import OfferedHere, Toolbox
 from crewline.runner.offers import Offers
 from crewline.runner.places import Places
 from crewline.runner.rates import RateLimit
@@ -38,8 +39,12 @@ class Gateway:
         on_tools_listed: Callable[[Caller], None],
     ) -> None:
         self._places = places
-        self._execute = execute
+        self.execute = execute
+        self.execute_for_operator = execute
+        """On a hub, it reaches the groups of every runner."""
         self.offers = Offers(execute)
+        self.toolbox: Toolbox = OfferedHere(self.offers)
+        """On a runner that has joined a hub, it has the hub's offers."""
         self._is_live = is_live
         self._on_tools_listed = on_tools_listed
         self._capabilities = Capabilities(places.state / "keys" / "mcp-signing-key")
@@ -102,6 +107,6 @@ class Gateway:
         await asyncio.to_thread(importlib.import_module, "crewline.runner.mcp.protocol")
         from crewline.runner.mcp.protocol import Protocol
 
-        protocol = Protocol(self._execute, self._on_tools_listed, self.offers)
+        protocol = Protocol(self, self._on_tools_listed)
         await protocol.open()
         return protocol

@@ -3,9 +3,8 @@
 import asyncio
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,11 +14,12 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from crewline.runner import audit
 from crewline.runner.errors import UserError
-from crewline.runner.mcp.catalogue import forms_for, offered_form
+from crewline.runner.mcp.catalogue import forms_for
 from crewline.runner.mcp.forms import Form
-from crewline.runner.mcp.gateway import Execute
+from crewline.runner.mcp.gateway import Execute, Gateway
 from crewline.runner.mcp.guard import CALLER, MAX_BODY_BYTES, Principal
-from crewline.runner.offers import Offers
+from crewline.runner.mcp.toolbox import Description
+from crewline.runner.offers import Answer
 from crewline.runner.values import Caller
 
 log = logging.getLogger(__name__)
@@ -28,11 +28,8 @@ _VERSION = version("crewline")
 
 
 class Protocol:
-    def __init__(
-        self, execute: Execute, on_tools_listed: Callable[[Caller], None], offers: Offers
-    ) -> None:
-        self._execute = execute
-        self._offers = offers
+    def __init__(self, gateway: Gateway, on_tools_listed: Callable[[Caller], None]) -> None:
+        self._gateway = gateway
         self._on_tools_listed = on_tools_listed
         server: Server[Any] = Server(
             "crewline",
@@ -72,51 +69,55 @@ class Protocol:
         tools = await self._tools(caller)
         if isinstance(caller, Caller):
             self._on_tools_listed(caller)
-        return types.ListToolsResult(tools=[_describe(form) for form, _ in tools.values()])
+        return types.ListToolsResult(tools=[_as_tool(each) for each in tools.values()])
 
-    async def _tools(
-        self, caller: Principal, wanted: str | None = None
-    ) -> dict[str, tuple[Form, Execute]]:
-        """With who answers each. A call to one that every agent has need not wait for offers."""
+    async def _tools(self, caller: Principal) -> dict[str, Description]:
         kind: type = type(caller)
         forms = forms_for(kind)
-        tools: dict[str, tuple[Form, Execute]] = {
-            name: (form, self._execute)
+        if not isinstance(caller, Caller):
+            return {name: form.description for name, form in forms.items()}
+        asker = await self._gateway.offers.asker(caller)
+        listing = await self._gateway.toolbox.listing(asker)
+        own = {
+            name: form.description
             for name, form in forms.items()
-            if not (
-                form.tool.shown_to
-                or (isinstance(caller, Caller) and self._offers.may_withhold(name))
-            )
+            if name not in listing.withheld
+            and (not form.tool.shown_to or form.tool.shown_to(asker))
         }
-        if isinstance(caller, Caller) and wanted not in tools:
-            asker = await self._offers.asker(caller)
-            for name, form in forms.items():
-                if self._offers.allow(asker, name, form.tool.shown_to or (lambda _: True)):
-                    tools[name] = form, self._execute
-            for tool in self._offers.to(asker):
-                tools.setdefault(tool.name, (offered_form(tool), partial(tool.reply, asker)))
-        return tools
+        return own | {each.name: each for each in listing.tools if each.name not in forms}
+
+    async def _answer(
+        self, caller: Principal, name: str, arguments: Mapping[str, Any]
+    ) -> Answer | None:
+        """None if the caller has no such tool."""
+        kind: type = type(caller)
+        gateway, form = self._gateway, forms_for(kind).get(name)
+        if not isinstance(caller, Caller):
+            return form and await _carry_out(form, arguments, caller, gateway.execute_for_operator)
+        if form is None:
+            return await gateway.toolbox.call(await gateway.offers.asker(caller), name, arguments)
+        # A call to a tool that every agent has need not wait for offers.
+        is_for_some = form.tool.shown_to or gateway.toolbox.may_withhold(name)
+        if is_for_some and name not in await self._tools(caller):
+            return None
+        return await _carry_out(form, arguments, caller, gateway.execute)
 
     async def _call(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         caller = _caller(context)
-        tools = await self._tools(caller, params.name)
-        if params.name not in tools:
-            unknown = f"You have no tool `{params.name[:80]}`. Yours are: {', '.join(tools)}."
-            raise MCPError(types.INVALID_PARAMS, unknown)
-        form, execute = tools[params.name]
         try:
-            command, call = form.read(params.arguments or {}, caller)
-            is_audited = not (isinstance(caller, Caller) or form.tool.read_only)
-            record = audit.commanded(params.name, command) if is_audited else nullcontext()
-            with audit.through("mcp"), record:
-                answer = form.tool.show(await execute(command), call)
+            with audit.through("mcp"):
+                answer = await self._answer(caller, params.name, params.arguments or {})
         except UserError as error:
             return _failure(str(error))
         except Exception:
             log.exception("The tool %s failed.", params.name)
             return _failure("Crewline met an internal error. Its log has the details.")
+        if answer is None:
+            yours = ", ".join(await self._tools(caller))
+            unknown = f"You have no tool `{params.name[:80]}`. Yours are: {yours}."
+            raise MCPError(types.INVALID_PARAMS, unknown)
         text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=answer
@@ -129,12 +130,21 @@ def _caller(context: ServerRequestContext[Any]) -> Principal:
     return caller
 
 
-def _describe(form: Form) -> types.Tool:
+async def _carry_out(
+    form: Form, arguments: Mapping[str, Any], caller: Principal, execute: Execute
+) -> Answer:
+    command, call = form.read(arguments, caller)
+    is_audited = not (isinstance(caller, Caller) or form.tool.read_only)
+    with audit.commanded(form.tool.name, command) if is_audited else nullcontext():
+        return form.tool.show(await execute(command), call)
+
+
+def _as_tool(tool: Description) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=form.tool.read_only, destructive_hint=False, open_world_hint=False
+        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
     )
     return types.Tool(
-        name=form.tool.name, description=form.help, input_schema=form.schema, annotations=hints
+        name=tool.name, description=tool.help, input_schema=tool.schema, annotations=hints
     )
 
 

@@ -26,7 +26,7 @@ async def prepare(parts: Parts, agent: str, work: Work) -> None:
             await _revise(tx, given, Revised("\n\n".join(texts)))
             return
     try:
-        async with asyncio.timeout(parts.patience.preparer):
+        async with asyncio.timeout(None if parts.owners.are_remote else parts.patience.preparer):
             outcome = await preparer(given)
         if not isinstance(outcome, Dropped):
             check_text(outcome.text)
