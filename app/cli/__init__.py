@@ -42,6 +42,7 @@ from crewline.app.cli import (
 from crewline.app.cli.verbs import verb_of
 from crewline.app.operations import OPERATIONS, Operation
 from crewline.app.terminal import inert
+from crewline.runner import programs
 from crewline.runner.errors import UserError
 
 DAILY_VERBS = (
@@ -162,6 +163,7 @@ def build(only: str | None = None) -> typer.Typer:
 def main() -> None:
     # Python would search all that was imported for garbage as it exits.
     gc.freeze()
+    programs.put_on_path()
     if completion.VARIABLE in os.environ:
         completion.enable()
     try:

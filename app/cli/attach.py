@@ -26,7 +26,7 @@ def attach(
 
     home = Home.find()
     if not shutil.which("tmux"):
-        raise UserError("tmux is not on PATH. `crewline doctor` says how to install it.")
+        raise UserError("tmux is not installed. Run `crewline doctor --fix`.")
     # Agents outlive the service, so an id works without it.
     found = execute(home, GetAgent, agent=agent)["agent"] if running(home) else None
     tmux = ["tmux", "-S", str(home.places.tmux_socket)]

@@ -49,7 +49,8 @@ def _find_clis(home: Home, *, is_new: bool, import_all: bool) -> None:
     accounts = [Account.of(config, home.places, name) for name in names]
     installed = [account for account in accounts if account.program()]
     if not installed:
-        print(f"\nNo agent CLI is on PATH. Install one of: {', '.join(names)}.")
+        print(f"\nNo agent CLI is on PATH. Crewline runs {', '.join(names)}.")
+        print(f"`crewline doctor --fix` offers to install {config.defaults.integration}.")
     for account in installed:
         login = "" if account.logged_in() else f" Log it in: crewline auth {account.integration}"
         print(f"\nFound {account.integration} at {account.program()}.{login}")

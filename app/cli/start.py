@@ -72,6 +72,7 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool, tether:
     home.create()
 
     def greet(url: str) -> None:
+        _mention_missing(home)
         if as_json:
             link = None if quiet else sign_in.new_link(home, url)
             print(json.dumps({"home": str(home.root), "url": url, "link": link}), flush=True)
@@ -141,6 +142,19 @@ def _tunnel_command(url: str) -> str | None:
             command += [] if ssh_port == "22" else ["-p", ssh_port]
             return shlex.join([*command, f"{getpass.getuser()}@{address}"])
     return None
+
+
+def _mention_missing(home: Home) -> None:
+    from crewline.runner.programs.pins import missing_notice
+
+    # Settings take long to load, and matter only if something is missing.
+    if not missing_notice(sandbox=True):
+        return
+    from crewline.app.config import ConfigError, load_config
+
+    with suppress(ConfigError):
+        if notice := missing_notice(sandbox=load_config(home).sandbox != "none"):
+            print(notice, file=sys.stderr, flush=True)
 
 
 def _mention_ignored(home: Home) -> None:

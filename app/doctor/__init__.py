@@ -9,6 +9,7 @@ from crewline.app.doctor.findings import Finding, failed, passed
 from crewline.app.doctor.github import check_github
 from crewline.app.doctor.limits import check_limits
 from crewline.app.doctor.plugins import check_plugins
+from crewline.app.doctor.programs import check_programs
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
 
@@ -32,8 +33,7 @@ def _check_machine(home: Home, config: Config) -> Iterator[Finding]:
         yield passed("Config", str(home.config_file))
     else:
         yield failed("Home", f"{home.root} has not been set up.", "crewline start")
-    yield from machine.programs()
-    yield machine.ttyd()
+    yield from check_programs(config)
     yield machine.sandbox(config)
     if home.exists:
         yield from machine.logins(home, config)

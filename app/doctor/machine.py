@@ -1,9 +1,6 @@
-"""Checks of this machine: programs, the sandbox, logins and who can read the secrets."""
+"""Checks of this machine: the sandbox, logins and who can read the secrets."""
 
-import re
 import shlex
-import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,62 +8,8 @@ from crewline.app.config import Config
 from crewline.app.doctor.findings import Finding, failed, passed
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
-
-VERSION_FLAGS = {"git": "--version", "tmux": "-V"}
-OLDEST_GIT = (2, 38)
-"""It has `merge-tree --write-tree`, which finds a pull request's conflicts."""
-INSTALLERS = {
-    "apt": "sudo apt install",
-    "dnf": "sudo dnf install",
-    "pacman": "sudo pacman -S",
-    "zypper": "sudo zypper install",
-    "apk": "sudo apk add",
-    "brew": "brew install",
-}
-NPM_PACKAGES = {
-    "claude": "@anthropic-ai/claude-code",
-    "codex": "@openai/codex",
-    "copilot": "@github/copilot",
-    "opencode": "opencode-ai",
-    "pi": "@earendil-works/pi-coding-agent",
-}
-
-
-def programs() -> Iterator[Finding]:
-    installer = next((line for name, line in INSTALLERS.items() if shutil.which(name)), "Install")
-    for name, flag in VERSION_FLAGS.items():
-        path = shutil.which(name)
-        if path is None:
-            yield failed(name, "Not on PATH.", f"{installer} {name}")
-        elif (version := _version(path, flag)) is None:
-            yield failed(name, f"`{path} {flag}` fails.", f"{installer} {name}")
-        elif name == "git" and () < tuple(map(int, re.findall(r"\d+", version))) < OLDEST_GIT:
-            fix = (
-                f"Install git {'.'.join(map(str, OLDEST_GIT))} or newer, and put it first on PATH."
-            )
-            yield failed(name, f"{version}, at {path}, is too old to find conflicts.", fix)
-        else:
-            yield passed(name, f"{version}, at {path}")
-
-
-def ttyd() -> Finding:
-    fix = "Install ttyd 1.7.4 or later, from your package manager or from conda-forge."
-    path = shutil.which("ttyd")
-    if path is None:
-        return failed("ttyd", "Not on PATH, so the portal cannot show terminals.", fix)
-    version = _version(path, "--version") or "unknown version"
-    if [int(number) for number in re.findall(r"\d+", version)] < [1, 7, 4]:
-        return failed("ttyd", f"{version}, at {path}, cannot serve the portal's terminals.", fix)
-    return passed("ttyd", f"{version}, at {path}")
-
-
-def _version(path: str, flag: str) -> str | None:
-    try:
-        run = subprocess.run([path, flag], capture_output=True, timeout=10, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    found = re.search(r"\d\S*", run.stdout.decode(errors="replace"))
-    return found[0] if found else "unknown version"
+from crewline.runner.programs import FIX
+from crewline.runner.programs.pins import cli_pin
 
 
 def sandbox(config: Config) -> Finding:
@@ -89,8 +32,8 @@ def logins(home: Home, config: Config) -> Iterator[Finding]:
         if (program := shared.program()) is None:
             wanted = shared.command[0]
             fix = f"Install it, or set `integrations.{name}.command` in {home.config_file}."
-            if package := NPM_PACKAGES.get(wanted):
-                fix = f"npm install -g {package}"
+            if cli_pin(wanted):
+                fix = FIX
             yield failed(name, f"`{wanted}` was not found.", fix)
             continue
         for agent in users_of(config, name) if shared.per_agent else [None]:

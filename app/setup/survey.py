@@ -12,6 +12,8 @@ from crewline.app.setup.progress import AgentFacts, AppFacts, Progress
 from crewline.bot.github import App, GitHubError, Refused, Repository
 from crewline.bot.settings import GitHubSettings, OperatorSettings
 from crewline.runner.logins import Account
+from crewline.runner.programs import FIX
+from crewline.runner.programs.pins import cli_pin, missing_notice
 from crewline.runner.sandbox import sandbox_problem
 
 if TYPE_CHECKING:
@@ -60,11 +62,20 @@ def _agent(service: Service) -> AgentFacts:
     command = shlex.join(["crewline", "auth", name])
     if service.home != Home.default():
         command = f"CREWLINE_HOME={shlex.quote(str(service.home.root))} {command}"
-    missing = (
-        f"`{account.command[0]}` is not on the service's PATH. Install {name} and start"
-        f" Crewline again, or name the program in `integrations.{name}.command` in `config.yaml`."
+    # The sandbox has a step of its own.
+    problem = missing_notice(sandbox=False) or _missing_cli(account)
+    return AgentFacts(name, command, account.logged_in(), problem)
+
+
+def _missing_cli(account: Account) -> str | None:
+    if account.program():
+        return None
+    name, program = account.integration, account.command[0]
+    install = f"Run `{FIX}`" if cli_pin(program) else f"Install {name} and start Crewline again"
+    return (
+        f"`{program}` is not on the service's PATH. {install}, or name the program in"
+        f" `integrations.{name}.command` in `config.yaml`."
     )
-    return AgentFacts(name, command, account.logged_in(), None if account.program() else missing)
 
 
 async def _ask_github(progress: Progress, settings: GitHubSettings, bot: "Bot") -> None:

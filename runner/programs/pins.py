@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewline.runner.programs import FIX
+
 
 @dataclass(frozen=True)
 class Found:
@@ -67,6 +69,12 @@ def needed(*, sandbox: bool, cluster: bool) -> list[Pin]:
     names += ["bubblewrap", "socat"] if sandbox else []
     names += ["nats-server"] if cluster else []
     return [PINS[name] for name in names if name in PINS]
+
+
+def missing_notice(*, sandbox: bool) -> str | None:
+    """Starts no process, so it does not know of a program that is too old."""
+    names = ", ".join(pin.name for pin in needed(sandbox=sandbox, cluster=False) if pin.lacking())
+    return f"This machine lacks {names}. Run `{FIX}`, which needs no root." if names else None
 
 
 def cli_pin(command: str) -> Pin | None:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.runner.errors import UserError
+from crewline.runner.programs import FIX
 from crewline.runner.sandbox.confinement import Confinement
 from crewline.runner.sandbox.launcher import Sandbox
 
 _WITHOUT = "set `sandbox: none` in config.yaml, so that agents run with your own rights"
-_INSTALL = "sudo apt install bubblewrap socat  # or the same with dnf, pacman or zypper"
 _APPARMOR = """\
 sudo tee /etc/apparmor.d/crewline-bwrap <<'EOF'
 abi <abi/4.0>,
@@ -52,7 +52,7 @@ def sandbox_problem() -> Problem | None:
                 timeout=20,
             )
         except UserError as error:
-            return Problem(str(error), _INSTALL)
+            return Problem(str(error), FIX)
         except subprocess.TimeoutExpired:
             return Problem("The sandbox did not start in 20 seconds.", "Try again at a lower load.")
     if trial.returncode == 0:
@@ -68,7 +68,7 @@ def explain(output: str, bwrap: Path, sysctl: Callable[[str], str | None]) -> Pr
             "/usr/bin/env lacks --default-signal.", "Install GNU coreutils 8.31 or later."
         )
     if "relay" in output:
-        return Problem(output, _INSTALL)
+        return Problem(output, FIX)
     if sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1":
         return Problem(
             f"AppArmor does not let bubblewrap use user namespaces ({output}).",

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from crewline.runner import programs
 from crewline.runner.errors import UserError
 from crewline.runner.sandbox.confinement import PROXY_PORT, PROXY_SOCKET, Confinement, Launch
 from crewline.runner.sandbox.enforcer import Enforcer
@@ -123,7 +124,7 @@ class Sandbox:
 
     def bubblewrap(self) -> str:
         """The path of the `bwrap` in use."""
-        return self._tool("bwrap", package="bubblewrap")
+        return self._tool("bwrap")
 
     def _mounts(self, program: Path, confinement: Confinement, env: Mapping[str, str]) -> Mounts:
         mounts = self._base(env).copy()
@@ -152,9 +153,9 @@ class Sandbox:
         return mounts
 
     def _base(self, env: Mapping[str, str]) -> Mounts:
-        """The system and the toolchains, worked out once."""
+        """The system and the toolchains, worked out once, and again after `doctor --fix`."""
         certificates = [env[name] for name in CERTIFICATE_VARIABLES if name in env]
-        key = (env["PATH"], *certificates)
+        key = (env["PATH"], str(programs.last_change()), *certificates)
         if key not in self._bases:
             mounts = Mounts()
             show_system(mounts)
@@ -183,17 +184,19 @@ class Sandbox:
         ]
 
     def _relays(self, sockets: Path, ports: Mapping[int, str]) -> list[str]:
-        socat = self._tool("socat", package="socat")
+        socat = self._tool("socat")
         return [
             _RELAY.format(folder=shlex.quote(str(sockets)), socat=shlex.quote(socat)),
             *(f"relay {port:d} {shlex.quote(name)} || exit 125" for port, name in ports.items()),
         ]
 
-    def _tool(self, name: str, package: str) -> str:
+    def _tool(self, name: str) -> str:
         # Ubuntu's AppArmor allows bubblewrap by its path, so the system's own comes first.
         if found := shutil.which(name, path=f"/usr/bin{os.pathsep}{self._env['PATH']}"):
             return found
-        raise UserError(f"The sandbox needs `{name}`, which is not on PATH. Install {package}.")
+        raise UserError(
+            f"The sandbox needs `{name}`, which is not installed. Run `{programs.FIX}`."
+        )
 
 
 def _find(name: str, search_path: str, workdir: Path) -> Path:

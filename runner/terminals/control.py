@@ -76,7 +76,7 @@ class ControlClient:
     async def _connect(self) -> None:
         program = shutil.which("tmux")
         if program is None:
-            raise UserError("tmux is not installed. `crewline doctor` says how to get it.")
+            raise UserError("tmux is not installed. Run `crewline doctor --fix`.")
         self._process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _DRAINED, "sh"),
             *(program, "-u", "-S", self._socket, "-f", _CONFIG, "-C", "new-session", "-A"),

@@ -24,9 +24,7 @@ _OPTIONS = ("--once", "--writable", "--debug", "1", "--ping-interval", "3600")
 def find_ttyd() -> str:
     if program := shutil.which("ttyd"):
         return program
-    raise UserError(
-        "Terminals need ttyd, which is not on PATH. `crewline doctor` says how to install it."
-    )
+    raise UserError("Terminals need ttyd, which is not installed. Run `crewline doctor --fix`.")
 
 
 @asynccontextmanager

@@ -122,7 +122,7 @@ class Git:
         self, arguments: tuple[str, ...], env: Mapping[str, str], stdin: str = ""
     ) -> subprocess.CompletedProcess[bytes]:
         if not (program := shutil.which("git")):
-            raise UserError("git is not on PATH. Install it.")
+            raise UserError("git is not installed. Run `crewline doctor --fix`.")
         launch = Launch(
             (program, "-C", str(self.folder), *arguments),
             {name: value for name, value in env.items() if name.isascii() and name.isidentifier()}

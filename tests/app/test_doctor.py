@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 from crewline.app.config import load_config
 from crewline.app.doctor import machine
 from crewline.app.doctor.github import check_github
+from crewline.app.doctor.programs import check_programs
 from tests.app.installation import API_KEY
 
 
@@ -35,30 +35,33 @@ def test_before_the_first_start_it_says_so_and_creates_nothing(crewline):
     assert not crewline.home.root.exists()
 
 
-def test_a_missing_program_is_named(tmp_path, monkeypatch):
-    (tmp_path / "git").symlink_to(shutil.which("git"))
+@pytest.mark.parametrize(
+    ("name", "says", "will_do"),
+    [
+        ("git", "git version 2.9.5", False),
+        ("git", "git version 2.38.0 (Apple Git-9)", True),
+        ("tmux", "tmux 3.1c", False),
+        ("tmux", "tmux next-3.6", True),
+        ("tmux", "tmux master", True),
+        ("ttyd", "ttyd version 1.6.3", False),
+        ("ttyd", "ttyd version 1.7.7-40e79c7", True),
+    ],
+)
+def test_a_program_must_be_there_and_recent(crewline, tmp_path, monkeypatch, name, says, will_do):
+    (tmp_path / name).write_text(f"#!/bin/sh\necho '{says}'")
+    (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert [(each.name, each.ok) for each in machine.programs()] == [("git", True), ("tmux", False)]
-    assert "cannot show terminals" in machine.ttyd().detail
-    for version, will_do in ("1.6.3", False), ("1.7.7-40e79c7", True):
-        (tmp_path / "ttyd").write_text(f"#!/bin/sh\necho ttyd version {version}")
-        (tmp_path / "ttyd").chmod(0o755)
-        assert machine.ttyd().ok == will_do
-
-
-@pytest.mark.parametrize(("version", "ok"), [("2.9.5", False), ("2.38.0 (Apple Git-9)", True)])
-def test_git_must_be_able_to_try_a_merge(tmp_path, monkeypatch, version, ok):
-    (tmp_path / "git").write_text(f"#!/bin/sh\necho 'git version {version}'")
-    (tmp_path / "git").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert next(machine.programs()).ok == ok
+    findings = check_programs(load_config(crewline.home))
+    fixes = {each.name: each.fix for each in findings if not each.ok}
+    assert (name not in fixes) == will_do
+    assert fixes["socat"] == "crewline doctor --fix"
 
 
 def test_a_missing_cli_comes_with_its_install_command(crewline, tmp_path, monkeypatch):
     home = crewline.home.create()
     monkeypatch.setenv("PATH", str(tmp_path))
     (finding,) = machine.logins(home, load_config(home))
-    assert (finding.ok, finding.fix) == (False, "npm install -g @anthropic-ai/claude-code")
+    assert (finding.ok, finding.fix) == (False, "crewline doctor --fix")
 
 
 FAULTS = {
