@@ -15,6 +15,7 @@ from crewline.runner.values import (
     Document,
     Group,
     Intent,
+    Machine,
     MemoryAccess,
     Message,
     Offer,
@@ -53,6 +54,10 @@ class OpenGroup(Command[None]):
     """It ends with its last task, and its workspace is freed unless that holds unpushed work."""
     slotless: bool = False
     """Its tasks take no slot of `limits.running_tasks`, as it watches over those that do."""
+    repository: str | None = None
+    """The name of the one that it will work on, whose `runs_on` counts in a cluster."""
+    on_hub: bool = False
+    """It needs what only the hub of a cluster has, such as a folder there."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +128,11 @@ class ListGroups(Command[tuple[Group, ...]]):
     """Also side groups, such as those of subtasks, and disposable ones that have ended."""
     active: bool = False
     """Leave out those that have ended, as a closed issue's has, and are at rest."""
+
+
+@dataclass(frozen=True)
+class ListRunners(Command[tuple[Machine, ...]]):
+    """Show the machines of the cluster, the hub first. Without a cluster there are none."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _CAUSES = {
 def read_instruction(places: Places, name: str) -> str:
     if PurePosixPath(name).parts[:1] == ("state",):
         raise UserError(f"The instruction file `{name}` lies in `state/`, which is private.")
-    return read_instruction_in(places.home, name)
+    return read_instruction_in(places.texts, name)
 
 
 def read_instruction_in(folder: Path, name: str) -> str:

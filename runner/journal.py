@@ -39,7 +39,7 @@ class Journal:
         kinds = [type(event).__name__ for event in news]
         await tx.run_many(
             "INSERT INTO events (at, kind, data) VALUES (?, ?, ?)",
-            [(now, kind, _codec(kind).dump_json(e)) for kind, e in zip(kinds, news, strict=True)],
+            [(now, kind, codec(kind).dump_json(e)) for kind, e in zip(kinds, news, strict=True)],
         )
         tx.on_commit(self._announce)
         for event in news:
@@ -59,7 +59,7 @@ class Journal:
                 )
                 for row in rows:
                     after = row["number"]
-                    yield after, _codec(row["kind"]).validate_json(row["data"])
+                    yield after, codec(row["kind"]).validate_json(row["data"])
                 if len(rows) < _PAGE:
                     self.positions[follower] = after
                     await grown.wait()
@@ -81,5 +81,6 @@ def _note(event: Event) -> None:
 
 
 @cache
-def _codec(kind: str) -> TypeAdapter[Event]:
-    return TypeAdapter(getattr(events, kind))
+def codec(kind: str) -> TypeAdapter[Event]:
+    """Raises `KeyError` for what is no event's name."""
+    return TypeAdapter({each.__name__: each for each in Event.__subclasses__()}[kind])

@@ -38,10 +38,14 @@ _LABELLED = re.compile(
 )
 
 
-def mask_secrets(text: str, known: Iterable[str]) -> str:
+def mask_known(text: str, known: Iterable[str]) -> str:
     for secret in _spellings(frozenset(known)):
         text = text.replace(secret, MASK)
-    text = _TOKENS.sub(MASK, text)
+    return text
+
+
+def mask_secrets(text: str, known: Iterable[str]) -> str:
+    text = _TOKENS.sub(MASK, mask_known(text, known))
     return _LABELLED.sub(lambda found: "".join(found.groups("")) + MASK, text)
 
 

@@ -1,6 +1,6 @@
 """The error for a name that is not known."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from crewline.runner.errors import NotFound
@@ -18,6 +18,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> NotFound:
     else:
         hint = ""
     return NotFound(f"There is no {kind} `{name}`.{hint}")
+
+
+def labels_named(labels: Collection[str]) -> str:
+    names = ", ".join(f"`{label}`" for label in sorted(labels))
+    return f"the label{'s' * (len(labels) != 1)} {names}"
 
 
 def branch_of(group: str) -> str:

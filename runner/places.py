@@ -11,6 +11,13 @@ class Places:
     state: Path
     runtime: Path
     """Short, because a socket's path ends at 108 bytes."""
+    joined_as: str | None = None
+    """This machine's name, if it has joined a hub."""
+
+    @property
+    def texts(self) -> Path:
+        """Holds the instruction files and skills. A joined machine has the hub's."""
+        return self.state / "hub-texts" if self.joined_as else self.home
 
     @property
     def database(self) -> Path:

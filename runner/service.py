@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import Any, cast, get_type_hints
+from typing import Any, Self, cast, get_type_hints
 
 from crewline.runner import journal
 from crewline.runner.checks.handlers import CheckCommands
@@ -158,6 +158,25 @@ class LocalRunner:
             *self._supervisor.commands,
         )
 
+    @property
+    def parts(self) -> Parts:
+        return self._parts
+
+    @property
+    def commands(self) -> Collection[type]:
+        """The types that it executes."""
+        return self._handlers.keys()
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[Self]:
+        """Agents run on after it is left."""
+        try:
+            with self.offers.offering(self.own_tools):
+                await self.adopt()
+                yield self
+        finally:
+            await self.close()
+
     async def execute(self, command: Command[Result]) -> Result:
         return cast(Result, await self._handlers[type(command)](command))
 
@@ -263,18 +282,10 @@ class LocalRunner:
         self._supervisor.doubt_pane(name)
 
 
-@asynccontextmanager
-async def open_runner(
+def open_runner(
     settings: RunnerSettings, db: Database, places: Places, patience: Patience | None = None
-) -> AsyncIterator[Runner]:
-    """Agents run on after it is left."""
-    runner = LocalRunner(settings, db, places, patience or Patience())
-    try:
-        with runner.offers.offering(runner.own_tools):
-            await runner.adopt()
-            yield runner
-    finally:
-        await runner.close()
+) -> AbstractAsyncContextManager[Runner]:
+    return LocalRunner(settings, db, places, patience or Patience()).opened()
 
 
 def end_all_runs(places: Places) -> None:

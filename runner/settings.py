@@ -106,6 +106,8 @@ class RoleSettings(Section):
     """More folders that the sandbox may write."""
     devices: list[str] = []
     """Devices, such as a GPU, that the sandbox may use."""
+    runs_on: list[Id] = []
+    """In a cluster, the labels that its agents' machine must have, such as `gpu`."""
 
 
 class AudienceSettings(Section):
@@ -205,6 +207,8 @@ class RepositorySettings(Section):
     """Files to copy in, such as `.env`: paths in `local_clone`, or `{path: source file}`."""
     local_clone: str | None = None
     """A clone on this machine, which saves the first download. It is only read."""
+    runs_on: list[Id] = []
+    """In a cluster, the labels that a machine must have to be given its threads."""
     memory: AudienceSettings = AudienceSettings()
     """What its tasks read from memory, and add to."""
 

@@ -13,6 +13,8 @@ Outcome = Literal["succeeded", "failed"]
 
 LOCAL = "local-"
 """How the key of a repository on this machine starts."""
+HUB = "hub"
+"""In a cluster, the name of the machine that the others have joined."""
 
 
 @dataclass(frozen=True)
@@ -282,6 +284,33 @@ class Group:
     disposable: bool = False
     subtasks: tuple[Task, ...] = ()
     """All below its open tasks, oldest first, without their results."""
+    runner: str | None = None
+    """The machine that it is on. None unless there is a cluster."""
+
+
+RunnerState = Literal["ready", "draining", "lost"]
+"""Only a machine that is `ready` is given new groups."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    """One runner of a cluster."""
+
+    name: str
+    present: bool
+    """It has been heard lately."""
+    state: RunnerState
+    labels: tuple[str, ...]
+    logins: tuple[str, ...]
+    """The integrations that are logged in there."""
+    capacity: int
+    """Its `limits.running_tasks`. 0 until it has joined, and for a hub that takes no work."""
+    tasks: int
+    """Those that are open, without subtasks."""
+    groups: int
+    """Those that have not ended, without side groups."""
+    problem: str | None = None
+    """Why it refused the hub's settings. Untrusted."""
 
 
 class Delivery(StrEnum):

@@ -48,7 +48,7 @@ async def wake(tx: Transaction, parts: Parts, task: int) -> list[str]:
     due = row and [*await jobs.take(tx, parts, task), *await subtasks.take(tx, parts, task)]
     if not (row and due):
         return []
-    lead_in = skill_text("go-on", parts.launcher.places.home)
+    lead_in = skill_text("go-on", parts.launcher.places.texts)
     sequel = "\n\n".join((*due, lead_in, quoted(row["text"][:_QUOTED_CHARACTERS])))
     await tx.run("UPDATE tasks SET waiting = 0, sequel = ? WHERE id = ?", (sequel, task))
     return [row["agent"]]

@@ -129,7 +129,7 @@ class DecisionCommands:
 
     def _outcome_text(self, decision: Decision) -> str:
         skill = f"{decision.kind}-{decision.state}"
-        lead_in = skill_text(skill, self.parts.launcher.places.home).strip()
+        lead_in = skill_text(skill, self.parts.launcher.places.texts).strip()
         # The session may have been lost since, so it is told again what it had written.
         quoted = "\n".join(f"> {line}" for line in decision.text.splitlines())
         return "\n\n".join(filter(None, (lead_in, quoted, decision.reply)))

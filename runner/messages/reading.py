@@ -6,7 +6,19 @@ from crewline.runner.commands import ListUnread, MarkRead
 from crewline.runner.events import MessagesRead
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
+from crewline.runner.storage import Reader
 from crewline.runner.values import Unread
+
+# CROSS keeps the order, so that only unread messages are looked at.
+_UNREAD = (
+    "SELECT g.id, count(*), min(number) FROM groups g CROSS JOIN messages m"
+    " ON m.group_id = g.id AND m.number > g.read_number WHERE NOT g.removed AND m.hops > 0"
+)
+
+
+async def unread_in(db: Reader, group: str) -> Unread | None:
+    row = await db.one(f"{_UNREAD} AND g.id = ? GROUP BY g.id", (group,))
+    return Unread(*row) if row else None
 
 
 @dataclass(frozen=True)
@@ -14,12 +26,7 @@ class ReadingCommands:
     parts: Parts
 
     async def list_unread(self, command: ListUnread) -> tuple[Unread, ...]:
-        rows = await self.parts.db.all(
-            # CROSS keeps the order, so that only unread messages are looked at.
-            "SELECT g.id, count(*), min(number) FROM groups g CROSS JOIN messages m"
-            " ON m.group_id = g.id AND m.number > g.read_number"
-            " WHERE NOT g.removed AND m.hops > 0 GROUP BY g.id"
-        )
+        rows = await self.parts.db.all(f"{_UNREAD} GROUP BY g.id")
         return tuple(Unread(*row) for row in rows)
 
     async def mark_read(self, command: MarkRead) -> None:

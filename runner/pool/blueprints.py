@@ -43,11 +43,11 @@ def own_instructions(
     settings: RunnerSettings, places: Places, group: str, agent: str, assignment: Assignment
 ) -> str:
     """The built-in text, then the user's: profile, global, group, role, agent."""
-    built_in = [skill_text("worker", places.home)]
+    built_in = [skill_text("worker", places.texts)]
     if group in settings.groups or assignment.joined:
-        built_in.append(skill_text("teamwork", places.home))
+        built_in.append(skill_text("teamwork", places.texts))
     if assignment.is_subtask:
-        built_in.append(skill_text("subtask", places.home))
+        built_in.append(skill_text("subtask", places.texts))
     profile = Account.of(settings, places, assignment.integration, agent).profile
     if (profile / profiles.INSTRUCTIONS).exists():
         built_in.append(read_instruction_in(profile, profiles.INSTRUCTIONS))

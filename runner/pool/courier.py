@@ -36,7 +36,7 @@ class Courier:
 
     async def paste(self, kind: Integration, run: Run, work: Work, context: str) -> bool:
         """False if the pane is dead."""
-        home = self._parts.launcher.places.home
+        home = self._parts.launcher.places.texts
         reminder = work.reminder and skill_text(work.reminder, home)
         planning = skill_text("plan", home) if work.is_plan and work.task else None
         documents = None

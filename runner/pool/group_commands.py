@@ -7,6 +7,7 @@ from crewline.runner.commands import (
     CancelTask,
     GetGroup,
     ListGroups,
+    ListRunners,
     OpenGroup,
     ResumeGroup,
 )
@@ -21,7 +22,7 @@ from crewline.runner.settings import GROUP_ID
 from crewline.runner.subtasks.table import with_subtasks
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.gate import with_obstacles
-from crewline.runner.values import Group, Task, TaskState
+from crewline.runner.values import Group, Machine, Task, TaskState
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,9 @@ class GroupCommands:
 
     def _with_obstacles(self, group: Group) -> Group:
         return with_obstacles(self.parts.owners, self.drivers.scheduler, group)
+
+    async def list_runners(self, command: ListRunners) -> tuple[Machine, ...]:
+        return ()
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db

@@ -144,7 +144,7 @@ class Launcher:
         withheld = (each for route in blueprint.routes for each in route.credentials.values())
         secrets = sorted(account.secrets(dict(spec.env), withheld))
         await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)
-        await asyncio.to_thread(_add_skills, folders, blueprint, self.places.home)
+        await asyncio.to_thread(_add_skills, folders, blueprint, self.places.texts)
         self._secrets[member.id] = [*secrets, env[TOKEN_VARIABLE]]
         confinement = _confinement(blueprint, folders, sockets, login, env)
         launch = self._sandbox.launch(plan.argv, replace(confinement, name=member.id))

@@ -1,5 +1,6 @@
 """Who is in a group that `config.yaml` does not declare."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
@@ -15,13 +16,14 @@ from crewline.runner.commands import (
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
 from crewline.runner.messages import deliveries
+from crewline.runner.names import labels_named
 from crewline.runner.pool import families, roster, standing_lead, topology, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.spending.parking import Parking
 from crewline.runner.storage import Row, Transaction
-from crewline.runner.values import Agent, Offer, TaskState
+from crewline.runner.values import HUB, Agent, Offer, TaskState
 
 MAX_AGENTS = 20
 
@@ -102,7 +104,9 @@ class Membership:
             choice = replace(choice, above=first.above, read_only=first.read_only)
         choice = replace(choice, role=role)
         assignment = assign(settings, group, "", integration, choice)
-        agent = await topology.free_id(tx, assignment.integration)
+        if role is not None:
+            self._require_labels(group, role, assignment.role.runs_on)
+        agent = await topology.free_id(tx, self.parts, assignment.integration)
         view = assignment.role_view()
         await tx.run(
             "INSERT INTO agents (id, group_id, position, name, integration, role, choice, made_by,"
@@ -116,6 +120,14 @@ class Membership:
         )
         await self.parts.journal.append(tx, GroupChanged(group))
         return agent
+
+    def _require_labels(self, group: str, role: str, wanted: Collection[str]) -> None:
+        if self.parts.labels is not None and (lacking := set(wanted) - self.parts.labels):
+            machine = self.parts.launcher.places.joined_as or HUB
+            raise UserError(
+                f"The role `{role}` needs a machine with {labels_named(lacking)}, but `{group}`"
+                f" is on `{machine}`, and stays there."
+            )
 
     async def _dismiss(self, tx: Transaction, group: str, agent: str) -> None:
         await tx.run("UPDATE agents SET removed = 1 WHERE id = ?", (agent,))
@@ -143,7 +155,7 @@ async def open_group(
     ):
         return
     if command.role is None and command.target is None:
-        await topology.add_lead(tx, parts.settings, group)
+        await topology.add_lead(tx, parts, group)
         await parts.journal.append(tx, GroupChanged(group))
     else:
         asked = ChangeLead(group, command.target)

@@ -63,6 +63,8 @@ class Parts:
     host: AttachedHost
     owners: Owners = field(default_factory=Owners, init=False)
     pause: Switch = field(default_factory=Switch, init=False)
+    labels: frozenset[str] | None = field(default=None, init=False)
+    """This machine's, if it is part of a cluster."""
     snapshots: Snapshots = field(init=False)
 
     def __post_init__(self) -> None:

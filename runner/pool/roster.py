@@ -102,6 +102,11 @@ _ADDRESSES = (
     "SELECT a.id, name, wanted, hold, hops, integration, choice, paused FROM agents a"
     " JOIN groups g ON g.id = group_id WHERE NOT a.removed"
 )
+_IS_OVER = (
+    "EXISTS (SELECT 1 FROM endings WHERE group_id = g.id)"
+    " AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id AND ended_at IS NULL)"
+    " AND NOT EXISTS (SELECT 1 FROM agents WHERE group_id = g.id AND wanted != 'stopped')"
+)
 _RUN = TypeAdapter(Run)
 _SESSION = TypeAdapter(Session)
 CHECKOUT = TypeAdapter(Checkout)
@@ -117,14 +122,16 @@ async def group_ids(db: Reader, *, sides: bool = False, active: bool = False) ->
     """`sides` adds side groups, and disposable ones that are over. `active` drops all that are."""
     rows = await db.all(
         "SELECT id FROM groups g WHERE NOT removed AND (:sides OR parent IS NULL)"
-        " AND NOT ((:active OR disposable AND NOT :sides)"
-        " AND EXISTS (SELECT 1 FROM endings WHERE group_id = g.id)"
-        " AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id AND ended_at IS NULL)"
-        " AND NOT EXISTS (SELECT 1 FROM agents WHERE group_id = g.id AND wanted != 'stopped'))"
+        f" AND NOT ((:active OR disposable AND NOT :sides) AND {_IS_OVER})"
         " ORDER BY declared DESC, position, rowid",
         {"sides": sides, "active": active},
     )
     return [row["id"] for row in rows]
+
+
+async def is_over(db: Reader, group: str) -> bool:
+    """Whether it has ended and is at rest."""
+    return bool(await db.one(f"SELECT 1 FROM groups g WHERE id = ? AND {_IS_OVER}", (group,)))
 
 
 async def exchanged_folders(db: Reader) -> dict[str, str]:

@@ -57,17 +57,18 @@ async def project(parts: Parts, drivers: Drivers, settings: RunnerSettings) -> N
             tx.on_commit(drivers.wake_all)
 
 
-async def add_lead(tx: Transaction, settings: RunnerSettings, group: str) -> None:
+async def add_lead(tx: Transaction, parts: Parts, group: str) -> None:
     """For a group that `config.yaml` does not declare."""
-    agent = await free_id(tx, assign(settings, group, "").integration)
-    await _put_agents(tx, settings, group, [(agent, agent)])
+    agent = await free_id(tx, parts, assign(parts.settings, group, "").integration)
+    await _put_agents(tx, parts.settings, group, [(agent, agent)])
 
 
-async def free_id(tx: Transaction, integration: str) -> str:
+async def free_id(tx: Transaction, parts: Parts, integration: str) -> str:
     from coolname import generate_slug  # Its word lists take a while to load.
 
+    machine = parts.launcher.places.joined_as
     while True:
-        agent = f"{integration}.{generate_slug(2)}"
+        agent = ".".join(filter(None, (integration, generate_slug(2), machine)))
         if not await tx.one("SELECT 1 FROM agents WHERE id = ?", (agent,)):
             return agent
 
