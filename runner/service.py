@@ -195,6 +195,7 @@ class LocalRunner:
             raise UserError("`sandbox` cannot change while agents run. Stop them first.")
         await topology.project(self._parts, self._drivers, settings)
         self._sandbox.enabled = settings.sandbox != "none"
+        self._parts.launcher.guard.grants.announce()
         self._warden.follow_settings()
         self._reaper.woken.set()
         self._learner.woken.set()

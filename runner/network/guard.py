@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Protocol
+from typing import Any, Protocol
 
 from crewline.runner.hosts import Address
 from crewline.runner.network.commands import HostRule
@@ -51,12 +51,24 @@ class VisitorGate:
         self._asked: dict[Address, Standing] = {}
 
     async def admit(self, address: Address) -> bool:
-        guard, visitor = self._guard, self._visitor
-        network = guard.settings().network
-        allowed = network.allow or ()
         if address.host in self._quiet_once:
             self._quiet_once.remove(address.host)
             raise _forbidden(f"{address.host} was taken for the CLI's own call. Try again.")
+        return await self._judge(address, may_ask=True)
+
+    def until_revoked(self, address: Address) -> Coroutine[Any, Any, None]:
+        async def watch(changed: asyncio.Event) -> None:
+            with suppress(Refusal):
+                while await changed.wait():
+                    changed = self._guard.grants.changed
+                    await self._judge(address, may_ask=False)
+
+        return watch(self._guard.grants.changed)
+
+    async def _judge(self, address: Address, *, may_ask: bool) -> bool:
+        guard, visitor = self._guard, self._visitor
+        network = guard.settings().network
+        allowed = network.allow or ()
         if address in visitor.endpoints:
             return True
         if address.matches(allowed):
@@ -79,6 +91,8 @@ class VisitorGate:
                 f" code. {_HOW}"
             )
         if network.others != "allow":
+            if not (may_ask or self._rule(address, standing)):
+                raise _forbidden(f"{address.rule} is no longer allowed.")
             rule = await self._hold(address, standing, guard.office)
             if not rule.allowed:
                 # It may have been given in private, and a check's output may be published.

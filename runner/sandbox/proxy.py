@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 import h11
@@ -22,6 +24,9 @@ _NOT_FORWARDED = re.compile(rb"host|connection|keep-alive|proxy-.*", re.IGNORECA
 class Gate(Protocol):
     async def admit(self, address: Address) -> bool:
         """Whether it may be at a private address. Raises `Refusal` if it may not pass at all."""
+
+    def until_revoked(self, address: Address) -> Coroutine[Any, Any, None]:
+        """Ends once an address that has just been admitted would be admitted no more."""
 
     def note(self, refusal: Refusal) -> None:
         """Hears of each request that did not get through."""
@@ -64,16 +69,17 @@ async def serve_forward(socket: Path, host: str, port: int) -> asyncio.Server:
 
 async def _tunnel(client: Streams, head: bytes, gate: Gate, resolve: Resolver) -> None:
     address = _address(f"http://{head.split()[1].decode()}")
-    server = await tunnel(address, "https", private=await gate.admit(address), resolve=resolve)
-    client[1].write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-    await splice(client, server)
+    async with _admitted(gate, address) as private:
+        server = await tunnel(address, "https", private=private, resolve=resolve)
+        client[1].write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        await splice(client, server)
 
 
 async def _request(client: Streams, head: bytes, gate: Gate, resolve: Resolver) -> None:
     """One for each connection, since the client's next one may be for another host."""
     target = wire.parse_request(head).target.decode("latin-1")
     address, url = _address(target), urlsplit(target)
-    private, upstream = await gate.admit(address), upstream_for(address, "http")
+    upstream = upstream_for(address, "http")
     host = str(address).removesuffix(":80")
     path = (url.path or "/") + (f"?{url.query}" if url.query else "")
 
@@ -88,9 +94,23 @@ async def _request(client: Streams, head: bytes, gate: Gate, resolve: Resolver) 
             headers=[(b"Host", host.encode()), *kept, *((n.encode(), v.encode()) for n, v in ours)],
         )
 
-    server = await dial(address, upstream, private=private, resolve=resolve)
-    sending = wire.send_requests(head, client[0], server[1], rewrite, only_one=True)
-    await splice(client, server, sending)
+    async with _admitted(gate, address) as private:
+        server = await dial(address, upstream, private=private, resolve=resolve)
+        sending = wire.send_requests(head, client[0], server[1], rewrite, only_one=True)
+        await splice(client, server, sending)
+
+
+@asynccontextmanager
+async def _admitted(gate: Gate, address: Address) -> AsyncIterator[bool]:
+    """Whether it may be private. The connection's task is cancelled if the host is revoked."""
+    private, connection = await gate.admit(address), asyncio.current_task()
+    assert connection
+    watch = asyncio.create_task(gate.until_revoked(address))
+    watch.add_done_callback(lambda _: watch.cancelled() or connection.cancel())
+    try:
+        yield private
+    finally:
+        watch.cancel()
 
 
 def _address(url: str) -> Address:
