@@ -48,6 +48,7 @@ class Bot:
         self.decisions = Watcher(parts)
         self.config_problem: Callable[[], str | None] = lambda: None
         self.boards = Boards(parts, lambda: self.config_problem())
+        self.boards.overview.asks.on_open = self.decisions.wake
         parts.publisher.followers.append(Posting(parts, self.decisions.wake).follow)
 
     async def webhook(self, headers: Mapping[str, str], body: bytes) -> None:

@@ -24,7 +24,7 @@ class Posting:
         if isinstance(event, DecisionOpened):
             await self._open(event.decision, expected)
         elif isinstance(event, DecisionSettled):
-            await self._close(event.decision)
+            await close_ballot(self._parts, event.decision)
 
     async def _open(self, decision: Decision, expected: Expectation) -> None:
         group = self._parts.publisher.expected_in(decision.group, decision.top)
@@ -38,7 +38,7 @@ class Posting:
         if control and origin:
             url = f"{self._parts.settings.url}/{origin.full_name}/issues/{thread.number}"
             where = f" in [{origin.full_name}#{thread.number}]({url})"
-        form = await asyncio.to_thread(wording.form_for, decision, login, where, self._filter)
+        form = await asyncio.to_thread(wording.form_for, decision, [login], where, self._filter)
         key, body = f"decision:{decision.number}", wording.while_open(decision, form)
         if private and form.is_whole and decision.kind == "plan" and decision.task_key:
             key = f"comment:outcome:{decision.task_key}"  # It stands in for the task's answer.
@@ -61,16 +61,17 @@ class Posting:
                 await expectations.add(tx, group, replace(expected, task_key=decision.next_task))
             tx.on_commit(self._on_open)
 
-    async def _close(self, decision: Decision) -> None:
-        in_public = f"Decision {decision.number} was {decision.state}."
-        async with self._parts.db.write() as tx:
-            if found := await ballots.close(tx, decision.number):
-                key, form = found
-                body = wording.once_settled(decision, form, self._filter)
-                await self._outbox.rewrite(tx, key, body if form.matter else in_public)
-                await self._outbox.rewrite(tx, f"{key}:public", in_public)
-
     def _control(self) -> Repository | None:
         name = self._parts.settings.control_repository
         control = self._parts.repositories.named(name) if name else None
         return control if control and control.private else None
+
+
+async def close_ballot(parts: Parts, decision: Decision) -> None:
+    outbox, in_public = parts.publisher.outbox, f"Decision {decision.number} was {decision.state}."
+    async with parts.db.write() as tx:
+        if found := await ballots.close(tx, decision.number):
+            key, form = found
+            body = wording.once_settled(decision, form, parts.publisher.filter)
+            await outbox.rewrite(tx, key, body if form.matter else in_public)
+            await outbox.rewrite(tx, f"{key}:public", in_public)

@@ -1,5 +1,6 @@
 """A decision's comment. No I/O."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,7 +28,7 @@ class Form:
     is_whole: bool
 
 
-def form_for(decision: Decision, login: str, where: str, output: OutputFilter) -> Form:
+def form_for(decision: Decision, logins: Iterable[str], where: str, output: OutputFilter) -> Form:
     """What cannot be shown in full gets no box that would allow it."""
     agent, text = f"`{decision.agent}`{where}", decision.text
     if decision.kind == "permission":
@@ -60,7 +61,8 @@ def form_for(decision: Decision, login: str, where: str, output: OutputFilter) -
         shown, choices = f"{output.code(text, 2000)}\n\n{note}", []
     if decision.kind in ("permission", "plan"):
         choices.append(Choice("Deny" if decision.kind == "permission" else "Reject", "deny"))
-    return Form(f"@{login} {opening}\n\n{shown}", tuple(choices), is_whole)
+    mentions = "".join(f"@{login} " for login in logins)
+    return Form(f"{mentions}{opening}\n\n{shown}", tuple(choices), is_whole)
 
 
 def while_open(decision: Decision, form: Form) -> str:

@@ -11,11 +11,13 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.github import GitHubError, Refused, Repository, Thread
 from crewline.bot.overview import links, place, rendering
 from crewline.bot.overview.alarms import Alarms
+from crewline.bot.overview.asks import ServiceAsks
 from crewline.bot.overview.notes import Note
 from crewline.bot.overview.rendering import Entry, Page, Picture
 from crewline.bot.publish.pacer import Priority
 from crewline.runner.commands import GetGroup, ListGroups
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.decisions.values import Decision
 from crewline.runner.errors import NotFound
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.jobs.values import Service
@@ -65,6 +67,8 @@ class Overview:
         self._shown_at = self._opened_at = self._calm_at = -math.inf
         self._pinned: str | None = None
         self._alarms = Alarms(parts)
+        self.asks = ServiceAsks(parts)
+        self._decisions: tuple[Decision, ...] = ()
         parts.repositories.on_change(self.wake)
 
     def wake(self) -> None:
@@ -101,6 +105,7 @@ class Overview:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_up())
             async for _, event in runner.events(after):
+                await self.asks.follow(event)
                 self._stale.add(event.group)
                 self.wake()
 
@@ -147,6 +152,7 @@ class Overview:
                 async with parts.db.write() as tx:
                     await parts.publisher.outbox.issue_body(tx, thread, page.body(now), priority)
             await self._alarms.look(control, thread, services)
+            await self.asks.look(control, thread, self._decisions)
             await self._pin(control, issue["node_id"])
 
     def _priority(self, page: Page, now: float) -> Priority | None:
@@ -185,9 +191,10 @@ class Overview:
             for group, repository, number, is_open in rows
         }
         shown = {id: group for id, group in self._groups.items() if not is_learning(id)}
+        self._decisions = await parts.runner.execute(ListDecisions())
         picture = Picture(
             [Entry(group, *threads.get(id, (None, True))) for id, group in shown.items()],
-            await parts.runner.execute(ListDecisions()),
+            self._decisions,
             await links.to_decisions(parts),
             services,
             problem,

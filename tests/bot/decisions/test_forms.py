@@ -24,6 +24,6 @@ def test_only_our_own_boxes_can_be_ticked(now, ticks):
 
 def test_what_cannot_be_shown_whole_has_no_box_to_allow_it():
     decision = Decision(1, "g", "ann", "permission", "Bash", "é " * 15_000 + "; rm x", (), 0)
-    form = wording.form_for(decision, "ada", "", OutputFilter(tuple, []))
+    form = wording.form_for(decision, ["ada"], "", OutputFilter(tuple, []))
     assert [choice.action for choice in form.choices] == ["deny"]
     assert "only the start" in form.matter
