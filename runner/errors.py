@@ -15,3 +15,7 @@ class TooLarge(UserError):
 
 class SetUpFailed(UserError):
     """A repository's set-up command did not succeed."""
+
+
+class Unreachable(UserError):
+    """Another machine is away. If it left during a command, that may or may not have run."""
