@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.standins.agent.fixtures",
     "tests.standins.github.fixtures",
     "tests.standins.model.fixtures",
+    "tests.support.cluster",
     "tests.support.no_skips",
     "tests.support.offline",
     "tests.support.pace",
