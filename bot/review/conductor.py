@@ -151,8 +151,8 @@ class Conductor:
         settings, anchors = self._desk.settings, (await self._desk.change(review)).anchors
 
         async def attempt(one: Reported) -> None:
-            checkout, file = review.request.checkout, anchors.file(one.finding.path)
-            proof = await prove(self._runner, checkout, one, file, settings.reproducer_minutes)
+            file = anchors.file(one.finding.path)
+            proof = await prove(self._runner, review, one, file, settings.reproducer_minutes)
             proven = replace(one, proof=proof)
 
             def alter(now: Review) -> Review:

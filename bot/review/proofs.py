@@ -6,12 +6,12 @@ A script can fail for any reason, such as a missing module. So it shows the faul
 import re
 from dataclasses import replace
 
-from crewline.bot.review.values import Outcome, Proof, Reported
+from crewline.bot.review.staffing import LEAD, Post
+from crewline.bot.review.values import Outcome, Proof, Reported, Review
 from crewline.runner.checks.commands import CheckResult, RunCheck
 from crewline.runner.errors import UserError
 from crewline.runner.ports import Runner
 from crewline.runner.shipping.values import FileDiff
-from crewline.runner.values import Checkout
 
 _SCRIPT = ".crewline-reproducer.sh"
 _FAULT = re.compile(r"^FAULT:", re.MULTILINE)
@@ -22,12 +22,13 @@ _OUTPUT_CHARACTERS = 3000
 
 
 async def run_script(
-    runner: Runner, checkout: Checkout, commit: str, script: str, minutes: float
+    runner: Runner, review: Review, commit: str, script: str, minutes: float
 ) -> CheckResult:
     # A model wrote it and its output is published, so it gets no copied secrets.
-    where = replace(checkout, commit=commit, trusted=False)
+    where = replace(review.request.checkout, commit=commit, trusted=False)
     line = f"timeout -k 5 {minutes * 60:f} bash {_SCRIPT} </dev/null"
-    result = await runner.execute(RunCheck(where, line, {_SCRIPT: script}))
+    check = RunCheck(where, line, {_SCRIPT: script}, beside=Post(review.id, LEAD).group)
+    result = await runner.execute(check)
     assert result is not None
     return result
 
@@ -37,18 +38,18 @@ def tail_of(result: CheckResult) -> str:
 
 
 async def prove(
-    runner: Runner, checkout: Checkout, reported: Reported, file: FileDiff | None, minutes: float
+    runner: Runner, review: Review, reported: Reported, file: FileDiff | None, minutes: float
 ) -> Proof:
     script = reported.finding.reproducer or ""
     try:
-        head = await run_script(runner, checkout, reported.head, script, minutes)
+        head = await run_script(runner, review, reported.head, script, minutes)
         base = None
         if shows_fault(head) and reported.merge_base:
-            base = await run_script(runner, checkout, reported.merge_base, script, minutes)
+            base = await run_script(runner, review, reported.merge_base, script, minutes)
     except UserError:  # As with `sandbox: none`.
         return Proof(Outcome.NOT_RUN)
     outcome = judge(head, base, file, reported.finding.lines)
-    if outcome is Outcome.NOT_REPRODUCED and not checkout.trusted:
+    if outcome is Outcome.NOT_REPRODUCED and not review.request.checkout.trusted:
         outcome = Outcome.UNSETTLED  # An outsider's code can see the script, and make it pass.
     return Proof(outcome, tail_of(head))
 

@@ -42,9 +42,8 @@ class Trials:
             trial.cancel()
 
     async def _run(self, review: Review, commit: str, script: str) -> Answer:
-        checkout = review.request.checkout
         try:
-            ran = await run_script(self._runner, checkout, commit, script, self._minutes)
+            ran = await run_script(self._runner, review, commit, script, self._minutes)
         except UserError as error:
             return {"not_run": str(error), "next": "Go by what you can read."}
         return {

@@ -39,7 +39,8 @@ async def _grant(seat: Seat, _request: GetGhToken) -> Answer:
         asked = ", ".join(f"`{name}: {level}`" for name, level in permissions.items())
         raise UserError(f"The App needs {asked} on {repository.full_name}. {error}") from error
     # In a file, the token stays out of the transcript and away from the model.
-    file = await parts.runner.execute(GiveFile(seat.asker.agent, "gh-token", token.encode()))
+    giving = GiveFile(seat.asker.agent, "gh-token", token.encode(), is_credential=True)
+    file = await parts.runner.execute(giving)
     settings = parts.settings
     variable = "GH_ENTERPRISE_TOKEN" if settings.is_enterprise_server else "GH_TOKEN"
     # `gh api` takes no host from GH_REPO, and would go to github.com.

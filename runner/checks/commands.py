@@ -38,3 +38,5 @@ class RunCheck(Command[CheckResult | None]):
     """Text to write over the commit's tree first, by path."""
     group: str | None = None
     """Whose work it is. With none, nobody is asked about a host."""
+    beside: str | None = None
+    """With no `group`, the one on whose machine it runs."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from typing import NoReturn
 
 from crewline.runner.commands import StopGroup
@@ -86,7 +87,9 @@ class Reaper:
 
     async def _free(self, group: str) -> None:
         await self._snapshots.taken(group)
-        tree = await self._snapshots.work_tree(group)
+        if tree := await self._snapshots.work_tree(group):
+            with suppress(UserError):  # What is not known to be pushed is kept.
+                await self._snapshots.learn_of_pushes(group)
 
         async def is_unwanted() -> bool:
             try:
@@ -137,8 +140,7 @@ class Endings:
         await self._agents.stop_group(StopGroup(group))
         checkout, _ = await roster.workspace_of(self._db, group)
         if command.commit and checkout:
-            async with self._workspaces.mirror(checkout.repository).held() as git:
-                await git("update-ref", "--", f"refs/crewline/kept/{group}", command.commit)
+            await self._workspaces.mirror(checkout.repository).keep(group, command.commit)
         async with self._db.write() as tx:
             await tx.run("UPDATE groups SET disposable = 1 WHERE id = ?", (group,))
             await self._end(tx, group)

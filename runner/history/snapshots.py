@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crewline.runner.errors import NotFound, UserError
@@ -51,6 +52,8 @@ class Snapshots:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.restoring: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """Held while a group's files are being replaced."""
+        self.after_each: list[Callable[[str], object]] = []
+        """Each is called with the group, once a snapshot of it is on record."""
 
     async def work_tree(self, group: str) -> WorkTree | None:
         checkout, _ = await roster.workspace_of(self._db, group)
@@ -69,6 +72,20 @@ class Snapshots:
     async def taken(self, group: str) -> None:
         if tasks := self._taking[group]:
             await asyncio.wait(list(tasks))
+
+    async def newest(self, group: str) -> str | None:
+        row = await self._db.one(
+            "SELECT commit_id FROM snapshots WHERE group_id = ? AND commit_id NOT NULL"
+            " ORDER BY at DESC LIMIT 1",
+            (group,),
+        )
+        return str(row[0]) if row else None
+
+    async def learn_of_pushes(self, group: str) -> None:
+        """Call before asking a clone what is unpushed. Another machine may do the pushing."""
+        checkout, _ = await roster.workspace_of(self._db, group)
+        if checkout and self._worksites.workspaces.borrowed(checkout):
+            await self._worksites.workspaces.mirror(checkout.repository).catch_up()
 
     async def make_way(self, group: str) -> None:
         """Call before a paste. It waits for a restore, but never for a snapshot."""
@@ -111,6 +128,8 @@ class Snapshots:
                 " ORDER BY at DESC LIMIT -1 OFFSET ?)",
                 (group, KEPT),
             )
+        for listener in self.after_each if commit else ():
+            listener(group)
 
 
 async def forget_before(tx: Transaction, group: str, moment: float) -> None:

@@ -108,6 +108,7 @@ class UndoCommands:
         """Stored first, as a restore that was cut short leaves no trace of it."""
         if undo["pushed"] is not None:
             return str(undo["pushed"])
+        await self.snapshots.learn_of_pushes(group)
         checkout, _ = await roster.workspace_of(self.parts.db, group)
         pushed = await tree.pushed_since(undo["snapshot"], checkout.base) if checkout else ""
         async with self.parts.db.write() as tx:

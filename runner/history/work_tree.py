@@ -137,20 +137,20 @@ class WorkTree:
     sandbox: Sandbox
 
     async def snapshot(self, *, pristine: bool = False) -> str:
-        return await self._run(_SNAPSHOT_OF_HEAD if pristine else _SNAPSHOT)
+        return await self.run(_SNAPSHOT_OF_HEAD if pristine else _SNAPSHOT)
 
     async def changed_since(self, stamp: Path) -> bool:
-        return bool(await self._run(_CHANGED_SINCE, str(stamp), read=(stamp,)))
+        return bool(await self.run(_CHANGED_SINCE, str(stamp), read=(stamp,)))
 
     async def changes(self) -> Changes:
-        summary, _, patch = (await self._run(_DIFF)).partition("\0")
+        summary, _, patch = (await self.run(_DIFF)).partition("\0")
         return Changes(summary.rstrip(), patch)
 
     async def pushed_since(self, snapshot: str, base: str) -> str:
         """The commit to pass to `restore`, or "" if none of the work has been pushed."""
         if not self.borrowed:
             return ""
-        found = (await self._run(_PUSHED_SINCE, snapshot, str(self.borrowed[0]), base)).split()
+        found = (await self.run(_PUSHED_SINCE, snapshot, str(self.borrowed[0]), base)).split()
         if len(found) > 1:
             raise UserError(
                 "That work has been pushed along with a merge, a rewrite or others' commits, so"
@@ -163,13 +163,13 @@ class WorkTree:
 
         The branch keeps the history up to `pushed`, and gains a commit that takes it back.
         """
-        return await self._run(_RESTORE, snapshot, keep, pushed)
+        return await self.run(_RESTORE, snapshot, keep, pushed)
 
     async def shed_ignored(self) -> bool:
         """Delete the ignored files. Returns whether what is left holds unpushed work."""
         return await shed_ignored(self.path, self.borrowed, self.sandbox)
 
-    async def _run(self, script: str, *arguments: str, read: tuple[Path, ...] = ()) -> str:
+    async def run(self, script: str, *arguments: str, read: tuple[Path, ...] = ()) -> str:
         argv, env = ("sh", "-c", script, "sh", *arguments), environment(_SETTINGS)
         confinement = Confinement(self.path, read=(*self.borrowed, *read), env=env)
         try:

@@ -33,6 +33,8 @@ class GiveFile(Command[Path]):
     agent: str
     name: str
     content: bytes
+    is_credential: bool = False
+    """It is one of the caller's, so it is refused for an agent on a joined machine."""
 
 
 @dataclass(frozen=True)

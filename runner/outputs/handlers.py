@@ -44,18 +44,18 @@ class OutputCommands:
     async def keep_output(self, command: KeepOutput) -> Path:
         await roster.group_row(self.parts.db, command.group)
         folder = self.parts.launcher.places.outputs / command.group
-        return await asyncio.to_thread(_write, folder, command.name, command.content)
+        return await asyncio.to_thread(write_into, folder, command.name, command.content)
 
     async def give_file(self, command: GiveFile) -> Path:
         member = await roster.member(self.parts.db, command.agent)
         folder = self.parts.launcher.folders(member.id).inbox
-        return await asyncio.to_thread(_write, folder, command.name, command.content)
+        return await asyncio.to_thread(write_into, folder, command.name, command.content)
 
     async def get_checkout(self, command: GetCheckout) -> Checkout | None:
         return (await roster.workspace_of(self.parts.db, command.group))[0]
 
 
-def _write(folder: Path, name: str, content: bytes) -> Path:
+def write_into(folder: Path, name: str, content: bytes) -> Path:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     file = folder / Path(name).name
     replace_file(file, content)

@@ -8,13 +8,13 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from crewline.runner.shipping import large_files
 from crewline.runner.shipping.diffs import read_diff
 from crewline.runner.shipping.paths import shown
 from crewline.runner.shipping.reading import list_commits
 from crewline.runner.shipping.secrets import Copy
-from crewline.runner.shipping.source import Source
 from crewline.runner.shipping.store import EMPTY_TREE, Store, lines
 from crewline.runner.shipping.values import Collected, FileChange, PushRefused, Refusal
 from crewline.runner.shipping.vetting import Outgoing
@@ -22,21 +22,37 @@ from crewline.runner.values import Checkout
 from crewline.runner.workspaces.git import GitError
 
 
+class Work(Protocol):
+    """A workspace, on this machine or another. Nothing that it hands over is taken on trust."""
+
+    async def state(self) -> tuple[str | None, tuple[str, ...]]: ...
+
+    async def bundle(self, file: Path, known: bytes) -> None: ...
+
+    async def is_only_here(self, submodule: str, commit: str) -> bool: ...
+
+    async def large_file(self, id: str, path: str, file: Path) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Collector:
-    source: Source
+    source: Work
     store: Store
     needles: Mapping[bytes, str]
     copies: Sequence[Copy]
 
-    async def collect(self, checkout: Checkout) -> Collected:
-        store, base_ref = self.store, f"refs/heads/{checkout.base}"
+    async def admit(self, checkout: Checkout) -> tuple[str | None, tuple[str, ...]]:
+        """The source's state, once its commits have been vetted and are in the mirror."""
         head, uncommitted = await self.source.state()
-        tip, start, known = await store.resolve(
-            base_ref, checkout.commit or checkout.ref or base_ref, head or ""
-        )
+        start, known = await self.store.resolve(_start(checkout), head or "")
         if head and not known:
             await self._bring_in(head, start)
+        return head, uncommitted
+
+    async def collect(self, checkout: Checkout) -> Collected:
+        store = self.store
+        head, uncommitted = await self.admit(checkout)
+        tip, start = await store.resolve(f"refs/heads/{checkout.base}", _start(checkout))
         base = await store.merge_base(tip, head)
         if head is None or head == base or (start and await store.contains(start, head)):
             return Collected(None, base, uncommitted=uncommitted)
@@ -80,6 +96,14 @@ class Collector:
         self, outgoing: Outgoing, paths: Mapping[str, str], folder: Path
     ) -> None:
         for id, path in paths.items():
-            if await asyncio.to_thread(large_files.take, self.source.path, id, path, folder / id):
-                await outgoing.vet_large_file(folder / id, path)
-                large_files.keep(folder / id, self.store.path)
+            if not await self.source.large_file(id, path, file := folder / id):
+                continue
+            if not await asyncio.to_thread(large_files.is_whole, file):
+                why = f"What Git LFS has stored for {shown(path)} is damaged. Add the file again."
+                raise PushRefused(Refusal.CONTENT, why)
+            await outgoing.vet_large_file(file, path)
+            large_files.keep(file, self.store.path)
+
+
+def _start(checkout: Checkout) -> str:
+    return checkout.commit or checkout.ref or f"refs/heads/{checkout.base}"

@@ -3,8 +3,8 @@
 import asyncio
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,17 +33,9 @@ class ShippingCommands:
     )
 
     async def collect_commits(self, command: CollectCommits) -> Collected:
-        worksites, checkout = self.parts.launcher.worksites, command.checkout
-        workspaces, store = worksites.workspaces, self._store(checkout.repository)
-        if not (path := workspaces.path(command.group)).is_dir() or not store.path.is_dir():
-            raise NotFound(f"`{command.group}` has no clone of the repository, or it was freed.")
-        source = Source(path, workspaces.borrowed(checkout), worksites.sandbox)
-        copied = await asyncio.to_thread(_copies, path, workspaces.repositories.copies(checkout))
-        held = self.secrets() | (await self.parts.host.secrets()).values
-        try:
-            return await Collector(source, store, needles(held, copied), copied).collect(checkout)
-        except GitError as error:
-            raise UserError(f"The workspace's commits could not be read: {error}") from None
+        collector = await collector_for(self.parts, self.secrets(), command)
+        with reading_commits():
+            return await collector.collect(command.checkout)
 
     async def vet_commits(self, command: VetCommits) -> None:
         store = self._store(command.repository)
@@ -99,6 +91,27 @@ class ShippingCommands:
 
     def _store(self, repository: str) -> Store:
         return Store(self.parts.launcher.worksites.workspaces.mirror(repository).path)
+
+
+async def collector_for(parts: Parts, held: frozenset[str], command: CollectCommits) -> Collector:
+    """For a workspace on this machine. `held` are the runner's own secrets."""
+    worksites, checkout = parts.launcher.worksites, command.checkout
+    workspaces = worksites.workspaces
+    store = Store(workspaces.mirror(checkout.repository).path)
+    if not (path := workspaces.path(command.group)).is_dir() or not store.path.is_dir():
+        raise NotFound(f"`{command.group}` has no clone of the repository, or it was freed.")
+    source = Source(path, workspaces.borrowed(checkout), worksites.sandbox)
+    copied = await asyncio.to_thread(_copies, path, workspaces.repositories.copies(checkout))
+    held |= (await parts.host.secrets()).values
+    return Collector(source, store, needles(held, copied), copied)
+
+
+@contextmanager
+def reading_commits() -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        raise UserError(f"The workspace's commits could not be read: {error}") from None
 
 
 def _copies(workspace: Path, sources: Mapping[str, Path]) -> list[Copy]:

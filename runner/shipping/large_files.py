@@ -18,22 +18,24 @@ def place(id: str) -> str:
 
 def take(workspace: Path, id: str, path: str, file: Path) -> bool:
     """Copy one to `file`. False if the workspace has none, in which case the remote must."""
-    digest, source = hashlib.sha256(), f".git/{place(id)}"
+    source = f".git/{place(id)}"
     try:
         read_file(workspace, source, limit=0)
     except OSError:
         return False
     with file.open("wb") as copy:
         while chunk := read_file(workspace, source, offset=copy.tell(), limit=_CHUNK):
-            digest.update(chunk)
             copy.write(chunk)
             if copy.tell() > MAX_LARGE_FILE_MIB << 20:
                 why = f"{shown(path)} is larger than {MAX_LARGE_FILE_MIB} MiB. Leave it out."
                 raise PushRefused(Refusal.CONTENT, why)
-    if digest.hexdigest() != id:
-        why = f"What Git LFS has stored for {shown(path)} is damaged. Add the file again."
-        raise PushRefused(Refusal.CONTENT, why)
     return True
+
+
+def is_whole(file: Path) -> bool:
+    """It is named by its id."""
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest() == file.name
 
 
 def keep(file: Path, mirror: Path) -> None:

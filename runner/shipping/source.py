@@ -1,11 +1,13 @@
 """A workspace as the source of commits. Its `.git` is the agent's, so all git is sandboxed."""
 
+import asyncio
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.runner.sandbox import Confinement, Launch, Sandbox, run_to_end
+from crewline.runner.shipping import large_files
 from crewline.runner.shipping.paths import raw, spelled
 from crewline.runner.shipping.store import AS_STORED
 from crewline.runner.workspaces.git import GitError, environment, output
@@ -46,9 +48,16 @@ class Source:
 
     async def bundle(self, file: Path, known: bytes) -> None:
         """`known` has a line `^<id>` for each commit to leave out."""
-        inner = self._launch(_BUNDLE)
+        await self.into(file, _BUNDLE, stdin=known)
+
+    async def large_file(self, id: str, path: str, file: Path) -> bool:
+        return await asyncio.to_thread(large_files.take, self.path, id, path, file)
+
+    async def into(self, file: Path, script: str, *arguments: str, stdin: bytes = b"") -> None:
+        """Keep what a script prints, which may be as large as a bundle."""
+        inner = self._launch(script, *arguments)
         outer = Launch(("/bin/sh", "-c", _INTO_FILE, str(file), *inner.argv), inner.env)
-        await self._run(outer, known)
+        await self._run(outer, stdin)
 
     async def is_only_here(self, submodule: str, commit: str) -> bool:
         return bool(await self._run(self._launch(_IS_LOCAL, os.fsdecode(raw(submodule)), commit)))

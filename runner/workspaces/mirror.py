@@ -1,24 +1,20 @@
 """The service's bare copy of a repository. It only ever gains objects."""
 
 import asyncio
-import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from crewline.runner.errors import UserError
-from crewline.runner.values import Checkout, Remote
+from crewline.runner.values import Checkout
 from crewline.runner.workspaces.git import Git, GitError, drafted, locked
-from crewline.runner.workspaces.outages import patiently
-
-log = logging.getLogger(__name__)
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 MAX_INSTRUCTION_BYTES = 64 * 1024
 
-_BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 # The rules of git-check-ref-format(1).
 _BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$")
@@ -42,16 +38,24 @@ class Extras:
     submodules: bool = False
 
 
+class Origin(Protocol):
+    """What fills a mirror: the repository's server, or on a joined machine the hub."""
+
+    async def url(self) -> str:
+        """The repository's own, which those of its submodules may be relative to."""
+
+    async def fill(self, mirror: "Mirror", checkout: Checkout) -> Commits: ...
+
+    async def catch_up(self, mirror: "Mirror", commits: Collection[str] = ()) -> None:
+        """Learn what Crewline has pushed, and get those of `commits` that it has ever held."""
+
+    async def fetch_lfs(self, mirror: "Mirror", commits: Collection[str]) -> None: ...
+
+
 class Mirror:
-    def __init__(
-        self,
-        path: Path,
-        remote: Callable[[], Awaitable[Remote]],
-        local_clone: Callable[[Checkout], Path | None],
-    ) -> None:
+    def __init__(self, path: Path, origin: Origin) -> None:
         self.path = path
-        self.remote = remote
-        self._local_clone = local_clone
+        self._origin = origin
         self._turn = asyncio.Lock()
         self._network: dict[str, str] | None = None
         self._surveyed: tuple[object, tuple[str, Extras]] | None = None
@@ -76,13 +80,22 @@ class Mirror:
     async def update(self, checkout: Checkout) -> Commits:
         """Fetch all that `checkout` needs, and say which commits it stands for."""
         _validate(checkout)
+        try:
+            return await self._origin.fill(self, checkout)
+        except GitError as error:
+            raise UserError(f"The repository could not be fetched: {error}") from None
+
+    async def catch_up(self, *commits: str) -> None:
+        """Call before asking what has been pushed, or for commits that another machine had."""
+        await self._origin.catch_up(self, commits)
+
+    async def keep(self, group: str, commit: str) -> None:
+        """It counts as saved from now on, though it was never pushed."""
         async with self.held() as git:
-            try:
-                if (clone := self._local_clone(checkout)) and not await _has_branches(git):
-                    await _start_from(git, clone, checkout.name)
-                return await self._fetch(git, checkout, await self.network())
-            except GitError as error:
-                raise UserError(f"The repository could not be fetched: {error}") from None
+            await git("update-ref", "--", f"refs/crewline/kept/{group}", commit)
+
+    async def url(self) -> str:
+        return await self._origin.url()
 
     async def refs(self) -> dict[str, str]:
         form = "--format=%(refname) %(objectname)"
@@ -117,9 +130,7 @@ class Mirror:
         return Extras(".gitattributes\0" in listing, f"{commit}:.gitmodules\0" in listing)
 
     async def fetch_lfs(self, *commits: str) -> None:
-        remote, network = await self.remote(), await self.network()
-        git, wanted = Git(self.path), dict.fromkeys(commits)
-        await patiently(lambda: git.fetch_lfs(remote, *wanted, network=network))
+        await self._origin.fetch_lfs(self, dict.fromkeys(commits))
 
     async def instructions(self, commit: str) -> str:
         """The instruction files at `commit`. One that links to or equals the other counts once."""
@@ -144,54 +155,6 @@ class Mirror:
             text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\0", "").strip()
             sections[blob] = f"# {name}\n\n{text}" if text else ""
         return "\n\n".join(filter(None, sections.values()))
-
-    async def _fetch(self, git: Git, checkout: Checkout, network: dict[str, str]) -> Commits:
-        async def fetch(*refspecs: str) -> None:
-            await git.fetch(await self.remote(), *refspecs, network=network)
-
-        base_ref = f"refs/heads/{checkout.base}"
-        ref = checkout.ref or base_ref
-        extra = [] if ref.startswith(("refs/heads/", "refs/tags/")) else [f"+{ref}:{ref}"]
-        await patiently(lambda: fetch(*_BRANCHES_AND_TAGS, *extra))
-        refs = await self.refs()
-        base, tip = refs.get(base_ref), refs.get(ref)
-        if not ref.startswith("refs/heads/"):
-            tip = await git.search("rev-parse", "-q", "--verify", f"{ref}^{{commit}}") or None
-        if base is None and any(name.startswith("refs/heads/") for name in refs):
-            raise UserError(f"The repository has no branch `{checkout.base}`.")
-        if (commit := checkout.commit) and commit != tip:
-            try:
-                if not await self.holds(commit):
-                    await patiently(lambda: fetch(f"+{commit}:refs/pinned/{commit}"))
-            except GitError as error:
-                raise UserError(
-                    f"Commit {commit[:12]} could not be fetched. A force push may have replaced"
-                    f" it: ask again for the current one. ({error})"
-                ) from None
-            return Commits(base, commit, refs)
-        if tip is None and checkout.ref:
-            raise UserError(f"The repository has no `{checkout.ref}`.")
-        return Commits(base, tip, refs)
-
-
-async def _has_branches(git: Git) -> bool:
-    return bool(await git("for-each-ref", "--count=1", "refs/heads"))
-
-
-async def _start_from(git: Git, clone: Path, name: str) -> None:
-    """Take what the clone has fetched from this repository, and never its owner's own work."""
-    if not clone.is_dir():
-        raise UserError(f"The `local_clone` of `{name}` is missing: {clone}")
-    try:
-        urls = await Git(clone).search("config", "--get-regexp", r"^remote\..*\.url$")
-        ours = rf"^remote\.(\S+)\.url .*[/:]{re.escape(name)}(?:\.git)?/?$"
-        if found := re.search(ours, urls, re.MULTILINE | re.IGNORECASE):
-            refspec = f"+refs/remotes/{found[1]}/*:refs/heads/*"
-            await git("fetch", "-q", "--no-tags", "--no-write-fetch-head", str(clone), refspec)
-        else:
-            log.warning("%s has no remote for %s, so all of it is downloaded", clone, name)
-    except GitError as error:
-        log.warning("All of %s is downloaded, as %s could not be read: %s", name, clone, error)
 
 
 def _validate(checkout: Checkout) -> None:

@@ -63,7 +63,7 @@ class Outfit:
             and not record.has_submodules
             and (record.export or await clone.commit("HEAD") == commits.target)
         ):
-            url, guard = (await mirror.remote()).url, self.repositories.guard
+            url, guard = await mirror.url(), self.repositories.guard
             notes.append(
                 await bring_submodules(clone, url, self.places.runtime, guard, self._visitor)
             )
@@ -73,7 +73,7 @@ class Outfit:
     async def _privileges(self) -> str:
         record, settings = self.record, self.repositories.settings(self.checkout)
         entitled = not record.untrusted and record.export is None
-        files = self.repositories.copies(self.checkout) if entitled else {}
+        files = await self.repositories.fresh_copies(self.checkout) if entitled else {}
         record.cache = None
         if settings.setup or settings.check:
             cache = own_cache(self.clone.path)

@@ -51,6 +51,8 @@ class Workspaces:
         self.repositories = Repositories(places, remote, settings)
         self.folders: dict[str, str] = {}
         """For a group that has another's workspace, the group that it is named after."""
+        self.after_discard: list[Callable[[str], object]] = []
+        """Each is called with the group."""
         self._places = places
         self._sandbox = sandbox
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -73,7 +75,9 @@ class Workspaces:
     def record(self, group: str) -> Record:
         return records.load(self.path(group))
 
-    async def prepare(self, group: str, checkout: Checkout | None) -> Prepared:
+    async def prepare(
+        self, group: str, checkout: Checkout | None, *, set_up: bool = True
+    ) -> Prepared:
         """Safe to repeat, also after a crash. It never discards an agent's work."""
         path = self.path(group)
         if checkout is None:
@@ -88,7 +92,7 @@ class Workspaces:
             record = records.load(path)
             existed = path.exists() and any(path.iterdir())
             if existed and _must_be_replaced(record, checkout):
-                notes.append(await self._set_aside(clone))
+                notes.append(await self._set_aside(path, mirror))
                 existed = False
             if not existed:
                 record = _first_record(record, checkout, commits)
@@ -107,10 +111,17 @@ class Workspaces:
             if existed and checkout.export:
                 # An agent's git config could run while these have the mirror in view.
                 extras = Extras()
-            notes += await self._finish(outfit, commits, extras)
+            notes += await self._finish(outfit, commits, extras, set_up=set_up)
         untouched = not existed and not self.repositories.settings(checkout).setup
         note = " ".join(filter(None, notes))
         return Prepared(instructions, note, untouched and bool(commits.target))
+
+    async def make_room(self, group: str, repository: str) -> None:
+        """Take the workspace out of a new one's way. Unpushed work is kept beside it."""
+        path = self.path(group)
+        async with self._turns[group]:
+            if path.exists():
+                await self._set_aside(path, self.mirror(repository))
 
     async def discard(self, group: str, is_unwanted: Callable[[], Awaitable[bool]]) -> bool:
         """Delete the workspace if `is_unwanted` says so, with no task prepared meanwhile."""
@@ -125,17 +136,21 @@ class Workspaces:
                 path.rename(remains / str(time.time_ns()))
                 records.save(path, Record())
                 await remove_tree(own_cache(path))
+                for listener in self.after_discard:
+                    listener(group)
         await remove_tree(remains)
         return unwanted
 
-    async def _finish(self, outfit: Outfit, commits: Commits, extras: Extras) -> list[str]:
+    async def _finish(
+        self, outfit: Outfit, commits: Commits, extras: Extras, *, set_up: bool
+    ) -> list[str]:
         try:
             notes = await outfit.complete(commits, extras)
         except GitError as error:
             return [f"Your clone could not be completed ({error})."]
         record, settings = outfit.record, self.repositories.settings(outfit.checkout)
         command = settings.setup
-        if not (command and commits.target) or command == record.set_up_by:
+        if not (set_up and command and commits.target) or command == record.set_up_by:
             return notes
         scripts = outfit.scripts(self.borrowed(outfit.checkout), "set-up")
         ran = await scripts.run(command, settings.setup_minutes)
@@ -152,11 +167,10 @@ class Workspaces:
         tail = "\n".join(ran.output.strip().splitlines()[-_SHOWN_LINES:])[-_SHOWN_CHARACTERS:]
         raise SetUpFailed(f"{failure}\n\n{tail}".strip())
 
-    async def _set_aside(self, clone: Clone) -> str:
-        kept = clone.path.with_name(f"{clone.path.name}.kept-{time.time_ns()}")
-        clone.path.rename(kept)
+    async def _set_aside(self, path: Path, mirror: Mirror) -> str:
+        kept = path.rename(path.with_name(f"{path.name}.kept-{time.time_ns()}"))
         try:
-            holds_work = await shed_ignored(kept, (clone.mirror,), self._sandbox)
+            holds_work = await shed_ignored(kept, (mirror.path,), self._sandbox)
         except UserError:
             holds_work = True
         if not holds_work:

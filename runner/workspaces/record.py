@@ -27,6 +27,8 @@ class Record:
     """The command that has readied it at that commit."""
     failure_told: str | None = None
     """The command whose failure a task has ended with."""
+    checkpoint: str | None = None
+    """The one that it was made from, when its group came from another machine."""
 
 
 _RECORD = TypeAdapter(Record)

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.files import replace_file
@@ -17,7 +18,21 @@ from crewline.runner.settings import RepositorySettings, RunnerSettings
 from crewline.runner.values import LOCAL, Checkout, Remote
 from crewline.runner.workspaces import copies
 from crewline.runner.workspaces.git import Git, GitError
-from crewline.runner.workspaces.mirror import Mirror
+from crewline.runner.workspaces.mirror import Mirror, Origin
+from crewline.runner.workspaces.origin import RemoteOrigin
+
+
+class Supplier(Protocol):
+    """Where a joined machine gets all of a repository from, as it can reach none itself."""
+
+    def origin(self, repository: str) -> Origin: ...
+
+    async def fetch_copies(self, repository: str) -> None: ...
+
+    def copies(self, repository: str) -> dict[str, Path]:
+        """As they were last fetched."""
+
+    def all_copies(self) -> Iterable[Path]: ...
 
 
 class Repositories:
@@ -28,6 +43,8 @@ class Repositories:
         settings: Callable[[], RunnerSettings],
     ) -> None:
         self.guard = Guard(settings)
+        self.supplier: Supplier | None = None
+        """Set it before the first mirror is asked for."""
         self._places = places
         self._hosted = remote
         self._settings = settings
@@ -39,7 +56,7 @@ class Repositories:
     def mirror(self, repository: str) -> Mirror:
         if repository not in self._mirrors:
             path = self._places.mirrors / f"{folder_name(repository)}.git"
-            self._mirrors[repository] = Mirror(path, partial(self._remote, repository), self._seed)
+            self._mirrors[repository] = Mirror(path, self._origin(repository))
         return self._mirrors[repository]
 
     def cache(self, checkout: Checkout) -> Path:
@@ -47,11 +64,20 @@ class Repositories:
 
     def copies(self, checkout: Checkout) -> dict[str, Path]:
         """The source of each file to copy in, by its path in a workspace."""
+        if self.supplier:
+            return self.supplier.copies(checkout.repository)
         return self._copies(checkout.name)
+
+    async def fresh_copies(self, checkout: Checkout) -> dict[str, Path]:
+        if self.supplier:
+            await self.supplier.fetch_copies(checkout.repository)
+        return self.copies(checkout)
 
     def secrets(self) -> set[str]:
         """What looks like a credential in any repository's files to copy."""
         found: set[str] = set()
+        if self.supplier:
+            return found.union(*map(copies.secrets_in, self.supplier.all_copies()))
         for name in self._settings().repositories:
             with suppress(UserError):
                 found.update(*map(copies.secrets_in, self._copies(name).values()))
@@ -78,6 +104,11 @@ class Repositories:
         names = (name for name in self._settings().repositories if self._folder(name) == root)
         base = branch.removeprefix("refs/heads/") or "HEAD"
         return Checkout(key, base, commit=commit or None, name=next(names, str(root)))
+
+    def _origin(self, repository: str) -> Origin:
+        if self.supplier:
+            return self.supplier.origin(repository)
+        return RemoteOrigin(partial(self._remote, repository), self._seed)
 
     async def _remote(self, repository: str) -> Remote:
         if not repository.startswith(LOCAL):

@@ -6,6 +6,7 @@ from crewline.runner.errors import UserError
 from crewline.runner.values import Checkout, Remote
 from crewline.runner.workspaces import outages
 from crewline.runner.workspaces.mirror import Mirror
+from crewline.runner.workspaces.origin import RemoteOrigin
 from tests.standins.github import ALWAYS
 
 
@@ -15,7 +16,8 @@ async def test_a_fetch_outlasts_a_bad_moment_but_not_a_refusal(github, repo, tmp
         return Remote(repo.clone_url, f"Basic {credential.decode()}")
 
     monkeypatch.setattr(outages, "PAUSES", (0, 0, 0))
-    mirror, main = Mirror(tmp_path / "mirror", remote, lambda _: None), Checkout("repo", "main")
+    mirror = Mirror(tmp_path / "mirror", RemoteOrigin(remote, lambda _: None))
+    main = Checkout("repo", "main")
     github.faults.fail("GET", "/info/refs$", status=500)
     github.faults.hang("GET", "/info/refs$", seconds=0)
     github.faults.fail("POST", "/git-upload-pack$", status=503)
