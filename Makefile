@@ -75,8 +75,9 @@ dist:
 	$(VENV)/uv build -q --clear --no-create-gitignore --python $(VENV)/python
 	@ls dist/*
 
-# Reads REPO, GH_TOKEN, CREWLINE_HOME and MINUTES.
+# Reads REPO, LIVE_CHECK_TOKEN, CREWLINE_HOME and MINUTES.
 live-check:
+	$(if $(findstring command,$(origin LIVE_CHECK_TOKEN)),$(error Other users can read arguments: export LIVE_CHECK_TOKEN, or leave it out to be asked))
 	@$(INSTALL) run --python-only
 	@exec $(VENV)/python -m tests.live_check
 

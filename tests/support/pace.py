@@ -5,7 +5,13 @@ import gc
 import pytest
 
 # After these come only quick tests, so the workers finish together.
-SLOW_FOLDERS = ("tests/runner/integrations/", "tests/e2e/", "tests/app/", "tests/standins/")
+SLOW_FOLDERS = (
+    "tests/release/",
+    "tests/runner/integrations/",
+    "tests/e2e/",
+    "tests/app/",
+    "tests/standins/",
+)
 
 
 @pytest.hookimpl(wrapper=True)
