@@ -23,6 +23,7 @@ def service__install(
     from crewline.app.config import load_config
     from crewline.app.uptime import environment
     from crewline.app.uptime.managers import manager_for
+    from crewline.runner.sandbox import indexes
     from crewline.runner.sandbox.environment import VARIABLES_READ
 
     home = Home.find()
@@ -34,7 +35,7 @@ def service__install(
     config = load_config(home.create())
     passed = [name for each in config.integrations.values() for name in each.pass_env]
     passed += [name for each in config.services.values() for name in each.pass_env]
-    environment.save(home, [*VARIABLES_READ, *passed])
+    environment.save(home, [*VARIABLES_READ, *indexes.VARIABLES, *passed])
     manager.file.parent.mkdir(parents=True, exist_ok=True)
     replace_file(manager.file, manager.text(), 0o644)
     print(inert(f"Wrote {manager.file}."), flush=True)

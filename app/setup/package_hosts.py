@@ -15,6 +15,7 @@ from crewline.runner.hosts import Address
 from crewline.runner.sandbox import Launch, run_to_end
 from crewline.runner.sandbox.dialling import LOOPBACK
 from crewline.runner.sandbox.environment import base_environment
+from crewline.runner.sandbox.indexes import cargo_home
 
 ANSWER_SECONDS = 10
 
@@ -28,6 +29,8 @@ _QUIET = {
     "COREPACK_ENABLE_NETWORK": "0",
     "GOTOOLCHAIN": "local",
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "RUSTUP_AUTO_INSTALL": "0",
+    "RUSTC_BOOTSTRAP": "1",  # `cargo config get` is not stable yet.
 }
 
 
@@ -52,7 +55,13 @@ QUESTIONS = (
     Question("conda", "conda config --show channel_alias default_channels"),
     Question("composer", "composer config --global --list", r"^\[repositories\..*url\]"),
     Question("dotnet", "dotnet nuget list source --format short"),
+    Question(
+        "cargo",
+        "cargo -Zunstable-options config get",
+        r"^(source\..*\.registry|registries\..*\.index) =",
+    ),
 )
+_CARGO_DOWNLOADS = Question("cargo", "", found=rf'"dl"\s*:\s*"{_URL}')
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ class PackageHost:
 
 
 async def package_hosts() -> list[PackageHost]:
-    """With the user's settings and without, since a sandbox does not see those."""
+    """With the user's settings and without, since a sandbox sees only some of those."""
     with tempfile.TemporaryDirectory() as empty:
         own = {name: value for name, value in os.environ.items() if name.isidentifier()}
         settings = (own, base_environment() | {"HOME": empty})
@@ -72,7 +81,20 @@ async def package_hosts() -> list[PackageHost]:
     for (question, _), answer in zip(asked, answers, strict=True):
         for host in hosts_in(question, answer):
             users.setdefault(host, {})[question.manager] = None
+    for host in cargo_has_used():
+        users.setdefault(host, {})["cargo"] = None
     return [PackageHost(host, tuple(managers)) for host, managers in users.items()]
+
+
+def cargo_has_used() -> list[str]:
+    """No command names its default index or where crates come from, but its cache names both."""
+    hosts = []
+    for file in sorted(cargo_home().glob("registry/index/*-*/config.json")):
+        with suppress(OSError, ValueError):
+            index = Address.of("https://" + file.parent.name.rpartition("-")[0])
+            hosts += [] if index.host in LOOPBACK else [index.rule]
+            hosts += hosts_in(_CARGO_DOWNLOADS, file.read_text())
+    return hosts
 
 
 def hosts_in(question: Question, answer: str) -> list[str]:

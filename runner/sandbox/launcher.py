@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from crewline.runner import programs
@@ -18,6 +19,7 @@ from crewline.runner.sandbox.environment import (
     base_environment,
     proxy_environment,
 )
+from crewline.runner.sandbox.indexes import Indexes, machine_indexes
 from crewline.runner.sandbox.mounts import Access, Mounts
 from crewline.runner.sandbox.processes import run_to_end
 from crewline.runner.sandbox.system import show_system
@@ -89,12 +91,14 @@ class Sandbox:
                     f"Port {PROXY_PORT} is the sandbox's own. Serve the model on another."
                 )
             ports[PROXY_PORT] = PROXY_SOCKET
-            env |= proxy_environment(PROXY_PORT)
+            env |= proxy_environment(PROXY_PORT) | self._indexes.env
         env |= confinement.env
 
         program = _find(argv[0], env["PATH"], start)
         mounts = self._mounts(program, confinement, env)
         relays = self._relays(confinement.sockets, ports) if confinement.sockets else []
+        files = self._indexes.files if confinement.sockets else {}
+        writes = [f"printf %s {shlex.quote(text)} >{path}" for path, text in files.items()]
         bounds = self.enforcer.preamble() if self.enforcer else []
         return Launch(
             (
@@ -102,9 +106,10 @@ class Sandbox:
                 self.bubblewrap(),
                 *_ISOLATION.split(),
                 *_SCRATCH.split(),
+                *(word for path in files for word in ("--dir", str(Path(path).parent))),
                 *mounts.arguments(),
                 *("--chdir", str(start), "--"),
-                *("/bin/sh", "-c", "\n".join([*bounds, *relays, _RESTORE_KEYS]), "sh"),
+                *("/bin/sh", "-c", "\n".join([*writes, *bounds, *relays, _RESTORE_KEYS]), "sh"),
                 str(program),
                 *argv[1:],
             ),
@@ -125,6 +130,10 @@ class Sandbox:
     def bubblewrap(self) -> str:
         """The path of the `bwrap` in use."""
         return self._tool("bwrap")
+
+    @cached_property
+    def _indexes(self) -> Indexes:
+        return machine_indexes()
 
     def _mounts(self, program: Path, confinement: Confinement, env: Mapping[str, str]) -> Mounts:
         mounts = self._base(env).copy()
