@@ -1,16 +1,21 @@
 """Dashboards and the overview, on the real runner with the stand-in agent."""
 
+import asyncio
 import json
 import time
 
 import pytest
 
+from crewline.bot.decisions import watcher as ballot_watcher
 from crewline.bot.github import pull_watch
 from crewline.bot.overview import issue as overview_issue
 from crewline.bot.overview import watcher
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.overview.rendering import HEARTBEAT_SECONDS
 from crewline.bot.publish import outbox
+from crewline.runner.hosts import Address
+from crewline.runner.network import petitions
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.places import Places
 from crewline.runner.service import end_all_runs, open_runner
 from crewline.runner.settings import RunnerSettings
@@ -205,3 +210,22 @@ async def test_without_webhooks_any_comment_brings_a_deleted_dashboard_back(live
     await board.delete()
     await issue.comment("Any news?", by=github.stranger)
     await shows(issue, "- [ ] Retry")
+
+
+async def test_a_services_host_is_decided_on_the_overview(live, operator, monkeypatch):
+    monkeypatch.setattr(petitions, "GATHER_SECONDS", 0)
+    monkeypatch.setattr(ballot_watcher, "EAGER_SECONDS", 0.05)
+    overview = await the_overview(live)
+    gate = live.runner._parts.launcher.guard.gate(Visitor("service", service="lab"))
+    passing = asyncio.create_task(gate.admit(Address("data.test", 443)))
+    [comment] = await eventually(lambda: overview.replies)
+    assert comment.text.startswith(f"@{operator.login} `service lab` wants to connect to:")
+    await tick(comment, "Allow for this service")
+    await passing
+    await eventually(lambda: "**Allowed for this service**" in comment.text)
+
+    refused = asyncio.create_task(gate.admit(Address("other.test", 443)))
+    await eventually(lambda: len(overview.replies) == 2)
+    await overview.comment("/crew deny")
+    with pytest.raises(Exception, match="has denied other"):
+        await refused

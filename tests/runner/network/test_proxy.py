@@ -10,8 +10,15 @@ import httpx
 import pytest
 
 from crewline.runner.integrations.routes import Route
+from crewline.runner.network import grants
+from crewline.runner.network.commands import HostRule, RevokeHost
+from crewline.runner.network.guard import Guard
+from crewline.runner.network.handlers import HostCommands
+from crewline.runner.network.visitors import Visitor
 from crewline.runner.sandbox import serve_proxy, wire
 from crewline.runner.sandbox.keyholder import serve_route
+from crewline.runner.settings import RunnerSettings
+from crewline.runner.storage import Database
 from tests.support.gates import gate_for
 from tests.support.internet import internet
 
@@ -53,6 +60,7 @@ async def test_the_proxy(short_path, monkeypatch):
         site = Site(short_path, net.looked_up)
         await carries_what_is_allowed(site)
         await says_why_it_refuses(site)
+        await closes_what_is_revoked(short_path)
         await adds_the_credential(site)
         await goes_through_an_upstream_proxy(site, monkeypatch)
         monkeypatch.setattr(wire, "HEAD_SECONDS", 0.01)
@@ -73,6 +81,30 @@ async def carries_what_is_allowed(site):
         "POST /v1?a=b HTTP/1.1\r\nHost: private.named.test:4000\r\n"
         "Content-Length: 2\r\nConnection: close\r\n\r\nhi"
     )
+
+
+async def closes_what_is_revoked(folder):
+    settings = RunnerSettings(network={"others": "refuse"})
+    guard = Guard(lambda: settings)
+    async with (
+        Database.open(folder / "db") as db,
+        await serve_proxy(folder / "revoking", guard.gate(Visitor("shell"))),
+    ):
+        await db.migrate(grants.SCHEMA)
+        hosts = ("kept.test:4000", "revoked.test:4000")
+        async with db.write() as tx:
+            rules = [HostRule(host, True, "everywhere", "everywhere") for host in hosts]
+            await guard.grants.add(tx, grants.EVERYWHERE, rules)
+        kept, revoked = [await asyncio.open_unix_connection(folder / "revoking") for _ in hosts]
+        for (reader, writer), host in zip((kept, revoked), hosts, strict=True):
+            writer.write(f"CONNECT {host} HTTP/1.1\r\n\r\n".encode())
+            assert b" 200 " in await reader.readuntil(b"\r\n\r\n")
+        await HostCommands(db, guard).revoke_host(RevokeHost(hosts[1]))
+        assert await revoked[0].read() == b""
+        # Had it only lapsed, so would the other, which is older.
+        kept[1].write(b"hi")
+        assert await kept[0].read() == b"hi"
+        kept[1].close(), revoked[1].close()
 
 
 async def says_why_it_refuses(site):
