@@ -55,6 +55,7 @@ _FORGET_TREES = (
     f"DELETE FROM jobs WHERE task IN {_TREES}",
     f"DELETE FROM undos WHERE task IN {_TREES}",
     f"DELETE FROM bells WHERE task IN {_TREES}",
+    f"DELETE FROM memory_injections WHERE task IN {_TREES}",
     f"DELETE FROM subtasks WHERE id IN {_TREES}",
     "DELETE FROM spending WHERE scope = 'task'"
     f" AND name IN (SELECT CAST(id AS TEXT) FROM {_TREES})",

@@ -5,14 +5,18 @@ checkout, and a change of settings should hold at once.
 """
 
 import re
-from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from crewline.runner.errors import NotFound, TooLarge, UserError
-from crewline.runner.memory.values import SHARED, Audiences, group_audience, repository_audience
+from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.memory.values import (
+    SHARED,
+    Audiences,
+    Circumstances,
+    group_audience,
+    repository_audience,
+)
 from crewline.runner.settings import AudienceSettings, RunnerSettings
-from crewline.runner.storage import Reader
 from crewline.runner.values import Checkout, MemoryAccess
 
 _KEY = r"[\w-]{1,200}"
@@ -22,19 +26,6 @@ MAX_RELATED = 50
 MAX_HINT_CHARACTERS = 64_000
 
 ACCESS = TypeAdapter(MemoryAccess)
-_CHECKOUT = TypeAdapter(Checkout)
-
-
-@dataclass(frozen=True)
-class Standing:
-    """Where a task stands, as far as memory goes."""
-
-    audiences: Audiences
-    asked: MemoryAccess
-    groups: tuple[str, ...]
-    """Its own, and then its top group if it has one."""
-    title: str
-    checkout: Checkout | None
 
 
 def check(access: MemoryAccess) -> None:
@@ -75,45 +66,20 @@ def by_default(
     return _chosen(chosen, own, code)
 
 
-async def of_group(
-    db: Reader, settings: RunnerSettings, group: str, checkout: Checkout | None = None
-) -> Audiences:
-    row = await db.one("SELECT top, checkout, disposable FROM groups WHERE id = ?", (group,))
-    if row is None:
-        return by_default(settings, group, checkout)
-    checkout = checkout or (row["checkout"] and _CHECKOUT.validate_json(row["checkout"]))
-    return by_default(settings, row["top"] or group, checkout, lasting=not row["disposable"])
-
-
-async def of_task(db: Reader, settings: RunnerSettings, task: int) -> Audiences:
+def of(settings: RunnerSettings, task: Circumstances) -> Audiences:
     """A subtask contributes to none, as what it finds goes to its parent."""
-    return (await standing(db, settings, task)).audiences
-
-
-async def standing(db: Reader, settings: RunnerSettings, task: int) -> Standing:
-    row = 0 < task < 2**63 and await db.one(
-        "SELECT t.memory, t.parent, t.group_id, t.lane, g.disposable, top.title, s.isolated,"
-        " coalesce(t.checkout, g.checkout) AS checkout"
-        " FROM tasks t JOIN groups g ON g.id = t.group_id JOIN groups top ON top.id = t.lane"
-        " LEFT JOIN subtasks s ON s.id = t.id WHERE t.id = ?",
-        (task,),
-    )
-    if not row:
-        raise NotFound(f"There is no task {task}.")
-    asked = ACCESS.validate_json(row["memory"]) if row["memory"] else MemoryAccess()
-    checkout = row["checkout"] and _CHECKOUT.validate_json(row["checkout"])
-    usual = by_default(settings, row["lane"], checkout, lasting=not row["disposable"])
-    if row["isolated"] or not settings.memory.enabled:
-        audiences = Audiences()
-    elif row["parent"]:
-        above = await standing(db, settings, row["parent"])
-        alike = _origin(checkout) == _origin(above.checkout)
-        audiences = Audiences(tuple(a for a in above.audiences.read if alike or a in usual.read))
-    else:
-        read = usual.read if asked.read is None else asked.read
-        audiences = Audiences(read, usual.write if asked.write is None else asked.write or None)
-    groups = tuple(dict.fromkeys((row["group_id"], row["lane"])))
-    return Standing(audiences, asked, groups, row["title"], checkout)
+    if task.isolated or not settings.memory.enabled:
+        return Audiences()
+    usual = by_default(settings, task.top, task.checkout, lasting=task.lasting)
+    if task.parent:
+        above, alike = (
+            of(settings, task.parent),
+            _origin(task.checkout) == _origin(task.parent.checkout),
+        )
+        return Audiences(tuple(each for each in above.read if alike or each in usual.read))
+    asked = task.asked
+    read = usual.read if asked.read is None else asked.read
+    return Audiences(read, usual.write if asked.write is None else asked.write or None)
 
 
 def _chosen(chosen: AudienceSettings, own: tuple[str, ...], written: str | None) -> Audiences:

@@ -1,23 +1,21 @@
 """What there is to learn from. Whose words are whose is settled here, before a model sees them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from crewline.runner.commands import PERSON
-from crewline.runner.decisions.values import NEXT_TASK
 from crewline.runner.errors import UserError
 from crewline.runner.memory import audiences, lessons, receipts, store
 from crewline.runner.memory.learning_commands import RecordEvidence
-from crewline.runner.memory.values import SHARED, Draft
+from crewline.runner.memory.values import SHARED, Draft, Recount
 from crewline.runner.messages.envelope import check_text, one_line, pasteable
-from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Reader, Transaction
-from crewline.runner.values import Task, TaskState
 
 CHUNK_CHARACTERS = 8000
 BATCH_CHARACTERS = 24_000
 _BATCH_PIECES = 100
 _CONTEXT_CHARACTERS = 2000
+_SHORTEST_SECRET = 12
 
 
 @dataclass(frozen=True)
@@ -68,33 +66,26 @@ async def withdraw(tx: Transaction, key: str) -> None:
 
 
 async def record_task(
-    tx: Transaction, settings: RunnerSettings, task: Task
+    tx: Transaction, recount: Recount, audience: str | None
 ) -> tuple[str, str] | None:
     """Answers with the group and the audience of the account that it adds to, if any."""
-    if task.started_at is None or task.parent:
+    if audience is None or not recount.request:
         return None
-    standing = await audiences.standing(tx, settings, task.id)
-    group, audience = standing.groups[-1], standing.audiences.write
-    if audience is None:
-        return None
-    key = f"task:{task.id}"
-    if await tx.one("SELECT 1 FROM memory_evidence WHERE key = ?", (key,)):
-        return group, audience
-    [[request, briefed]] = await tx.all(
-        "SELECT coalesce(m.text, t.summary), briefed FROM tasks t"
-        " LEFT JOIN messages m ON m.id = t.message WHERE t.id = ?",
-        (task.id,),
-    )
-    # Other requests may be a template's or a model's. A host vouches for its people itself.
-    is_made = briefed or task.owner or (task.key or "").startswith(NEXT_TASK)
-    is_persons = task.requester == PERSON and not is_made
-    said, context = own_and_quoted(request) if is_persons else ("", request)
-    result = task.result or ""
-    if task.state is not TaskState.DONE and result:
-        result = f"The task ended as {task.state}: {result}"
-    piece = Piece(one_line(task.requester), f"task {task.id}", said, result, context, task.id)
-    await _put(tx, key, group, audience, piece)
+    task, group, request = recount.circumstances.task, recount.circumstances.top, recount.request
+    key = f"task:{task}"
+    if not await tx.one("SELECT 1 FROM memory_evidence WHERE key = ?", (key,)):
+        said, context = own_and_quoted(request) if recount.by_person else ("", request)
+        author = one_line(recount.requester)
+        piece = Piece(author, f"task {task}", said, recount.result, context, task)
+        await _put(tx, key, group, audience, piece)
     return group, audience
+
+
+def without_secrets(text: str, secrets: Collection[str]) -> str:
+    """A result may hold one, and what the extractor never sees cannot reach other agents."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "[secret]") if len(secret) >= _SHORTEST_SECRET else text
+    return text
 
 
 async def next_batch(db: Reader, group: str, audience: str) -> list[Piece]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.memory import audiences, exchange, injection, ranking, store
+from crewline.runner.memory import exchange, injection, ranking, store
 from crewline.runner.memory.commands import (
     AddMemory,
     DropMemory,
@@ -89,12 +89,11 @@ class MemoryCommands:
         return tuple(sorted(found, key=lambda audience: audience.name))
 
     async def get_audiences(self, command: GetAudiences) -> Audiences:
-        parts = self.parts
-        return await audiences.of_group(parts.db, parts.settings, command.group, command.checkout)
+        return await self.parts.records.of_group(command.group, command.checkout)
 
     async def get_task_memory(self, command: GetTaskMemory) -> TaskMemory:
         db, name = self.parts.db, (await Naming.load(self.parts)).name
-        access = await audiences.of_task(db, self.parts.settings, command.task)
+        access = await self.parts.records.of_task(command.task)
         filled = (await ranking.scope_of(db, access.read)).numbers
         # Few private repositories have ever been public.
         unused = {a for a in access.read if a.removesuffix(PUBLIC) in set(access.read) - {a}}

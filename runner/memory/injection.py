@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from crewline.runner.memory import audiences, ranking
-from crewline.runner.memory.audiences import Standing
+from crewline.runner.memory import audiences, ranking, records
 from crewline.runner.memory.selection import Wish, select
-from crewline.runner.memory.values import Injection
+from crewline.runner.memory.values import Injection, Want
 from crewline.runner.messages.envelope import pasteable
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Work
@@ -33,7 +32,21 @@ SCHEMA = Schema(
         );
         CREATE INDEX injections_of_task ON memory_injections (task);
         CREATE INDEX injections_of_session ON memory_injections (agent, session);
+        """,
         """
+        CREATE TABLE injections_of_any_task (
+            task INTEGER NOT NULL,   -- another machine's is not in `tasks`
+            agent TEXT NOT NULL,
+            session TEXT,
+            versions TEXT NOT NULL,
+            record TEXT NOT NULL
+        );
+        INSERT INTO injections_of_any_task SELECT * FROM memory_injections ORDER BY rowid;
+        DROP TABLE memory_injections;
+        ALTER TABLE injections_of_any_task RENAME TO memory_injections;
+        CREATE INDEX injections_of_task ON memory_injections (task);
+        CREATE INDEX injections_of_session ON memory_injections (agent, session);
+        """,
     ],
 )
 
@@ -44,36 +57,42 @@ _PATHS_WEIGHT = 0.7
 
 
 async def notes_for(parts: Parts, agent: str, session: str, work: Work, context: str) -> str:
-    """`context` is the host's, and says what the task is about where the request only points."""
-    db, task = parts.db, work.task
-    if not (task and work.has_memory and parts.settings.memory.enabled):
+    if not (work.task and (work.has_memory or parts.keeper) and parts.settings.memory.enabled):
         return ""
-    standing = await audiences.standing(db, parts.settings, task)
-    scope = await ranking.scope_of(db, standing.audiences.read)
+    task = await records.circumstances(parts.db, work.task)
+    want = Want(task, agent, session, work.tag, work.text, context)
+    if parts.keeper:
+        return await parts.keeper.notes(want)
+    return await give(parts, want, audiences.of(parts.settings, task).read) or ""
+
+
+async def give(parts: Parts, want: Want, readable: tuple[str, ...]) -> str | None:
+    """The notes. None if there was nothing to consider, and so nothing to record."""
+    db, task = parts.db, want.circumstances
+    scope = await ranking.scope_of(db, readable)
     if not scope.accounts:
-        return ""
+        return None
     earlier = await db.all(
         "SELECT task, versions FROM memory_injections WHERE agent = ? AND session = ?",
-        (agent, session),
+        (want.agent, want.session),
     )
-    if any(row["task"] == task for row in earlier):
-        return ""  # It goes on after a wait or a reminder.
+    if any(row["task"] == task.task for row in earlier):
+        return None  # It goes on after a wait or a reminder.
     held = {version for row in earlier for version in json.loads(row["versions"])}
-    wish = Wish(
-        standing.groups, standing.asked.related, await _about(parts, standing, work, context)
-    )
-    preface = pasteable(skill_text("memory-notes", parts.launcher.places.home))
-    chosen = await select(db, scope, wish, held, preface, work.tag)
-    if chosen.considered:
-        record = Injection(time.time(), standing.audiences.read, chosen.text, chosen.considered)
-        async with db.write() as tx:
-            await tx.run(
-                "DELETE FROM memory_injections WHERE task = ? AND session IS NULL", (task,)
-            )
-            await tx.run(
-                "INSERT INTO memory_injections VALUES (?, ?, NULL, ?, ?)",
-                (task, agent, json.dumps(chosen.given), _INJECTION.dump_json(record).decode()),
-            )
+    wish = Wish((task.group, task.top), task.asked.related, await _about(parts, want))
+    preface = pasteable(skill_text("memory-notes", parts.launcher.places.texts))
+    chosen = await select(db, scope, wish, held, preface, want.tag)
+    if not chosen.considered:
+        return None
+    record = _INJECTION.dump_json(Injection(time.time(), readable, chosen.text, chosen.considered))
+    async with db.write() as tx:
+        await tx.run(
+            "DELETE FROM memory_injections WHERE task = ? AND session IS NULL", (task.task,)
+        )
+        await tx.run(
+            "INSERT INTO memory_injections VALUES (?, ?, NULL, ?, ?)",
+            (task.task, want.agent, json.dumps(chosen.given), record.decode()),
+        )
     return chosen.text
 
 
@@ -94,13 +113,12 @@ async def of_task(db: Reader, task: int) -> tuple[Injection, ...]:
     )
 
 
-async def _about(
-    parts: Parts, standing: Standing, work: Work, context: str
-) -> list[tuple[str, float]]:
-    if standing.asked.hints:
-        return [("\n".join(standing.asked.hints), 1)]
-    texts = [(work.text, 1), (standing.title, 1), (context, _CONTEXT_WEIGHT)]
-    if checkout := standing.checkout:
+async def _about(parts: Parts, want: Want) -> list[tuple[str, float]]:
+    task = want.circumstances
+    if task.asked.hints:
+        return [("\n".join(task.asked.hints), 1)]
+    texts = [(want.request, 1), (task.title, 1), (want.context, _CONTEXT_WEIGHT)]
+    if checkout := task.checkout:
         branch = (checkout.ref or "").partition("refs/heads/")[2] or checkout.base
         texts.append((f"{branch} {await _changed_paths(parts, checkout)}", _PATHS_WEIGHT))
     return texts

@@ -16,10 +16,19 @@ from pydantic import TypeAdapter
 from crewline.runner.assignments import Choice, assign
 from crewline.runner.commands import OpenGroup, SubmitTask
 from crewline.runner.errors import UserError
-from crewline.runner.memory import consolidation, evidence, extraction, receipts, store
+from crewline.runner.memory import (
+    audiences,
+    consolidation,
+    evidence,
+    extraction,
+    receipts,
+    records,
+    store,
+)
 from crewline.runner.memory.consolidation import Consolidation
 from crewline.runner.memory.extraction import Extraction
 from crewline.runner.memory.learning_commands import GROUP_PREFIX, OWNER, is_learning
+from crewline.runner.memory.values import Recount
 from crewline.runner.offers import Offers
 from crewline.runner.owners import Dropped, Preparation, Revised
 from crewline.runner.pool.drivers import Drivers
@@ -39,7 +48,6 @@ SWITCHED_OFF = "Learning is switched off, by `memory.enabled` or `memory.learn`.
 _JOB: TypeAdapter[Extraction | Consolidation] = TypeAdapter(Extraction | Consolidation)
 _WITHHELD = ("ask_user", "create_subtask", "memory_describe", "memory_search", "memory_read")
 _PAUSE_SECONDS = 300
-_SHORTEST_SECRET = 12
 _PROBLEM_CHARACTERS = 500
 
 
@@ -74,15 +82,22 @@ class Learner:
                     pause = _PAUSE_SECONDS
                 await woken_or_after(self.woken, pause)
 
+    async def take_in(self, tx: Transaction, recount: Recount, audience: str | None) -> None:
+        """In the transaction that makes the task's end known here."""
+        await evidence.record_task(tx, recount, audience)
+        if await receipts.postpone(tx, recount.circumstances.top):
+            tx.on_commit(self.woken.set)
+
     async def _advance(self) -> float | None:
         """Answers with the seconds until something is due. None if only news can bring that."""
         db, self.paused_by = self._parts.db, None
-        if not self.is_on or await task_in_hand(db):
+        if not self.is_on or self._parts.keeper or await task_in_hand(db):
             return None
         if await receipts.has_unlisted(db):
             async with db.write() as tx:
                 await receipts.list_unsummarised(tx)
-        while due := await receipts.next_due(db, self._parts.settings.memory.idle_minutes * 60):
+        idle, busy = self._parts.settings.memory.idle_minutes * 60, self._parts.records.busy_groups
+        while due := await receipts.next_due(db, idle, await busy()):
             if (wait := due.at - time.time()) > 0:
                 return wait
             try:
@@ -109,9 +124,7 @@ class Learner:
         self.paused_by = await shortage(tx, parts.settings, [integration])
         if self.paused_by:
             return True
-        # A result may hold one, and what the extractor never sees cannot reach other agents.
-        for secret in sorted(self._held(), key=len, reverse=True):
-            text = text.replace(secret, "[secret]") if len(secret) >= _SHORTEST_SECRET else text
+        text = evidence.without_secrets(text, self._held())
         # A session of its own, since one that served two audiences would carry between them.
         group, title = GROUP_PREFIX + secrets.token_hex(6), f"{doing} {due.group}"
         await open_group(tx, parts, self._drivers, OpenGroup(group, title, role, disposable=True))
@@ -137,10 +150,12 @@ class Learner:
             await self._conclude(tx, task)
             tx.on_commit(self.woken.set)
         elif self.is_on:
-            await evidence.record_task(tx, self._parts.settings, task)
-            [[lane]] = await tx.all("SELECT lane FROM tasks WHERE id = ?", (task.id,))
-            if await receipts.postpone(tx, lane):
-                tx.on_commit(self.woken.set)
+            recount = await records.recount(tx, task.id)
+            if keeper := self._parts.keeper:
+                await keeper.ended(tx, recount)
+            else:
+                written = audiences.of(self._parts.settings, recount.circumstances).write
+                await self.take_in(tx, recount, written)
 
     async def _conclude(self, tx: Transaction, task: Task) -> None:
         job = _JOB.validate_json(task.data)

@@ -13,11 +13,11 @@ from crewline.runner.memory.learning_commands import (
     Setback,
     WithdrawEvidence,
 )
+from crewline.runner.memory.values import Audiences, Recount
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Transaction
 from crewline.runner.tasks.commands import GetTask
 from crewline.runner.tasks.handlers import TaskCommands
-from crewline.runner.values import Task
 
 # A model could word what was dropped anew, so what it may have come from is never read again.
 _READ_AGAIN = """
@@ -50,11 +50,11 @@ class LearningCommands:
             raise UserError(SWITCHED_OFF)
         if command.all and command.task is not None:
             raise UserError("Rebuild one task's account or all of them, not both.")
-        task = None if command.task is None else await self.tasks.get_task(GetTask(command.task))
+        task = None if command.task is None else await self.parts.records.recount(command.task)
         async with self.parts.db.write() as tx:
             earlier = "UPDATE memory_backlog SET urgent = 0 WHERE failures >= ?"
             await tx.run(earlier, (receipts.MOST_FAILURES,))
-            accounts = await (self._of_task(tx, task) if task else _of_all(tx, anew=command.all))
+            accounts = await (_of_task(tx, *task) if task else _of_all(tx, anew=command.all))
             for group, audience in accounts:
                 await receipts.note(tx, group, audience, urgent=True)
             tx.on_commit(self.learner.woken.set)
@@ -76,13 +76,14 @@ class LearningCommands:
             waits_for = f"Task {id} waits for: {obstacle}." if obstacle else None
         return Rebuilding(left, failed, waits_for if left else None)
 
-    async def _of_task(self, tx: Transaction, task: Task) -> list[tuple[str, str]]:
-        if task.ended_at is None:
-            raise UserError(f"Task {task.id} has not ended yet.")
-        if not (account := await evidence.record_task(tx, self.parts.settings, task)):
-            raise UserError(f"Task {task.id} contributes nothing to memory.")
-        await tx.run(f"{_READ_AGAIN} AND (group_id, audience) = (?, ?)", account)
-        return [account]
+
+async def _of_task(
+    tx: Transaction, recount: Recount, audiences: Audiences
+) -> list[tuple[str, str]]:
+    if not (account := await evidence.record_task(tx, recount, audiences.write)):
+        raise UserError(f"Task {recount.circumstances.task} contributes nothing to memory.")
+    await tx.run(f"{_READ_AGAIN} AND (group_id, audience) = (?, ?)", account)
+    return [account]
 
 
 async def _of_all(tx: Transaction, *, anew: bool) -> list[tuple[str, str]]:

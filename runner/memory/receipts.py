@@ -1,7 +1,8 @@
 """What is still to be learnt. A receipt is written in the transaction that stores its result."""
 
+import json
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from crewline.runner.storage import Reader, Schema, Transaction
@@ -85,13 +86,13 @@ async def list_unsummarised(tx: Transaction) -> None:
     await tx.run(f"INSERT INTO memory_backlog (group_id, audience, since) {_UNLISTED}")
 
 
-async def next_due(db: Reader, idle_seconds: float) -> Due | None:
+async def next_due(db: Reader, idle_seconds: float, busy: Collection[str]) -> Due | None:
     row = await db.one(
         "SELECT group_id, audience, iif(urgent, 0, since + ?), problem FROM memory_backlog"
         " WHERE failures < ?"
-        " AND (urgent OR group_id NOT IN (SELECT lane FROM tasks WHERE ended_at IS NULL))"
+        " AND (urgent OR group_id NOT IN (SELECT value FROM json_each(?)))"
         " ORDER BY urgent DESC, since LIMIT 1",
-        (idle_seconds, MOST_FAILURES),
+        (idle_seconds, MOST_FAILURES, json.dumps([*busy])),
     )
     return Due(*row) if row else None
 

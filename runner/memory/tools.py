@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from crewline.runner.commands import Command
-from crewline.runner.memory import audiences, ranking, store
+from crewline.runner.memory import ranking, store
 from crewline.runner.memory.search import search
 from crewline.runner.memory.values import NOTE, Account, Hit
 from crewline.runner.offers import Answer, Asker, OfferedTool
-from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.parts import Parts
 
 _CAUTION = (
@@ -89,22 +88,7 @@ class MemoryTools:
         }
 
     async def _readable(self, asker: Asker) -> tuple[str, ...]:
-        """Those of the task in hand. For a message, those of the group's last task."""
-        db, settings = self.parts.db, self.parts.settings
-        run = (await roster.live_runs(db, asker.agent)).get(asker.agent)
-        # Just after a paste it may not be on record, but it is still the head of the queue.
-        pasted = run.paste.delivery if run and run.paste else None
-        work = await backlog.next_work(db, asker.agent, only=pasted)
-        task = work.task if work else None
-        if task is None:
-            [[task]] = await db.all(
-                "SELECT coalesce(max(id) FILTER (WHERE started_at), min(id)) FROM tasks"
-                " WHERE group_id = ?",
-                (asker.group,),
-            )
-        if task is None:
-            return (await audiences.of_group(db, settings, asker.group)).read
-        return (await audiences.of_task(db, settings, task)).read
+        return await self.parts.records.readable(asker.group, asker.agent)
 
 
 def _heading(note: Account | Hit) -> Answer:

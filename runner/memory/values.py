@@ -1,6 +1,8 @@
 """The plain data of memory. `MemoryAccess` is with the runner's other values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from crewline.runner.values import Checkout, MemoryAccess
 
 SHARED = "shared"
 """The audience that every task reads by default, and that only operators write."""
@@ -38,6 +40,48 @@ class Audiences:
 
     read: tuple[str, ...] = ()
     write: str | None = None
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a task's audiences follow from, besides the settings."""
+
+    task: int
+    group: str
+    top: str
+    """Its top group, which may be its own."""
+    title: str = ""
+    """The top group's."""
+    checkout: Checkout | None = None
+    asked: MemoryAccess = field(default_factory=MemoryAccess)
+    lasting: bool = True
+    isolated: bool = False
+    parent: "Circumstances | None" = None
+
+
+@dataclass(frozen=True)
+class Want:
+    """A task that is about to be pasted, and may do with notes."""
+
+    circumstances: Circumstances
+    agent: str
+    session: str
+    tag: str
+    request: str
+    context: str
+    """The host's, which says what the task is about where the request only points."""
+
+
+@dataclass(frozen=True)
+class Recount:
+    """A task that has ended. A subtask, or one that never started, has no request and no result."""
+
+    circumstances: Circumstances
+    requester: str
+    request: str = ""
+    result: str = ""
+    by_person: bool = False
+    """The request is an operator's own words."""
 
 
 @dataclass(frozen=True)

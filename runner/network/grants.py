@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple
 
 from crewline.runner.network.commands import HostRule
@@ -42,6 +42,7 @@ class Grants:
     def __init__(self) -> None:
         self.changed = asyncio.Event()
         """Is replaced each time that it is set."""
+        self.on_change: Callable[[], object] = lambda: None
         self._rules: dict[tuple[str, str], HostRule] = {}
 
     async def load(self, db: Reader) -> None:
@@ -55,13 +56,16 @@ class Grants:
     def all(self) -> list[HostRule]:
         return list(filter(_in_force, self._rules.values()))
 
+    def by_key(self) -> list[tuple[str, HostRule]]:
+        return [(key, rule) for (_, key), rule in self._rules.items() if _in_force(rule)]
+
+    async def replace_all(self, tx: Transaction, rules: Iterable[tuple[str, HostRule]]) -> None:
+        await tx.run("DELETE FROM host_rules")
+        await self._put(tx, rules)
+
     async def add(self, tx: Transaction, key: str, rules: Iterable[HostRule]) -> None:
         await tx.run("DELETE FROM host_rules WHERE until < ?", (time.time(),))
-        await tx.run_many(
-            "REPLACE INTO host_rules VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [(key, *astuple(rule)) for rule in rules],
-        )
-        await self._follow(tx)
+        await self._put(tx, [(key, rule) for rule in rules])
 
     async def remove(self, tx: Transaction, host: str, where: str | None) -> None:
         await tx.run(
@@ -73,10 +77,18 @@ class Grants:
         self.changed.set()
         self.changed = asyncio.Event()
 
+    async def _put(self, tx: Transaction, rules: Iterable[tuple[str, HostRule]]) -> None:
+        await tx.run_many(
+            "REPLACE INTO host_rules VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(key, *astuple(rule)) for key, rule in rules],
+        )
+        await self._follow(tx)
+
     async def _follow(self, tx: Transaction) -> None:
         rules = await _read(tx)
         tx.on_commit(lambda: setattr(self, "_rules", rules))
         tx.on_commit(self.announce)
+        tx.on_commit(self.on_change)
 
 
 async def _read(db: Reader) -> dict[tuple[str, str], HostRule]:

@@ -43,15 +43,20 @@ class HostCommands:
 async def carry_out(tx: Transaction, grants: Grants, decision: Decision) -> bool:
     """Stores the outcome. True if the decision's agent is one to be told."""
     [asked] = await tx.all("SELECT * FROM host_requests WHERE decision = ?", (decision.number,))
-    allowed, (_, here, everywhere) = decision.state == "allowed", decision.options
-    key, by, hosts = asked["thread"], decision.by, decision.text.split()
-    if allowed and decision.reply == everywhere:
-        key, rules = EVERYWHERE, [HostRule(h, True, "everywhere", "everywhere", by) for h in hosts]
-    elif allowed and decision.reply == here:
-        key, rules = asked["place"], [HostRule(h, True, "here", asked["label"], by) for h in hosts]
-    else:
-        until = time.time() + (ONCE_SECONDS if allowed else DENIED_SECONDS)
-        why = "" if allowed else decision.reply
-        rules = [HostRule(host, allowed, "once", key, by, until, why) for host in hosts]
-    await grants.add(tx, key, rules)
+    await grants.add(tx, *rules_for(decision, asked["thread"], asked["place"], asked["label"]))
     return bool(asked["listens"])
+
+
+def rules_for(
+    decision: Decision, thread: str, place: str, label: str
+) -> tuple[str, list[HostRule]]:
+    """What a settled decision means, and the key that it holds under."""
+    allowed, (_, here, everywhere) = decision.state == "allowed", decision.options
+    by, hosts = decision.by, decision.text.split()
+    if allowed and decision.reply == everywhere:
+        return EVERYWHERE, [HostRule(h, True, "everywhere", "everywhere", by) for h in hosts]
+    if allowed and decision.reply == here:
+        return place, [HostRule(h, True, "here", label, by) for h in hosts]
+    until = time.time() + (ONCE_SECONDS if allowed else DENIED_SECONDS)
+    why = "" if allowed else decision.reply
+    return thread, [HostRule(host, allowed, "once", thread, by, until, why) for host in hosts]

@@ -111,13 +111,17 @@ class Petitions:
                 await self._inbox.settle(tx, stale["number"], "withdrawn", reply=reply)
             number = await self._inbox.hold_hosts(
                 *(tx, standing.group, standing.agent, _WHO.get(visitor.what, ""), hosts),
-                scopes=("once", f"for this {standing.noun}", "everywhere"),
+                scopes=scopes_of(standing.noun),
             )
             await tx.run(
                 "INSERT INTO host_requests VALUES (?, ?, ?, ?, ?)",
                 (number, standing.thread, standing.place, standing.label, visitor.listens),
             )
         return number
+
+
+def scopes_of(noun: str) -> tuple[str, str, str]:
+    return "once", f"for this {noun}", "everywhere"
 
 
 def _age(row: Row) -> float:

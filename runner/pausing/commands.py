@@ -13,6 +13,8 @@ class Pause:
     """`operator`, or the part of Crewline that paused work, such as `disk`."""
     reason: str
     since: float
+    runner: str | None = None
+    """Set if it holds on that machine only."""
 
 
 @dataclass(frozen=True)

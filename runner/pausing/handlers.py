@@ -5,7 +5,6 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable
-from dataclasses import astuple
 
 from crewline.runner.errors import TooLarge
 from crewline.runner.events import PauseChanged
@@ -69,7 +68,9 @@ class PauseCommands:
             log.info("All work is paused. %s", reason)
             try:
                 async with parts.db.write() as tx:
-                    await tx.run("REPLACE INTO pauses VALUES (?, ?, ?)", astuple(pause))
+                    await tx.run(
+                        "REPLACE INTO pauses VALUES (:holder, :reason, :since)", vars(pause)
+                    )
                     await parts.journal.append(tx, PauseChanged("", paused=True))
             except sqlite3.OperationalError as error:
                 # A full disk is a cause for pausing, so it cannot be a cause for going on.

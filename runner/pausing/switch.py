@@ -12,6 +12,7 @@ Outcome = TypeVar("Outcome")
 class Switch:
     def __init__(self) -> None:
         self.pauses: tuple[Pause, ...] = ()
+        self.on_change: Callable[[], object] = lambda: None
         self._on = asyncio.Event()
         self._off = asyncio.Event()
         self._off.set()
@@ -33,6 +34,7 @@ class Switch:
         now, before = (self._on, self._off) if self.pauses else (self._off, self._on)
         before.clear()
         now.set()
+        self.on_change()
 
     async def lifted(self) -> None:
         while self.pauses:

@@ -1,10 +1,12 @@
 """What the commands and all the drivers share."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crewline.runner.history.snapshots import Snapshots
 from crewline.runner.journal import Journal
+from crewline.runner.memory.records import Keeper, Records
 from crewline.runner.owners import Owners
 from crewline.runner.pausing.switch import Switch
 from crewline.runner.pool.launcher import Launcher
@@ -66,6 +68,17 @@ class Parts:
     labels: frozenset[str] | None = field(default=None, init=False)
     """This machine's, if it is part of a cluster."""
     snapshots: Snapshots = field(init=False)
+    records: Records = field(init=False)
+    keeper: Keeper | None = field(default=None, init=False)
+    """Set on a machine whose memory is kept by another."""
+    on_commons: list[Callable[[], object]] = field(default_factory=list, init=False)
+    """Each is called when spending, a pause or a rule about a host has changed."""
 
     def __post_init__(self) -> None:
         self.snapshots = Snapshots(self.db, self.launcher.worksites)
+        self.records = Records(self.db, lambda: self.settings)
+        self.pause.on_change = self.launcher.guard.grants.on_change = self.commons_changed
+
+    def commons_changed(self) -> None:
+        for callback in self.on_commons:
+            callback()

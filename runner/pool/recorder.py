@@ -219,6 +219,7 @@ class Recorder:
             case Spent(usage):
                 await roster.add_usage(tx, self._agent, usage)
                 await meter.add(tx, await roster.member(tx, self._agent), usage)
+                tx.on_commit(self._parts.commons_changed)
                 if usage.output:
                     await self.parking.model_answered(tx)
             case Quota():
@@ -242,7 +243,9 @@ class Recorder:
             return run
         await self._ledger.start(tx, work.task)
         await catalogue.note_receipt(tx, work.task, self._agent, run.session, run.paste.tag)
-        if work.has_memory:
+        if keeper := self._parts.keeper:
+            await keeper.received(tx, work.group, work.task, run.session.id)
+        elif work.has_memory:
             await injection.received(tx, work.task, run.session.id)
         briefed = work.key if work.checkout or work.briefed else None
         return replace(

@@ -38,6 +38,7 @@ async def carry_out(tx: Transaction, parts: Parts, drivers: Drivers, decision: D
     elif decision.state == "allowed":
         for [budget] in parked:
             await meter.allow_again(tx, budget)
+        tx.on_commit(parts.commons_changed)
         tx.on_commit(drivers.wake_all)  # Others may wait for the same budget.
     elif work := await backlog.next_work(tx, agent):
         if work.task:

@@ -37,7 +37,22 @@ SCHEMA = Schema(
             used REAL NOT NULL,                 -- 1 at the limit
             resets_at REAL NOT NULL
         ) WITHOUT ROWID;
+        """,
         """
+        -- What other machines have spent, as far as is known here.
+        ALTER TABLE spending ADD COLUMN other_tokens INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE spending ADD COLUMN other_dollars REAL NOT NULL DEFAULT 0;
+        CREATE TABLE runner_spending (
+            day TEXT NOT NULL,
+            runner TEXT NOT NULL,
+            role TEXT NOT NULL,
+            tokens INTEGER NOT NULL,
+            dollars REAL NOT NULL,
+            PRIMARY KEY (day, runner, role)
+        ) WITHOUT ROWID;
+        -- It has a row only where the day is another machine's.
+        CREATE TABLE spending_zone (utc_offset INTEGER NOT NULL);
+        """,
     ],
 )
 
@@ -79,7 +94,9 @@ async def overrun(
     for scope, name in (await _names(db, group, task)).items():
         budget: Budget = getattr(budgets, scope)
         row = (budget.tokens or budget.dollars) and await db.one(
-            "SELECT * FROM spending WHERE scope = ? AND name = ?", (scope, name)
+            "SELECT tokens + other_tokens AS tokens, dollars + other_dollars AS dollars,"
+            " allowed_tokens, allowed_dollars FROM spending WHERE scope = ? AND name = ?",
+            (scope, name),
         )
         if not row:
             continue
@@ -93,10 +110,16 @@ async def overrun(
 async def allow_again(tx: Transaction, key: str) -> None:
     """Grant the whole budget of `Overrun.key` once more."""
     await tx.run(
-        "UPDATE spending SET allowed_tokens = tokens, allowed_dollars = dollars"
-        " WHERE scope = ? AND name = ?",
+        "UPDATE spending SET allowed_tokens = tokens + other_tokens,"
+        " allowed_dollars = dollars + other_dollars WHERE scope = ? AND name = ?",
         key.split(":", 1),
     )
+
+
+async def today(db: Reader) -> str:
+    zone = await db.one("SELECT utc_offset FROM spending_zone")
+    now = time.gmtime(time.time() + zone[0]) if zone else time.localtime()
+    return time.strftime("%Y-%m-%d", now)
 
 
 async def note_quota(tx: Transaction, integration: str, quota: Quota) -> None:
@@ -146,5 +169,5 @@ async def _names(db: Reader, group: str | None, task: int | None) -> dict[Scope,
     group = group and await families.top_of(db, group)
     if task and (row := await db.one("SELECT root FROM tasks WHERE id = ?", (task,))):
         task = row["root"] or task
-    names = zip(get_args(Scope), (task, group, time.strftime("%Y-%m-%d")), strict=True)
+    names = zip(get_args(Scope), (task, group, await today(db)), strict=True)
     return {scope: str(name) for scope, name in names if name is not None}

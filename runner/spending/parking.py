@@ -8,7 +8,7 @@ import time
 from math import inf
 
 from crewline.runner.decisions.inbox import Inbox
-from crewline.runner.decisions.values import CONTINUE_ON, Kind
+from crewline.runner.decisions.values import CONTINUE_ON, Decision, Kind
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.signals import Failed, Quota
 from crewline.runner.logins import Account
@@ -220,6 +220,11 @@ class Parking:
             and _has_login(each)
             and not await is_limited(tx, each.integration)
         ]
+
+
+def is_about_the_day(decision: Decision) -> bool:
+    """By what the person was told."""
+    return decision.kind == "budget" and decision.text.startswith(f"{_SCOPES['day']} budget")
 
 
 async def is_limited(db: Reader, integration: str) -> bool:

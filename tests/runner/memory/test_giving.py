@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 from crewline.runner.commands import RestartAgent
-from crewline.runner.memory import audiences
+from crewline.runner.memory import audiences, records
 from crewline.runner.memory.commands import AddMemory, GetTaskMemory
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.subtasks.commands import CreateSubtask
@@ -68,7 +68,7 @@ async def test_a_session_is_given_a_note_once_and_reads_only_its_audiences(pool,
 
 async def test_children_and_merges_gain_no_audience(pool):
     async def reads(task):
-        return (await audiences.of_task(pool.db, RunnerSettings(), task.id)).read
+        return audiences.of(RunnerSettings(), await records.circumstances(pool.db, task.id)).read
 
     access = MemoryAccess(read=("team",))
     parent = await pool.submit("x", owner="absent", coalesce="c", memory=access)
