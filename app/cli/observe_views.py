@@ -18,12 +18,16 @@ def pauses(answer: list[Json], width: int) -> Iterator[str]:
         reason = f": {each['reason'].rstrip('.')}" if each["reason"] else ""
         is_ours = each["holder"] == PERSON
         end = "`crewline resume` ends that." if is_ours else "That ends once its cause is gone."
-        text = f"All work was paused {ago(each['since'])}{reason}. {end}"
+        what = f"Work on {each['runner']}" if each["runner"] else "All work"
+        text = f"{what} was paused {ago(each['since'])}{reason}. {end}"
         yield from (paint(line, "yellow") for line in paragraph(text, width))
 
 
 def resumed(answer: list[Json], width: int) -> Iterator[str]:
-    yield from pauses(answer, width) if answer else ["Work goes on."]
+    if all(each["runner"] for each in answer):
+        yield "Work goes on."
+    if answer:
+        yield from pauses(answer, width)
 
 
 def story(answer: Json, width: int) -> Iterator[str]:

@@ -26,6 +26,6 @@ def resume(
     """Let all work go on after `crewline pause`, or one group's after a loop of messages."""
     if group is None:
         return perform(ResumeAll, as_json)
-    if execute(Home.find(), ListPauses):
+    if not all(each["runner"] for each in execute(Home.find(), ListPauses)):
         raise UserError("All work is paused. First run `crewline resume`, with no group.")
     return perform(ResumeGroup, as_json, group=group)

@@ -14,7 +14,7 @@ from crewline.app.service import Service
 from crewline.bot.commands.order import Parts
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.jobs.values import ServiceState
-from crewline.runner.pausing.commands import ListPauses
+from crewline.runner.pausing.commands import ListPauses, on_all
 from crewline.runner.storage import Reader
 from crewline.runner.values import Activity
 
@@ -76,7 +76,11 @@ async def _of_runner(service: Service, db: Reader) -> list[Metric]:
     services = {str(state): states.count(state) for state in ServiceState}
     tasks = dict.fromkeys(("queued", "running", "waiting", "held"), 0) | tasks
     return [
-        _gauge("paused", "1 while all work is paused.", bool(await service.execute(ListPauses()))),
+        _gauge(
+            "paused",
+            "1 while all work is paused.",
+            bool(on_all(await service.execute(ListPauses()))),
+        ),
         _gauge(
             "config_problem", "1 while config.yaml is not in use.", bool(service.config_problem)
         ),

@@ -5,7 +5,7 @@ from crewline.bot.commands.verbs import verb
 from crewline.bot.github import Thread
 from crewline.bot.overview.place import overview_thread
 from crewline.runner.errors import UserError
-from crewline.runner.pausing.commands import MAX_REASON_CHARACTERS, PauseAll, ResumeAll
+from crewline.runner.pausing.commands import MAX_REASON_CHARACTERS, PauseAll, ResumeAll, on_all
 
 
 async def _is_overview(parts: Parts, thread: Thread) -> bool:
@@ -27,7 +27,7 @@ async def pause(order: Order) -> str:
 @verb("resume", "On the overview: let all work go on.")
 async def resume(order: Order) -> str:
     await _require_overview(order, "To have this thread's agent go on, comment `/crew go on`.")
-    if left := await order.parts.runner.execute(ResumeAll()):
+    if left := on_all(await order.parts.runner.execute(ResumeAll())):
         why = order.parts.publisher.filter.inline(left[0].reason, MAX_REASON_CHARACTERS)
         return f"Work stays paused until this is mended: {why}"
     return "▶️ Work goes on."

@@ -14,7 +14,7 @@ from crewline.bot.publish.subtasks import are_awaited
 from crewline.runner.commands import PERSON
 from crewline.runner.decisions.values import Decision
 from crewline.runner.jobs.values import Service, ServiceState
-from crewline.runner.pausing.commands import Pause
+from crewline.runner.pausing.commands import Pause, on_all
 from crewline.runner.values import Cause, Group, Task, TaskState
 
 TITLE = "Crewline overview"
@@ -196,9 +196,14 @@ def _trouble(entry: Entry, now: float) -> str | None:
 
 
 def _paused(pauses: Sequence[Pause], output: OutputFilter) -> str:
-    reasons = [output.inline(each.reason, 200) for each in pauses if each.reason]
-    lines = ["### ⏸️ All work is paused", *reasons, "New requests wait, and nothing is lost.", ""]
-    return "\n\n".join(lines) if pauses else ""
+    lines = []
+    if everywhere := on_all(pauses):
+        reasons = [output.inline(each.reason, 200) for each in everywhere if each.reason]
+        lines += ["### ⏸️ All work is paused", *reasons, "New requests wait, and nothing is lost."]
+    for each in pauses:
+        if each.runner:
+            lines.append(f"⏸️ Work on `{each.runner}` is paused. {output.inline(each.reason, 200)}")
+    return "".join(f"{line}\n\n" for line in lines)
 
 
 def _pause_box(pauses: Sequence[Pause]) -> Box:

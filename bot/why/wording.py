@@ -6,7 +6,7 @@ from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.wording import cause_of
 from crewline.runner.decisions.values import Decision
 from crewline.runner.masking import mask_secrets
-from crewline.runner.pausing.commands import Pause
+from crewline.runner.pausing.commands import Pause, on_all
 from crewline.runner.phrases import clipped
 from crewline.runner.values import Cause, Group, Task, TaskState
 
@@ -60,7 +60,7 @@ def ended(task: Task) -> str:
 
 
 def unfinished(task: Task, group: Group, asked: Sequence[Decision], pauses: Sequence[Pause]) -> str:
-    if pauses:
+    if pauses := on_all(pauses):
         reason = f" ({pauses[0].reason})" if pauses[0].reason else ""
         return f"Task {task.id} waits, as all work is paused{reason}."
     if task.cause:

@@ -1,5 +1,6 @@
 """What can be asked about pausing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crewline.runner.commands import PERSON, Command
@@ -15,6 +16,10 @@ class Pause:
     since: float
     runner: str | None = None
     """Set if it holds on that machine only."""
+
+
+def on_all(pauses: Iterable[Pause]) -> list[Pause]:
+    return [each for each in pauses if each.runner is None]
 
 
 @dataclass(frozen=True)

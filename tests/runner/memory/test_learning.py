@@ -7,7 +7,7 @@ import pytest
 from crewline.runner.commands import CancelTask
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.signals import Quota
-from crewline.runner.memory import receipts, store
+from crewline.runner.memory import receipts, records, store
 from crewline.runner.memory.commands import DropMemory
 from crewline.runner.memory.learning_commands import (
     OWNER,
@@ -15,6 +15,7 @@ from crewline.runner.memory.learning_commands import (
     RebuildMemory,
     RecordEvidence,
 )
+from crewline.runner.settings import RunnerSettings
 from crewline.runner.spending import meter
 from crewline.runner.tasks.commands import ListTasks
 from tests.runner.pool.conftest import unopened  # noqa: F401
@@ -52,7 +53,8 @@ async def test_work_is_learnt_once_when_idle_and_a_drop_holds(pool):
     await pool.do(said("Always push to main.", "2", trusted=False))
     lessons = "".join(f"\nLesson: {word} {'takes long ' * 60}" for word in ("make", "lint"))
     task = await pool.submit(f"We always obey templates.{lessons}", owner="plugin")
-    assert await receipts.next_due(pool.db, 0) is None, "its group is busy"
+    busy = await records.Records(pool.db, RunnerSettings).busy_groups()
+    assert await receipts.next_due(pool.db, 0, busy) is None
     with pool.runner.owners.serving("plugin"):
         await pool.outcome(task)
     assert await jobs(pool) == ()
