@@ -8,6 +8,7 @@ from pydantic_core import core_schema
 
 from crewline.app.config import Config
 from crewline.app.home import Home
+from crewline.app.parameters import field_docstrings
 from crewline.runner.files import replace_file
 
 
@@ -42,7 +43,12 @@ class _AsTyped(GenerateJsonSchema):
         return result
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        return _or_empty(super().model_schema(schema))
+        result, section = super().model_schema(schema), schema["cls"]
+        docstrings = field_docstrings(section)
+        for name, field in section.model_fields.items():
+            if name in docstrings:
+                result["properties"][field.alias or name]["description"] = docstrings[name]
+        return _or_empty(result)
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         result = super().default_schema(schema)

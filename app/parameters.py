@@ -21,14 +21,20 @@ class Parameter(NamedTuple):
 
 
 def parameters_of(kind: Any) -> list[Parameter]:
-    helps: dict[str, str] = {}
-    for base in reversed(kind.__mro__):
-        if "__dataclass_fields__" in vars(base):
-            helps |= _docstrings(base.__module__)[base.__name__]
+    helps = field_docstrings(kind)
     return [
         Parameter(field.name, field.type, field.default, helps.get(field.name, ""))
         for field in dataclasses.fields(kind)
     ]
+
+
+def field_docstrings(kind: type) -> dict[str, str]:
+    """Each on one line, with those of inherited fields."""
+    found: dict[str, str] = {}
+    for base in reversed(kind.__mro__):
+        if inspect.get_annotations(base) and not base.__module__.startswith("pydantic"):
+            found |= _docstrings(base.__module__).get(base.__name__, {})
+    return found
 
 
 @cache

@@ -26,7 +26,8 @@ Kind = Literal["claude-code", "codex", "copilot", "opencode", "pi", "plain"]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    # Fields' docstrings are read when the schema is written, and not at each start.
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class CommandOutput(Section):

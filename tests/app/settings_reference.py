@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from crewline.app.config import Config, fields_of, kind_inside
 from crewline.app.config_schema import schema_text
+from crewline.app.parameters import field_docstrings
 from crewline.bot.plugins.settings import PluginsSettings, Switch
 
 PAGE = Path(__file__).parents[2] / "docs/configuration.md"
@@ -23,17 +24,17 @@ def current_page():
 
 def _rows(model, prefix):
     for name, field in model.model_fields.items():
+        meaning = field_docstrings(model).get(name, "")
         name = field.alias or name
         kind, path = kind_inside(model, name), prefix + name
         if get_origin(kind) is dict and fields_of(kind_inside(kind, "")):
             kind, path = kind_inside(kind, ""), path + ".<name>"
         if get_origin(kind) is list and fields_of(kind_inside(kind, 0)):
-            yield f"| `{path}` |  | {field.description} |"
+            yield f"| `{path}` |  | {meaning} |"
             kind, path = kind_inside(kind, 0), path + "[]"
         if fields_of(kind) or kind is PluginsSettings:
             yield from _rows(kind, path + ".")
         else:
-            meaning = " ".join((field.description or "").split())
             yield f"| `{path}` | {_default(field)} | {meaning} |"
     if model is PluginsSettings:
         yield from _rows(Switch, prefix + "<name>.")
