@@ -122,6 +122,21 @@ class Home:
         return self.keys / "token"
 
     @property
+    def broker_folder(self) -> Path:
+        """On a hub: the running broker's files, which are all made anew from `hub_keys_file`."""
+        return self.state / "broker"
+
+    @property
+    def hub_keys_file(self) -> Path:
+        """On a hub: its certificate authority, and its runners' credentials."""
+        return self.keys / "hub.json"
+
+    @property
+    def runner_credential_file(self) -> Path:
+        """There once this machine has joined a hub."""
+        return self.keys / "runner"
+
+    @property
     def runtime(self) -> Path:
         # Not TMPDIR or XDG_RUNTIME_DIR: they differ between shells, and the second is removed at
         # logout, while agents go on.

@@ -1,5 +1,6 @@
 """The runner's part of `config.yaml`."""
 
+import re
 from typing import Annotated, Literal, get_args
 
 from pydantic import (
@@ -286,6 +287,28 @@ class NetworkSettings(Section):
     """Whether a model's key stays outside the sandbox, where the CLI can work so."""
 
 
+class ClusterSettings(Section):
+    url: str | None = None
+    """Makes this machine a hub, which runners dial here: `tls://host:4222`. It takes a restart."""
+    labels: list[Id] = []
+    """What this machine offers, such as `gpu`, for `runs_on` to ask for."""
+
+    @field_validator("url")
+    @classmethod
+    def _is_address(cls, url: str | None) -> str | None:
+        """Whatever the scheme, the connection is TLS."""
+        if not url:
+            return None
+        name = r"(?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[0-9a-f:.]+\]"
+        address = rf"(?:tls://|nats://)?({name})(?::(\d{{1,5}}))?/?"
+        found = re.fullmatch(address, url.strip().lower(), re.ASCII)
+        if not found or not 0 < (port := int(found[2] or 4222)) < 65536:
+            raise ValueError("should be a host and a port, such as tls://hub.example.com:4222")
+        if found[1] in ("0.0.0.0", "[::]"):
+            raise ValueError("should be the name or address by which other machines reach this one")
+        return f"tls://{found[1]}:{port}"
+
+
 class RunnerSettings(Section):
     sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
     """With `none`, agents run with your own rights and ask before each action."""
@@ -311,6 +334,8 @@ class RunnerSettings(Section):
     """Commands that Crewline keeps running, by name."""
     repositories: dict[str, RepositorySettings] = {}
     """How to set up and check each repository, by `owner/name` or a local one's folder."""
+    cluster: ClusterSettings = ClusterSettings()
+    """Running agents on several machines."""
 
     def repository(self, name: str) -> RepositorySettings:
         """The letter case of `name` does not count. One with no entry has the defaults."""

@@ -23,7 +23,7 @@ OWN_FILES = ("config.yaml", SCHEMA_FILE, "instructions", "skills")
 _OF_THIS_MACHINE = re.compile(
     rf"{BACKUPS}|{REPLACED}|{COPIES}|\..*|.*\.(lock|pid|url|port)|service\.log.*|registration"
     r"|environment\.json|incidents\.json|alarm-command|sessions|sign-in|setup|restoring"
-    r"|caches|repository-caches|checks|reserve|trash"
+    r"|caches|repository-caches|checks|reserve|trash|broker"
 )
 _PASSING = re.compile(
     r"state/(agents/[^/]+/run|(agents|jobs|services)/[^/]+/launch\.sh"

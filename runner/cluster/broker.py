@@ -28,13 +28,14 @@ _PATIENCE_SECONDS = 30
 
 
 class Broker:
-    """Keeps its files in `folder`. `close` leaves it running; `stop_broker` ends it."""
+    """Only `keys_file` is worth keeping. `close` leaves it running, and `stop_broker` ends it."""
 
-    def __init__(self, folder: Path, url: str) -> None:
+    def __init__(self, folder: Path, url: str, keys_file: Path | None = None) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder = folder
         self._address = Address.of(url)
-        self._keys = Keys.load(folder / "keys.json")
+        self._keys_file = keys_file or folder / "keys.json"
+        self._keys = Keys.load(self._keys_file)
         self._child: subprocess.Popen[bytes] | None = None
         self._watch: asyncio.Task[None] | None = None
         self._changing = asyncio.Lock()
@@ -86,11 +87,11 @@ class Broker:
             self._keys.last_number += 1
             member = self._keys.members[name] = Member(self._keys.last_number)
             try:
-                self._keys.save(self._folder / "keys.json")
+                self._keys.save(self._keys_file)
                 await self._apply(self._own(member.number))
             except BaseException:
                 del self._keys.members[name]
-                self._keys.save(self._folder / "keys.json")
+                self._keys.save(self._keys_file)
                 raise
         return self.credential(name).as_invitation()
 
@@ -99,7 +100,7 @@ class Broker:
         async with self._changing:
             number = self._member(name).number
             del self._keys.members[name]
-            self._keys.save(self._folder / "keys.json")
+            self._keys.save(self._keys_file)
             await self._apply(self._own(number), admitted=False)
             stored = self._folder / "store" / "jetstream" / broker_config.account_of(number)
             await asyncio.to_thread(shutil.rmtree, stored, ignore_errors=True)

@@ -16,7 +16,6 @@ from crewline.runner.cluster.parcels import BODIES, FILES, MIB
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 
-DEFAULT_PORT = 4222
 MAX_RUNNERS = 200
 _MEMORY_BYTES = 2 * QUEUE_BYTES + BODIES.max_bytes + MIB
 _DISK_BYTES = FILES.max_bytes + MIB
@@ -67,11 +66,12 @@ class Address:
     @staticmethod
     def of(url: str) -> "Address":
         parts = urlsplit(url)
-        return Address(parts.hostname or "", parts.port or DEFAULT_PORT)
+        return Address(parts.hostname or "", parts.port or 0)
 
     @property
     def url(self) -> str:
-        return f"tls://[{self.host}]:{self.port}" if ":" in self.host else f"tls://{self._plain}"
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"tls://{host}:{self.port}"
 
     @property
     def listen(self) -> str:
@@ -85,10 +85,6 @@ class Address:
     def local(self) -> "Address":
         """Where the hub itself dials."""
         return Address("127.0.0.1" if self.listen == "0.0.0.0" else self.listen, self.port)
-
-    @property
-    def _plain(self) -> str:
-        return f"{self.host}:{self.port}"
 
 
 def account_of(number: int) -> str:
