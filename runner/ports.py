@@ -75,8 +75,11 @@ class Runner(Protocol):
     def mcp_asgi(self, operator_token: Callable[[], str], hosts: Collection[str]) -> Any:
         """The MCP endpoint as an ASGI application, which takes the operator's token too."""
 
-    def terminal(self, agent: str) -> AbstractAsyncContextManager[Path]:
-        """The socket of a ttyd that gives one client the pane of the agent with this id."""
+    def terminal(self, agent: str, *, sizing: bool = False) -> AbstractAsyncContextManager[Path]:
+        """The socket of a ttyd that gives one client the pane of the agent with this id.
+
+        With `sizing`, the pane takes that client's size.
+        """
 
     async def terminal_page(self) -> str:
         """ttyd's own page, which holds its client for browsers."""

@@ -163,6 +163,10 @@ class LocalRunner:
         return self._parts
 
     @property
+    def gateway(self) -> Gateway:
+        return self._gateway
+
+    @property
     def commands(self) -> Collection[type]:
         """The types that it executes."""
         return self._handlers.keys()
@@ -220,8 +224,8 @@ class LocalRunner:
     def mcp_asgi(self, operator_token: Callable[[], str], hosts: Collection[str]) -> Any:
         return self._gateway.asgi(operator_token, hosts)
 
-    def terminal(self, agent: str) -> AbstractAsyncContextManager[Path]:
-        return view(self._places, self._panes, agent)
+    def terminal(self, agent: str, *, sizing: bool = False) -> AbstractAsyncContextManager[Path]:
+        return view(self._places, self._panes, agent, sizing)
 
     async def terminal_page(self) -> str:
         return await ttyd_page(self._places)

@@ -43,6 +43,8 @@ class Link:
     def __init__(self, credential: Credential, side: Side = "runner") -> None:
         self.name = credential.name
         self.number = credential.number
+        self.outgoing: Callable[[Any], Any] = lambda value: value
+        """Every command, answer and error message passes through it on its way out."""
         self._peer = f"The runner `{self.name}`" if side == "hub" else "The hub"
         self._channel = Channel(credential, side, self._receive, self._drop, self._changed)
         self._handlers: dict[str, tuple[type, Handler]] = {}
@@ -110,7 +112,7 @@ class Link:
         self._require_presence()
         kind = type(command)
         head = Head("call", next(self._numbers), codec.name_of(kind))
-        body = self._checked(codec.encode(kind, command))
+        body = self._checked(codec.encode(kind, self.outgoing(command)))
         reply = self._replies[head.call] = asyncio.get_running_loop().create_future()
         meeting = self._meeting
         try:
@@ -230,10 +232,12 @@ class Link:
             raise PeerFailed(
                 f"{kind.__name__} cannot be read. Both machines need the same version of Crewline."
             ) from None
-        return self._checked(codec.encode(codec.result_of(kind), await handler(command)))
+        answer = self.outgoing(await handler(command))
+        return self._checked(codec.encode(codec.result_of(kind), answer))
 
     def _for_caller(self, error: Exception, head: Head) -> UserError:
         if isinstance(error, UserError):
+            error.args = self.outgoing(error.args)
             return error
         command = head.command.rpartition(".")[2]
         log.error("%s failed on the link of `%s`", command, self.name, exc_info=error)

@@ -27,10 +27,10 @@ _OPTIONS = {
 
 
 @asynccontextmanager
-async def view(places: Places, panes: Panes, agent: str) -> AsyncIterator[Path]:
+async def view(places: Places, panes: Panes, agent: str, sizing: bool) -> AsyncIterator[Path]:
     if not await panes.stop_flow_control(agent):
         raise NotFound(f"`{agent}` is not running, so it has no terminal.")
-    async with ttyd(places.runtime, attaching(places.tmux_socket, agent)) as socket:
+    async with ttyd(places.runtime, attaching(places.tmux_socket, agent, sizing)) as socket:
         yield socket
 
 
@@ -44,17 +44,20 @@ async def ttyd_page(places: Places) -> str:
             return (await client.get("http://ttyd/")).raise_for_status().text
 
 
-def attaching(socket: Path, agent: str) -> list[str]:
+def attaching(socket: Path, agent: str, sizing: bool = False) -> list[str]:
     """One list of commands, which tmux runs at one go: no session is left without its client."""
     name = f"+view-{secrets.token_hex(6)}"
     own, window = f"={name}:", f"={session_name(agent)}:^"
     options = _OPTIONS | {"@viewed": session_name(agent)}
+    if sizing:  # A person's own terminal, whose title is theirs.
+        options |= {"set-titles": "off", "status": "on"}
+        options |= {"status-left": f"[{agent}] "}
     commands = [
         ("has-session", "-t", window),
         ("new-session", "-d", "-s", name, "cat", "-"),
         ("link-window", "-k", "-s", window, "-t", f"{own}^"),
         *(("set-option", "-t", own, *option) for option in options.items()),
-        ("attach-session", "-f", "ignore-size", "-t", own),
+        ("attach-session", *(() if sizing else ("-f", "ignore-size")), "-t", own),
         ("set-option", "-t", own, "destroy-unattached", "on"),
     ]
     words = [word for command in commands for word in (";", *command)][1:]

@@ -37,7 +37,7 @@ _seats = Seats()
 
 
 class Size(BaseModel):
-    """Of the viewer's own tmux client, which has no say in the size of the pane."""
+    """Of the viewer's own tmux client, which sizes the pane only if it has asked to."""
 
     columns: Annotated[int, Field(ge=1, le=1000)]
     rows: Annotated[int, Field(ge=1, le=1000)]
@@ -60,11 +60,12 @@ def for_ttyd(frame: bytes, in_control: bool) -> bytes | None:
 @routes.websocket("/terminals/<agent>/ws")
 async def connect(agent: str) -> None:
     agent = (await pages.run(GetAgent(agent))).agent.id
+    sizing = "sizing" in websocket.args  # As `crewline attach` asks.
     await websocket.accept(subprotocol=_PROTOCOL if websocket.requested_subprotocols else None)
     try:
         with _seats.taken(agent) as seat, suppress(WebSocketException, OSError):
             async with (
-                pages.portal().service.runner.terminal(agent) as socket,
+                pages.portal().service.runner.terminal(agent, sizing=sizing) as socket,
                 unix_connect(
                     str(socket),
                     "ws://ttyd/ws",
