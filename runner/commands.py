@@ -3,9 +3,9 @@
 Every surface builds these and calls `Runner.execute`.
 """
 
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import (
     Agent,
     AgentDetail,

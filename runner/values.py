@@ -1,10 +1,11 @@
 """The plain data that commands, events and answers are made of."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Literal
 
 from crewline.runner.jobs.values import Job
+from crewline.runner.lazy import dataclass
 
 Intent = Literal["request", "inform", "response"]
 ContentType = Literal["text/markdown", "text/plain"]

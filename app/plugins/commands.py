@@ -1,9 +1,9 @@
 """What a person can ask about plugins. The CLI loads this for every verb."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 State = Literal["starting", "running", "failed", "off"]
 

@@ -13,6 +13,7 @@ from crewline.app.service import Service
 from crewline.app.web import errors
 from crewline.app.web.access import Access
 from crewline.app.web.forms import MAX_BODY_BYTES
+from crewline.app.web.routing import LazyRule
 
 FEATURES = (
     "actions",
@@ -40,6 +41,7 @@ def build(service: Service, access: Access, stopping: asyncio.Event) -> Quart:
     # Quart's own templates are only the pages of errors.
     state = str(service.home.state)
     app = Quart(__name__, static_folder=None, template_folder=errors.TEMPLATES, instance_path=state)
+    app.url_rule_class = LazyRule
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MAX_BODY_BYTES
     errors.install(app)
     access.guard(app, for_programs=False)

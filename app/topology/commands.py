@@ -3,9 +3,8 @@
 In an edit, a field that is left out stays as it is, and an empty one goes back to its default.
 """
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Agent, Group, Role
 
 

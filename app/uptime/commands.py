@@ -1,10 +1,10 @@
 """Asking how the service is. Every CLI verb loads this, so it stays light."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from crewline.app.uptime.incidents import Incident
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 class State(StrEnum):

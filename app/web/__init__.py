@@ -10,12 +10,14 @@ from crewline.app.plugins import routes as plugin_routes
 from crewline.app.service import Service
 from crewline.app.web import api, errors, events, mcp, metrics, pages, portal, webhook
 from crewline.app.web.access import Access
+from crewline.app.web.routing import LazyRule
 
 
 def create_app(service: Service, stopping: asyncio.Event) -> Quart:
     """Event streams end once `stopping` is set."""
     # Quart cannot work out an instance path inside a namespace package.
     app = Quart(__name__, static_folder=None, instance_path=str(service.home.state))
+    app.url_rule_class = LazyRule
     app.config["MAX_CONTENT_LENGTH"] = webhook.MAX_BODY_BYTES
     errors.install(app)
     access = Access(service)

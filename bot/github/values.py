@@ -1,9 +1,10 @@
 """The things on GitHub that every part of the bot names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
+
+from crewline.runner.lazy import dataclass
 
 Json = dict[str, Any]
 

@@ -1,12 +1,13 @@
 """What passes between a plugin and its routes' callers, or a thread's dashboard."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from crewline.runner.errors import UserError
+from crewline.runner.lazy import dataclass
 
 Shape = TypeVar("Shape")
 

@@ -1,7 +1,8 @@
 """What can be written on a pull request, and what becomes of a write."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from crewline.runner.lazy import dataclass
 
 Verdict = Literal["COMMENT", "APPROVE", "REQUEST_CHANGES"]
 Conclusion = Literal["success", "failure", "neutral", "cancelled", "skipped", "timed_out"]

@@ -1,9 +1,8 @@
 """What the CLI and REST can ask of pull requests. Every CLI verb loads this, so it stays light."""
 
-from dataclasses import dataclass
-
 from crewline.runner.checks.commands import CheckResult
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """What is kept of a group's pull request, and of each set of commits on its way there."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
 from crewline.bot.github import Thread
 from crewline.runner.checks.commands import CheckResult
+from crewline.runner.lazy import dataclass
 from crewline.runner.shipping.values import Refusal
 from crewline.runner.values import Checkout
 

@@ -1,8 +1,7 @@
 """Reviews for REST and the CLI. The CLI loads this for every verb, so it imports nothing slow."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

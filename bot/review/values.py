@@ -1,6 +1,5 @@
 """A review, from what was asked to what was found. Agents wrote its texts: they are untrusted."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -10,6 +9,7 @@ from crewline.bot.review.fingerprints import Fingerprint
 from crewline.bot.review.inventory import Entry
 from crewline.bot.review.scope import Verdict
 from crewline.runner.commands import PERSON
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Cause, Checkout
 
 

@@ -1,8 +1,7 @@
 """Asking why. Every CLI verb loads this, so it stays light."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """What can be asked about checks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Checkout
 
 

@@ -1,9 +1,8 @@
 """What can be asked about decisions."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
 from crewline.runner.decisions.values import Decision
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A decision, as every surface sees it."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from crewline.runner.lazy import dataclass
 
 Kind = Literal["permission", "question", "plan", "limit", "budget", "consent", "network"]
 """`consent` is to a step of the service's own, so no agent is told the outcome."""

@@ -1,8 +1,7 @@
 """What can be asked about a clone over time: its changes, an undo, and its end."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Agent
 
 FILES_IN_PAGE = 30

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Cause, Usage
 
 

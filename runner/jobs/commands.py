@@ -1,9 +1,8 @@
 """What can be asked about jobs and services."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
 from crewline.runner.jobs.values import Job, Service
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Jobs and services, as answers and events show them."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from crewline.runner.lazy import dataclass
 
 
 class JobState(StrEnum):

@@ -4,9 +4,8 @@ An `audience` is `shared`, a name from `config.yaml`, a repository's `owner/name
 folder, or an id. `within` confines a command to some audience ids, such as those of one thread.
 """
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import PERSON, Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.memory.values import (
     Account,
     Audience,

@@ -1,8 +1,7 @@
 """The commands that feed memory's learning, and look after it."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 OWNER = "crewline.memory"
 """Of the tasks that extract and summarise. No plugin's name has a dot."""

@@ -1,7 +1,8 @@
 """The plain data of memory. `MemoryAccess` is with the runner's other values."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Checkout, MemoryAccess
 
 SHARED = "shared"

@@ -1,9 +1,9 @@
 """What can be asked about hosts."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What the runner's caller can ask about files. No surface offers these to a person."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Checkout
 
 

@@ -1,9 +1,9 @@
 """What can be asked about pausing."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from crewline.runner.commands import PERSON, Command
+from crewline.runner.lazy import dataclass
 
 MAX_REASON_CHARACTERS = 200
 

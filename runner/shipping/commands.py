@@ -3,9 +3,8 @@
 `repository` is a `Checkout.repository`, and a commit is named by its full id.
 """
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.shipping.values import Collected, Commit, Comparison, Diff, Pushed, Revisions
 from crewline.runner.values import Checkout
 

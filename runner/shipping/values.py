@@ -5,11 +5,11 @@ A path is the file's name as it is. Only one that is not UTF-8 is quoted, as git
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from crewline.runner.errors import UserError
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Checkout
 
 

@@ -1,8 +1,7 @@
 """What can be asked about spending."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What can be asked about subtasks."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.subtasks.values import Awaited, EvidenceFile, Lineage, Subtask
 from crewline.runner.values import Checkout, Document
 

@@ -1,8 +1,8 @@
 """A subtask, as every surface sees it."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Task
 
 PATCH = "changes.patch"

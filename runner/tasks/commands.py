@@ -1,8 +1,7 @@
 """Looking at tasks. `SubmitTask` and `CancelTask` are with the runner's other commands."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.tasks.values import Explanation
 from crewline.runner.values import Task
 

@@ -1,6 +1,6 @@
 """The answers to the commands on tasks."""
 
-from dataclasses import dataclass
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)

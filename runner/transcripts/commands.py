@@ -1,8 +1,7 @@
 """What can be asked about transcripts."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.transcripts.values import (
     ExportPart,
     TaskPlaces,

@@ -1,7 +1,8 @@
 """A conversation in one shape, whichever CLI held it. All of its text is untrusted."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from crewline.runner.lazy import dataclass
 
 Kind = Literal["user", "assistant", "reasoning", "tool", "error", "notice"]
 

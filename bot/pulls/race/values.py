@@ -1,10 +1,11 @@
 """What is kept of a race."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
 from crewline.bot.github import Thread
 from crewline.bot.pulls.values import Change, Proof
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Cause, Checkout, Usage
 
 

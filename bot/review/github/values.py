@@ -1,6 +1,5 @@
 """What is kept of a pull request's reviews."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -9,6 +8,7 @@ from crewline.bot.intake import Kind
 from crewline.bot.publish import Subject
 from crewline.bot.publish.pull_values import Verdict
 from crewline.bot.review.values import Reported
+from crewline.runner.lazy import dataclass
 from crewline.runner.values import Checkout
 
 
