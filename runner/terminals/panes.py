@@ -150,7 +150,7 @@ class Panes:
 
     async def takes_whole(self, agent: str, data: bytes) -> bool:
         """False if the terminal reads by lines, and would cut one of these short."""
-        if len(data) <= _LONGEST_LINE or max(map(len, data.split(b"\n"))) <= _LONGEST_LINE:
+        if not _has_long_line(data):
             return True
         with suppress(OSError, termios.error), _opened(await self._device(agent)) as terminal:
             return not termios.tcgetattr(terminal)[3] & termios.ICANON
@@ -238,6 +238,14 @@ class Panes:
         agents, self._agents_by_window = self._agents_by_window, {}
         for agent in agents.values():
             self._on_change(agent)
+
+
+def _has_long_line(data: bytes) -> bool:
+    start = 0
+    while len(data) - start > _LONGEST_LINE:
+        if not (start := data.rfind(b"\n", start, start + _LONGEST_LINE + 1) + 1):
+            return True
+    return False
 
 
 @contextmanager
