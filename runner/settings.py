@@ -292,6 +292,8 @@ class ClusterSettings(Section):
     """Makes this machine a hub, which runners dial here: `tls://host:4222`. It takes a restart."""
     labels: list[Id] = []
     """What this machine offers, such as `gpu`, for `runs_on` to ask for."""
+    takes_work: bool = True
+    """With `false`, a hub leaves threads to its runners. Its standing groups stay."""
 
     @field_validator("url")
     @classmethod

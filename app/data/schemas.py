@@ -26,6 +26,7 @@ FEATURES = {
     "parking": "runner.spending.parking:SCHEMA",
     "subtasks": "runner.subtasks.table:SCHEMA",
     "transcripts": "runner.transcripts.catalogue:SCHEMA",
+    "cluster": "runner.cluster.directory:SCHEMA",
     "late": "bot.commands.late:SCHEMA",
     "calls": "bot.commands.ledger:SCHEMA",
     "threads": "bot.commands.threads:Threads.SCHEMA",

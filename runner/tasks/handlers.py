@@ -24,6 +24,13 @@ _IN_OR_BELOW_GROUP = """id IN (
 )"""
 
 
+def check_page(command: ListTasks) -> None:
+    if not 1 <= command.limit <= MAX_PAGE:
+        raise UserError(f"A page holds from 1 to {MAX_PAGE} tasks.")
+    if command.before is not None and not 1 <= command.before <= sys.maxsize:
+        raise UserError("Tasks are numbered from 1.")
+
+
 class TaskCommands:
     def __init__(self, parts: Parts, drivers: Drivers) -> None:
         self._parts = parts
@@ -48,10 +55,7 @@ class TaskCommands:
         return await ledger.with_key(self._parts.db, command.key)
 
     async def list_tasks(self, command: ListTasks) -> tuple[Task, ...]:
-        if not 1 <= command.limit <= MAX_PAGE:
-            raise UserError(f"A page holds from 1 to {MAX_PAGE} tasks.")
-        if command.before is not None and not 1 <= command.before <= sys.maxsize:
-            raise UserError("Tasks are numbered from 1.")
+        check_page(command)
         if command.group is not None:
             await roster.group_row(self._parts.db, command.group)
         filters = {

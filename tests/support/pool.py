@@ -36,13 +36,14 @@ class Pool:
     async def open(self):
         self.db = await self._opened.enter_async_context(Database.open(self.places.database))
         settings, patience = RunnerSettings(**self.settings), Patience(**self.patience)
-        self.runner = await self._opened.enter_async_context(
-            open_runner(settings, self.db, self.places, patience)
-        )
+        self.runner = await self._opened.enter_async_context(self.open_runner(settings, patience))
         if self.host:
             self.runner.attach(self.host)
         self._opened.callback(asyncio.create_task(self._collect()).cancel)
         return self
+
+    def open_runner(self, settings, patience):
+        return open_runner(settings, self.db, self.places, patience)
 
     async def close(self):
         await self._opened.aclose()

@@ -1,0 +1,229 @@
+"""The hub's record of its runners, and of which group is on which.
+
+It is held in memory too, since every command and every event looks something up here.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from pydantic import TypeAdapter
+
+from crewline.runner.cluster.reports import Profile
+from crewline.runner.errors import UserError
+from crewline.runner.storage import Database, Schema, Transaction
+from crewline.runner.values import Checkout, RunnerState
+
+ID_RANGE = 10_000_000
+"""Runner number k numbers its tasks, decisions and jobs from k times this. The hub is 0."""
+
+SCHEMA = Schema(
+    "cluster",
+    [
+        """
+        CREATE TABLE runners (
+            number INTEGER PRIMARY KEY,
+            name TEXT NOT NULL UNIQUE,
+            state TEXT NOT NULL DEFAULT 'ready',
+            profile TEXT NOT NULL DEFAULT '{}',
+            cursor INTEGER NOT NULL DEFAULT 0,   -- How far the hub has its journal.
+            last_id INTEGER NOT NULL DEFAULT 0,  -- The highest that it has given anything.
+            service_decisions TEXT NOT NULL DEFAULT '[]'
+        );
+        CREATE TABLE placements (
+            group_id TEXT PRIMARY KEY,
+            runner TEXT NOT NULL,
+            repository TEXT,
+            parent TEXT,
+            standing INTEGER NOT NULL,
+            view TEXT
+        );
+        CREATE TABLE placed_repositories (
+            group_id TEXT NOT NULL REFERENCES placements ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            name TEXT NOT NULL,
+            PRIMARY KEY (group_id, key)
+        ) WITHOUT ROWID;
+        CREATE TABLE remote_tasks (
+            id INTEGER PRIMARY KEY,
+            group_id TEXT NOT NULL,
+            parent INTEGER,
+            owner TEXT,
+            created_at REAL NOT NULL,
+            ended_at REAL,
+            task TEXT NOT NULL
+        );
+        CREATE INDEX remote_tasks_of_group ON remote_tasks (group_id, ended_at);
+        CREATE INDEX remote_tasks_by_age ON remote_tasks (created_at);
+        CREATE TABLE remote_keys (
+            key TEXT PRIMARY KEY,
+            group_id TEXT NOT NULL,
+            task INTEGER  -- NULL until the runner has been heard to take it
+        ) WITHOUT ROWID;
+        CREATE INDEX keys_of_remote_task ON remote_keys (task);
+        """
+    ],
+)
+
+PROFILE = TypeAdapter(Profile)
+
+
+class Misplaced(UserError):
+    """A runner spoke of something that is not its own."""
+
+
+@dataclass
+class Member:
+    """A machine that has been invited."""
+
+    name: str
+    number: int
+    state: RunnerState = "ready"
+    profile: Profile = field(default_factory=Profile)
+    cursor: int = 0
+    last_id: int = 0
+
+    def has_id(self, id: int) -> bool:
+        return id // ID_RANGE == self.number
+
+
+@dataclass(frozen=True)
+class Placement:
+    runner: str
+    repository: str | None = None
+    """The name of the one that it was opened for."""
+    parent: str | None = None
+    standing: bool = False
+
+
+class Directory:
+    """The hub's own groups are not in it."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.members: dict[str, Member] = {}
+        self._by_number: dict[int, Member] = {}
+        self._placements: dict[str, Placement] = {}
+        self._groups = defaultdict[str, dict[str, None]](dict)
+        self._children = defaultdict[str, dict[str, None]](dict)
+        self._checkouts = defaultdict[str, dict[str, str]](dict)
+        self._repositories: dict[str, dict[str, str]] = {}
+
+    async def load(self) -> None:
+        await self._db.migrate(SCHEMA)
+        for row in await self._db.all("SELECT * FROM runners"):
+            profile = PROFILE.validate_json(row["profile"])
+            self._enter(
+                Member(
+                    row["name"], row["number"], row["state"], profile, row["cursor"], row["last_id"]
+                )
+            )
+        for group, runner, repository, parent, standing in await self._db.all(
+            "SELECT group_id, runner, repository, parent, standing FROM placements ORDER BY rowid"
+        ):
+            self._note(group, Placement(runner, repository, parent, bool(standing)))
+        for group, key, name in await self._db.all("SELECT * FROM placed_repositories"):
+            self._checkouts[group][key] = name
+
+    def runner_of(self, group: str) -> str | None:
+        """None for a group on the hub, and for one that does not exist."""
+        placement = self._placements.get(group)
+        return placement.runner if placement else None
+
+    def runner_of_id(self, id: int) -> str | None:
+        """The machine that numbered this task, decision or job. None for the hub."""
+        member = self._by_number.get(id // ID_RANGE)
+        return member.name if member else None
+
+    def placement(self, group: str) -> Placement | None:
+        return self._placements.get(group)
+
+    def groups_of(self, runner: str) -> list[str]:
+        return list(self._groups[runner])
+
+    def below(self, group: str) -> Iterator[str]:
+        """Its side groups, at all depths."""
+        for child in self._children.get(group, ()):
+            yield child
+            yield from self.below(child)
+
+    def repositories_of(self, runner: str) -> Mapping[str, str]:
+        """By key, the name of each repository that the hub has had its groups check out."""
+        if runner not in self._repositories:
+            granted = (self._checkouts.get(group, {}) for group in self._groups[runner])
+            self._repositories[runner] = {k: name for each in granted for k, name in each.items()}
+        return self._repositories[runner]
+
+    async def require(self, runner: str, group: str) -> None:
+        if self.runner_of(group) != runner:
+            raise Misplaced(f"The group `{group[:80]}` is not on the runner `{runner}`.")
+
+    async def enrol(self, name: str, number: int) -> Member:
+        """A name that is invited again keeps its first number, as it keeps its groups."""
+        if name not in self.members:
+            async with self._db.write() as tx:
+                await tx.run("INSERT INTO runners (number, name) VALUES (?, ?)", (number, name))
+            self._enter(Member(name, number))
+        return self.members[name]
+
+    async def set_state(self, runner: str, state: RunnerState) -> None:
+        async with self._db.write() as tx:
+            await tx.run("UPDATE runners SET state = ? WHERE name = ?", (state, runner))
+        self.members[runner].state = state
+
+    async def describe(self, tx: Transaction, runner: str, profile: Profile) -> None:
+        stored = PROFILE.dump_json(profile)
+        await tx.run("UPDATE runners SET profile = ? WHERE name = ?", (stored, runner))
+        tx.on_commit(lambda: setattr(self.members[runner], "profile", profile))
+
+    async def place(self, tx: Transaction, group: str, placement: Placement) -> None:
+        """A group that has a place already is moved, and keeps its repositories."""
+        await tx.run(
+            "INSERT INTO placements (group_id, runner, repository, parent, standing)"
+            " VALUES (:group, :runner, :repository, :parent, :standing)"
+            " ON CONFLICT DO UPDATE SET runner = :runner",
+            vars(placement) | {"group": group},
+        )
+        tx.on_commit(lambda: self._note(group, placement))
+
+    async def release(self, tx: Transaction, group: str) -> None:
+        await tx.run("DELETE FROM placements WHERE group_id = ?", (group,))
+        tx.on_commit(lambda: self._drop(group))
+
+    async def grant(self, group: str, checkout: Checkout) -> bool:
+        """Let the group's machine have that repository. True if it did not have it so."""
+        key, name = checkout.repository, checkout.name
+        if self._checkouts[group].get(key) == name:
+            return False
+        runner = self._placements[group].runner
+        is_new = self.repositories_of(runner).get(key) != name
+        await self._db.write_together(
+            lambda tx: tx.run(
+                "REPLACE INTO placed_repositories VALUES (?, ?, ?)", (group, key, name)
+            )
+        )
+        self._checkouts[group][key] = name
+        if runner in self._repositories:
+            self._repositories[runner][key] = name
+        return is_new
+
+    def _enter(self, member: Member) -> None:
+        self.members[member.name] = self._by_number[member.number] = member
+
+    def _note(self, group: str, placement: Placement) -> None:
+        if old := self._placements.get(group):
+            del self._groups[old.runner][group]
+            self._repositories.clear()
+            placement = replace(old, runner=placement.runner)
+        self._placements[group] = placement
+        self._groups[placement.runner][group] = None
+        if placement.parent:
+            self._children[placement.parent][group] = None
+
+    def _drop(self, group: str) -> None:
+        if old := self._placements.pop(group, None):
+            del self._groups[old.runner][group]
+            self._checkouts.pop(group, None)
+            self._repositories.pop(old.runner, None)
+            if old.parent:
+                del self._children[old.parent][group]

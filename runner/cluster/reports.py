@@ -1,0 +1,55 @@
+"""What a joined machine tells the hub about itself and its groups."""
+
+from dataclasses import dataclass
+
+from crewline.runner.commands import Command
+from crewline.runner.decisions.values import Decision
+from crewline.runner.values import Agent, Group, Unread
+
+MOST_EVENTS = 200
+"""In one report, which holds at most as many views."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a machine has to offer."""
+
+    labels: tuple[str, ...] = ()
+    capacity: int = 0
+    integrations: tuple[str, ...] = ()
+    logins: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class View:
+    """All that lists show of one group."""
+
+    group: Group
+    is_over: bool = False
+    past_agents: tuple[Agent, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    """The open ones that arose in this very group."""
+    unread: Unread | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    data: str
+
+
+@dataclass(frozen=True)
+class Report(Command[int]):
+    """A stretch of a machine's journal. The answer is how far the hub now has it."""
+
+    after: int = -1
+    """Unless this is how far the hub had it, the report is passed over."""
+    through: int = -1
+    events: tuple[Entry, ...] = ()
+    views: tuple[View, ...] = ()
+    """Of the groups that the events are about, and no older than those."""
+    removed: tuple[str, ...] = ()
+    """Standing groups that it no longer has."""
+    service_decisions: tuple[Decision, ...] | None = None
+    profile: Profile | None = None
+    """The last two are None if they have not changed."""
