@@ -12,7 +12,7 @@ from crewline.runner.programs.pins import Pin, cli_pin, needed
 
 
 def _needed(config: Config) -> list[Pin]:
-    return needed(sandbox=config.sandbox != "none", cluster=False)
+    return needed(sandbox=config.sandbox != "none", cluster=bool(config.cluster.url))
 
 
 def check_programs(config: Config) -> Iterator[Finding]:
