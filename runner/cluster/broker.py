@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -16,15 +17,15 @@ from crewline.runner.cluster import broker_config, broker_process
 from crewline.runner.cluster.broker_config import MAX_RUNNERS, Address, Keys, Member
 from crewline.runner.cluster.certificates import new_certificate
 from crewline.runner.cluster.credentials import Credential
-from crewline.runner.cluster.dialling import Refused, check_dialling
 from crewline.runner.cluster.link import Link
-from crewline.runner.errors import NotFound, Unreachable, UserError
+from crewline.runner.errors import NotFound, UserError
 from crewline.runner.files import replace_file
 
 log = logging.getLogger(__name__)
 
 WATCH_SECONDS = 1.0
 _PATIENCE_SECONDS = 30
+_LOG_BYTES = 8 * 1024 * 1024
 
 
 class Broker:
@@ -33,6 +34,7 @@ class Broker:
     def __init__(self, folder: Path, url: str, keys_file: Path | None = None) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder = folder
+        self._log = folder / "broker.log"
         self._address = Address.of(url)
         self._keys_file = keys_file or folder / "keys.json"
         self._keys = Keys.load(self._keys_file)
@@ -48,7 +50,7 @@ class Broker:
         running = broker_process.find_broker(folder)
         if running and broker_process.listens_at(folder) != f"{address.listen}:{address.port}":
             await asyncio.to_thread(broker_process.stop_broker, folder)
-        await self._apply(self._own(0))
+        await self._apply()
         self._watch = asyncio.create_task(self._keep_running())
 
     async def close(self) -> None:
@@ -73,7 +75,8 @@ class Broker:
 
     def link(self, name: str) -> Link:
         """The hub's end, not yet started."""
-        return Link(self._own(self._member(name).number, name), "hub")
+        own = replace(self.credential(name), url=self._address.local.url)
+        return Link(replace(own, secret=self._keys.hub_secret), "hub")
 
     def credential(self, name: str) -> Credential:
         member = self._member(name)
@@ -85,10 +88,10 @@ class Broker:
         async with self._changing:
             self._check_new(name)
             self._keys.last_number += 1
-            member = self._keys.members[name] = Member(self._keys.last_number)
+            self._keys.members[name] = Member(self._keys.last_number)
             try:
                 self._keys.save(self._keys_file)
-                await self._apply(self._own(member.number))
+                await self._apply()
             except BaseException:
                 del self._keys.members[name]
                 self._keys.save(self._keys_file)
@@ -101,7 +104,7 @@ class Broker:
             number = self._member(name).number
             del self._keys.members[name]
             self._keys.save(self._keys_file)
-            await self._apply(self._own(number), admitted=False)
+            await self._apply()
             stored = self._folder / "store" / "jetstream" / broker_config.account_of(number)
             await asyncio.to_thread(shutil.rmtree, stored, ignore_errors=True)
 
@@ -126,30 +129,37 @@ class Broker:
             raise NotFound(f"No runner is called `{name}`. `crewline runner list` shows them.")
         return self._keys.members[name]
 
-    def _own(self, number: int, name: str = "hub") -> Credential:
-        keys = self._keys
-        return Credential(self._address.local.url, keys.authority, name, number, keys.hub_secret)
-
-    async def _apply(self, probe: Credential, *, admitted: bool = True) -> None:
-        """A reload has no answer, so dialling shows when it has taken effect."""
+    async def _apply(self) -> None:
+        """Only its log says when a reload is over. A client is let in before that."""
         replace_file(self._folder / "broker.conf", broker_config.render(self._keys, self._address))
         if running := broker_process.find_broker(self._folder):
+            sign = "[INF] Reloaded server configuration"
+            self._log.write_text("")
             with suppress(psutil.NoSuchProcess):
                 running.send_signal(signal.SIGHUP)
-        else:
-            address = self._address
-            self._child = broker_process.launch_broker(self._folder, address.listen, address.port)
+            if await self._until_logged(sign):
+                return
+            # A new one starts from the config, so a revoked runner does not stay connected.
+            log.warning("The broker did not reload, and is replaced: %s", self._last_logged())
+            await asyncio.to_thread(broker_process.stop_broker, self._folder)
+        address = self._address
+        self._child = broker_process.launch_broker(self._folder, address.listen, address.port)
+        if not await self._until_logged("[INF] Server is ready"):
+            await asyncio.to_thread(broker_process.stop_broker, self._folder)
+            raise UserError(f"nats-server does not start. {self._log} ends: {self._last_logged()}")
+
+    async def _until_logged(self, sign: str) -> bool:
         with suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 while self._is_running():
-                    if await _admits(probe) == admitted:
-                        return
-                    await asyncio.sleep(0.02)
-        # The next one starts from the config, so a revoked runner does not stay connected.
-        await asyncio.to_thread(broker_process.stop_broker, self._folder)
-        path = self._folder / "broker.log"
-        last = path.read_text(errors="replace").strip().rpartition("\n")[2]
-        raise UserError(f"nats-server does not answer. The last line of {path} is: {last}")
+                    text = self._log.read_text(errors="replace")
+                    if sign in text or "[ERR] Failed to reload" in text:
+                        return sign in text
+                    await asyncio.sleep(0.01)
+        return False
+
+    def _last_logged(self) -> str:
+        return self._log.read_text(errors="replace").strip().rpartition("\n")[2]
 
     def _is_running(self) -> bool:
         if self._child and self._child.poll() is None:
@@ -161,23 +171,15 @@ class Broker:
         while True:
             await asyncio.sleep(WATCH_SECONDS)
             async with self._changing:
-                if self._is_running():
-                    continue
                 try:
-                    await self._apply(self._own(0))
+                    if self._is_running():
+                        if self._log.stat().st_size > _LOG_BYTES:
+                            self._log.write_text("")
+                        continue
+                    await self._apply()
                 except (UserError, OSError) as error:
                     if reported != (reported := str(error)):
-                        log.error("The broker has died and does not start: %s", error)
+                        log.error("The broker cannot be kept running: %s", error)
                 else:
                     reported = ""
                     log.warning("The broker had died, and runs again")
-
-
-async def _admits(credential: Credential) -> bool | None:
-    try:
-        await check_dialling(credential, "hub")
-    except Refused:
-        return False
-    except Unreachable:
-        return None
-    return True

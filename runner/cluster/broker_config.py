@@ -103,8 +103,6 @@ def render(keys: Keys, address: Address) -> str:
         "authorization": {"timeout": 10},
         "ping_interval": "10s",
         "max_pending": 2 * QUEUE_BYTES,
-        "log_file": "broker.log",
-        "log_size_limit": 8 * MIB,
         # Limits, not allocations. They cannot change in a reload, so they allow for every runner.
         "jetstream": {
             "store_dir": "store",

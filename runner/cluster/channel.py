@@ -8,12 +8,14 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import SlowConsumerError
 from nats.js import api
+from nats.js.errors import APIError
 
 from crewline.runner.cluster import codec, dialling
 from crewline.runner.cluster.credentials import Credential
@@ -159,7 +161,8 @@ class Channel:
         self.break_off()
         if self._client.is_connected:
             # A new incarnation that never answers, so the peer need not wait out the silence.
-            await self._beat(Stamp(self._presence.own, "", _now(), 0))
+            with suppress(*FAILURES):
+                await self._beat(Stamp(self._presence.own, "", _now(), 0))
         await dialling.hang_up(self._client)
 
     async def _hear_beat(self, message: Msg) -> None:
@@ -200,14 +203,19 @@ class Channel:
         self._due.set()
 
     async def _failed(self, error: Exception) -> None:
+        name = self._credential.name
         if isinstance(error, SlowConsumerError):
             self.break_off()
-        elif self._ready and self._client.is_connected and not isinstance(error, FAILURES):
-            # Its text could quote the message.
-            log.warning("Dropped a message of `%s`: %s", self._credential.name, type(error))
-        else:
+        elif not isinstance(error, FAILURES):
+            # Its text could quote a message.
+            log.warning("The link of `%s` met a %s", name, type(error).__name__)
+            self.break_off()
+        elif isinstance(error, APIError):
+            log.warning("The broker refuses the queues of `%s`: %s", name, error)
+        elif not self._client.is_closed:
             trouble = dialling.explain(error, self._credential)
-            if type(trouble) is not type(self.trouble):
+            # On the hub, the broker's keeper says it once for all links.
+            if self._side == "runner" and type(trouble) is not type(self.trouble):
                 log.warning("%s", trouble)
             self.trouble = trouble
 

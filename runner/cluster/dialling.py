@@ -1,6 +1,7 @@
 """Connecting to the broker, and saying why that failed."""
 
 import asyncio
+import logging
 import ssl
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,9 @@ from crewline.runner.errors import Unreachable, UserError
 
 Side = Literal["hub", "runner"]
 FAILURES = (NatsError, OSError)
+
+# nats-py starts TLS beneath its stream, for which asyncio warns at the end of every connection.
+logging.getLogger("asyncio").addFilter(lambda record: "eof_received()" not in str(record.msg))
 
 
 class Refused(UserError):
@@ -35,7 +39,7 @@ def options(credential: Credential, side: Side) -> dict[str, Any]:
     }
 
 
-async def check_dialling(credential: Credential, side: Side = "runner") -> None:
+async def check_dialling(credential: Credential) -> None:
     """Connect once and hang up. Raises `Refused` or `Unreachable`."""
     failures: list[Exception] = []
 
@@ -45,7 +49,7 @@ async def check_dialling(credential: Credential, side: Side = "runner") -> None:
     client = Client()
     try:
         await client.connect(
-            **options(credential, side),
+            **options(credential, "runner"),
             error_cb=note,
             allow_reconnect=False,
             max_reconnect_attempts=1,
