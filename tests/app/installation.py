@@ -5,16 +5,17 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
+import time
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx
 
+from crewline.app.cli.detach import START_SECONDS
 from crewline.app.home import Home
 from crewline.app.lock import running, supervisor_of
+from tests.support import forking
+from tests.support.forking import EXECUTABLE
 
-EXECUTABLE = Path(sys.executable).with_name("crewline")
 API_KEY = "sk-ant-api03-" + "k" * 95
 
 
@@ -30,6 +31,7 @@ class Installation:
         }
         self.prefix = []
         self._processes = []
+        self._services = []
 
     def configure(self, **sections):
         self.home.create().config_file.write_text(json.dumps(sections, indent=1))
@@ -47,12 +49,11 @@ class Installation:
 
     def run(self, *arguments, status=0, stdin="", **variables):
         """Returns all that it printed."""
-        done = subprocess.run(
+        done = forking.run(
             [*self.prefix, EXECUTABLE, *arguments],
-            input=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
+            stdin=stdin,
+            merged=True,
+            afresh="--detach" in arguments,  # Only real pipes show that it lets go of them.
             cwd=self.folder,
             env=self.env | variables,
             timeout=60,
@@ -61,11 +62,23 @@ class Installation:
         assert "Traceback" not in done.stdout
         return done.stdout
 
+    def serve(self):
+        """Start the service in the background: quicker than `--detach`, as it has no supervisor."""
+        with self.home.create().log_file.open("a") as log:
+            before = log.tell()
+            command = [*self.prefix, EXECUTABLE, "start", "--quiet"]
+            process = forking.start(command, env=self.env, cwd="/", output=log)
+        self._services.append(process)
+        deadline = time.monotonic() + START_SECONDS
+        while b"Crewline is running" not in (said := self.home.log_file.read_bytes()[before:]):
+            assert process.poll() is None and time.monotonic() < deadline, said.decode()
+            time.sleep(0.02)
+
     @contextmanager
     def detached(self):
         """The service in the background, which must log no traceback."""
         try:
-            self.run("start", "--detach")
+            self.serve()
             yield self
         finally:
             self.close()
@@ -95,6 +108,9 @@ class Installation:
         if service := running(self.home):
             with suppress(ProcessLookupError):
                 os.kill(service.pid, signal.SIGKILL)
+        for process in self._services:
+            process.kill()
+            process.wait()
         for process in self._processes:
             process.kill()
             process.communicate()

@@ -305,7 +305,7 @@ def test_events_come_live_and_can_be_resumed(api):
 
 
 def test_an_open_stream_does_not_hold_up_the_end(crewline):
-    crewline.run("start", "--detach")
+    crewline.serve()
     with crewline.client() as client, client.stream("GET", "/api/events") as response:
         crewline.run("stop")
         # A stream that had to be cut off would lack its last chunk, and raise here.

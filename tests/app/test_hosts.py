@@ -8,7 +8,7 @@ pytestmark = pytest.mark.offline
 async def test_a_services_host_is_allowed_listed_and_revoked(crewline):
     service = {"command": "curl -sS https://docs.example/; sleep 1000"}
     crewline.configure(services={"web": service}, network={"allow": ["*.example.org"]})
-    crewline.run("start", "--detach")
+    crewline.serve()
     with crewline.client() as client:
         await eventually(lambda: client.get("/api/decisions").json(), timeout=30, interval=0.05)
     shown = crewline.run("decisions").splitlines()

@@ -107,7 +107,7 @@ async def test_an_agents_capability_sends_as_that_agent_until_it_stops(tmp_path)
         },
     )
     with closing(crewline):
-        crewline.run("start", "--detach")
+        crewline.serve()
         crewline.run("start", "team")
         url, _ = access(crewline)
         await eventually(

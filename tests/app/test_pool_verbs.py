@@ -144,7 +144,7 @@ async def test_watch_and_events_follow_changes_across_a_restart(crewline, termin
     await eventually(noticed)
     crewline.run("stop")
     await eventually(lambda: "not running" in watch.screen())
-    crewline.run("start", "--detach")
+    crewline.serve()
     run_verb(crewline, "stop", "coder")
     await eventually(lambda: re.search(r"coder .* stopped", watch.screen()))
     await eventually(lambda: "coder is stopped" in events.screen())

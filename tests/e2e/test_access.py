@@ -42,6 +42,7 @@ async def test_only_an_operator_commands(unstarted, github, repo, issue, writer,
 async def test_the_sandbox_hides_the_key_the_database_tmux_and_the_environment(unstarted, issue):
     crewline, home = unstarted, unstarted.home
     crewline.env["ONLY_THE_SERVICE"] = "knows"
+    crewline.afresh = True  # /proc shows the environment that a program began with.
     await crewline.start()
     files = {
         "key": home.keys / "app.pem",

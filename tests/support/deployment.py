@@ -10,19 +10,18 @@ import shutil
 import socket
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 
 import psutil
 import yaml
 
 from crewline.app.home import Home
+from tests.support import forking
+from tests.support.forking import EXECUTABLE
 from tests.support.plugins import install
 
-EXECUTABLE = Path(sys.executable).with_name("crewline")
 DUMMY_API_KEY = "sk-ant-api03-" + "standin" * 5
 START_SECONDS = 60
 STOP_SECONDS = 5
@@ -52,6 +51,8 @@ class Deployment:
                 "operators": {"users": [github.operator.id]},
             },
         }
+        self.afresh = False
+        """Set it to run the executable itself where a fork would do (see `forking.py`)."""
         self.process = None
         self._orphans = []
         github.write_keys(self.home.keys)
@@ -82,11 +83,10 @@ class Deployment:
         """Start on `config.yaml` as it is on disk, and return once every part is open."""
         self.kill()
         with self.home.log_file.open("a") as log:
-            self.process = subprocess.Popen(
+            self.process = forking.start(
                 [self.executable, "start", "--quiet"],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                output=log,
+                afresh=self.afresh,
                 cwd=self.folder,
                 env=self.environment,
             )
@@ -130,11 +130,10 @@ class Deployment:
 
     def run(self, *arguments, stdin=""):
         """Another `crewline` command for this home. Returns what it printed."""
-        done = subprocess.run(
+        done = forking.run(
             [self.executable, *arguments],
-            input=stdin,
-            capture_output=True,
-            text=True,
+            stdin=stdin,
+            afresh=self.afresh,
             cwd=self.folder,
             env=self.environment,
             timeout=START_SECONDS,

@@ -52,7 +52,7 @@ class Site(Installation):
 
     def start(self):
         """Again after `run("stop")`, it has the same port."""
-        self.run("start", "--detach")
+        self.serve()
         self.url = running(self.home).url
         self.env["CREWLINE__SERVER__PORT"] = str(urlsplit(self.url).port)
         self.http = self.client()

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from crewline.app.lock import running, supervisor_of
+from crewline.app.lock import running
 from crewline.app.portal.terminals.proxy import for_ttyd
 from crewline.app.portal.terminals.seats import MAX_VIEWERS, Seats
 from crewline.runner.errors import UserError
@@ -243,7 +243,6 @@ def test_a_terminal_is_confined_and_outlasts_crashes(own_site, new_visit):
         crashing.kill()
     comes_back("crash")
 
-    os.kill(supervisor_of(site.home), signal.SIGKILL)
     os.kill(running(site.home).pid, signal.SIGKILL)
     expect(seat(page)).to_have_text("Reconnecting…")
     expect(rows(page)).to_contain_text("crash2")

@@ -17,7 +17,7 @@ class Visitor:
         self.home = crewline.home
 
     def start(self):
-        self.crewline.run("start", "--detach")
+        self.crewline.serve()
         return self
 
     def restart(self):
