@@ -131,6 +131,8 @@ class Integration:
     """Empties the input box, for a CLI that puts an interrupted prompt back there."""
     status_folder: ClassVar[str | None] = None
     """Where in its home the CLI keeps its present state as JSON, if hooks miss some of it."""
+    waits_at_prompt: ClassVar[bool] = False
+    """It begins no turn until its `UserPromptSubmit` hook has ended."""
     mid_turn_event: ClassVar[str | None] = None
     """The hook, run after each tool call, whose output can hand a message to a busy agent."""
 

@@ -83,6 +83,7 @@ class ClaudeCode(Integration):
     quiet_hosts = ("*.datadoghq.com", "browser-intake-us5-datadoghq.com", "downloads.claude.ai")
     clear_key = "C-c"
     status_folder = ".claude/sessions"
+    waits_at_prompt = True
     mid_turn_event = "PostToolUse"
     awaits_tools = True
     paste_limit = 128 * 1024  # Much more would not fit the model's context.

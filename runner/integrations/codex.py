@@ -90,6 +90,7 @@ class Codex(Integration):
     start_hosts = ("raw.githubusercontent.com",)  # For announcements, which no setting stops.
     draws_dialogs = False
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
+    waits_at_prompt = True
     mid_turn_event = "PostToolUse"
 
     def route(self, spec: LaunchSpec, router: Router) -> Mapping[str, Any]:

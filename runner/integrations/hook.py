@@ -25,6 +25,8 @@ def main(event: str) -> None:
         return _decide(data, spool, bell)
     if event == FORM:
         return _fill_in(data, spool, bell)
+    if event == "UserPromptSubmit":
+        _wait_while_held(bell)
     # Whole files pass through the events of tool calls, and only the event matters.
     records = _record(event, b"null" if event.endswith("ToolUse") else data)
     # A message is for the agent itself, not for one of its subagents.
@@ -42,6 +44,18 @@ def _spool(records: bytes, spool: str, bell: str) -> None:
         os.write(os.open(bell, os.O_WRONLY | os.O_NONBLOCK), b".")
     except OSError:
         return  # The service is down. It reads the spool when it is back.
+
+
+def _wait_while_held(bell: str) -> None:
+    """The service locks the bell's folder while it records the files that this turn may change."""
+    import fcntl
+
+    try:
+        folder = os.open(bell.rpartition("/")[0], os.O_RDONLY)
+        fcntl.flock(folder, fcntl.LOCK_SH)
+        os.close(folder)
+    except OSError:
+        return  # The run has ended, or the service could not have locked it either.
 
 
 def _decide(data: bytes, spool: str, bell: str) -> None:

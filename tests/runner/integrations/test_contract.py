@@ -39,6 +39,7 @@ from .transcript_checks import (
     transcript_shows_the_refusal,
     transcript_shows_what_broke_in,
 )
+from .undo_checks import waits_at_its_prompt_for_the_snapshot
 
 pytestmark = pytest.mark.offline
 
@@ -78,6 +79,7 @@ async def test_a_working_session(rig):
     await stops_a_command_when_interrupted(rig)
     await resumes_after_a_kill(rig)
     await transcript_shows_what_broke_in(rig)
+    await waits_at_its_prompt_for_the_snapshot(rig)
     assert not rig.seen(PromptOpened | DecisionOpened)
     rig.assert_checkout_had_no_say()
 
