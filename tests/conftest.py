@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.standins.github.fixtures",
     "tests.standins.model.fixtures",
     "tests.support.cluster",
+    "tests.support.cluster_pool",
     "tests.support.forking",
     "tests.support.no_skips",
     "tests.support.offline",

@@ -1,0 +1,15 @@
+"""Where a feature's two sides are plugged in, before either machine takes up its work."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from crewline.runner.cluster.hub import Cluster
+    from crewline.runner.cluster.uplink import Uplink
+
+
+def on_hub(cluster: "Cluster") -> None:
+    """A feature may use `cluster.on_peer`, `on_open`, `scope`, `remote_terminal` and `routes`."""
+
+
+def on_runner(uplink: "Uplink") -> None:
+    """A feature may use `uplink.link.serve`, `on_open`, `scope`, `parts` and `local`."""

@@ -1,0 +1,269 @@
+"""All the machines of a cluster, as one `Runner`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from crewline.runner.cluster import features, policy, remote_tasks
+from crewline.runner.cluster.arrivals import Arrivals
+from crewline.runner.cluster.directory import Directory
+from crewline.runner.cluster.link import Link
+from crewline.runner.cluster.lists import Lists
+from crewline.runner.cluster.peer import Peer
+from crewline.runner.cluster.placer import Placer, standing_here
+from crewline.runner.cluster.policy import Policy, Rehearse
+from crewline.runner.cluster.replica import Replica
+from crewline.runner.cluster.routing import Routes, addressing
+from crewline.runner.cluster.vetting import Vetting
+from crewline.runner.cluster.wrapper import Wrapper
+from crewline.runner.commands import Command, OpenGroup, Result, SubmitTask
+from crewline.runner.decisions.commands import AskConsent
+from crewline.runner.errors import Unreachable, UserError
+from crewline.runner.places import Places
+from crewline.runner.pool.steps import Patience
+from crewline.runner.service import LocalRunner
+from crewline.runner.settings import RunnerSettings
+from crewline.runner.storage import Database
+from crewline.runner.tasks.commands import FindTask, RetryTask
+from crewline.runner.values import Task
+
+
+class Cluster(Wrapper):
+    def __init__(self, local: LocalRunner, directory: Directory, settings: RunnerSettings) -> None:
+        super().__init__(local)
+        self.parts = local.parts
+        self.directory = directory
+        self.replica = Replica(directory)
+        self.peers: dict[str, Peer] = {}
+        """The machines that are invited and not revoked."""
+        self.routes = Routes()
+        self.on_peer: list[Callable[[Peer], object]] = []
+        """Each is called once for a machine, before anything of that is served."""
+        self.on_open: list[Callable[[], Awaitable[object]]] = []
+        """Each is called once the hub's runner has its tables, and before any `on_peer`."""
+        self.scope = AsyncExitStack()
+        """For what a feature holds open. It is closed before the runner is."""
+        self.remote_terminal: Callable[[Peer, str, bool], AbstractAsyncContextManager[Path]]
+        self.placer = Placer(self)
+        self._declared: dict[str, str] = {}
+        self._chores: dict[object, asyncio.Task[Any]] = {}
+        self._adopt(settings, policy.read_texts(settings, self.parts.launcher.places))
+        self.routes.answer(Lists(self))
+        self.routes.answered[OpenGroup] = self.placer.open_group
+
+    async def execute(self, command: Command[Result]) -> Result:
+        if answer := self.routes.answered.get(type(command)):
+            return cast(Result, await answer(command))
+        return await self.forward(command)
+
+    async def forward(self, command: Command[Result]) -> Result:
+        """Have it executed by the machine that it names."""
+        peer = await self.peer_for(command)
+        # A key is unique across machines too.
+        key = command.key if isinstance(command, SubmitTask | RetryTask) else None
+        if key and (known := await self.execute(FindTask(key))):
+            return cast(Result, known)
+        try:
+            if peer is None:
+                return await self.local.execute(command)
+            return cast(Result, await self._send(peer, command, key))
+        finally:
+            if key:
+                self.placer.note_task(getattr(command, "group", ""))
+
+    async def peer_for(self, command: Command[Any]) -> Peer | None:
+        """None for the hub."""
+        names = addressing(type(command))
+        assert names is not None, f"{type(command).__name__} has no route."
+        for name in names:
+            match getattr(command, name):
+                case int(id):
+                    return self._peer(self.directory.runner_of_id(id))
+                case str(group) if name == "group":
+                    return self.peer_of(group)
+                case str(agent):
+                    return await self.peer_of_agent(agent)
+        return None
+
+    def peer_of(self, group: str) -> Peer | None:
+        if why := self.placer.unplaced.get(group):
+            raise UserError(why)
+        return self._peer(self.directory.runner_of(group))
+
+    async def peer_of_agent(self, agent: str) -> Peer | None:
+        """`agent` is an id, or a name that only one agent has."""
+        if group := self._declared.get(agent):
+            return self.peer_of(group)
+        if agent.count(".") > 1 and (last := agent.rpartition(".")[2]) in self.directory.members:
+            return self._peer(last)
+        db, name = self.parts.db, agent.casefold()
+        if await db.one("SELECT 1 FROM agents WHERE id = ? AND NOT removed", (agent,)):
+            return None
+        found = [each for each in self.replica.agents() if name in (each.id, each.name.casefold())]
+        if not found:
+            return None
+        here = await db.all("SELECT id, name FROM agents WHERE NOT removed")
+        ids = [id for id, other in here if other.casefold() == name] + [each.id for each in found]
+        if len(ids) > 1:
+            raise UserError(f"Several agents are named `{agent}`. Use an id: {', '.join(ids)}.")
+        return self.peer_of(found[0].group)
+
+    async def add(self, link: Link) -> None:
+        """Take up a machine that has been invited. This starts its link."""
+        member = await self.directory.enrol(link.name, link.number)
+        vetting = Vetting(member, self.directory, self.parts.db, self._declared)
+        own_policy = partial(self._policy_for, link.name)
+        peer = Peer(link, vetting, self.parts.db, own_policy, self._place_standing_soon)
+        self.peers[link.name] = peer
+        link.serve(Arrivals(vetting, self.replica, self.parts, self._place_standing_soon))
+        for plug_in in self.on_peer:
+            plug_in(peer)
+        self._chores[link.name] = asyncio.create_task(peer.run())
+        link.start()
+
+    async def remove(self, name: str) -> None:
+        """After it was revoked. Its groups keep their place, and can still be read."""
+        if peer := self.peers.pop(name, None):
+            self._chores.pop(name).cancel()
+            await peer.link.close()
+
+    async def configure(self, settings: RunnerSettings, *, rehearse: bool = False) -> None:
+        texts = await asyncio.to_thread(policy.read_texts, settings, self.parts.launcher.places)
+        async with self.placer.lock:
+            here = await standing_here(settings, self.directory, self.parts.db)
+            await self.placer.check_standing(settings, here)
+            await self.local.configure(here, rehearse=rehearse)
+            if not rehearse:
+                self._adopt(settings, texts)
+        if rehearse:
+            await self._rehearse_elsewhere(settings, here, texts)
+            return
+        await self.placer.place_standing()
+        for peer in self.peers.values():
+            peer.reconsider()
+        await self._on_all_present(Peer.brief)
+
+    async def forget(self, before: float, events_read: int) -> None:
+        await self.local.forget(before, events_read)
+        await remote_tasks.forget(self.parts.db, before)
+
+    def at_work(self) -> int:
+        """Work elsewhere counts, as it needs the hub awake."""
+        if self.parts.pause.is_on:
+            return 0
+        present = (name for name, peer in self.peers.items() if peer.link.present)
+        return self.local.at_work() + sum(map(self.replica.at_work, present))
+
+    @asynccontextmanager
+    async def terminal(self, agent: str, *, sizing: bool = False) -> AsyncIterator[Path]:
+        if peer := await self.peer_of_agent(agent):
+            view = self.remote_terminal(peer, agent, sizing)
+        else:
+            view = self.local.terminal(agent, sizing=sizing)
+        async with view as socket:
+            yield socket
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator["Cluster"]:
+        await self.replica.load(self.parts.db)
+        async with self.local.opened(), self.scope:
+            for opening in self.on_open:
+                await opening()
+            await self.placer.place_standing()
+            try:
+                yield self
+            finally:
+                chores = list(self._chores.values())
+                for chore in chores:
+                    chore.cancel()
+                await asyncio.gather(*chores, return_exceptions=True)
+                await asyncio.gather(*(peer.link.close() for peer in self.peers.values()))
+
+    def _peer(self, name: str | None) -> Peer | None:
+        if name is not None and name not in self.peers:
+            raise UserError(f"That is on the runner `{name}`, which has been revoked.")
+        return self.peers[name] if name else None
+
+    async def _send(self, peer: Peer, command: Command[Any], key: str | None) -> Any:
+        db, group = self.parts.db, await self._group_of(command)
+        if group and (checkout := getattr(command, "checkout", None)):
+            if checkout.is_local:
+                raise UserError(f"`{group}` is on `{peer.name}`, and that folder is on the hub.")
+            if await self.directory.grant(group, checkout):
+                peer.reconsider()
+        if group and (given := command.task_key if isinstance(command, AskConsent) else key):
+            await db.write_together(lambda tx: remote_tasks.claim(tx, given, group))
+        if handler := self.routes.taken_over.get(type(command)):
+            await peer.brief()
+            return await handler(peer, command)
+        answer = await peer.call(command)
+        if key and isinstance(answer, Task) and answer.key != key:  # It joined another.
+            await db.write_together(lambda tx: remote_tasks.note_key(tx, key, answer))
+        return answer
+
+    async def _group_of(self, command: Command[Any]) -> str | None:
+        if group := getattr(command, "group", None):
+            return cast(str, group)
+        id = getattr(command, "task", None) or getattr(command, "parent", None)
+        task = await remote_tasks.get(self.parts.db, id) if isinstance(id, int) else None
+        return task.group if task else None
+
+    def _adopt(self, settings: RunnerSettings, texts: dict[str, str]) -> None:
+        self.settings = settings
+        """With every standing group. The hub's own runner is given only those that it has."""
+        self._texts = texts
+        self.parts.labels = frozenset(settings.cluster.labels)
+        self._declared.clear()
+        for name, group in settings.groups.items():
+            self._declared |= {agent.id: name for agent in group.agents}
+
+    def _policy_for(
+        self,
+        runner: str,
+        settings: RunnerSettings | None = None,
+        texts: dict[str, str] | None = None,
+    ) -> Policy:
+        settings, directory = settings or self.settings, self.directory
+        groups = [group for group in settings.groups if directory.runner_of(group) == runner]
+        repositories = list(directory.repositories_of(runner).values())
+        return policy.policy_for(settings, texts or self._texts, groups, repositories)
+
+    async def _rehearse_elsewhere(
+        self, settings: RunnerSettings, here: RunnerSettings, texts: dict[str, str]
+    ) -> None:
+        _, unplaced = await self.placer.plan_standing(settings, here)
+        for group in unplaced.keys() - self.placer.unplaced.keys():
+            raise UserError(unplaced[group])
+        await self._on_all_present(
+            lambda peer: peer.call(Rehearse(self._policy_for(peer.name, settings, texts)))
+        )
+
+    async def _on_all_present(self, act: Callable[[Peer], Awaitable[object]]) -> None:
+        async def on(peer: Peer) -> None:
+            with suppress(Unreachable):
+                await act(peer)
+
+        await asyncio.gather(*(on(peer) for peer in self.peers.values() if peer.link.present))
+
+    def _place_standing_soon(self) -> None:
+        if self.placer.unplaced:
+            placing = asyncio.create_task(self.placer.place_standing())
+            self._chores[placing] = placing
+            placing.add_done_callback(self._chores.pop)
+
+
+@asynccontextmanager
+async def open_cluster(
+    settings: RunnerSettings, db: Database, places: Places, patience: Patience | None = None
+) -> AsyncIterator[Cluster]:
+    """Each invited machine's link is then given to `Cluster.add`."""
+    directory = Directory(db)
+    await directory.load()
+    here = await standing_here(settings, directory, db)
+    cluster = Cluster(LocalRunner(here, db, places, patience or Patience()), directory, settings)
+    features.on_hub(cluster)
+    async with cluster.opened():
+        yield cluster

@@ -1,0 +1,187 @@
+"""A joined machine's side of the relay: its journal goes up, from wherever the hub has it."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from typing import NoReturn
+
+from crewline.runner import journal
+from crewline.runner.cluster.calls.concealing import concealed
+from crewline.runner.cluster.link import Link
+from crewline.runner.cluster.reports import MOST_EVENTS, Entry, Profile, Report, View
+from crewline.runner.commands import GetGroup, ListPastAgents
+from crewline.runner.decisions.inbox import open_decisions
+from crewline.runner.errors import NotFound, Unreachable
+from crewline.runner.events import Event
+from crewline.runner.messages.reading import unread_in
+from crewline.runner.pool import roster
+from crewline.runner.service import LocalRunner
+from crewline.runner.waking import woken_or_after
+
+log = logging.getLogger(__name__)
+
+_BATCH_BYTES = 512 * 1024
+_MOST_GROUPS = MOST_EVENTS // 10
+"""In one report. Each brings its ancestors' views, and subtasks go up to 8 deep."""
+_JOB_LOG_SECONDS = 10
+_RETRY_SECONDS = 1
+
+
+class Relay:
+    def __init__(self, link: Link, local: LocalRunner) -> None:
+        self._link = link
+        self._local = local
+        self._db = local.parts.db
+        self._journal = local.parts.journal
+        self._cursor: int | None = None
+        """None until the hub has said."""
+        self._stale: dict[str, None] = {}
+        """Groups that may have changed with no event."""
+        self._sent: dict[str, View] = {}
+        self._with_jobs: set[str] = set()
+        self._profile: Profile | None = None
+        self._sending = asyncio.Lock()
+        self._woken = asyncio.Event()
+        self._journal.positions[self] = 0  # Nothing is pruned that the hub may lack.
+        link.on_change(self.start_over)
+
+    def start_over(self) -> None:
+        self._cursor = None
+        self._woken.set()
+
+    def announce(self, profile: Profile) -> None:
+        self._profile = profile
+        self._woken.set()
+
+    async def flush(self, *groups: str) -> None:
+        """Return once the hub has all that is committed, and these groups as they are now."""
+        self._stale |= dict.fromkeys(groups)
+        last = await self._journal.last()
+        async with self._sending:
+            while self._cursor is None or self._cursor < last or self._stale or self._profile:
+                try:
+                    await (self._greet() if self._cursor is None else self._send(self._cursor))
+                except BaseException:
+                    self.start_over()  # Whether it arrived is not known.
+                    raise
+                if self._cursor is not None and self._cursor >= last and not groups:
+                    return
+
+    async def run(self) -> NoReturn:
+        waking = asyncio.create_task(self._wake_at_events())
+        try:
+            while True:
+                await self._link.until_present()
+                self._woken.clear()
+                try:
+                    await self.flush(*self._stale)
+                except Exception as error:
+                    if not isinstance(error, Unreachable):
+                        log.exception("Events could not be passed to the hub")
+                    self._woken.clear()
+                    await woken_or_after(self._woken, _RETRY_SECONDS)
+                    continue
+                # Dashboards show the end of a job's log, which grows with no event.
+                pause = _JOB_LOG_SECONDS if self._with_jobs else None
+                if not await woken_or_after(self._woken, pause):
+                    self._stale |= dict.fromkeys(self._with_jobs)
+        finally:
+            waking.cancel()
+
+    async def _wake_at_events(self) -> NoReturn:
+        while True:
+            grown = self._journal.grown
+            self._woken.set()
+            await grown.wait()
+
+    async def _greet(self) -> None:
+        cursor = await self._link.call(Report())
+        self._sent.clear()
+        live = await roster.group_ids(self._db, sides=True, active=True)
+        self._stale |= dict.fromkeys(["", *live])
+        self._cursor = self._journal.positions[self] = cursor
+
+    async def _send(self, after: int) -> None:
+        through, events = await self._batch(after)
+        groups = dict.fromkeys(event.group for event in events)
+        while self._stale and len(groups) < _MOST_GROUPS:
+            groups[next(iter(self._stale))] = None
+            del self._stale[next(iter(self._stale))]
+        views, removed = await self._views(groups)
+        secrets = self._local.secrets() if events else ()
+        report = Report(
+            after,
+            through,
+            tuple(_entry(concealed(event, secrets)) for event in events),
+            tuple(view for view in views if view != self._sent.get(view.group.id)),
+            tuple(removed),
+            await open_decisions(self._db, "") if "" in groups else None,
+            profile := self._profile,
+        )
+        if report == Report(after, after):
+            return
+        cursor = await self._link.call(report)
+        if cursor != through or self._cursor is None:
+            self.start_over()
+            return
+        self._cursor = self._journal.positions[self] = cursor
+        if self._profile is profile:
+            self._profile = None
+        self._remember(views, removed)
+
+    async def _batch(self, after: int) -> tuple[int, list[Event]]:
+        rows = await self._db.all(
+            "SELECT number, kind, data FROM events WHERE number > ? ORDER BY number LIMIT ?",
+            (after, MOST_EVENTS),
+        )
+        through, events, groups, size = after, [], set[str](), 0
+        for through, kind, data in rows:  # noqa: B007
+            events.append(event := journal.codec(kind).validate_json(data))
+            groups.add(event.group)
+            size += len(data)
+            if size >= _BATCH_BYTES or len(groups) >= _MOST_GROUPS:
+                break
+        return through, events
+
+    async def _views(self, groups: Iterable[str]) -> tuple[list[View], list[str]]:
+        """A parent comes before its side groups, as it shows their tasks and gives them a place."""
+        views: dict[str, View] = {}
+        removed = []
+
+        async def add(name: str) -> None:
+            try:
+                group = await self._local.execute(GetGroup(name))
+            except NotFound:
+                removed.append(name)
+                return
+            if group.parent and group.parent not in views:
+                await add(group.parent)
+            asked = await open_decisions(self._db, name)
+            views[name] = View(
+                group,
+                await roster.is_over(self._db, name),
+                await self._local.execute(ListPastAgents(name)),
+                tuple(each for each in asked if each.group == name),
+                await unread_in(self._db, name),
+            )
+
+        for name in groups:
+            if name and name not in views:
+                await add(name)
+        return list(views.values()), removed
+
+    def _remember(self, views: Iterable[View], removed: Iterable[str]) -> None:
+        for view in views:
+            name = view.group.id
+            self._sent[name] = view
+            if not (view.group.open_tasks or any(a.running for a in view.group.agents)):
+                del self._sent[name]
+            (self._with_jobs.add if view.group.jobs else self._with_jobs.discard)(name)
+        for name in removed:
+            self._sent.pop(name, None)
+            self._with_jobs.discard(name)
+
+
+def _entry(event: Event) -> Entry:
+    kind = type(event).__name__
+    return Entry(kind, journal.codec(kind).dump_json(event).decode())

@@ -1,0 +1,84 @@
+"""A runner may speak only of its own groups, agents and tasks. Else it could answer anywhere."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from crewline.runner.cluster.directory import Directory, Member, Misplaced
+from crewline.runner.cluster.nested import records_in
+from crewline.runner.decisions.values import Decision
+from crewline.runner.jobs.values import Job
+from crewline.runner.storage import Reader
+from crewline.runner.values import Agent, Group, Task
+
+_SUBTASK_GROUP = re.compile(r"sub_(\d{1,18})_\d{1,18}", re.ASCII)
+_OWN_KEY = re.compile(r"(?:decision:|subtask:(?:sub_)?)(\d{1,18})(?:\Z|[:_])", re.ASCII)
+"""The keys that a runner makes itself hold one of its ids. The hub gave it any other."""
+
+
+@dataclass(frozen=True)
+class Vetting:
+    member: Member
+    directory: Directory
+    db: Reader
+    declared: Mapping[str, str]
+    """The group of each agent that `config.yaml` declares."""
+
+    def is_placed(self, group: str) -> bool:
+        return self.directory.runner_of(group) == self.member.name
+
+    def may_make(self, group: str) -> bool:
+        """Whether that is the name of one of its subtasks' groups, of which the hub hears later."""
+        name = _SUBTASK_GROUP.fullmatch(group)
+        is_free = self.directory.runner_of(group) is None
+        return bool(name and is_free and self.member.has_id(int(name[1])))
+
+    async def check(self, value: object) -> None:
+        """Raises `Misplaced`."""
+        for record in records_in(value):
+            match record:
+                case Task():
+                    self._require(record.group, ids=(record.id, record.parent))
+                    await self._require_key(record.key)
+                case Decision():
+                    if record.group or record.top or record.kind != "network":
+                        self._require(record.group, record.top)
+                    self._require(ids=(record.number,))
+                    await self._require_key(record.task_key)
+                case Job():
+                    self._require(record.group, ids=(record.id, record.task))
+                case Group():
+                    self._require(record.id, record.parent, record.top)
+                case Agent():
+                    self._require(record.group)
+                    self._require_agent(record)
+                case _ if isinstance(group := getattr(record, "group", None), str):
+                    self._require(group or None)
+
+    def _require(self, *groups: str | None, ids: Collection[int | None] = ()) -> None:
+        for group in groups:
+            if group is not None and not (self.is_placed(group) or self.may_make(group)):
+                raise self._misplaced(f"the group `{group[:80]}`")
+        for id in ids:
+            if id is not None and not self.member.has_id(id):
+                raise self._misplaced("a number")
+
+    def _require_agent(self, agent: Agent) -> None:
+        """Commands find an agent by its id, so one of a standing group misleads none."""
+        placement = self.directory.placement(agent.group)
+        is_own = agent.id not in self.declared and agent.id.endswith(f".{self.member.name}")
+        if not is_own and not (placement and placement.standing):
+            raise self._misplaced(f"the agent `{agent.id[:80]}`")
+
+    async def _require_key(self, key: str | None) -> None:
+        if key is None:
+            return
+        if own := _OWN_KEY.match(key):
+            self._require(ids=(int(own[1]),))
+            return
+        row = await self.db.one("SELECT group_id FROM remote_keys WHERE key = ?", (key,))
+        if not (row and self.is_placed(row["group_id"])):
+            raise self._misplaced("a request")
+
+    def _misplaced(self, what: str) -> Misplaced:
+        return Misplaced(f"The runner `{self.member.name}` spoke of {what}, which is not its own.")
