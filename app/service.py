@@ -32,6 +32,7 @@ from crewline.runner.ports import Runner
 from crewline.runner.storage import Database
 
 if TYPE_CHECKING:
+    from crewline.app.cluster.opening import Hub
     from crewline.app.plugins.host import Plugins
     from crewline.bot.service import Bot
 
@@ -51,6 +52,10 @@ class Service:
         self.config_problem: str | None = None
         """Why `config.yaml` as it is saved is not in use, or is only partly so."""
         self.bot: Bot | None = None
+        self.hub: Hub | None = None
+        self.is_joined = home.runner_credential_file.exists()
+        """This machine works for a hub, which has the bot."""
+        self._hub_url = config.cluster.url
         self.ready = asyncio.Event()
         """Clear while the parts are being opened. Requests wait for it."""
         self.watchdog = Watchdog(self)
@@ -111,6 +116,8 @@ class Service:
         yield from (self.token(), operator_token(self.home))
         if hasattr(self, "runner"):
             yield from self.runner.secrets()
+        if self.hub:
+            yield from self.hub.broker.secrets()
         if self.bot:
             yield from self.bot.secrets()
 
@@ -239,7 +246,8 @@ class Service:
         """Follow the runner, which has `config` already."""
         previous, self.config = self.config, config
         self._timetable.follow(config.schedules)
-        if config.github != previous.github or (config.github and self.bot is None):
+        lacks_bot = config.github and self.bot is None and not self.is_joined
+        if config.github != previous.github or lacks_bot:
             done = asyncio.get_running_loop().create_future()
             self._bot_openings.put_nowait(done)
             try:
@@ -249,7 +257,12 @@ class Service:
                 raise
         self._start_plugins()
         moved = (config.server.host, config.server.port) != self._address
-        self._report("A new `server.host` or `server.port` takes a restart." if moved else None)
+        if moved:
+            self._report("A new `server.host` or `server.port` takes a restart.")
+        elif config.cluster.url != self._hub_url and not self.is_joined:
+            self._report("A new `cluster.url` takes a restart.")
+        else:
+            self._report(self._unused_sections(config))
 
     def _report(self, problem: str | None) -> None:
         if problem is None and self.config_problem:
@@ -259,11 +272,34 @@ class Service:
         self.config_problem = problem
 
     async def _open_runner(self, db: Database, scope: AsyncExitStack) -> None:
+        if self._hub_url or self.is_joined:
+            await self._open_in_cluster(db, scope)
+            return
         await _preload("crewline.runner.service")
         from crewline.runner.service import open_runner
 
         opening = open_runner(self.config, db, self.home.places)
         self.runner = await scope.enter_async_context(opening)
+
+    async def _open_in_cluster(self, db: Database, scope: AsyncExitStack) -> None:
+        await _preload("crewline.app.cluster.opening")
+        from crewline.app.cluster.opening import open_hub, open_joined
+        from crewline.runner.cluster.credentials import load_credential
+
+        config, home = self.config, self.home
+        if credential := load_credential(home.runner_credential_file):
+            self.runner = await scope.enter_async_context(open_joined(config, credential, db, home))
+            self._report(self._unused_sections(config))
+        elif url := self._hub_url:
+            self.hub = await scope.enter_async_context(open_hub(config, url, db, home))
+            self.runner = self.hub.cluster
+
+    def _unused_sections(self, config: Config) -> str | None:
+        if not self.is_joined:
+            return None
+        used = {"cluster.url": config.cluster.url, "github": config.github, "groups": config.groups}
+        names = ", ".join(f"`{name}`" for name, section in used.items() if section)
+        return f"This machine has joined a hub, so it makes no use of {names}." if names else None
 
     async def _open_plugins(self, db: Database, scope: AsyncExitStack) -> None:
         from crewline.app.plugins.host import Plugins
@@ -272,7 +308,7 @@ class Service:
         await scope.enter_async_context(self.plugins.closing())
 
     async def _open_bot(self, db: Database, scope: AsyncExitStack) -> None:
-        if self.config.github is None:
+        if self.config.github is None or self.is_joined:
             return
         await _preload("crewline.bot.service")
         from crewline.bot.service import open_bot

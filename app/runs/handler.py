@@ -30,9 +30,10 @@ async def run_request(command: RunRequest, runner: Runner, bot: "Bot | None") ->
     admission.check(task)  # So that a refusal leaves no group behind.
     checkout = await _checkout(command, runner, bot)
     title = one_line(command.text)
-    await runner.execute(
-        OpenGroup(task.group, title, command.role, command.target, disposable=True)
-    )
+    opening = OpenGroup(task.group, title, command.role, command.target, disposable=True)
+    if checkout:
+        opening = replace(opening, repository=checkout.name, on_hub=checkout.is_local)
+    await runner.execute(opening)
     return await runner.execute(replace(task, checkout=checkout))
 
 

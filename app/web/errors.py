@@ -11,12 +11,15 @@ from quart.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from crewline.app.plugins.guard import NotRunning, PluginFailed
-from crewline.runner.errors import NotFound, TooLarge, UserError
+from crewline.runner.errors import NotFound, TooLarge, Unreachable, UserError
 
 log = logging.getLogger(__name__)
 
 TEMPLATES = str(Path(__file__).with_name("templates"))
-_STATUSES = (NotFound, 404), (TooLarge, 413), (PluginFailed, 500), (NotRunning, 503)
+_STATUSES = (
+    *((NotFound, 404), (TooLarge, 413), (PluginFailed, 500)),
+    *((NotRunning, 503), (Unreachable, 503)),
+)
 
 
 def install(app: Quart) -> None:

@@ -1,0 +1,44 @@
+"""Opens the runner of a home that is a hub, or has joined one."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+
+from crewline.app.cluster.keys import broker_of
+from crewline.app.config import Config
+from crewline.app.home import Home
+from crewline.runner.cluster.broker import Broker
+from crewline.runner.cluster.credentials import Credential
+from crewline.runner.cluster.hub import Cluster, open_cluster
+from crewline.runner.cluster.link import Link
+from crewline.runner.cluster.uplink import Uplink, open_uplink
+from crewline.runner.storage import Database
+
+
+@dataclass(frozen=True)
+class Hub:
+    broker: Broker
+    cluster: Cluster
+
+    async def invite(self, name: str) -> str:
+        invitation = await self.broker.invite(name)
+        await self.cluster.add(self.broker.link(name))
+        return invitation
+
+    async def revoke(self, name: str) -> None:
+        await self.cluster.remove(name)
+        await self.broker.revoke(name)
+
+
+@asynccontextmanager
+async def open_hub(config: Config, url: str, db: Database, home: Home) -> AsyncIterator[Hub]:
+    async with broker_of(home, url) as broker, open_cluster(config, db, home.places) as cluster:
+        for name in broker.runners():
+            await cluster.add(broker.link(name))
+        yield Hub(broker, cluster)
+
+
+def open_joined(
+    config: Config, credential: Credential, db: Database, home: Home
+) -> AbstractAsyncContextManager[Uplink]:
+    return open_uplink(config, db, home.places, Link(credential))
