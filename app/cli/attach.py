@@ -31,7 +31,8 @@ def attach(
     found = execute(home, GetAgent, agent=agent)["agent"] if running(home) else None
     tmux = ["tmux", "-S", str(home.places.tmux_socket)]
     target = ["-t", f"={session_name(found['id'] if found else agent)}"]
-    if subprocess.run([*tmux, "has-session", *target], capture_output=True).returncode:
+    is_here = not subprocess.run([*tmux, "has-session", *target], capture_output=True).returncode
+    if not (is_here or (found and found["running"])):
         if found:
             raise UserError(
                 f"`{agent}` is {found['activity']}, so it has no terminal."
@@ -43,6 +44,14 @@ def attach(
         )
     if not sys.stdin.isatty():
         raise UserError("Attaching needs a terminal. `crewline logs <agent>` prints the screen.")
+    if found and not is_here:
+        import asyncio
+
+        from crewline.app.cli.attach_remotely import attach_remotely
+
+        left = asyncio.run(attach_remotely(home, found["id"]))
+        print(f"[{'detached from' if left else 'lost the terminal of'} {found['id']}]")
+        return
     # This is a server of its own, so attaching from inside the user's tmux is no mistake. But
     # that one takes the first Ctrl+B, so the usual keys would detach the wrong one.
     nested = os.environ.pop("TMUX", None)

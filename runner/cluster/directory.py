@@ -61,7 +61,15 @@ SCHEMA = Schema(
             task INTEGER  -- NULL until the runner has been heard to take it
         ) WITHOUT ROWID;
         CREATE INDEX keys_of_remote_task ON remote_keys (task);
+        """,
         """
+        CREATE TABLE entrusted (
+            digest BLOB NOT NULL,  -- of a task's owner and data
+            group_id TEXT NOT NULL REFERENCES placements ON DELETE CASCADE,
+            PRIMARY KEY (digest, group_id)
+        ) WITHOUT ROWID;
+        CREATE INDEX entrusted_to_group ON entrusted (group_id);
+        """,
     ],
 )
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from crewline.runner.cluster.calls import wiring as calls
+
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster
     from crewline.runner.cluster.uplink import Uplink
@@ -9,7 +11,9 @@ if TYPE_CHECKING:
 
 def on_hub(cluster: "Cluster") -> None:
     """A feature may use `cluster.on_peer`, `on_open`, `scope`, `remote_terminal` and `routes`."""
+    calls.on_hub(cluster)
 
 
 def on_runner(uplink: "Uplink") -> None:
     """A feature may use `uplink.link.serve`, `on_open`, `scope`, `parts` and `local`."""
+    calls.on_runner(uplink)

@@ -27,6 +27,7 @@ from crewline.runner.pool.steps import Patience
 from crewline.runner.service import LocalRunner
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
+from crewline.runner.subtasks.commands import CreateSubtask
 from crewline.runner.tasks.commands import FindTask, RetryTask
 from crewline.runner.values import Task
 
@@ -196,6 +197,9 @@ class Cluster(Wrapper):
                 peer.reconsider()
         if group and (given := command.task_key if isinstance(command, AskConsent) else key):
             await db.write_together(lambda tx: remote_tasks.claim(tx, given, group))
+        if group and (owner := await self._owner_of(command)):
+            data = getattr(command, "data", "")
+            await db.write_together(lambda tx: remote_tasks.entrust(tx, group, owner, data))
         if handler := self.routes.taken_over.get(type(command)):
             await peer.brief()
             return await handler(peer, command)
@@ -203,6 +207,13 @@ class Cluster(Wrapper):
         if key and isinstance(answer, Task) and answer.key != key:  # It joined another.
             await db.write_together(lambda tx: remote_tasks.note_key(tx, key, answer))
         return answer
+
+    async def _owner_of(self, command: Command[Any]) -> str | None:
+        """Of the task that it makes."""
+        if isinstance(command, CreateSubtask) and command.parent:
+            parent = await remote_tasks.get(self.parts.db, command.parent)
+            return parent.owner if parent else None
+        return command.owner if isinstance(command, SubmitTask) else None
 
     async def _group_of(self, command: Command[Any]) -> str | None:
         if group := getattr(command, "group", None):

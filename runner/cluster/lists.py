@@ -30,6 +30,9 @@ from crewline.runner.subtasks.commands import ListSubtasks
 from crewline.runner.subtasks.values import Subtask
 from crewline.runner.tasks.commands import FindTask, GetTask, ListTasks
 from crewline.runner.tasks.handlers import check_page
+from crewline.runner.transcripts import catalogue
+from crewline.runner.transcripts.commands import ListTranscripts
+from crewline.runner.transcripts.values import Transcript
 from crewline.runner.values import (
     HUB,
     Agent,
@@ -158,6 +161,12 @@ class Lists:
             return await self._cluster.forward(command)
         subtasks = sorted(await self._from_all(command), key=lambda each: each.task.created_at)
         return tuple(subtasks[-_MOST_LISTED:])
+
+    async def list_transcripts(self, command: ListTranscripts) -> tuple[Transcript, ...]:
+        if command.group is not None or command.agent is not None:
+            return await self._cluster.forward(command)
+        found = sorted(await self._from_all(command), key=lambda each: -each.started_at)
+        return tuple(found[: catalogue.MOST_LISTED])
 
     async def _view(self, group: str) -> View | None:
         """None for the hub's own."""

@@ -1,5 +1,7 @@
 """The hub's copy of the tasks that run elsewhere, and of the keys that they were submitted with."""
 
+import hashlib
+
 from pydantic import TypeAdapter
 
 from crewline.runner.limits.retention import KEPT_TASKS
@@ -33,6 +35,20 @@ async def claim(tx: Transaction, key: str, group: str) -> None:
         " ON CONFLICT DO UPDATE SET group_id = ?2 WHERE task IS NULL",
         (key, group),
     )
+
+
+async def entrust(tx: Transaction, group: str, owner: str, data: str) -> None:
+    await tx.run("INSERT OR IGNORE INTO entrusted VALUES (?, ?)", (_digest(owner, data), group))
+
+
+async def entrusted_to(db: Reader, owner: str, data: str) -> list[str]:
+    """The groups that the hub has given a task with this owner and data."""
+    rows = await db.all("SELECT group_id FROM entrusted WHERE digest = ?", (_digest(owner, data),))
+    return [group for [group] in rows]
+
+
+def _digest(owner: str, data: str) -> bytes:
+    return hashlib.sha256(ascii((owner, data)).encode()).digest()
 
 
 async def note_key(tx: Transaction, key: str, task: Task) -> None:

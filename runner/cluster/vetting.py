@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from crewline.runner.cluster import remote_tasks
 from crewline.runner.cluster.directory import Directory, Member, Misplaced
 from crewline.runner.cluster.nested import records_in
 from crewline.runner.decisions.values import Decision
@@ -39,12 +40,13 @@ class Vetting:
             match record:
                 case Task():
                     self._require(record.group, ids=(record.id, record.parent))
-                    await self._require_key(record.key)
+                    await self.require_key(record.key)
+                    await self.require_owner(record.owner, record.data)
                 case Decision():
                     if record.group or record.top or record.kind != "network":
                         self._require(record.group, record.top)
                     self._require(ids=(record.number,))
-                    await self._require_key(record.task_key)
+                    await self.require_key(record.task_key)
                 case Job():
                     self._require(record.group, ids=(record.id, record.task))
                 case Group():
@@ -70,7 +72,7 @@ class Vetting:
         if not is_own and not (placement and placement.standing):
             raise self._misplaced(f"the agent `{agent.id[:80]}`")
 
-    async def _require_key(self, key: str | None) -> None:
+    async def require_key(self, key: str | None) -> None:
         if key is None:
             return
         if own := _OWN_KEY.match(key):
@@ -79,6 +81,13 @@ class Vetting:
         row = await self.db.one("SELECT group_id FROM remote_keys WHERE key = ?", (key,))
         if not (row and self.is_placed(row["group_id"])):
             raise self._misplaced("a request")
+
+    async def require_owner(self, owner: str | None, data: str) -> None:
+        """A plugin trusts its tasks' data, so that must be what the hub gave this runner."""
+        if owner is None:
+            return
+        if not any(map(self.is_placed, await remote_tasks.entrusted_to(self.db, owner, data))):
+            raise self._misplaced("a plugin's task")
 
     def _misplaced(self, what: str) -> Misplaced:
         return Misplaced(f"The runner `{self.member.name}` spoke of {what}, which is not its own.")

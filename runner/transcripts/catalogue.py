@@ -31,7 +31,7 @@ SCHEMA = Schema(
     ],
 )
 
-_LISTED = 200
+MOST_LISTED = 200
 _ROWS = """
     SELECT t.*, group_id, NOT removed AND json_extract(a.session, '$.id') IS t.session AS is_current
     FROM transcripts t JOIN agents a ON a.id = agent
@@ -66,7 +66,7 @@ async def sessions(
     where = " AND ".join(f"{column} = ?" for column in given) or "1"
     order = "is_current DESC, t.rowid DESC" if agent else "t.rowid DESC"
     return await db.all(
-        f"{_ROWS} WHERE {where} ORDER BY {order} LIMIT {_LISTED}", tuple(given.values())
+        f"{_ROWS} WHERE {where} ORDER BY {order} LIMIT {MOST_LISTED}", tuple(given.values())
     )
 
 
