@@ -95,12 +95,10 @@ def _start_service(home: Home, detach: bool, quiet: bool, as_json: bool, tether:
     else:
         # Imports make no garbage, and looking for it takes a tenth of the start.
         gc.disable()
+        from crewline.app import heap
         from crewline.app.server import serve
 
-        gc.freeze()
-        # Plugins and the MCP SDK load later, and Python would look every 700 objects.
-        gc.set_threshold(10_000)
-        gc.enable()
+        heap.tend()
         serve(home, greet, tether)
 
 

@@ -4,12 +4,13 @@ import asyncio
 import logging
 import os
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.history.work_tree import WorkTree
+from crewline.runner.locks import Locks
 from crewline.runner.pool import roster
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.storage import Database, Schema, Transaction
@@ -48,9 +49,9 @@ class Snapshots:
     def __init__(self, db: Database, worksites: Worksites) -> None:
         self._db = db
         self._worksites = worksites
-        self._taking: defaultdict[str, dict[asyncio.Task[None], _Taking]] = defaultdict(dict)
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.restoring: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._taking: dict[str, dict[asyncio.Task[None], _Taking]] = {}
+        self._turns = Locks()
+        self.restoring = Locks()
         """Held while a group's files are being replaced."""
         self.after_each: list[Callable[[str], object]] = []
         """Each is called with the group, once a snapshot of it is on record."""
@@ -66,11 +67,16 @@ class Snapshots:
     def begin(self, group: str, *, pristine: bool = False) -> None:
         taking = _Taking(pristine)
         task = asyncio.create_task(self._take(group, taking), name=f"snapshot of {group}")
-        self._taking[group][task] = taking
-        task.add_done_callback(self._taking[group].pop)
+        self._taking.setdefault(group, {})[task] = taking
+        task.add_done_callback(partial(self._forget, group))
+
+    def _forget(self, group: str, task: asyncio.Task[None]) -> None:
+        del self._taking[group][task]
+        if not self._taking[group]:
+            del self._taking[group]
 
     async def taken(self, group: str) -> None:
-        if tasks := self._taking[group]:
+        if tasks := self._taking.get(group):
             await asyncio.wait(list(tasks))
 
     async def newest(self, group: str) -> str | None:
@@ -90,7 +96,7 @@ class Snapshots:
     async def make_way(self, group: str) -> None:
         """Call before a paste. It waits for a restore, but never for a snapshot."""
         async with self.restoring[group]:
-            for taking in self._taking[group].values():
+            for taking in self._taking.get(group, {}).values():
                 taking.overtaken_at = taking.overtaken_at or time.time()
 
     async def close(self) -> None:

@@ -36,7 +36,7 @@ def pasteable(text: str) -> str:
     for line_break in _LINE_BREAKS:
         if line_break[0] in text:
             text = text.replace(line_break, "\n")
-    # As bytes, which is five times faster than a pattern. Encoding drops lone surrogates.
+    # As bytes, since a pattern is slow on long logs. Encoding drops lone surrogates.
     data = text.encode(errors="ignore").translate(None, _ASCII_CONTROLS)
     return _C1_CONTROL.sub(b"", data).decode()
 

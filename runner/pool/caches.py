@@ -4,11 +4,11 @@ import asyncio
 import hashlib
 import os
 import shutil
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from crewline.runner.errors import UserError
+from crewline.runner.locks import Locks
 from crewline.runner.logins import Account
 from crewline.runner.sandbox import Confinement, Sandbox
 
@@ -18,7 +18,7 @@ _FILLED = ".filled"
 class Caches:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns = Locks()
 
     async def ready(self, account: Account, sandbox: Sandbox) -> Path | None:
         program = account.program()

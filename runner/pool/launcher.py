@@ -49,7 +49,8 @@ class Launcher:
         self._panes = panes
         self._gateway = gateway
         self._caches = Caches(places.state / "caches")
-        self._secrets: dict[str, list[str]] = {}
+        self._credentials: set[str] = set()
+        self._tokens: dict[int, str] = {}
 
     def folders(self, agent: str) -> Folders:
         return Folders(self.places.agents / agent)
@@ -58,8 +59,8 @@ class Launcher:
         return self.places.runtime / "runs" / str(run.id)
 
     def secrets(self) -> set[str]:
-        """What each agent's latest run was given."""
-        return {secret for held in self._secrets.values() for secret in held}
+        """What runs have been given. A run's own token opens nothing once the run has ended."""
+        return {*self._credentials, *self._tokens.values()}
 
     async def blueprint(
         self,
@@ -118,7 +119,7 @@ class Launcher:
         folder = self.channels(run)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
-            self._secrets[agent] = json.loads(self.folders(agent).secrets.read_text())
+            self._credentials.update(json.loads(self.folders(agent).secrets.read_text()))
         with ExitStack() as opened:
             channels.open_bell(folder, on_ring, opened)
             mcp_port = await self._gateway.listen()
@@ -145,7 +146,8 @@ class Launcher:
         secrets = sorted(account.secrets(dict(spec.env), withheld))
         await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)
         await asyncio.to_thread(_add_skills, folders, blueprint, self.places.texts)
-        self._secrets[member.id] = [*secrets, env[TOKEN_VARIABLE]]
+        self._credentials.update(secrets)
+        self._tokens[run.id] = env[TOKEN_VARIABLE]
         confinement = _confinement(blueprint, folders, sockets, login, env)
         launch = self._sandbox.launch(plan.argv, replace(confinement, name=member.id))
         if any(folders.seed.iterdir()):
@@ -157,6 +159,7 @@ class Launcher:
             self._gateway.warm()
 
     def clear(self, run: Run) -> None:
+        self._tokens.pop(run.id, None)
         shutil.rmtree(self.channels(run), ignore_errors=True)
 
     async def _seed_home(self, folders: Folders, account: Account) -> None:

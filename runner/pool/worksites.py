@@ -1,7 +1,6 @@
 """Where an agent works: its group's folder, or a clone of that."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from crewline.runner.assignments import Assignment
 from crewline.runner.errors import UserError
 from crewline.runner.group_folder import group_folder
+from crewline.runner.locks import Locks
 from crewline.runner.names import branch_of
 from crewline.runner.places import Places
 from crewline.runner.pool.records import Member
@@ -54,7 +54,7 @@ class Worksites:
         self.frozen: dict[str, tuple[Path, ...]] = {}
         """For each agent in a folder of the user's, what it must not write."""
         self.guarding = asyncio.Event()
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns = Locks()
 
     async def site(self, member: Member, assignment: Assignment, checkout: Checkout | None) -> Site:
         """Ready for a launch. Safe to repeat."""

@@ -2,13 +2,13 @@
 
 import asyncio
 import hashlib
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from crewline.runner.errors import NotFound, UserError
+from crewline.runner.locks import Locks
 from crewline.runner.pool.parts import Parts
 from crewline.runner.sandbox import read_file
 from crewline.runner.shipping.collecting import Collector
@@ -28,9 +28,7 @@ from crewline.runner.workspaces.git import GitError
 class ShippingCommands:
     parts: Parts
     secrets: Callable[[], frozenset[str]]
-    _turns: defaultdict[tuple[str, str], asyncio.Lock] = field(
-        default_factory=lambda: defaultdict(asyncio.Lock)
-    )
+    _turns: Locks = field(default_factory=Locks)
 
     async def collect_commits(self, command: CollectCommits) -> Collected:
         collector = await collector_for(self.parts, self.secrets(), command)

@@ -3,12 +3,12 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crewline.runner.errors import SetUpFailed, UserError
+from crewline.runner.locks import Locks
 from crewline.runner.names import branch_of
 from crewline.runner.places import Places
 from crewline.runner.sandbox import Sandbox
@@ -55,7 +55,7 @@ class Workspaces:
         """Each is called with the group."""
         self._places = places
         self._sandbox = sandbox
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns = Locks()
 
     def path(self, group: str) -> Path:
         return self._places.workspaces / folder_name(self.folders.get(group, group))

@@ -1,7 +1,5 @@
 """What operators do to a race: start it, pick from it, and end it."""
 
-import asyncio
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,6 +19,7 @@ from crewline.bot.pulls.values import Stage as Shipping
 from crewline.runner.commands import GetGroup, GetOffer, OpenGroup, SubmitTask
 from crewline.runner.errors import UserError
 from crewline.runner.history.commands import AdoptGroup
+from crewline.runner.locks import Locks
 from crewline.runner.shipping.commands import FetchCommits
 from crewline.runner.skills import skill_text
 from crewline.runner.tasks.commands import ExplainRole
@@ -41,7 +40,7 @@ class Desk:
         self._parts = parts
         self._referee = referee
         self._ship = ship
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns = Locks()
 
     async def start(self, order: Order) -> None:
         async with self._turns[order.binding.group]:
