@@ -5,7 +5,7 @@ It is held in memory too, since every command and every event looks something up
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 from pydantic import TypeAdapter
 
@@ -42,6 +42,8 @@ SCHEMA = Schema(
             group_id TEXT NOT NULL REFERENCES placements ON DELETE CASCADE,
             key TEXT NOT NULL,
             name TEXT NOT NULL,
+            privileged INTEGER NOT NULL,
+            untrusted INTEGER NOT NULL,
             PRIMARY KEY (group_id, key)
         ) WITHOUT ROWID;
         CREATE TABLE remote_tasks (
@@ -104,6 +106,17 @@ class Placement:
     standing: bool = False
 
 
+@dataclass(frozen=True)
+class Grant:
+    """How the hub has had one group check a repository out, over all its tasks."""
+
+    name: str
+    privileged: bool = False
+    """In a way that gets the `copy` files."""
+    untrusted: bool = False
+    """With an outsider's code."""
+
+
 class Directory:
     """The hub's own groups are not in it."""
 
@@ -114,7 +127,7 @@ class Directory:
         self._placements: dict[str, Placement] = {}
         self._groups = defaultdict[str, dict[str, None]](dict)
         self._children = defaultdict[str, dict[str, None]](dict)
-        self._checkouts = defaultdict[str, dict[str, str]](dict)
+        self._checkouts = defaultdict[str, dict[str, Grant]](dict)
         self._repositories: dict[str, dict[str, str]] = {}
 
     async def load(self) -> None:
@@ -130,8 +143,8 @@ class Directory:
             "SELECT group_id, runner, repository, parent, standing FROM placements ORDER BY rowid"
         ):
             self._note(group, Placement(runner, repository, parent, bool(standing)))
-        for group, key, name in await self._db.all("SELECT * FROM placed_repositories"):
-            self._checkouts[group][key] = name
+        for group, key, name, *trust in await self._db.all("SELECT * FROM placed_repositories"):
+            self._checkouts[group][key] = Grant(name, *map(bool, trust))
 
     def runner_of(self, group: str) -> str | None:
         """None for a group on the hub, and for one that does not exist."""
@@ -159,8 +172,18 @@ class Directory:
         """By key, the name of each repository that the hub has had its groups check out."""
         if runner not in self._repositories:
             granted = (self._checkouts.get(group, {}) for group in self._groups[runner])
-            self._repositories[runner] = {k: name for each in granted for k, name in each.items()}
+            self._repositories[runner] = {k: g.name for each in granted for k, g in each.items()}
         return self._repositories[runner]
+
+    def grants_of(self, group: str) -> dict[str, Grant]:
+        """By repository. A subtask's group has none of its own, and works on its parent's."""
+        placement = self._placements.get(group)
+        above = self.grants_of(placement.parent) if placement and placement.parent else {}
+        return above | self._checkouts.get(group, {})
+
+    def may_copy(self, runner: str, repository: str) -> bool:
+        grants = (self._checkouts.get(group, {}).get(repository) for group in self._groups[runner])
+        return any(grant and grant.privileged for grant in grants)
 
     async def require(self, runner: str, group: str) -> None:
         if self.runner_of(group) != runner:
@@ -201,16 +224,20 @@ class Directory:
     async def grant(self, group: str, checkout: Checkout) -> bool:
         """Let the group's machine have that repository. True if it did not have it so."""
         key, name = checkout.repository, checkout.name
-        if self._checkouts[group].get(key) == name:
+        old = self._checkouts[group].get(key)
+        privileged = bool(old and old.privileged) or (checkout.trusted and not checkout.export)
+        grant = Grant(name, privileged, bool(old and old.untrusted) or not checkout.trusted)
+        if grant == old:
             return False
         runner = self._placements[group].runner
         is_new = self.repositories_of(runner).get(key) != name
         await self._db.write_together(
             lambda tx: tx.run(
-                "REPLACE INTO placed_repositories VALUES (?, ?, ?)", (group, key, name)
+                "REPLACE INTO placed_repositories VALUES (?, ?, ?, ?, ?)",
+                (group, key, *astuple(grant)),
             )
         )
-        self._checkouts[group][key] = name
+        self._checkouts[group][key] = grant
         if runner in self._repositories:
             self._repositories[runner][key] = name
         return is_new

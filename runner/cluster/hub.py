@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from crewline.runner.cluster import features, policy, remote_tasks
+from crewline.runner.cluster import features, files, policy, remote_tasks
 from crewline.runner.cluster.arrivals import Arrivals
 from crewline.runner.cluster.directory import Directory
 from crewline.runner.cluster.link import Link
@@ -150,6 +150,7 @@ class Cluster(Wrapper):
     async def forget(self, before: float, events_read: int) -> None:
         await self.local.forget(before, events_read)
         await remote_tasks.forget(self.parts.db, before)
+        await files.forget_outputs(self, before)
 
     def at_work(self) -> int:
         """Work elsewhere counts, as it needs the hub awake."""

@@ -16,7 +16,7 @@ from crewline.runner.files import replace_file
 from crewline.runner.instructions import read_instruction
 from crewline.runner.logins import Account
 from crewline.runner.places import Places
-from crewline.runner.settings import IntegrationSettings, RepositorySettings, RunnerSettings
+from crewline.runner.settings import IntegrationSettings, RunnerSettings
 
 Settings = TypeVar("Settings", bound=RunnerSettings)
 
@@ -101,10 +101,6 @@ def under(policy: Policy, own: Settings) -> Settings:
         where = ".".join(map(str, error.errors()[0]["loc"]))
         raise UserError(f"It does not understand the hub's `{where}`. Upgrade it.") from None
     sections = {name: getattr(hubs, name) for name in FROM_THE_HUB}
-    sections["repositories"] = {
-        name: _with_own_paths(entry, own.repository(name))
-        for name, entry in hubs.repositories.items()
-    }
     # The hub's roles may name an integration that this machine lacks, and is given no work for.
     sections["integrations"] = hubs.integrations | own.integrations
     return own.model_copy(update=sections)
@@ -151,11 +147,6 @@ def _inside(name: str) -> PurePosixPath:
 
 def _is_skill(name: str) -> bool:
     return PurePosixPath(name).match("skills/*/SKILL.md")
-
-
-def _with_own_paths(hubs: RepositorySettings, own: RepositorySettings) -> RepositorySettings:
-    paths = own.model_fields_set & {"local_clone", "copy_files"}
-    return hubs.model_copy(update={name: getattr(own, name) for name in paths})
 
 
 def _instruction_files(settings: RunnerSettings) -> set[str]:

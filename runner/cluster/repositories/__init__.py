@@ -1,0 +1,1 @@
+"""Repositories for groups on joined machines. Only the hub fetches and pushes."""
