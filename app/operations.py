@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
+from crewline.app.cluster.commands import InviteRunner, RevokeRunner
 from crewline.app.parameters import Parameter, parameters_of
 from crewline.app.plugins import commands as plugins
 from crewline.app.runs.commands import RunRequest
@@ -198,6 +199,9 @@ OPERATIONS = (
     Operation(jobs.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
     Operation(jobs.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
     Operation(jobs.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
+    Operation(run.ListRunners, "GET /runners", "runner list", "runners"),
+    Operation(InviteRunner, "POST /runners", "runner invite", "invitation"),
+    Operation(RevokeRunner, "DELETE /runners/{runner}", "runner revoke", says="Revoked {runner}."),
     Operation(traffic.ListInbox, "GET /inbox", "inbox", "inbox"),
     Operation(traffic.ListOutbox, "GET /outbox", "outbox", "outbox"),
     Operation(traffic.GetBudget, "GET /rate-limits", "rate-limits", "budget"),

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
+from crewline.app.cluster.commands import NO_HUB, InviteRunner, RevokeRunner
 from crewline.app.config import Config, ConfigError, check_config, parse_config, read_config_text
 from crewline.app.config_checks import instruction_files
 from crewline.app.config_schema import renew_schema
@@ -56,6 +57,7 @@ class Service:
         self.is_joined = home.runner_credential_file.exists()
         """This machine works for a hub, which has the bot."""
         self._hub_url = config.cluster.url
+        self._link_secrets: tuple[str, ...] = ()
         self.ready = asyncio.Event()
         """Clear while the parts are being opened. Requests wait for it."""
         self.watchdog = Watchdog(self)
@@ -91,6 +93,11 @@ class Service:
             from crewline.app.runtime import handler
 
             return cast(Result, await handler.answer(command, self.bot.parts))
+        if isinstance(command, InviteRunner | RevokeRunner):
+            if self.hub is None:
+                raise UserError("Run that on the hub." if self.is_joined else NO_HUB)
+            change = self.hub.invite if isinstance(command, InviteRunner) else self.hub.revoke
+            return cast(Result, await change(command.runner))
         module = type(command).__module__
         if module.startswith("crewline.runner."):
             answer: Result = await self.runner.execute(command)
@@ -113,7 +120,7 @@ class Service:
         await self._see_through(self._reload())
 
     def secrets(self) -> Iterator[str]:
-        yield from (self.token(), operator_token(self.home))
+        yield from (self.token(), operator_token(self.home), *self._link_secrets)
         if hasattr(self, "runner"):
             yield from self.runner.secrets()
         if self.hub:
@@ -272,6 +279,10 @@ class Service:
         self.config_problem = problem
 
     async def _open_runner(self, db: Database, scope: AsyncExitStack) -> None:
+        if not self._hub_url and self.home.broker_folder.exists():  # It was a hub.
+            from crewline.runner.cluster.broker_process import stop_broker
+
+            await asyncio.to_thread(stop_broker, self.home.broker_folder)
         if self._hub_url or self.is_joined:
             await self._open_in_cluster(db, scope)
             return
@@ -288,6 +299,7 @@ class Service:
 
         config, home = self.config, self.home
         if credential := load_credential(home.runner_credential_file):
+            self._link_secrets = (credential.secret, credential.as_invitation())
             self.runner = await scope.enter_async_context(open_joined(config, credential, db, home))
             self._report(self._unused_sections(config))
         elif url := self._hub_url:

@@ -65,11 +65,15 @@ def _stop_service(home: Home, agents: bool, as_json: bool) -> None:
 
 
 def end_service(home: Home) -> bool:
-    """And its supervisor, which would start it again. Returns whether either was running."""
+    """With its supervisor and a hub's broker. Returns whether it or the supervisor was running."""
     if supervisor := supervisor_of(home):
         _end(supervisor, lambda: supervisor_of(home) == supervisor)
     if service := running(home):
         _end(service.pid, lambda: running(home) == service)
+    if home.broker_folder.exists():
+        from crewline.runner.cluster.broker_process import stop_broker
+
+        stop_broker(home.broker_folder)
     return bool(supervisor or service)
 
 

@@ -13,6 +13,7 @@ from crewline.app.cli import (
     plugins,
     pull_views,
     review_views,
+    runner_views,
     runtime_views,
     subtasks,
     supervised,
@@ -58,6 +59,8 @@ dropped = memory_views.dropped
 audiences = memory_views.audiences
 rebuilding = memory_views.rebuilding
 task_memory = memory_views.given
+runners = runner_views.runners
+invitation = runner_views.invitation
 inbox = runtime_views.inbox
 outbox = runtime_views.outbox
 dead_letters = runtime_views.dead_letters

@@ -1,9 +1,11 @@
 """Opens the runner of a home that is a hub, or has joined one."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from crewline.app.cluster.commands import Invitation
 from crewline.app.cluster.keys import broker_of
 from crewline.app.config import Config
 from crewline.app.home import Home
@@ -19,15 +21,19 @@ from crewline.runner.storage import Database
 class Hub:
     broker: Broker
     cluster: Cluster
+    _changing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def invite(self, name: str) -> str:
-        invitation = await self.broker.invite(name)
-        await self.cluster.add(self.broker.link(name))
-        return invitation
+    async def invite(self, name: str) -> Invitation:
+        async with self._changing:
+            numbers = (member.number for member in self.cluster.directory.members.values())
+            credential = await self.broker.invite(name, above=max(numbers, default=0))
+            await self.cluster.add(self.broker.link(name))
+            return Invitation(name, self.broker.credential(name).url, credential)
 
     async def revoke(self, name: str) -> None:
-        await self.cluster.remove(name)
-        await self.broker.revoke(name)
+        async with self._changing:
+            await self.cluster.remove(name)
+            await self.broker.revoke(name)
 
 
 @asynccontextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from crewline.app.config import Config, load_config
 from crewline.app.doctor import machine
+from crewline.app.doctor.cluster import check_cluster
 from crewline.app.doctor.findings import Finding, failed, passed
 from crewline.app.doctor.github import check_github
 from crewline.app.doctor.limits import check_limits
@@ -22,10 +23,10 @@ async def run_checks(home: Home) -> list[Finding]:
         config = load_config(home)
     except UserError as error:
         return [failed("Config", str(error), "Correct that, and run `crewline doctor` again.")]
-    local, remote = await asyncio.gather(
-        asyncio.to_thread(list, _check_machine(home, config)), check_github(home, config)
-    )
-    return [*local, *remote]
+    checks = [asyncio.to_thread(list, _check_machine(home, config)), check_cluster(home, config)]
+    if not home.runner_credential_file.exists():  # Else the hub has the App.
+        checks.append(check_github(home, config))
+    return [finding for findings in await asyncio.gather(*checks) for finding in findings]
 
 
 def _check_machine(home: Home, config: Config) -> Iterator[Finding]:

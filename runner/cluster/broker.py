@@ -83,11 +83,11 @@ class Broker:
         authority = self._keys.authority
         return Credential(self._address.url, authority, name, member.number, member.secret)
 
-    async def invite(self, name: str) -> str:
-        """One line to paste into `crewline runner join`. It works when this returns."""
+    async def invite(self, name: str, *, above: int = 0) -> str:
+        """One line for `crewline runner join`, which works at once. Its number is past `above`."""
         async with self._changing:
             self._check_new(name)
-            self._keys.last_number += 1
+            self._keys.last_number = max(self._keys.last_number, above) + 1
             self._keys.members[name] = Member(self._keys.last_number)
             try:
                 self._keys.save(self._keys_file)

@@ -26,12 +26,7 @@ def listens_at(folder: Path) -> str:
     return (folder / "broker.pid").read_text().partition(" ")[2]
 
 
-def launch_broker(folder: Path, host: str, port: int) -> subprocess.Popen[bytes]:
-    if not (program := shutil.which("nats-server")):
-        raise UserError(
-            "`cluster.url` needs nats-server, which is not on PATH. "
-            "`crewline doctor --fix` installs it."
-        )
+def require_port(host: str, port: int) -> None:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
@@ -40,6 +35,15 @@ def launch_broker(folder: Path, host: str, port: int) -> subprocess.Popen[bytes]
             f"The broker cannot listen on port {port}: {(error.strerror or '').split(' (')[0]}. "
             "Free it, or name another port in `cluster.url`."
         ) from None
+
+
+def launch_broker(folder: Path, host: str, port: int) -> subprocess.Popen[bytes]:
+    if not (program := shutil.which("nats-server")):
+        raise UserError(
+            "`cluster.url` needs nats-server, which is not on PATH. "
+            "`crewline doctor --fix` installs it."
+        )
+    require_port(host, port)
     # Nothing in it outlives a connection.
     shutil.rmtree(folder / "store", ignore_errors=True)
     replace_file(folder / "broker.log", "")

@@ -185,6 +185,10 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert api("DELETE", "/pause") == []
     # This needs GitHub, so tests/e2e/test_observe.py calls it.
     api.answered.add("Why")
+    assert api("GET", "/runners") == []
+    assert "`cluster.url`" in api("POST", "/runners", {"runner": "gpu"}, status=400)["error"]
+    # These need a hub, so tests/app/test_runner_verbs.py calls them.
+    api.answered |= {"InviteRunner", "RevokeRunner"}
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.

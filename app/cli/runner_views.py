@@ -1,0 +1,43 @@
+"""How a cluster's machines are printed."""
+
+from collections.abc import Iterable
+
+from crewline.app.cli.client import Json
+from crewline.app.cli.layout import INDENT, Cell, paragraph, table
+from crewline.app.cluster.commands import NO_HUB
+
+_HEADS = ("RUNNER", "STATE", "TASKS", "GROUPS", "LABELS", "LOGINS")
+
+
+def invitation(answer: Json, width: int) -> Iterable[str]:
+    words = (
+        "On the other machine, run `crewline runner join` and paste the line below. It dials "
+        f"{answer['url']}. Keep the line secret: it works until you run "
+        f"`crewline runner revoke {answer['runner']}`."
+    )
+    return [*paragraph(words, width), "", answer["credential"]]
+
+
+def runners(answer: list[Json], width: int) -> Iterable[str]:
+    if not answer:
+        return paragraph(NO_HUB, width)
+    lines = table([_row(machine) for machine in answer], width, _HEADS, spare="LOGINS")
+    for machine in answer:
+        if machine["problem"]:
+            lines += ["", f"{machine['name']} refuses the hub's settings:"]
+            lines += paragraph(machine["problem"], width, INDENT, most=6)
+    return lines
+
+
+def _row(machine: Json) -> tuple[str | Cell, ...]:
+    load = f"{machine['tasks']}/{machine['capacity']}" if machine["capacity"] else "-"
+    labels, logins = (", ".join(machine[each]) for each in ("labels", "logins"))
+    return machine["name"], _state(machine), load, str(machine["groups"]), labels, logins
+
+
+def _state(machine: Json) -> Cell:
+    if machine["state"] == "lost":
+        return Cell("lost", "red")
+    if not machine["present"]:
+        return Cell("away", "yellow") if machine["capacity"] else Cell("invited", "grey")
+    return Cell(machine["state"], "green" if machine["state"] == "ready" else "yellow")
