@@ -19,3 +19,6 @@ class SetUpFailed(UserError):
 
 class Unreachable(UserError):
     """Another machine is away. If it left during a command, that may or may not have run."""
+
+    runner: str | None = None
+    """Which, where the hub knows."""

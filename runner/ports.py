@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from crewline.runner.commands import Command, Result
+from crewline.runner.errors import Unreachable
 from crewline.runner.events import Event
 from crewline.runner.offers import Offers
 from crewline.runner.owners import Owners
@@ -47,6 +48,9 @@ class Runner(Protocol):
     """Where a plugin says that its tasks may run, and how to prepare them."""
 
     async def execute(self, command: Command[Result]) -> Result: ...
+
+    async def until_back(self, absence: Unreachable) -> None:
+        """Return when a command that raised this is worth sending again."""
 
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         """Every event numbered above `after`, in order, then new ones as they are committed."""

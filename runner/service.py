@@ -14,7 +14,7 @@ from crewline.runner.commands import Command, Result
 from crewline.runner.decisions import inbox
 from crewline.runner.decisions.consent import ConsentCommands
 from crewline.runner.decisions.handlers import DecisionCommands
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
 from crewline.runner.history import adoption, endings, snapshots, undo
@@ -183,6 +183,9 @@ class LocalRunner:
 
     async def execute(self, command: Command[Result]) -> Result:
         return cast(Result, await self._handlers[type(command)](command))
+
+    async def until_back(self, absence: Unreachable) -> None:
+        await asyncio.sleep(1)
 
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         return self._journal.follow(after)

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 from crewline.app.plugins.commands import Fault
 from crewline.app.plugins.loading import described
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 300.0
+ABSENCE_PAUSE = 5.0
 UNWIND_SECONDS = 1.0
 
 Answer = TypeVar("Answer")
@@ -100,8 +101,10 @@ class Guard:
         while True:
             began = time.monotonic()
             try:
-                await self.call(part, function, limit)
+                await self.call(part, function, limit, (Unreachable,))
                 return
+            except Unreachable:  # No fault of the plugin's.
+                pause = min(pause, ABSENCE_PAUSE)
             except PluginFailed:
                 if time.monotonic() - began > LONGEST_PAUSE:
                     pause = FIRST_PAUSE

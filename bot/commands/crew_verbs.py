@@ -79,5 +79,5 @@ async def use(order: Order) -> str:
 
 
 async def _opened(order: Order) -> Group:
-    await order.parts.threads.open_group(order.binding)
+    await order.parts.threads.open_group(order.binding, order.repository.full_name)
     return await order.parts.runner.execute(GetGroup(order.binding.group))

@@ -16,6 +16,7 @@ from crewline.bot.commands.retrying import LONGEST_PAUSE, pause_after
 from crewline.bot.github import Refused, Thread
 from crewline.bot.intake import Entry, Happening
 from crewline.runner import pulse
+from crewline.runner.errors import Unreachable
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,8 @@ class Dispatcher:
                         await self._dispatch(entry)
                     self.on_settled()
                     break
+                except Unreachable as absence:
+                    await self._parts.runner.until_back(absence)
                 except Exception:
                     log.exception("%s cannot be settled yet", entry.happening.url)
                     await asyncio.sleep(pause_after(failures))
@@ -90,6 +93,9 @@ class Dispatcher:
         execution = Execution(self._parts, entry, admitted)
         try:
             await execution.run()
+        except Unreachable as absence:
+            await execution.tell_of_wait(absence)
+            raise
         except sqlite3.OperationalError:
             raise
         except Exception as error:

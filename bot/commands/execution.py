@@ -16,7 +16,7 @@ from crewline.bot.github import Refused
 from crewline.bot.intake import Entry, Kind
 from crewline.bot.publish import Subject
 from crewline.runner import audit
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.storage import Transaction
 
 log = logging.getLogger(__name__)
@@ -124,9 +124,17 @@ class Execution:
             return State.FAILED, self._to_operator(replies.CHOICE_FAILED)
         try:
             reply = await verb.handler(order)
+        except Unreachable:
+            raise
         except Exception as error:
             return State.FAILED, self._explain(error)
         return State.DONE, reply and self._to_operator(reply)
+
+    async def tell_of_wait(self, absence: Unreachable) -> None:
+        """Once for a comment, however often it is tried."""
+        body = self._to_operator(replies.waits_for_runner(absence.runner))
+        async with self._parts.db.write() as tx:
+            await self._reply(tx, f"{self._text.subject}:waits", body)
 
     async def fail(self, error: Exception) -> None:
         """Tell the operator of a failure outside any handler."""

@@ -30,6 +30,14 @@ def did_you_mean(miss: NearMiss) -> str:
     return f"{question} If it is work for the agent, write `{as_work}`."
 
 
+def waits_for_runner(runner: str | None) -> str:
+    machine = f"the runner `{runner}`" if runner else "its runner"
+    return (
+        f"This waits for {machine}, which is not connected. It runs once that is back, and so do"
+        " later comments here, in order."
+    )
+
+
 def usage(form: str, example: str) -> str:
     return f"The command is `{PREFIX} {form}`, as in `{PREFIX} {example}`."
 

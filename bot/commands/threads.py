@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -82,7 +83,8 @@ class Threads:
         self._homes: dict[str, Thread] = {}
         self._pulls: dict[str, list[Thread]] = {}
         self._opened: set[str] = set()
-        self._changing = asyncio.Lock()
+        self._changing = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        """For each group, as one on a runner that has just been cut off is slow to answer."""
         self.review_readers: list[ReviewReader] = []
 
     async def load(self) -> None:
@@ -115,7 +117,7 @@ class Threads:
 
     async def join(self, pull: Thread, group: str, title: str) -> None:
         """Make a pull request that the group has just opened one of its threads."""
-        async with self._changing:
+        async with self._changing[group]:
             known = self.find(pull)
             if known and known.joined:
                 return
@@ -150,7 +152,7 @@ class Threads:
         """A group ends when all its threads are closed or deleted, and resumes when one reopens."""
         if not (binding := self.find(thread)) or binding.is_open == is_open:
             return
-        async with self._changing:
+        async with self._changing[binding.own_group]:
             if not self._any_open(binding.own_group, but=thread):
                 with suppress(NotFound):
                     command = ReopenGroup if is_open else EndGroup
@@ -216,10 +218,11 @@ class Threads:
                 tx.on_commit(lambda: self._remember(thread, binding))
         return self._bindings[thread]
 
-    async def open_group(self, binding: Binding) -> None:
+    async def open_group(self, binding: Binding, repository: str) -> None:
         if not binding.standing and binding.group not in self._opened:
-            slotless = is_coordinator(binding.group)
-            await self._runner.execute(OpenGroup(binding.group, binding.title, slotless=slotless))
+            watches = is_coordinator(binding.group)
+            opening = OpenGroup(binding.group, binding.title, repository=repository)
+            await self._runner.execute(replace(opening, slotless=watches, on_hub=watches))
             if not (binding.is_open or self._any_open(binding.group)):
                 await self._runner.execute(EndGroup(binding.group))
             self._opened.add(binding.group)

@@ -141,7 +141,8 @@ async def task_for(order: Order) -> SubmitTask:
             await requests.note(order)
         else:
             checkout = await checkout_for(order)
-    await order.parts.threads.open_group(binding)
+    repository = checkout.name if checkout else order.repository.full_name
+    await order.parts.threads.open_group(binding, repository)
     task = SubmitTask(binding.group, order.text, order.operator.login, key=order.record.key)
     if binding.standing:
         where = (order.parts, order.repository, order.record.thread, binding)

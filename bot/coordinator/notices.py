@@ -127,7 +127,9 @@ class Notices:
         assert request is not None
         texts = (skill_text("coordinator-news", self._home), *(row["text"] for row in rows))
         summary = "News of its workers" if rows[0]["request"] else "News from other threads"
-        await parts.runner.execute(OpenGroup(request.group, "Coordinator", slotless=True))
+        await parts.runner.execute(
+            OpenGroup(request.group, "Coordinator", slotless=True, on_hub=True)
+        )
         await parts.runner.execute(
             SubmitTask(request.group, "\n\n".join(texts), "Crewline", summary, turn, briefed=True)
         )

@@ -18,7 +18,7 @@ from crewline.bot.decisions.wording import Choice
 from crewline.bot.github import GitHubError, Json, PageCache, Refused, Repository, User, timestamp
 from crewline.bot.intake.events import MALFORMED
 from crewline.runner.decisions.commands import Allow, Answer, Deny
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ class Watcher:
         """Returns the seconds until the next, or None if nothing is open."""
         self._open = await ballots.watched(self._parts.db)
         while self._edits:
-            with suppress(*MALFORMED, GitHubError):
+            with suppress(*MALFORMED, GitHubError, Unreachable):
                 await self._take_edit(self._edits.pop(0))
         numbers = {ballot.decision.number for ballot in self._open}
         for kept in (self._due, self._comments, self._reactions, self._counted, self._looks):
@@ -116,7 +116,7 @@ class Watcher:
                     if await ballots.stop_watching(tx, number):
                         body = wording.once_edited(ballot.decision, ballot.form)
                         await self._parts.publisher.outbox.rewrite(tx, ballot.key, body)
-            except GitHubError as error:
+            except (GitHubError, Unreachable) as error:
                 log.warning("Could not look at decision %d: %s", number, error)
                 self._due[number] = now + PATIENT_SECONDS
 
@@ -198,8 +198,12 @@ class Watcher:
             command = Allow(
                 number, choice.action == "always", by, everywhere=choice.action == "everywhere"
             )
-        with suppress(UserError):  # Another answer was first, and the comment is about to say so.
+        try:
             await self._parts.runner.execute(command)
+        except Unreachable:
+            raise  # The vote stays on the comment, where a later look finds it.
+        except UserError:
+            pass  # Another answer was first, and the comment is about to say so.
         return True
 
 

@@ -18,6 +18,7 @@ from crewline.bot.pulls import aiming, opening, rules, store, telling, wording
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Proof, Shipment, Stage
+from crewline.runner.absence import waiting_for_runners
 from crewline.runner.checks.commands import RunCheck
 from crewline.runner.commands import GetGroup, SubmitTask
 from crewline.runner.errors import UserError
@@ -63,7 +64,8 @@ class Shipper:
 
         async def drain(group: str) -> None:
             while shipment := await store.next_due(self._parts.db, group):
-                await self._advance(shipment)
+                with waiting_for_runners():
+                    await self._advance(shipment)
             busy.remove(group)
             self.on_rest(group)
             self.wake()

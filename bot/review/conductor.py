@@ -207,9 +207,9 @@ class Conductor:
         verb = "Review" if post.part == LEAD else "Check the findings on"
         title = " ".join(f"{verb} {request.title}".split())[:_TITLE_CHARACTERS]
         rules = await prompts.rules(self._runner, review, self._desk.settings.rules)
-        await self._runner.execute(
-            OpenGroup(post.group, title, role, target, request.parent, disposable=True)
-        )
+        opening = OpenGroup(post.group, title, role, target, request.parent, disposable=True)
+        code = request.checkout
+        await self._runner.execute(replace(opening, repository=code.name, on_hub=code.is_local))
         return await self._crew.submit(
             SubmitTask(
                 *(post.group, text, request.requester, title, post.key + again, request.checkout),

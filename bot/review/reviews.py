@@ -11,6 +11,7 @@ from crewline.bot.review import store
 from crewline.bot.review.conductor import Conductor
 from crewline.bot.review.desk import Desk, Ended, Listener
 from crewline.bot.review.values import Review, ReviewRequest, State
+from crewline.runner.absence import waiting_for_runners
 from crewline.runner.errors import UserError
 from crewline.runner.values import Cause
 
@@ -79,7 +80,8 @@ class Reviews:
             while True:
                 if (number := await self._due.get()) not in in_hand:
                     in_hand.add(number)
-                    worker = workers.create_task(self._see_through(number))
+                    with waiting_for_runners():
+                        worker = workers.create_task(self._see_through(number))
                     worker.add_done_callback(lambda _, done=number: in_hand.discard(done))  # type: ignore[misc]
 
     def _interrupt(self, number: int) -> None:

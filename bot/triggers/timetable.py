@@ -12,7 +12,7 @@ from typing import NoReturn
 from crewline.bot.triggers.cron import next_due
 from crewline.bot.triggers.settings import Schedule
 from crewline.runner.commands import ListGroups, SubmitTask
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.ports import Runner
 from crewline.runner.spending.commands import CheckHeadroom
 from crewline.runner.storage import Database, Schema
@@ -131,6 +131,8 @@ class Timetable:
                 await asyncio.sleep(min(left, LONGEST_NAP))
             try:
                 last_tasks = await self._start(Run(name, schedule, row["due"]), last_tasks)
+            except Unreachable:
+                raise
             except UserError as error:
                 log.warning("The schedule `%s` skips a run. %s", name, error)
         due = next_due(schedule.cron, schedule.timezone, self._clock())

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from crewline.runner.absence import WAITS
 from crewline.runner.cluster import features, files, policy, remote_tasks
 from crewline.runner.cluster.arrivals import Arrivals
 from crewline.runner.cluster.directory import Directory
@@ -18,10 +19,11 @@ from crewline.runner.cluster.policy import Policy, Rehearse
 from crewline.runner.cluster.replica import Replica
 from crewline.runner.cluster.routing import Routes, addressing
 from crewline.runner.cluster.vetting import Vetting
+from crewline.runner.cluster.waiting import PAUSE_SECONDS
 from crewline.runner.cluster.wrapper import Wrapper
 from crewline.runner.commands import Command, OpenGroup, Result, SubmitTask
 from crewline.runner.decisions.commands import AskConsent
-from crewline.runner.errors import Unreachable, UserError
+from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.places import Places
 from crewline.runner.pool.steps import Patience
 from crewline.runner.service import LocalRunner
@@ -30,6 +32,9 @@ from crewline.runner.storage import Database
 from crewline.runner.subtasks.commands import CreateSubtask
 from crewline.runner.tasks.commands import FindTask, RetryTask
 from crewline.runner.values import Task
+
+_RECONSIDER_SECONDS = 60
+"""Meanwhile the group may have moved, its runner been revoked, or another one have joined."""
 
 
 class Cluster(Wrapper):
@@ -56,9 +61,23 @@ class Cluster(Wrapper):
         self.routes.answered[OpenGroup] = self.placer.open_group
 
     async def execute(self, command: Command[Result]) -> Result:
-        if answer := self.routes.answered.get(type(command)):
-            return cast(Result, await answer(command))
-        return await self.forward(command)
+        answer = self.routes.answered.get(type(command), self.forward)
+        while True:
+            try:
+                return cast(Result, await answer(command))
+            except Unreachable as absence:
+                if not WAITS.get():
+                    raise
+                await self.until_back(absence)
+
+    async def until_back(self, absence: Unreachable) -> None:
+        if (peer := self.peers.get(absence.runner or "")) is None:
+            await super().until_back(absence)
+            return
+        await asyncio.sleep(PAUSE_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_RECONSIDER_SECONDS):
+                await peer.link.until_present()
 
     async def forward(self, command: Command[Result]) -> Result:
         """Have it executed by the machine that it names."""
@@ -71,6 +90,9 @@ class Cluster(Wrapper):
             if peer is None:
                 return await self.local.execute(command)
             return cast(Result, await self._send(peer, command, key))
+        except Unreachable as absence:
+            absence.runner = peer.name if peer else None
+            raise
         finally:
             if key:
                 self.placer.note_task(getattr(command, "group", ""))
@@ -91,7 +113,7 @@ class Cluster(Wrapper):
 
     def peer_of(self, group: str) -> Peer | None:
         if why := self.placer.unplaced.get(group):
-            raise UserError(why)
+            raise NotFound(why)
         return self._peer(self.directory.runner_of(group))
 
     async def peer_of_agent(self, agent: str) -> Peer | None:

@@ -170,10 +170,16 @@ class Lists:
 
     async def _view(self, group: str) -> View | None:
         """None for the hub's own."""
-        peer = group not in self._replica.views and self._cluster.peer_of(group)
-        if peer and group in self._cluster.settings.groups:
-            await peer.brief()  # It makes a standing group when it hears of it.
-        return self._replica.views.get(group)
+        cluster, views = self._cluster, self._replica.views
+        if group not in views and group in cluster.settings.groups:
+            if why := cluster.placer.unplaced.get(group):
+                raise NotFound(why)
+            if runner := cluster.directory.runner_of(group):
+                with suppress(Unreachable, KeyError):
+                    await cluster.peers[runner].brief()  # It makes the group when it hears of it.
+                if group not in views:
+                    raise NotFound(f"The runner `{runner}` has yet to make the group `{group}`.")
+        return views.get(group)
 
     def _fresh(self, task: Task) -> Task:
         """An open task also changes in ways that are no event, as when another joins it."""

@@ -162,7 +162,9 @@ class Placer:
             needs = placement.needs_of(cluster.settings, command)
             machine = placement.choose(needs, await self.candidates())
             if not machine.present:
-                raise Unreachable(f"The runner `{machine.name}` is not connected.")
+                absence = Unreachable(f"The runner `{machine.name}` is not connected.")
+                absence.runner = machine.name
+                raise absence
             runner = machine.name
             self._fresh[group] = (runner, time.monotonic())
         if runner == HUB:

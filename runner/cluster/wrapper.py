@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
+from crewline.runner.errors import Unreachable
 from crewline.runner.events import Event
 from crewline.runner.ports import Host
 from crewline.runner.service import LocalRunner
@@ -15,6 +16,9 @@ class Wrapper:
         self.local = local
         self.offers = local.offers
         self.owners = local.owners
+
+    async def until_back(self, absence: Unreachable) -> None:
+        await self.local.until_back(absence)
 
     def events(self, after: int) -> AsyncIterator[tuple[int, Event]]:
         return self.local.events(after)

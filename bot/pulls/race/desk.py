@@ -17,7 +17,7 @@ from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Proposal, Shipment
 from crewline.bot.pulls.values import Stage as Shipping
 from crewline.runner.commands import GetGroup, GetOffer, OpenGroup, SubmitTask
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.history.commands import AdoptGroup
 from crewline.runner.locks import Locks
 from crewline.runner.shipping.commands import FetchCommits
@@ -53,6 +53,8 @@ class Desk:
             try:
                 if race.is_open:
                     await self._send_off(race, task)
+            except Unreachable:
+                raise  # The order is given again, and takes the race up.
             except Exception:
                 await self._end(race, Ending.STOPPED)
                 raise

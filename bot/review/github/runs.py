@@ -15,6 +15,7 @@ from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.triggers import Triggers
 from crewline.bot.review.github.values import Run, Stage
 from crewline.bot.review.values import Review, State
+from crewline.runner.absence import waiting_for_runners
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,8 @@ class Runs:
             while True:
                 if (thread := await self._due.get()) not in self._woken:
                     self._woken[thread] = asyncio.Event()
-                    workers.create_task(self._work(thread))
+                    with waiting_for_runners():
+                        workers.create_task(self._work(thread))
                 self._woken[thread].set()
 
     async def _work(self, thread: Thread) -> None:

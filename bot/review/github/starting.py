@@ -21,7 +21,7 @@ KEEPER = "review"
 async def start(site: Site, run: Run, pull: Pull, last: Run | None) -> None:
     """`last` is the newest run that was posted."""
     parts, thread, binding = site.parts, run.thread, site.binding(run.thread)
-    await parts.threads.open_group(binding)
+    await parts.threads.open_group(binding, site.repository(thread).full_name)
     login = run.askers[0].login if run.askers else await site.operator_for(pull)
     if not (run.askers or binding.joined or binding.standing):
         # So that somebody hears of a reviewer that waits for a login or a decision.
