@@ -1,6 +1,7 @@
 """How often a caller may ask. Each rate stops a runaway loop, and is far above what work needs."""
 
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ class RateLimit:
     def __init__(self, rate: Rate, clock: Callable[[], float] = time.monotonic) -> None:
         self._rate = rate
         self._clock = clock
-        self._buckets: dict[Hashable, tuple[float, float]] = {}
+        self._buckets: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
+        """The one that was used longest ago comes first."""
 
     def take(self, caller: Hashable = None) -> float:
         """Count a request and answer 0, or else answer how many seconds too early it is."""
@@ -26,4 +28,8 @@ class RateLimit:
         if tokens < 1:
             return (1 - tokens) / per_second
         self._buckets[caller] = (tokens - 1, now)
+        self._buckets.move_to_end(caller)
+        # One that has filled up again is no different from a new one.
+        while now - next(iter(self._buckets.values()))[1] > burst / per_second:
+            self._buckets.popitem(last=False)
         return 0
