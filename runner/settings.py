@@ -28,7 +28,7 @@ Kind = Literal["claude-code", "codex", "copilot", "opencode", "pi", "plain"]
 
 class Section(BaseModel):
     # Fields' docstrings are read when the schema is written, and not at each start.
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class CommandOutput(Section):
