@@ -8,7 +8,8 @@ The runner is driven through its commands, in this process, with the stand-in ag
   again with 100,000, which are copies of the first with their messages and deliveries.
 - Result → paste: 100 tasks are queued for one agent. The time is from the result's being stored,
   before its commit, until the agent has read the next Enter. The floor is one tmux client's paste.
-  In a clone, of 30, the next task first waits for the snapshot that `/crew undo` goes back to.
+  In a clone, of 30, the snapshot that `/crew undo` goes back to is made meanwhile. The agent's
+  prompt hook waits for that, which is not in the figure. The first paste waits for it itself.
 """
 
 import asyncio

@@ -21,7 +21,7 @@ from tests.standins.github.git import ENVIRONMENT, Git
 
 from .figures import Row, duration
 
-SAMPLES = {1000: 9, 50_000: 2}
+SAMPLES = {1000: 9, 50_000: 5}
 TARGET = 1.2
 CHECKOUT = Checkout("repository", "main")
 
