@@ -22,6 +22,7 @@ from crewline.runner.cluster.waiting import once_present
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.mcp.guard import MAX_BODY_BYTES
 from crewline.runner.mcp.toolbox import Description, Listing, OfferedHere, describe
+from crewline.runner.memory import learner
 from crewline.runner.offers import Answer, Reach
 from crewline.runner.owners import Dropped, Revised
 
@@ -133,8 +134,10 @@ class Herald:
         offers, owners = self._cluster.offers, self._cluster.owners
         self._tools |= {tool.name: (describe(tool), tool.reach) for tool in offers.tools}
         self._withheld |= {owner: frozenset(x) for owner, x in offers.withheld_by_owner.items()}
+        served = {owner: preparer is not None for owner, preparer in owners.preparers.items()}
+        served.pop(learner.OWNER, None)  # Its tasks stay on the hub.
         return Announce(
-            {owner: preparer is not None for owner, preparer in owners.preparers.items()},
+            served,
             tuple(self._tools.values()),
             offers.withholdable().union(*self._withheld.values()),
             dict(self._withheld),
