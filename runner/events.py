@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from crewline.runner.decisions.values import Decision
 from crewline.runner.jobs.values import Job
+from crewline.runner.memory.values import Recount
 from crewline.runner.values import Agent, Cause, Recipient, Task
 
 
@@ -139,3 +140,22 @@ class BellRang(Event):
     """The task's agent rang its terminal's bell. Comes at most once for each task."""
 
     task: Task
+
+
+@dataclass(frozen=True)
+class NotesReceived(Event):
+    """The CLI has confirmed a paste for which the hub chose notes."""
+
+    task_id: int
+    session: str
+
+
+@dataclass(frozen=True)
+class TaskRecounted(Event):
+    """What the hub's memory may learn from. It follows `TaskEnded`."""
+
+    recount: Recount
+
+
+FOR_THE_HUB = (NotesReceived, TaskRecounted)
+"""Only a joined machine has these. The hub acts on them, and its readers never see them."""

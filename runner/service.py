@@ -163,6 +163,14 @@ class LocalRunner:
         return self._parts
 
     @property
+    def drivers(self) -> Drivers:
+        return self._drivers
+
+    @property
+    def learner(self) -> Learner:
+        return self._learner
+
+    @property
     def gateway(self) -> Gateway:
         return self._gateway
 

@@ -312,6 +312,8 @@ class Machine:
     """Those that have not ended, without side groups."""
     problem: str | None = None
     """Why it refused the hub's settings. Untrusted."""
+    paused: bool = False
+    """Its work is paused for a cause of its own, such as a full disk."""
 
 
 class Delivery(StrEnum):

@@ -27,6 +27,8 @@ FEATURES = {
     "subtasks": "runner.subtasks.table:SCHEMA",
     "transcripts": "runner.transcripts.catalogue:SCHEMA",
     "cluster": "runner.cluster.directory:SCHEMA",
+    "cluster-verdicts": "runner.cluster.commons.verdicts:SCHEMA",
+    "cluster-warrants": "runner.cluster.commons.warrants:SCHEMA",
     "late": "bot.commands.late:SCHEMA",
     "calls": "bot.commands.ledger:SCHEMA",
     "threads": "bot.commands.threads:Threads.SCHEMA",

@@ -10,7 +10,7 @@ from crewline.app.operations import API, OPERATIONS
 from crewline.app.web import events
 from crewline.app.web.endpoints import KEY_HEADER, Endpoint, endpoint_of
 from crewline.app.web.forms import Form
-from crewline.runner.events import Event
+from crewline.runner.events import FOR_THE_HUB, Event
 
 Json = dict[str, Any]
 
@@ -101,6 +101,8 @@ def _entry(endpoint: Endpoint, schemas: _Schemas) -> Json:
 def _events_entry(schemas: _Schemas) -> Json:
     kinds = []
     for kind in Event.__subclasses__():
+        if kind in FOR_THE_HUB:
+            continue
         kinds.append(schemas.of(kind))
         schema = schemas.named[kind.__name__]
         schema["properties"] |= {"id": {"type": "integer"}, "kind": {"const": kind.__name__}}

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -15,8 +16,8 @@ from crewline.runner.cluster.replica import Replica
 from crewline.runner.cluster.reports import MOST_EVENTS, Entry, Report, View
 from crewline.runner.cluster.vetting import Vetting
 from crewline.runner.decisions.values import Decision
-from crewline.runner.errors import TooLarge
-from crewline.runner.events import DecisionOpened, DecisionSettled, Event
+from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.events import FOR_THE_HUB, DecisionOpened, DecisionSettled, Event
 from crewline.runner.jobs.values import Job
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Transaction
@@ -24,10 +25,18 @@ from crewline.runner.values import Task
 
 log = logging.getLogger(__name__)
 
+Taker = Callable[[Transaction, str, Any], Awaitable[None]]
+"""It is given the runner's name and the event, and may refuse that with a `UserError`."""
+
 
 class Arrivals:
     def __init__(
-        self, vetting: Vetting, replica: Replica, parts: Parts, on_profile: Callable[[], object]
+        self,
+        vetting: Vetting,
+        replica: Replica,
+        parts: Parts,
+        on_profile: Callable[[], object],
+        takers: Mapping[type[Event], Sequence[Taker]],
     ) -> None:
         self._vetting = vetting
         self._member = vetting.member
@@ -35,6 +44,7 @@ class Arrivals:
         self._replica = replica
         self._parts = parts
         self._on_profile = on_profile
+        self._takers = takers
         self._one_at_a_time = asyncio.Lock()
 
     async def report(self, command: Report) -> int:
@@ -111,8 +121,14 @@ class Arrivals:
                 await remote_tasks.put(tx, record)
             if isinstance(record, Task | Job | Decision):
                 last_id = max(last_id, record.number if isinstance(record, Decision) else record.id)
-        if events:
-            await self._parts.journal.append(tx, *events)
+        if news := [event for event in events if not isinstance(event, FOR_THE_HUB)]:
+            await self._parts.journal.append(tx, *news)
+        for event in events:
+            for take in self._takers.get(type(event), ()):
+                try:
+                    await take(tx, member.name, event)
+                except UserError as error:
+                    log.warning("%s That was left out.", error)
         await tx.run(
             "UPDATE runners SET cursor = ?, last_id = ? WHERE number = ?",
             (through, last_id, member.number),

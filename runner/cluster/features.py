@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from crewline.runner.cluster import files
 from crewline.runner.cluster.calls import wiring as calls
 from crewline.runner.cluster.checkpoints import keeping, sending
+from crewline.runner.cluster.commons import wiring as commons
 from crewline.runner.cluster.repositories import sides as repositories
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 def on_hub(cluster: "Cluster") -> None:
     """A feature may use `cluster.on_peer`, `on_open`, `scope`, `remote_terminal` and `routes`."""
     calls.on_hub(cluster)
+    commons.on_hub(cluster)
     repositories.on_hub(cluster)
     files.on_hub(cluster)
     keeping.on_hub(cluster)
@@ -23,6 +25,7 @@ def on_hub(cluster: "Cluster") -> None:
 def on_runner(uplink: "Uplink") -> None:
     """A feature may use `uplink.link.serve`, `on_open`, `scope`, `parts` and `local`."""
     calls.on_runner(uplink)
+    commons.on_runner(uplink)
     repositories.on_runner(uplink)
     files.on_runner(uplink)
     sending.on_runner(uplink)

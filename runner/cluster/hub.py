@@ -1,6 +1,7 @@
 """All the machines of a cluster, as one `Runner`."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -9,7 +10,8 @@ from typing import Any, cast
 
 from crewline.runner.absence import WAITS
 from crewline.runner.cluster import features, files, policy, remote_tasks
-from crewline.runner.cluster.arrivals import Arrivals
+from crewline.runner.cluster.arrivals import Arrivals, Taker
+from crewline.runner.cluster.commons import warrants
 from crewline.runner.cluster.directory import Directory
 from crewline.runner.cluster.link import Link
 from crewline.runner.cluster.lists import Lists
@@ -24,11 +26,12 @@ from crewline.runner.cluster.wrapper import Wrapper
 from crewline.runner.commands import Command, OpenGroup, Result, SubmitTask
 from crewline.runner.decisions.commands import AskConsent
 from crewline.runner.errors import NotFound, Unreachable, UserError
+from crewline.runner.events import Event
 from crewline.runner.places import Places
 from crewline.runner.pool.steps import Patience
 from crewline.runner.service import LocalRunner
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.storage import Database
+from crewline.runner.storage import Database, Transaction
 from crewline.runner.subtasks.commands import CreateSubtask
 from crewline.runner.tasks.commands import FindTask, RetryTask
 from crewline.runner.values import Task
@@ -50,6 +53,8 @@ class Cluster(Wrapper):
         """Each is called once for a machine, before anything of that is served."""
         self.on_open: list[Callable[[], Awaitable[object]]] = []
         """Each is called once the hub's runner has its tables, and before any `on_peer`."""
+        self.on_event = defaultdict[type[Event], list[Taker]](list)
+        """Each is called in the transaction that takes in a runner's event of that type."""
         self.scope = AsyncExitStack()
         """For what a feature holds open. It is closed before the runner is."""
         self.remote_terminal: Callable[[Peer, str, bool], AbstractAsyncContextManager[Path]]
@@ -141,7 +146,9 @@ class Cluster(Wrapper):
         own_policy = partial(self._policy_for, link.name)
         peer = Peer(link, vetting, self.parts.db, own_policy, self._place_standing_soon)
         self.peers[link.name] = peer
-        link.serve(Arrivals(vetting, self.replica, self.parts, self._place_standing_soon))
+        link.serve(
+            Arrivals(vetting, self.replica, self.parts, self._place_standing_soon, self.on_event)
+        )
         for plug_in in self.on_peer:
             plug_in(peer)
         self._chores[link.name] = asyncio.create_task(peer.run())
@@ -172,6 +179,7 @@ class Cluster(Wrapper):
     async def forget(self, before: float, events_read: int) -> None:
         await self.local.forget(before, events_read)
         await remote_tasks.forget(self.parts.db, before)
+        await warrants.forget(self.parts.db, before)
         await files.forget_outputs(self, before)
 
     def at_work(self) -> int:
@@ -218,11 +226,15 @@ class Cluster(Wrapper):
                 raise UserError(f"`{group}` is on `{peer.name}`, and that folder is on the hub.")
             if await self.directory.grant(group, checkout):
                 peer.reconsider()
+        records: list[Callable[[Transaction], Awaitable[None]]] = []
+        if isinstance(command, SubmitTask):
+            records.append(lambda tx: warrants.note_task(tx, self.directory, command))
         if group and (given := command.task_key if isinstance(command, AskConsent) else key):
-            await db.write_together(lambda tx: remote_tasks.claim(tx, given, group))
+            records.append(lambda tx: remote_tasks.claim(tx, given, group))
         if group and (owner := await self._owner_of(command)):
             data = getattr(command, "data", "")
-            await db.write_together(lambda tx: remote_tasks.entrust(tx, group, owner, data))
+            records.append(lambda tx: remote_tasks.entrust(tx, group, owner, data))
+        await asyncio.gather(*map(db.write_together, records))  # They share one commit.
         if handler := self.routes.taken_over.get(type(command)):
             await peer.brief()
             return await handler(peer, command)

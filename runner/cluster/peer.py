@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from crewline.runner.cluster.commons.feed import Feed
 from crewline.runner.cluster.directory import ID_RANGE
 from crewline.runner.cluster.link import Link
 from crewline.runner.cluster.policy import Follow, Policy
@@ -33,6 +34,10 @@ class Peer:
         self.vetting = vetting
         self.problem: str | None = None
         """Why it refused its policy. It goes on with the one before."""
+        self.is_paused = False
+        """For a cause of its own."""
+        self.feeds: list[Feed[Any]] = []
+        """What it is kept told of, besides its policy."""
         self._db = db
         self._policy = policy
         self._on_profile = on_profile
@@ -52,6 +57,8 @@ class Peer:
     def reconsider(self) -> None:
         """Its policy may have changed."""
         self._is_due.set()
+        for feed in self.feeds:
+            feed.reconsider()
 
     async def brief(self) -> None:
         """Return once it has its policy, or has refused it."""
@@ -64,8 +71,13 @@ class Peer:
                     except BaseException:
                         self._is_due.set()
                         raise
+        for feed in self.feeds:
+            await feed.brief()
 
-    async def run(self) -> NoReturn:
+    async def run(self) -> None:
+        await asyncio.gather(self._keep_briefed(), *(feed.run() for feed in self.feeds))
+
+    async def _keep_briefed(self) -> NoReturn:
         while True:
             await self._is_due.wait()
             await self.link.until_present()

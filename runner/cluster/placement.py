@@ -53,7 +53,7 @@ def choose(needs: Needs, candidates: Sequence[Candidate]) -> Machine:
         key=lambda machine: (
             machine.problem is not None,
             len(needs.integrations - set(machine.logins)),
-            not machine.present,
+            not machine.present or machine.paused,
             machine.tasks / machine.capacity,
             len(machine.labels),  # Keeps the special ones for the work that needs them.
             machine.groups / machine.capacity,

@@ -75,6 +75,7 @@ class Placer:
                 tasks=expected[name] + sum(not t.parent for g in live for t in g.open_tasks),
                 groups=sum(not group.parent for group in live),
                 problem=peer.problem,
+                paused=peer.is_paused,
             )
             found.append(Candidate(machine, profile.integrations))
         return found

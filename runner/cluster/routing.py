@@ -20,7 +20,7 @@ from crewline.runner.jobs.commands import (
     StopJob,
     StopService,
 )
-from crewline.runner.memory.commands import GetAudiences, GetTaskMemory
+from crewline.runner.memory.commands import GetAudiences
 from crewline.runner.network.commands import ListHosts, RevokeHost
 from crewline.runner.shipping.commands import CollectCommits
 from crewline.runner.subtasks.commands import (
@@ -41,7 +41,7 @@ Kind = TypeVar("Kind", bound=Command[Any])
 
 _BY_NUMBER: dict[type, str] = {
     **dict.fromkeys((Allow, Answer, Deny, WithdrawConsent), "number"),
-    **dict.fromkeys((GetTask, RetryTask, GetTaskMemory, LocateTask), "task"),
+    **dict.fromkeys((GetTask, RetryTask, LocateTask), "task"),
     **dict.fromkeys((GetSubtask, CancelSubtask, ReadEvidence), "subtask"),
     **dict.fromkeys((CreateSubtask, ListSubtasks), "parent"),
     **dict.fromkeys((GetJob, StopJob), "job"),

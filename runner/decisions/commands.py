@@ -26,6 +26,10 @@ class Allow(Command[Decision]):
     everywhere: bool = False
     """Allow the hosts for every sandbox from now on, even one with an outsider's code."""
 
+    def scope_among(self, options: tuple[str, ...]) -> str:
+        """Of a decision about hosts."""
+        return options[2 if self.everywhere else int(self.always)]
+
 
 @dataclass(frozen=True)
 class Deny(Command[Decision]):

@@ -37,8 +37,7 @@ class DecisionCommands:
     async def allow(self, command: Allow) -> Decision:
         asked = inbox.decision_from(await _find(self.parts.db, command.number))
         if (kind := asked.kind) == "network":
-            scope = asked.options[2 if command.everywhere else int(command.always)]
-            return await self._settle(command, "allowed", scope)
+            return await self._settle(command, "allowed", command.scope_among(asked.options))
         if command.everywhere:
             raise UserError("Only a host can be allowed everywhere.")
         if kind in ("question", "limit"):

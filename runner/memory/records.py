@@ -8,6 +8,7 @@ from crewline.runner.decisions.values import NEXT_TASK
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.memory import audiences
 from crewline.runner.memory.values import Audiences, Circumstances, Recount, Want
+from crewline.runner.offers import Asker
 from crewline.runner.pool import backlog, roster
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database, Reader, Transaction
@@ -41,9 +42,9 @@ class Records:
         settings = self._settings()
         return audiences.by_default(settings, top or group, checkout, lasting=not disposable)
 
-    async def readable(self, group: str, agent: str) -> tuple[str, ...]:
-        task = await task_of(self._db, group, agent)
-        return (await (self.of_task(task) if task else self.of_group(group))).read
+    async def readable(self, asker: Asker) -> tuple[str, ...]:
+        task = await task_of(self._db, asker.group, asker.agent)
+        return (await (self.of_task(task) if task else self.of_group(asker.group))).read
 
     async def recount(self, task: int) -> tuple[Recount, Audiences]:
         found = await recount(self._db, task)

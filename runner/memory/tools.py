@@ -58,7 +58,7 @@ class MemoryTools:
         ]
 
     async def _describe(self, asker: Asker, _request: Describe) -> Answer:
-        db, readable = self.parts.db, await self._readable(asker)
+        db, readable = self.parts.db, await self.parts.records.readable(asker)
         counts = {each: (await ranking.scope_of(db, [each])).accounts for each in readable}
         topics: list[str] = []
         for audience in readable:
@@ -73,22 +73,21 @@ class MemoryTools:
         return {"notes_by_audience": filled, "topics": list(dict.fromkeys(topics))}
 
     async def _search(self, asker: Asker, request: Search) -> Answer:
-        readable = await self._readable(asker)
+        readable = await self.parts.records.readable(asker)
         hits = await search(self.parts.db, readable, request.query, request.topic, request.limit)
         notes = [_heading(hit) | {"excerpt": hit.excerpt} for hit in hits]
         return {"notes": notes, "caution": _CAUTION}
 
     async def _read(self, asker: Asker, request: Read) -> Answer:
-        found = await store.read(self.parts.db, request.id, await self._readable(asker))
+        found = await store.read(
+            self.parts.db, request.id, await self.parts.records.readable(asker)
+        )
         return _heading(found) | {
             "text": found.body,
             "tasks": found.tasks[-_SOURCES_SHOWN:],
             "sources": found.sources[-_SOURCES_SHOWN:],
             "caution": _CAUTION,
         }
-
-    async def _readable(self, asker: Asker) -> tuple[str, ...]:
-        return await self.parts.records.readable(asker.group, asker.agent)
 
 
 def _heading(note: Account | Hit) -> Answer:

@@ -29,10 +29,15 @@ class Headroom:
         return await shortage(db, settings, integrations)
 
 
+async def day_shortage(db: Reader, settings: RunnerSettings) -> str | None:
+    """Only the day's budget comes back by itself. The others stop the run, which then asks."""
+    near = await meter.overrun(db, settings.budgets, None, None, NEAR)
+    return f"Today's budget of {near.budget} is nearly used up." if near else None
+
+
 async def shortage(db: Reader, settings: RunnerSettings, integrations: list[str]) -> str | None:
-    # Only the day's budget comes back by itself. The others stop the run, which then asks.
-    if near := await meter.overrun(db, settings.budgets, None, None, NEAR):
-        return f"Today's budget of {near.budget} is nearly used up."
+    if why := await day_shortage(db, settings):
+        return why
     for name in integrations:
         if await is_limited(db, name) or await meter.quota_reset(db, name, NEAR):
             return f"`{name}` is at or near its usage limit."

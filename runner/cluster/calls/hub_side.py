@@ -16,6 +16,7 @@ from crewline.runner.cluster.calls.commands import (
     ListTools,
     Prepare,
 )
+from crewline.runner.cluster.commons import warrants
 from crewline.runner.cluster.directory import Misplaced
 from crewline.runner.cluster.peer import Peer
 from crewline.runner.cluster.waiting import once_present
@@ -70,6 +71,9 @@ class HubSide:
                 raise UserError("It took too long.") from None
             raise
         checkout = outcome.checkout if isinstance(outcome, Revised) else None
+        if checkout:
+            db = self._parts.db
+            await warrants.note_checkout(db, directory, task.group, checkout, given.checkout)
         if checkout and await directory.grant(task.group, checkout):
             peer.reconsider()
             await peer.brief()

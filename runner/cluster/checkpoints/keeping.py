@@ -21,6 +21,7 @@ from crewline.runner.cluster.checkpoints.messages import (
     SendCheckpoint,
 )
 from crewline.runner.cluster.checkpoints.shelf import Shelf
+from crewline.runner.cluster.commons import warrants
 from crewline.runner.cluster.directory import Misplaced
 from crewline.runner.cluster.link import Link
 from crewline.runner.errors import TooLarge, UserError
@@ -77,6 +78,9 @@ class _Commands:
                 return checkpoint
             if checkpoint.checkout.is_local:
                 raise UserError(f"The repository of `{group}` is a folder on the hub.")
+            await warrants.note_checkout(
+                cluster.parts.db, cluster.directory, group, checkpoint.checkout
+            )
             if await cluster.directory.grant(group, checkpoint.checkout):
                 peer.reconsider()
             await peer.call(OpenCheckpoint(checkpoint, await peer.link.put_file(file)))
