@@ -169,7 +169,8 @@ class Service:
                 self._start_plugins()
 
     def _start_plugins(self) -> None:
-        self.plugins.follow(self.config.plugins, self.bot.parts if self.bot else None)
+        if not self.is_joined:  # Its tasks are those of the hub's plugins.
+            self.plugins.follow(self.config.plugins, self.bot.parts if self.bot else None)
 
     async def _start_in_repository(self, run: Run) -> str:
         await self.ready.wait()

@@ -7,7 +7,7 @@ forgotten. The inbox refuses all that is older than that, so no comment can run 
 import json
 from collections import defaultdict
 
-from crewline.runner.pruning import has_table, prune
+from crewline.runner.pruning import all_tasks, has_table, prune
 from crewline.runner.storage import Database
 
 _HERE = "repository = :repository AND number = :number"
@@ -24,8 +24,9 @@ _IS_ALIVE = f"""
     UNION ALL SELECT 1 FROM inbox
     WHERE {_HERE} AND (outcome IS NULL OR at >= :before OR id > :read)
     UNION ALL SELECT 1 FROM outbox INDEXED BY outbox_pending WHERE state = 'pending' AND {_HERE}
-    UNION ALL SELECT 1 FROM threads t JOIN tasks USING (group_id)
-    WHERE {_HERE} AND coalesce(ended_at, :before) >= :before
+    UNION ALL SELECT 1 FROM {{tasks}}
+    WHERE group_id = (SELECT group_id FROM threads WHERE {_HERE})
+    AND coalesce(ended_at, :before) >= :before
     LIMIT 1
 """
 _FORGET = (
@@ -38,7 +39,7 @@ _FORGET = (
     f"DELETE FROM interim_replies WHERE {_HERE}",
     "DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(:writes)) AND state != 'pending'",
 )
-_HAS_NO_TASK = "NOT EXISTS (SELECT 1 FROM tasks WHERE id = task)"
+_HAS_NO_TASK = "NOT EXISTS (SELECT 1 FROM {tasks} WHERE id = task)"
 _OLD_ROWS = (
     ("ballots", "settled_at < :before AND comment_key NOT IN (SELECT key FROM outbox)"),
     ("outputs", f"at < :before AND {_HAS_NO_TASK}"),
@@ -61,6 +62,8 @@ async def forget(db: Database, before: float, entries_read: int) -> None:
     if not await has_table(db, "interim_replies"):
         return
     values = {"before": before, "read": entries_read}
+    tasks = await all_tasks(db)
+    is_alive = _IS_ALIVE.format(tasks=tasks)
     threads = defaultdict[tuple[int, int], list[int]](list)
     for repository, number in await db.all(_WITH_ENTRIES, values):
         threads[repository, number] = []
@@ -68,13 +71,13 @@ async def forget(db: Database, before: float, entries_read: int) -> None:
         threads[repository, number].append(id)
     for (repository, number), writes in threads.items():
         here = values | {"repository": repository, "number": number, "writes": json.dumps(writes)}
-        if await db.one(_IS_ALIVE, here):
+        if await db.one(is_alive, here):
             continue
         async with db.write() as tx:
-            if not await tx.one(_IS_ALIVE, here):
+            if not await tx.one(is_alive, here):
                 for statement in _FORGET:
                     await tx.run(statement, here)
     for table, condition in _OLD_ROWS:
         if await has_table(db, table):
-            select = f"SELECT rowid FROM {table} WHERE {condition}"
+            select = f"SELECT rowid FROM {table} WHERE {condition.format(tasks=tasks)}"
             await prune(db, select, values, [f"DELETE FROM {table} WHERE rowid IN {{keys}}"])

@@ -19,5 +19,13 @@ async def prune(db: Database, select: str, values: Values, deletes: Sequence[str
     return len(keys)
 
 
+async def all_tasks(db: Database) -> str:
+    """SQL for a table of `id`, `group_id` and `ended_at`. On a hub it has its runners' tasks too."""
+    if not await has_table(db, "remote_tasks"):
+        return "tasks"
+    columns = "SELECT id, group_id, ended_at"
+    return f"({columns} FROM tasks UNION ALL {columns} FROM remote_tasks)"
+
+
 async def has_table(db: Database, name: str) -> bool:
     return bool(await db.one("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)))

@@ -1,6 +1,7 @@
 """The service's figures, for Prometheus. No label names a repository, a person or a task."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,11 +13,13 @@ from prometheus_client.registry import Collector
 from crewline.app.observe.tally import BOUNDS, TALLY, Durations
 from crewline.app.service import Service
 from crewline.bot.commands.order import Parts
+from crewline.runner.commands import ListGroups
+from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.jobs.values import ServiceState
 from crewline.runner.pausing.commands import ListPauses, on_all
 from crewline.runner.storage import Reader
-from crewline.runner.values import Activity
+from crewline.runner.values import HUB, Activity, Task
 
 _HISTOGRAMS = {
     "task_started": ("task_wait_seconds", "From a task's admission to each receipt by its agent."),
@@ -72,9 +75,17 @@ async def _of_runner(service: Service, db: Reader) -> list[Metric]:
         " (SELECT count(*) FROM jobs WHERE ended_at IS NULL),"
         " (SELECT count(*) FROM decisions WHERE state = 'open')"
     )
+    if service.hub:
+        listed = await service.execute(ListGroups(sides=True))
+        for group in (each for each in listed if each.runner != HUB):
+            tasks.update(_state_of(task) for task in group.open_tasks)
+            agents.update(str(agent.activity) for agent in group.agents)
+            runs += sum(agent.running for agent in group.agents)
+            jobs += len(group.jobs)
+        decisions = len(await service.execute(ListDecisions()))
     states = [each.state for each in await service.execute(ListServices())]
     services = {str(state): states.count(state) for state in ServiceState}
-    tasks = dict.fromkeys(("queued", "running", "waiting", "held"), 0) | tasks
+    open_tasks = {state: tasks[state] for state in ("queued", "running", "waiting", "held")}
     return [
         _gauge(
             "paused",
@@ -84,7 +95,7 @@ async def _of_runner(service: Service, db: Reader) -> list[Metric]:
         _gauge(
             "config_problem", "1 while config.yaml is not in use.", bool(service.config_problem)
         ),
-        _gauges("open_tasks", "Tasks that have not ended.", "state", tasks),
+        _gauges("open_tasks", "Tasks that have not ended.", "state", open_tasks),
         _gauges("agents", "Agents.", "activity", {str(a): agents.get(a, 0) for a in Activity}),
         _gauges("services", "Declared services.", "state", services),
         _gauge("runs", "Live agent processes.", runs),
@@ -117,8 +128,12 @@ async def _of_bot(parts: Parts) -> list[Metric]:
     ]
 
 
-async def _counts(db: Reader, query: str) -> dict[str, int]:
-    return {row[0]: row[1] for row in await db.all(query)}
+async def _counts(db: Reader, query: str) -> Counter[str]:
+    return Counter({row[0]: row[1] for row in await db.all(query)})
+
+
+def _state_of(task: Task) -> str:
+    return "waiting" if task.waiting else "held" if task.cause else str(task.state)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -55,9 +55,20 @@ class Arrivals:
 
     async def _take_in_turn(self, report: Report) -> int:
         async with self._one_at_a_time:
-            if self._member.cursor == report.after <= report.through < 2**62:
+            if report.after < 0:
+                await self._greeted(min(report.through, 2**62))
+            elif self._member.cursor == report.after <= report.through < 2**62:
                 await self._parts.db.write_together(lambda tx: self._take(tx, report))
             return self._member.cursor
+
+    async def _greeted(self, last: int) -> None:
+        """A hub that was restored from a backup has most likely published what came after that."""
+        db, number = self._parts.db, self._member.number
+        if await db.one(
+            "SELECT 1 FROM runners WHERE number = ? AND told_through IS NULL", (number,)
+        ):
+            async with db.write() as tx:
+                await tx.run("UPDATE runners SET told_through = ? WHERE number = ?", (last, number))
 
     async def _take(self, tx: Transaction, report: Report) -> None:
         """What is refused is left out, as the runner could never get past it otherwise."""
@@ -65,7 +76,7 @@ class Arrivals:
 
         async def passes(value: object) -> bool:
             try:
-                await vetting.check(value)
+                await vetting.check(value, takes_keys=isinstance(value, Event))
             except Misplaced as error:
                 refusals.add(str(error))
                 return False
@@ -77,11 +88,13 @@ class Arrivals:
                 await self._replica.put(tx, name, view)
         for group in filter(vetting.is_placed, report.removed):
             await self._replica.drop(tx, group)
-        events = [
-            event
-            for event in filter(None, map(self._decoded, report.events))
-            if await passes(event) and self._is_about_its_own(event, registered)
-        ]
+        events = {
+            entry.number: event
+            for entry in report.events
+            if (event := self._decoded(entry))
+            and await passes(event)
+            and self._is_about_its_own(event, registered)
+        }
         await self._append(tx, events, report.through)
         if (asked := report.service_decisions) is not None and await passes(asked):
             await self._replica.put_service_decisions(tx, name, asked)
@@ -114,9 +127,9 @@ class Arrivals:
             log.warning("%s sent an event that the hub cannot read.", self._member.name)
             return None
 
-    async def _append(self, tx: Transaction, events: list[Event], through: int) -> None:
+    async def _append(self, tx: Transaction, events: dict[int, Event], through: int) -> None:
         member, last_id = self._member, self._member.last_id
-        for record in records_in(events):
+        for record in records_in(list(events.values())):
             if isinstance(record, Task):
                 await remote_tasks.put(tx, record)
             if isinstance(record, Task | Job | Decision):

@@ -28,6 +28,8 @@ SCHEMA = Schema(
             profile TEXT NOT NULL DEFAULT '{}',
             cursor INTEGER NOT NULL DEFAULT 0,   -- How far the hub has its journal.
             last_id INTEGER NOT NULL DEFAULT 0,  -- The highest that it has given anything.
+            -- Its events up to here are no news. NULL after a restore, until it has been met.
+            told_through INTEGER DEFAULT 0,
             service_decisions TEXT NOT NULL DEFAULT '[]'
         );
         CREATE TABLE placements (

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 from crewline.runner import journal
@@ -56,16 +56,7 @@ class Relay:
     async def flush(self, *groups: str) -> None:
         """Return once the hub has all that is committed, and these groups as they are now."""
         self._stale |= dict.fromkeys(groups)
-        last = await self._journal.last()
-        async with self._sending:
-            while self._cursor is None or self._cursor < last or self._stale or self._profile:
-                try:
-                    await (self._greet() if self._cursor is None else self._send(self._cursor))
-                except BaseException:
-                    self.start_over()  # Whether it arrived is not known.
-                    raise
-                if self._cursor is not None and self._cursor >= last and not groups:
-                    return
+        await self._send_while(lambda: any(group in self._stale for group in groups))
 
     async def run(self) -> NoReturn:
         waking = asyncio.create_task(self._wake_at_events())
@@ -74,7 +65,7 @@ class Relay:
                 await self._link.until_present()
                 self._woken.clear()
                 try:
-                    await self.flush(*self._stale)
+                    await self._send_while(lambda: bool(self._stale or self._profile))
                 except Exception as error:
                     if not isinstance(error, Unreachable):
                         log.exception("Events could not be passed to the hub")
@@ -88,22 +79,34 @@ class Relay:
         finally:
             waking.cancel()
 
+    async def _send_while(self, is_owed: Callable[[], bool]) -> None:
+        last = await self._journal.last()
+        async with self._sending:
+            while self._cursor is None or self._cursor < last or is_owed():
+                try:
+                    await (self._greet(last) if self._cursor is None else self._send(self._cursor))
+                except BaseException:
+                    self.start_over()  # Whether it arrived is not known.
+                    raise
+
     async def _wake_at_events(self) -> NoReturn:
         while True:
             grown = self._journal.grown
             self._woken.set()
             await grown.wait()
 
-    async def _greet(self) -> None:
-        cursor = await self._link.call(Report())
+    async def _greet(self, last: int) -> None:
+        cursor = await self._link.call(Report(through=last))
         self._sent.clear()
         live = await roster.group_ids(self._db, sides=True, active=True)
         self._stale |= dict.fromkeys(["", *live])
         self._cursor = self._journal.positions[self] = cursor
+        self._woken.set()
 
     async def _send(self, after: int) -> None:
-        through, events = await self._batch(after)
-        groups = dict.fromkeys(event.group for event in events)
+        events = await self._batch(after)
+        through = max(events, default=after)
+        groups = dict.fromkeys(event.group for event in events.values())
         while self._stale and len(groups) < _MOST_GROUPS:
             groups[next(iter(self._stale))] = None
             del self._stale[next(iter(self._stale))]
@@ -112,7 +115,7 @@ class Relay:
         report = Report(
             after,
             through,
-            tuple(_entry(concealed(event, secrets)) for event in events),
+            tuple(_entry(number, concealed(event, secrets)) for number, event in events.items()),
             tuple(view for view in views if view != self._sent.get(view.group.id)),
             tuple(removed),
             await open_decisions(self._db, "") if "" in groups else None,
@@ -129,19 +132,19 @@ class Relay:
             self._profile = None
         self._remember(views, removed)
 
-    async def _batch(self, after: int) -> tuple[int, list[Event]]:
+    async def _batch(self, after: int) -> dict[int, Event]:
         rows = await self._db.all(
             "SELECT number, kind, data FROM events WHERE number > ? ORDER BY number LIMIT ?",
             (after, MOST_EVENTS),
         )
-        through, events, groups, size = after, [], set[str](), 0
-        for through, kind, data in rows:  # noqa: B007
-            events.append(event := journal.codec(kind).validate_json(data))
+        events, groups, size = {}, set[str](), 0
+        for number, kind, data in rows:
+            event = events[number] = journal.codec(kind).validate_json(data)
             groups.add(event.group)
             size += len(data)
             if size >= _BATCH_BYTES or len(groups) >= _MOST_GROUPS:
                 break
-        return through, events
+        return events
 
     async def _views(self, groups: Iterable[str]) -> tuple[list[View], list[str]]:
         """A parent comes before its side groups, as it shows their tasks and gives them a place."""
@@ -182,6 +185,6 @@ class Relay:
             self._with_jobs.discard(name)
 
 
-def _entry(event: Event) -> Entry:
+def _entry(number: int, event: Event) -> Entry:
     kind = type(event).__name__
-    return Entry(kind, journal.codec(kind).dump_json(event).decode())
+    return Entry(number, kind, journal.codec(kind).dump_json(event).decode())

@@ -97,10 +97,7 @@ async def newest(db: Reader, asked: ListTasks, until: float | None) -> list[Task
 
 async def forget(db: Database, before: float) -> None:
     deletes = (
-        # A task's own key stays while its group's view may still name it.
-        "DELETE FROM remote_keys WHERE task IN {keys} AND task IS NOT (SELECT json_extract("
-        " CAST(view AS TEXT), '$.group.last_task.id') FROM placements p"
-        " WHERE p.group_id = remote_keys.group_id)",
+        "DELETE FROM remote_keys WHERE task IN {keys}",
         "DELETE FROM remote_tasks WHERE id IN {keys}",
     )
     await prune(db, _OLD, {"before": before}, deletes)

@@ -34,6 +34,7 @@ class View:
 
 @dataclass(frozen=True)
 class Entry:
+    number: int
     kind: str
     data: str
 
@@ -43,8 +44,8 @@ class Report(Command[int]):
     """A stretch of a machine's journal. The answer is how far the hub now has it."""
 
     after: int = -1
-    """Unless this is how far the hub had it, the report is passed over."""
-    through: int = -1
+    """Unless this is how far the hub had it, the report is passed over. A greeting has none."""
+    through: int = 0
     events: tuple[Entry, ...] = ()
     views: tuple[View, ...] = ()
     """Of the groups that the events are about, and no older than those."""

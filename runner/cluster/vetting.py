@@ -34,8 +34,11 @@ class Vetting:
         is_free = self.directory.runner_of(group) is None
         return bool(name and is_free and self.member.has_id(int(name[1])))
 
-    async def check(self, value: object) -> None:
-        """Raises `Misplaced`."""
+    async def check(self, value: object, *, takes_keys: bool = False) -> None:
+        """Raises `Misplaced`. With `takes_keys`, a key that the hub has never given is refused too.
+
+        An event makes a key the runner's. Anything else may name one that the hub has forgotten.
+        """
         for record in records_in(value):
             match record:
                 case Task():
@@ -72,14 +75,14 @@ class Vetting:
         if not is_own and not (placement and placement.standing):
             raise self._misplaced(f"the agent `{agent.id[:80]}`")
 
-    async def require_key(self, key: str | None) -> None:
+    async def require_key(self, key: str | None, must_be_given: bool) -> None:
         if key is None:
             return
         if own := _OWN_KEY.match(key):
             self._require(ids=(int(own[1]),))
             return
         row = await self.db.one("SELECT group_id FROM remote_keys WHERE key = ?", (key,))
-        if not (row and self.is_placed(row["group_id"])):
+        if not (self.is_placed(row["group_id"]) if row else not must_be_given):
             raise self._misplaced("a request")
 
     async def require_owner(self, owner: str | None, data: str) -> None:

@@ -9,6 +9,7 @@ from crewline.bot.plugins import Crew
 from crewline.bot.pulls.race import board, store
 from crewline.bot.pulls.race.lane import Lane
 from crewline.bot.pulls.race.values import Race, Stage
+from crewline.runner.absence import waiting_for_runners
 from crewline.runner.commands import StopGroup
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import Event
@@ -43,7 +44,8 @@ class Referee:
         busy: set[str] = set()
 
         async def advance(key: str) -> None:
-            await self._advance(key)
+            with waiting_for_runners():
+                await self._advance(key)
             busy.remove(key)
             self.wake()
 
