@@ -20,7 +20,7 @@ async def prune(db: Database, select: str, values: Values, deletes: Sequence[str
 
 
 async def all_tasks(db: Database) -> str:
-    """SQL for a table of `id`, `group_id` and `ended_at`. On a hub it has its runners' tasks too."""
+    """SQL for a table of `id`, `group_id` and `ended_at`. A hub's has its runners' tasks too."""
     if not await has_table(db, "remote_tasks"):
         return "tasks"
     columns = "SELECT id, group_id, ended_at"

@@ -134,9 +134,11 @@ class Arrivals:
                 await remote_tasks.put(tx, record)
             if isinstance(record, Task | Job | Decision):
                 last_id = max(last_id, record.number if isinstance(record, Decision) else record.id)
-        if news := [event for event in events if not isinstance(event, FOR_THE_HUB)]:
+        [[told]] = await tx.all("SELECT told_through FROM runners WHERE name = ?", (member.name,))
+        untold = (event for number, event in events.items() if number > (told or 0))
+        if news := [event for event in untold if not isinstance(event, FOR_THE_HUB)]:
             await self._parts.journal.append(tx, *news)
-        for event in events:
+        for event in events.values():
             for take in self._takers.get(type(event), ()):
                 try:
                     await take(tx, member.name, event)

@@ -43,13 +43,13 @@ class Vetting:
             match record:
                 case Task():
                     self._require(record.group, ids=(record.id, record.parent))
-                    await self.require_key(record.key)
+                    await self.require_key(record.key, must_be_given=takes_keys)
                     await self.require_owner(record.owner, record.data)
                 case Decision():
                     if record.group or record.top or record.kind != "network":
                         self._require(record.group, record.top)
                     self._require(ids=(record.number,))
-                    await self.require_key(record.task_key)
+                    await self.require_key(record.task_key, must_be_given=takes_keys)
                 case Job():
                     self._require(record.group, ids=(record.id, record.task))
                 case Group():
@@ -75,7 +75,7 @@ class Vetting:
         if not is_own and not (placement and placement.standing):
             raise self._misplaced(f"the agent `{agent.id[:80]}`")
 
-    async def require_key(self, key: str | None, must_be_given: bool) -> None:
+    async def require_key(self, key: str | None, *, must_be_given: bool = True) -> None:
         if key is None:
             return
         if own := _OWN_KEY.match(key):
