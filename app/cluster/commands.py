@@ -1,8 +1,7 @@
 """What can be asked about who may join a hub."""
 
-from dataclasses import dataclass
-
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 NO_HUB = (
     "This Crewline is not a hub. In its config.yaml, set `cluster.url` to the address that other "

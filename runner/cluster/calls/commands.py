@@ -1,9 +1,10 @@
 """What passes between the two sides."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 from crewline.runner.mcp.toolbox import Description, Listing
 from crewline.runner.offers import Answer, Asker, Reach
 from crewline.runner.owners import Dropped, Preparation, Revised

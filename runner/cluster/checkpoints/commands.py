@@ -1,9 +1,8 @@
 """What the hub can be asked about checkpoints. No surface offers these to a person."""
 
-from dataclasses import dataclass
-
 from crewline.runner.cluster.checkpoints.messages import Checkpoint
 from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)
