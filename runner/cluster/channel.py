@@ -130,10 +130,15 @@ class Channel:
     async def _prepare(self) -> None:
         """A broker that has restarted has no queues. The runner waits for the hub's beat."""
         if self._side == "hub":
+            # nats-server counts a stream that is created again against the account's limits.
+            there = {stream.config.name for stream in await self._jetstream.streams_info()}
             for side in ("hub", "runner"):
-                await self._create_queue(side)
-            await self.bodies.create()
-            await self.files.create()
+                if side not in there:
+                    await self._create_queue(side)
+                await self._create_consumer(side)
+            for bucket, parcels in ((BODIES, self.bodies), (FILES, self.files)):
+                if bucket.stream not in there:
+                    await parcels.create()
             await self._jetstream.purge_stream(BODIES.stream)
         self._ready, self.trouble = True, None
 
@@ -147,6 +152,8 @@ class Channel:
             max_bytes=QUEUE_BYTES,
             max_age=2 * SILENCE_SECONDS,
         )
+
+    async def _create_consumer(self, side: str) -> None:
         await self._jetstream.add_consumer(
             side,
             durable_name=side,

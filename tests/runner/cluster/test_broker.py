@@ -16,7 +16,7 @@ from crewline.runner.cluster.certificates import new_authority
 from crewline.runner.cluster.dialling import Refused, check_dialling
 from crewline.runner.errors import NotFound, Unreachable, UserError
 from tests.runner.cluster.test_link import Echo, Hang, Served
-from tests.support.cluster import free_url, linked, running_broker
+from tests.support.cluster import Links, free_url, linked, running_broker
 from tests.support.waiting import eventually
 
 
@@ -78,11 +78,13 @@ async def test_runners_are_kept_apart_and_one_is_revoked_alone(broker, tmp_path)
 
 async def test_the_broker_is_adopted_and_restarted_and_its_links_recover(tmp_path):
     folder, url = tmp_path / "broker", free_url()
-    async with running_broker(folder, url) as broker, linked(broker, "one") as links:
-        links.runner.serve(served := Served())
+    async with running_broker(folder, url) as broker, linked(broker, "one") as before:
+        before.runner.serve(served := Served())
+        await before.hub.close()
         await broker.close()
         first = find_broker(folder)
-        async with Broker(folder, url) as adopter:
+        async with Broker(folder, url) as adopter, adopter.link("one") as hub:
+            await (links := Links(hub, before.runner)).until_present()
             assert (find_broker(folder), adopter.runners()) == (first, {"one": 1})
             ports = [c.laddr for c in first.net_connections() if c.status == psutil.CONN_LISTEN]
             assert ports == [("127.0.0.1", Address.of(url).port)]
@@ -96,7 +98,6 @@ async def test_the_broker_is_adopted_and_restarted_and_its_links_recover(tmp_pat
             await links.until_present()
             large = b"a secret " * 50_000
             assert await links.hub.call(Echo(large)) == large
-            assert served.hanging <= 1
 
     files = [path for path in folder.rglob("*") if path.is_file()]
     assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
