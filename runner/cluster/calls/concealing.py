@@ -1,8 +1,8 @@
 """Masks a machine's secrets in whole commands and answers, which the other machine cannot."""
 
 from collections.abc import Collection
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import is_dataclass, replace
+from typing import Any, TypeVar, cast
 
 from crewline.runner.masking import mask_known
 from crewline.runner.transcripts.values import TranscriptHit, TranscriptSearch
@@ -20,37 +20,33 @@ _NAMES = frozenset(
 
 def concealed(value: Value, secrets: Collection[str]) -> Value:
     """The same object, if it holds none."""
-    known = frozenset(secrets)
+    return cast(Value, _masked(value, frozenset(secrets))) if secrets else value
 
-    def walk(each: Any) -> Any:
-        if type(each) is str:
-            return mask_known(each, known)
-        if type(each) is bytes:  # A file, in whatever encoding.
-            text = each.decode(errors="surrogateescape")
-            return _unless_equal(each, mask_known(text, known).encode(errors="surrogateescape"))
-        if type(each) in (tuple, list):
-            return _unless_equal(each, type(each)(map(walk, each)))
-        if type(each) is dict:
-            return _unless_equal(each, {key: walk(item) for key, item in each.items()})
-        if not is_dataclass(each) or isinstance(each, type):
-            return each
-        old = {
-            f.name: getattr(each, f.name) for f in fields(each) if f.init and f.name not in _NAMES
-        }
-        if isinstance(each, TranscriptSearch):
-            # A hit's three pieces may each hold a part of one.
-            old["hits"] = tuple(hit for hit in each.hits if walk(text := _words(hit)) == text)
-        new = {name: walk(item) for name, item in old.items()}
-        return (
-            each if all(new[name] is getattr(each, name) for name in new) else replace(each, **new)
-        )
 
-    return walk(value) if known else value  # type: ignore[no-any-return]
+def _masked(value: Any, known: frozenset[str], is_name: bool = False) -> Any:
+    kind = type(value)
+    if kind is str and not is_name:
+        return mask_known(value, known)
+    if kind is bytes and not is_name:  # A file, in whatever encoding.
+        text = mask_known(value.decode(errors="surrogateescape"), known)
+        return _unless_equal(value, text.encode(errors="surrogateescape"))
+    if kind in (tuple, list):
+        return _unless_equal(value, kind(_masked(item, known, is_name) for item in value))
+    if kind is dict:
+        return _unless_equal(value, {key: _masked(item, known) for key, item in value.items()})
+    if not is_dataclass(kind):
+        return value
+    new = {name: _masked(item, known, name in _NAMES) for name, item in vars(value).items()}
+    if kind is TranscriptSearch:  # A hit's three pieces may each hold a part of a secret.
+        new["hits"] = tuple(hit for hit in new["hits"] if not _splits_a_secret(hit, known))
+    changed = {name: item for name, item in new.items() if item is not getattr(value, name)}
+    return replace(value, **changed) if changed else value
 
 
 def _unless_equal(old: Value, new: Value) -> Value:
     return old if new == old else new
 
 
-def _words(hit: TranscriptHit) -> str:
-    return hit.lead + hit.match + hit.trail
+def _splits_a_secret(hit: TranscriptHit, known: frozenset[str]) -> bool:
+    words = hit.lead + hit.match + hit.trail
+    return mask_known(words, known) != words
