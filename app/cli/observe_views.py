@@ -7,8 +7,10 @@ from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, ago, paint, paragraph
 from crewline.app.terminal import inert
 from crewline.runner.commands import PERSON
+from crewline.runner.values import HUB
 
 _STAMP = "%b %d %H:%M:%S"
+_ENDED_BY = {PERSON: "`crewline resume` ends that.", HUB: "`crewline resume` on the hub ends that."}
 
 
 def pauses(answer: list[Json], width: int) -> Iterator[str]:
@@ -16,8 +18,7 @@ def pauses(answer: list[Json], width: int) -> Iterator[str]:
         yield "Nothing is paused."
     for each in answer:
         reason = f": {each['reason'].rstrip('.')}" if each["reason"] else ""
-        is_ours = each["holder"] == PERSON
-        end = "`crewline resume` ends that." if is_ours else "That ends once its cause is gone."
+        end = _ENDED_BY.get(each["holder"], "That ends once its cause is gone.")
         what = f"Work on {each['runner']}" if each["runner"] else "All work"
         text = f"{what} was paused {ago(each['since'])}{reason}. {end}"
         yield from (paint(line, "yellow") for line in paragraph(text, width))

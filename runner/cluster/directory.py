@@ -164,6 +164,11 @@ class Directory:
     def groups_of(self, runner: str) -> list[str]:
         return list(self._groups[runner])
 
+    def top_of(self, group: str) -> str:
+        while (placement := self._placements.get(group)) and placement.parent:
+            group = placement.parent
+        return group
+
     def below(self, group: str) -> Iterator[str]:
         """Its side groups, at all depths."""
         for child in self._children.get(group, ()):

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
+from crewline.runner.commands import PERSON
 from crewline.runner.pausing.commands import Pause
+from crewline.runner.values import HUB
 
 Outcome = TypeVar("Outcome")
 
@@ -12,6 +14,8 @@ Outcome = TypeVar("Outcome")
 class Switch:
     def __init__(self) -> None:
         self.pauses: tuple[Pause, ...] = ()
+        self.machine: str | None = None
+        """This one's name, if it is one of several."""
         self.on_change: Callable[[], object] = lambda: None
         self._on = asyncio.Event()
         self._off = asyncio.Event()
@@ -27,7 +31,9 @@ class Switch:
 
     @property
     def in_words(self) -> str:
-        return "all work is paused" + (f" ({self.reasons})" if self.reasons else "")
+        is_own = self.machine and not any(each.holder in (PERSON, HUB) for each in self.pauses)
+        what = f"work on {self.machine}" if is_own else "all work"
+        return f"{what} is paused" + (f" ({self.reasons})" if self.reasons else "")
 
     def show(self, pauses: Iterable[Pause]) -> None:
         self.pauses = tuple(pauses)

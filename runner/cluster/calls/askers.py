@@ -22,9 +22,7 @@ async def verified(cluster: "Cluster", peer: Peer, claimed: Asker) -> Asker:
         raise Misplaced(f"The hub knows of no agent `{claimed.agent[:80]}` in `{claimed.group}`.")
     if claimed.task and claimed.task.group != claimed.group:
         raise Misplaced(f"Task {claimed.task.id} is not of the group `{claimed.group}`.")
-    top = claimed.group
-    while (placement := directory.placement(top)) and placement.parent:
-        top = placement.parent
+    top = directory.top_of(claimed.group)
     return replace(
         claimed,
         role=agent.role.id if agent.role else None,

@@ -37,7 +37,7 @@ class Feed(Generic[State]):
         self._is_due = asyncio.Event()
         self._is_pressing = False
         self._sending = asyncio.Lock()
-        link.on_change(self._met_anew)
+        link.on_change(self.start_over)
         self.reconsider()
 
     def stir(self) -> None:
@@ -82,7 +82,8 @@ class Feed(Generic[State]):
                 await asyncio.sleep(_RETRY_SECONDS)
             await asyncio.sleep(self._pace)
 
-    def _met_anew(self) -> None:
+    def start_over(self) -> None:
+        """What the other machine has is no longer known."""
         self._meeting += 1
         self._known = None
         self.reconsider()

@@ -39,7 +39,7 @@ class HubHosts:
         """For one that a person has settled here. Where it holds is by the hub's own records."""
         place = label = thread = f"{decision.agent[:200]} on {runner}"
         if decision.group:
-            top = warrants.top_of(self._cluster.directory, decision.group)
+            top = self._cluster.directory.top_of(decision.group)
             place = label = thread = f"group {top}"
             checkout = await warrants.last_checkout(tx, decision.group, top)
             if checkout and checkout.trusted and decision.options == scopes_of("repository"):
@@ -48,6 +48,7 @@ class HubHosts:
                     checkout.name or checkout.repository,
                 )
         await self._grants.add(tx, *rules_for(decision, thread, place, label))
+        tx.on_commit(self._feeds[runner].start_over)  # It has made rules of its own from this.
 
     async def _revoke(self, command: RevokeHost) -> tuple[HostRule, ...]:
         revoked = await self._cluster.local.execute(command)

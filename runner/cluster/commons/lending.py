@@ -60,7 +60,7 @@ class Lender(Records):
     async def of_group(self, group: str, checkout: Checkout | None = None) -> Audiences:
         if self._directory.runner_of(group) is None:
             return await super().of_group(group, checkout)
-        top = warrants.top_of(self._directory, group)
+        top = self._directory.top_of(group)
         checkout = checkout or await warrants.last_checkout(self._db, group, top)
         return audiences.by_default(self._settings(), top, checkout)
 
@@ -111,7 +111,7 @@ class Lender(Records):
         self, db: Reader, runner: str, claimed: Circumstances
     ) -> tuple[Circumstances, Audiences]:
         await self._directory.require(runner, claimed.top)
-        if warrants.top_of(self._directory, claimed.top) != claimed.top:
+        if self._directory.top_of(claimed.top) != claimed.top:
             raise Misplaced(f"`{claimed.top}` is a side group.")
         audiences.check(claimed.asked)
         settings, rightful = (
@@ -141,7 +141,7 @@ class Lender(Records):
         return Recount(task, requester, request, result, by_person), access
 
     async def _last_given(self, group: str) -> Audiences:
-        top = warrants.top_of(self._directory, group)
+        top = self._directory.top_of(group)
         rightful = await warrants.handed(self._db, self._directory, top)
         return audiences.of(self._settings(), rightful[-1]) if rightful else Audiences()
 

@@ -43,6 +43,7 @@ class HubPauses:
         self._parts = cluster.parts
         self._feeds: dict[str, Feed[FollowPause]] = {}
         self._reported: dict[str, tuple[Pause, ...]] = {}
+        self._parts.pause.machine = HUB
         cluster.routes.answer(self)
         cluster.on_peer.append(self._meet)
 
@@ -97,5 +98,6 @@ def on_runner(uplink: "Uplink") -> Feed[ReportPauses]:
     async def own() -> ReportPauses:
         return ReportPauses(tuple(each for each in uplink.parts.pause.pauses if each.holder != HUB))
 
+    uplink.parts.pause.machine = uplink.link.name
     uplink.link.serve_commands([FollowPause], follow)
     return Feed(uplink.link, own)

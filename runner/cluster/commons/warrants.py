@@ -35,14 +35,8 @@ SCHEMA = Schema(
 _CHECKOUT: TypeAdapter[Checkout | None] = TypeAdapter(Checkout | None)
 
 
-def top_of(directory: Directory, group: str) -> str:
-    while (placement := directory.placement(group)) and placement.parent:
-        group = placement.parent
-    return group
-
-
 async def note_task(tx: Transaction, directory: Directory, task: SubmitTask) -> None:
-    group, top, access = task.group, top_of(directory, task.group), task.memory or MemoryAccess()
+    group, top, access = task.group, directory.top_of(task.group), task.memory or MemoryAccess()
     if task.checkout or not await tx.one(
         "SELECT 1 FROM warrants WHERE (top, kind, group_id) = (?, 'checkout', ?)", (top, group)
     ):
@@ -62,7 +56,7 @@ async def note_checkout(
 ) -> None:
     """For one that comes with no task. An echo of the runner's `claimed` vouches for nothing."""
     if (essence := _essence(checkout)) != _essence(claimed):
-        top = top_of(directory, group)
+        top = directory.top_of(group)
         await db.write_together(lambda tx: _note(tx, top, "checkout", essence, group))
 
 
