@@ -6,9 +6,9 @@ from crewline.bot.intake import Happening, Kind
 from crewline.bot.publish.wording import cause_of
 from crewline.runner.decisions.values import Decision
 from crewline.runner.masking import mask_secrets
-from crewline.runner.pausing.commands import Pause, on_all
+from crewline.runner.pausing.commands import Pause
 from crewline.runner.phrases import clipped
-from crewline.runner.values import Cause, Group, Task, TaskState
+from crewline.runner.values import HUB, Cause, Group, Task, TaskState
 
 _OUTCOMES = {
     None: "It is stored, and waits for what came before it in its thread.",
@@ -60,9 +60,10 @@ def ended(task: Task) -> str:
 
 
 def unfinished(task: Task, group: Group, asked: Sequence[Decision], pauses: Sequence[Pause]) -> str:
-    if pauses := on_all(pauses):
+    if pauses := [each for each in pauses if each.runner in (None, group.runner or HUB)]:
         reason = f" ({pauses[0].reason})" if pauses[0].reason else ""
-        return f"Task {task.id} waits, as all work is paused{reason}."
+        what = f"work on `{pauses[0].runner}`" if pauses[0].runner else "all work"
+        return f"Task {task.id} waits, as {what} is paused{reason}."
     if task.cause:
         return f"Task {task.id} is on hold: {cause_of(task.cause, task.integration or '')}."
     if number := next((each.number for each in asked if each.agent == task.agent), None):

@@ -105,8 +105,10 @@ class Warden:
 
     async def _sit_out(self) -> None:
         if self._room.free() < self._room.wanted:
+            machine = self._parts.pause.machine
+            disk = f"The disk of {machine}" if machine else "The disk"
             reason = (
-                f"The disk is full. Work goes on by itself once {self._room.enough // MIB:,} MiB"
+                f"{disk} is full. Work goes on by itself once {self._room.enough // MIB:,} MiB"
                 " are free."
             )
             await self._pauses.pause_all(PauseAll(reason, HOLDER))

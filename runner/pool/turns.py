@@ -75,8 +75,8 @@ def hear(run: Run, signal: Signal, now: float) -> tuple[Run, Outcome | None]:
             return replace(run, taken=tag[:100]), signal
         case Spent(_, call, is_last):
             repeated = call is not None and call == run.session.last_call
-            session = replace(run.session, last_call=call)
-            run = replace(run, session=session, closing=is_last and run.busy)
+            counted = replace(run.session, last_call=call)
+            run = replace(run, session=counted, closing=is_last and run.busy)
             return run, None if repeated else signal
         case Acted(alone):
             return (_close_dialog(run, now) if alone or not run.requests else run), None

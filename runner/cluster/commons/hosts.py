@@ -88,7 +88,7 @@ def is_well_formed(asked: Decision) -> bool:
     except ValueError:
         return False
     is_named = bool(asked.group) or asked.agent.startswith("service ")
-    return are_hosts and is_named and asked.options in map(scopes_of, nouns)
+    return are_hosts and is_named and asked.options in [scopes_of(noun) for noun in nouns]
 
 
 def on_runner(uplink: "Uplink") -> None:

@@ -20,13 +20,12 @@ from crewline.runner.cluster.commons.borrowing import (
 )
 from crewline.runner.cluster.directory import Misplaced
 from crewline.runner.cluster.peer import Peer
-from crewline.runner.commands import PERSON
+from crewline.runner.commands import MAX_TEXT_BYTES, PERSON
 from crewline.runner.errors import NotFound, TooLarge, UserError
 from crewline.runner.events import NotesReceived, TaskRecounted
 from crewline.runner.memory import audiences, injection
 from crewline.runner.memory.records import Records
 from crewline.runner.memory.values import Audiences, Circumstances, Recount
-from crewline.runner.messages.envelope import MAX_TEXT_BYTES
 from crewline.runner.offers import Asker
 from crewline.runner.storage import Reader, Transaction
 from crewline.runner.values import Checkout
