@@ -4,16 +4,26 @@ Left to itself, httpx knows only its own authorities, and fails to start on sett
 programs accept, such as an IPv6 range in `NO_PROXY` or an unused SOCKS `ALL_PROXY`.
 """
 
+import os
+import ssl
+from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 
+@cache
+def _tls_context(*_where: str | None) -> ssl.SSLContext:
+    """Kept, since reading the authorities is slow. Both calls read the variables themselves."""
+    context = httpx.create_ssl_context()
+    context.load_default_certs()
+    return context
+
+
 class Transport(httpx.AsyncBaseTransport):
     def __init__(self) -> None:
         self._proxies = getproxies()
-        self._tls = httpx.create_ssl_context()
-        self._tls.load_default_certs()
+        self._tls = _tls_context(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR"))
         self._pools: dict[str | None, httpx.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:

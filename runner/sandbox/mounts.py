@@ -31,19 +31,22 @@ class Mounts:
 
     def follow(self, path: Path) -> Path:
         """The real path. Each link on the way will exist inside too."""
-        real, pending = Path("/"), list(path.parts)
+        # In strings, since a first launch follows each of the thousand links on PATH.
+        real, pending = "", str(path).split("/")
         followed = 0
         while pending:
             name = pending.pop(0)
-            step = real.parent if name == ".." else real / name
+            if name in ("", "."):
+                continue
+            step = real.rpartition("/")[0] if name == ".." else f"{real}/{name}"
             if followed < _MAX_LINKS and os.path.islink(step):  # noqa: PTH114 (never raises)
                 followed += 1
-                target = step.readlink()
-                self.links[str(step)] = str(target)
-                pending[:0] = target.parts
+                target = self.links[step] = os.readlink(step)  # noqa: PTH115
+                pending[:0] = target.split("/")
+                real = "" if target.startswith("/") else real
             else:
                 real = step
-        return real
+        return Path(real or "/")
 
     def show(self, path: Path, access: Access = Access.OPTIONAL) -> None:
         real = str(self.follow(path))

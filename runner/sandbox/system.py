@@ -1,8 +1,9 @@
 """The parts of the operating system that programs need in order to run."""
 
 import os
+import re
 import stat
-from fnmatch import fnmatch
+from fnmatch import translate
 from pathlib import Path
 
 from crewline.runner.sandbox.mounts import Mounts
@@ -24,9 +25,9 @@ _CONFIGURATION = """
 def show_system(mounts: Mounts) -> None:
     for folder in _FOLDERS.split():
         mounts.show(Path(folder))
-    patterns = _CONFIGURATION.split()
+    wanted = re.compile("|".join(map(translate, _CONFIGURATION.split())))
     for entry in Path("/etc").iterdir():
-        if any(fnmatch(entry.name, pattern) for pattern in patterns):
+        if wanted.match(entry.name):
             mounts.show(entry)
             hide_restricted(mounts, mounts.follow(entry))
     hide_restricted(mounts, mounts.follow(Path("/usr/local/etc")))

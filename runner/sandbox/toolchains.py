@@ -43,6 +43,7 @@ class Toolchains:
     def __init__(self, mounts: Mounts, homes: Sequence[Path]) -> None:
         self._mounts = mounts
         self._homes = homes
+        self._searched: set[Path] = set()
 
     def add_search_folder(self, entry: Path) -> None:
         """A folder on PATH, and whatever its links lead to."""
@@ -52,7 +53,8 @@ class Toolchains:
                 self._add_surroundings(folder)
                 if not self._is_project(folder):
                     self.add_tree(folder)
-            if self._mounts.shows(folder):
+            if self._mounts.shows(folder) and folder not in self._searched:
+                self._searched.add(folder)  # /bin is often /usr/bin again.
                 with os.scandir(folder) as entries:
                     links = [Path(each.path) for each in entries if each.is_symlink()]
                 for link in links:

@@ -99,7 +99,8 @@ class Installation:
     def client(self):
         """With the token."""
         headers = {"Authorization": f"Bearer {self.home.token()}"}
-        return httpx.Client(base_url=running(self.home).url, headers=headers, trust_env=False)
+        url = running(self.home).url  # Plain HTTP, so it need not read the authorities.
+        return httpx.Client(base_url=url, headers=headers, trust_env=False, verify=False)
 
     def close(self):
         if supervisor := supervisor_of(self.home):

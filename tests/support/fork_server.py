@@ -40,6 +40,7 @@ def serve(requests):
     gc.disable()
     for module in PRELOADED:
         importlib.import_module(module)
+    _fill_caches()
     gc.freeze()
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -55,6 +56,15 @@ def serve(requests):
                 os._exit(1)
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+def _fill_caches():
+    from crewline.bot.github.transport import Transport
+    from crewline.runner.mcp.catalogue import forms_for
+    from crewline.runner.values import Caller
+
+    forms_for(Caller)
+    Transport()
 
 
 def _attend(request, line, *standard):

@@ -65,6 +65,11 @@ class GitHubStandIn(AppRegistry):
         self.webhooks.stop()
         self._server.stop()
 
+    @property
+    def has_clients(self):
+        """While it has, a request that its sender gave up on may still take effect."""
+        return bool(self._server.connections)
+
     def populate(self, *, app=True):
         """The usual cast. Without `app`, one is yet to be made from a manifest."""
         self.operator = self.add_user("operator")
