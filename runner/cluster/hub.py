@@ -104,8 +104,9 @@ class Cluster(Wrapper):
 
     async def peer_for(self, command: Command[Any]) -> Peer | None:
         """None for the hub."""
-        names = addressing(type(command))
-        assert names is not None, f"{type(command).__name__} has no route."
+        kind: type = type(command)
+        names = addressing(kind)
+        assert names is not None, f"{kind.__name__} has no route."
         for name in names:
             match getattr(command, name):
                 case int(id):
@@ -295,7 +296,7 @@ class Cluster(Wrapper):
         await asyncio.gather(*(on(peer) for peer in self.peers.values() if peer.link.present))
 
     def _place_standing_soon(self) -> None:
-        if self.placer.unplaced:
+        if len(self.settings.groups) > len(self.parts.settings.groups):
             placing = asyncio.create_task(self.placer.place_standing())
             self._chores[placing] = placing
             placing.add_done_callback(self._chores.pop)
