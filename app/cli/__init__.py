@@ -155,11 +155,15 @@ def build(only: str | None = None) -> typer.Typer:
         if second and first not in nouns:
             nouns[first] = typer.Typer(help=NOUNS[first], no_args_is_help=True)
             cli.add_typer(nouns[first], name=first)
-        verb = (OWN_VERBS.get(name) or verb_of(entry)) if isinstance(entry, Operation) else entry
+        verb = OWN_VERBS.get(name, entry)
+        about = verb.help if isinstance(verb, Operation) else verb.__doc__ or ""
         # Given in full, the summary is wrapped in the list of verbs, and not cut.
-        summary = " ".join((verb.__doc__ or "").partition("\n\n")[0].split()).partition(". ")[0]
+        summary = " ".join(about.partition("\n\n")[0].split()).partition(". ")[0]
         add = nouns.get(first, cli).command(second or first, short_help=summary.rstrip(".") + ".")
-        add((lambda: None) if is_list else verb)
+        if is_list:
+            add(lambda: None)
+        else:
+            add(verb_of(verb) if isinstance(verb, Operation) else verb)
     return cli if cli.registered_commands or nouns else build()
 
 
