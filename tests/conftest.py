@@ -11,7 +11,7 @@ pytest_plugins = [
     "tests.standins.agent.fixtures",
     "tests.standins.github.fixtures",
     "tests.standins.model.fixtures",
-    "tests.support.cluster",
+    "tests.support.cluster_fixtures",
     "tests.support.cluster_pool",
     "tests.support.forking",
     "tests.support.no_skips",

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from crewline.app.cli.client import Json
 from crewline.app.cli.layout import INDENT, Cell, paragraph, table
 from crewline.app.cluster.commands import NO_HUB
+from crewline.app.home import Home
 
 _HEADS = ("RUNNER", "STATE", "TASKS", "GROUPS", "LABELS", "LOGINS")
 
@@ -20,7 +21,10 @@ def invitation(answer: Json, width: int) -> Iterable[str]:
 
 def runners(answer: list[Json], width: int) -> Iterable[str]:
     if not answer:
-        return paragraph(NO_HUB, width)
+        has_joined = Home.find().runner_credential_file.exists()
+        return paragraph(
+            "This machine has joined a hub. Ask there." if has_joined else NO_HUB, width
+        )
     lines = table([_row(machine) for machine in answer], width, _HEADS, spare="LOGINS")
     for machine in answer:
         if machine["problem"]:

@@ -19,7 +19,7 @@ def runner__join(
     no_start: Annotated[
         bool, typer.Option("--no-start", help="Store the credential, and start nothing.")
     ] = False,
-    pasted: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    pasted: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="< INVITATION")] = None,
 ) -> None:
     """Make this machine a runner of a hub, and start it.
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from nats.aio.client import Client
 from nats.errors import Error as NatsError
+from nats.errors import UnexpectedEOF
 
 from crewline.runner.cluster.credentials import Credential
 from crewline.runner.errors import Unreachable, UserError
@@ -80,7 +81,11 @@ def explain(error: Exception, credential: Credential) -> UserError:
             f"The hub at {url} refuses the credential of `{credential.name}`, which has been "
             f"revoked. `crewline runner invite {credential.name}` on the hub makes a new one."
         )
-    cause = "no answer in time" if isinstance(error, TimeoutError) else str(error)
+    cause = str(error)
+    if isinstance(error, TimeoutError):
+        cause = "no answer in time"
+    elif isinstance(error, ssl.SSLError | UnexpectedEOF):
+        cause = "the connection broke"
     return Unreachable(
         f"Cannot reach the hub at {url}: {cause.removeprefix('nats: ')}. "
         "Check that Crewline runs there, and that its port is open to this machine."

@@ -110,7 +110,7 @@ class Link:
     async def call(self, command: Command[Result]) -> Result:
         """Raises the peer's `UserError`, or `Unreachable`. Cancelling it cancels the command."""
         self._require_presence()
-        kind = type(command)
+        kind: type = type(command)
         head = Head("call", next(self._numbers), codec.name_of(kind))
         body = self._checked(codec.encode(kind, self.outgoing(command)))
         reply = self._replies[head.call] = asyncio.get_running_loop().create_future()

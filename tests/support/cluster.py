@@ -6,8 +6,6 @@ import socket
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-import pytest
-
 from crewline.runner.cluster.broker import Broker
 from crewline.runner.cluster.broker_process import stop_broker
 from crewline.runner.cluster.credentials import read_invitation
@@ -48,17 +46,4 @@ async def linked(broker, name):
     credential = read_invitation(await broker.invite(name))
     async with broker.link(name) as hub, Link(credential) as runner:
         await (ends := Links(hub, runner)).until_present()
-        yield ends
-
-
-@pytest.fixture
-async def broker(tmp_path):
-    async with running_broker(tmp_path / "cluster") as broker:
-        yield broker
-
-
-@pytest.fixture
-async def links(broker):
-    """`links.hub` and `links.runner`, for a runner called `one`."""
-    async with linked(broker, "one") as ends:
         yield ends
