@@ -15,7 +15,7 @@ async def verified(cluster: "Cluster", peer: Peer, claimed: Asker) -> Asker:
     """The runner has sent its news first, so the hub knows of the group and the agent."""
     directory = cluster.directory
     await directory.require(peer.name, claimed.group)
-    await peer.vetting.check(claimed)
+    await peer.vetting.check(claimed, takes_keys=True)
     view = cluster.replica.views.get(claimed.group)
     agents = view.group.agents if view else ()
     if not (agent := next((each for each in agents if each.id == claimed.agent), None)):

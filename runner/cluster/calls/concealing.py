@@ -27,9 +27,6 @@ def _masked(value: Any, known: frozenset[str], is_name: bool = False) -> Any:
     kind = type(value)
     if kind is str and not is_name:
         return mask_known(value, known)
-    if kind is bytes and not is_name:  # A file, in whatever encoding.
-        text = mask_known(value.decode(errors="surrogateescape"), known)
-        return _unless_equal(value, text.encode(errors="surrogateescape"))
     if kind in (tuple, list):
         return _unless_equal(value, kind(_masked(item, known, is_name) for item in value))
     if kind is dict:

@@ -54,7 +54,7 @@ class HubSide:
         given, peer, owners = command.given, self._peer, self._cluster.owners
         directory, task = self._cluster.directory, given.task
         await directory.require(peer.name, task.group)
-        await peer.vetting.check(task)
+        await peer.vetting.check(task, takes_keys=True)
         for merged in given.merged:
             await peer.vetting.require_owner(task.owner, merged.data)
         if given.checkout and given.checkout.repository not in directory.repositories_of(peer.name):

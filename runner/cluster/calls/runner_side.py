@@ -82,7 +82,7 @@ class HubStandIn:
     async def listing(self, asker: Asker) -> Listing:
         """Without the hub, all that the asker might have. The hub still judges each call."""
         with suppress(Unreachable, TimeoutError):
-            async with asyncio.timeout(LISTING_SECONDS):
+            async with asyncio.timeout(LISTING_SECONDS if self._known.tools else None):
                 return await self._ask(ListTools(asker))
         withheld = self._known.withheld_by_owner.get(asker.owner or "", frozenset())
         within = (tool for tool, reach in self._known.tools if asker.is_within(reach))
