@@ -14,6 +14,7 @@ _NAMES = frozenset(
     """
     id key task_key after group groups top parent agent agents sender to owner data kind state
     repository repositories name base ref branch path paths session integration role tunnel
+    commit commits head has start snapshot foundations copied
     """.split()  # noqa: SIM905
 )
 

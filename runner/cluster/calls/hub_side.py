@@ -26,6 +26,7 @@ from crewline.runner.mcp.toolbox import Description, Listing, OfferedHere, descr
 from crewline.runner.memory import learner
 from crewline.runner.offers import Answer, Reach
 from crewline.runner.owners import Dropped, Revised
+from crewline.runner.values import Checkout
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster
@@ -74,7 +75,9 @@ class HubSide:
         if checkout:
             db = self._parts.db
             await warrants.note_checkout(db, directory, task.group, checkout, given.checkout)
-        if checkout and await directory.grant(task.group, checkout):
+        # What a preparer only repeats is the runner's own claim, and entitles it to nothing.
+        is_new = checkout and _terms(checkout) != (given.checkout and _terms(given.checkout))
+        if checkout and is_new and await directory.grant(task.group, checkout):
             peer.reconsider()
             await peer.brief()
         return outcome
@@ -157,3 +160,7 @@ def _repositories(cluster: "Cluster", peer: Peer) -> dict[str, KnownRepository]:
         for key in cluster.directory.repositories_of(peer.name)
         if key in names
     }
+
+
+def _terms(checkout: Checkout) -> tuple[str, str, bool, bool]:
+    return checkout.repository, checkout.name, checkout.trusted, checkout.export
