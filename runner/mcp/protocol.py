@@ -93,7 +93,8 @@ class Protocol:
         kind: type = type(caller)
         gateway, form = self._gateway, forms_for(kind).get(name)
         if not isinstance(caller, Caller):
-            return form and await _carry_out(form, arguments, caller, gateway.execute_for_operator)
+            execute = gateway.execute_for_operator
+            return await _carry_out(form, arguments, caller, execute) if form else None
         if form is None:
             return await gateway.toolbox.call(await gateway.offers.asker(caller), name, arguments)
         # A call to a tool that every agent has need not wait for offers.

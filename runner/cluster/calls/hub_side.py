@@ -23,7 +23,7 @@ from crewline.runner.cluster.waiting import once_present
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.mcp.guard import MAX_BODY_BYTES
 from crewline.runner.mcp.toolbox import Description, Listing, OfferedHere, describe
-from crewline.runner.memory import learner
+from crewline.runner.memory import learning_commands
 from crewline.runner.offers import Answer, Reach
 from crewline.runner.owners import Dropped, Revised
 from crewline.runner.values import Checkout
@@ -142,7 +142,7 @@ class Herald:
         self._tools |= {tool.name: (describe(tool), tool.reach) for tool in offers.tools}
         self._withheld |= {owner: frozenset(x) for owner, x in offers.withheld_by_owner.items()}
         served = {owner: preparer is not None for owner, preparer in owners.preparers.items()}
-        served.pop(learner.OWNER, None)  # Its tasks stay on the hub.
+        served.pop(learning_commands.OWNER, None)  # Its tasks stay on the hub.
         return Announce(
             served,
             tuple(self._tools.values()),
