@@ -66,6 +66,12 @@ class Journal:
         finally:
             del self.positions[follower]
 
+    async def rouse(self) -> None:
+        """In case a follower was not told of a commit."""
+        last = await self.last()
+        if any(position < last for position in self.positions.values()):
+            self._announce()
+
     def _announce(self) -> None:
         self.grown.set()
         self.grown = asyncio.Event()

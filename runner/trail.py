@@ -18,6 +18,7 @@ LOGGER = "crewline.trail"
 
 _log = logging.getLogger(LOGGER)
 _ORIGIN = re.compile(r"[a-z_]{1,20}:[0-9]{1,20}:[0-9]{1,20}")
+_INHERITED = re.compile(rf".*@({_ORIGIN.pattern}|task:[0-9]{{1,20}})", re.DOTALL)
 
 
 def note(trace: str | None, step: str, message: str, **fields: object) -> None:
@@ -27,8 +28,19 @@ def note(trace: str | None, step: str, message: str, **fields: object) -> None:
 
 def trace_in(key: str | None) -> str | None:
     """A key that is made from what asked for the work holds its name, such as `comment:7:42`."""
+    if inherited := _INHERITED.match(key or ""):
+        return inherited[1]
     found = _ORIGIN.search(key or "")
     return found[0] if found else None
+
+
+def trace_of(task: int, key: str | None) -> str:
+    return trace_in(key) or f"task:{task}"
+
+
+def within(trace: str | None, key: str) -> str:
+    """The key of work that other work has caused, and that is logged under that one's id."""
+    return f"{key}@{trace}" if trace else key
 
 
 def note_event(event: Event) -> None:
@@ -51,6 +63,6 @@ def note_event(event: Event) -> None:
 
 
 def _note_task(task: Task, step: str, words: str, **fields: object) -> None:
-    trace = trace_in(task.key) or f"task:{task.id}"
+    trace = trace_of(task.id, task.key)
     message = f"Task {task.id} {words}"
     note(trace, f"task_{step}", message, task=task.id, group=task.group, **fields)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from crewline.app.plugins.commands import Fault
 from crewline.app.plugins.loading import described
+from crewline.runner import pulse
 from crewline.runner.errors import Unreachable, UserError
 
 log = logging.getLogger(__name__)
@@ -78,7 +79,8 @@ class Guard:
         self._calls.add(call)
         call.add_done_callback(self._forget)
         try:
-            await asyncio.wait([call], timeout=limit)
+            with pulse.allowing(limit or pulse.SLOW_SECONDS):
+                await asyncio.wait([call], timeout=limit)
         finally:
             is_late = call.cancel()
         if is_late:

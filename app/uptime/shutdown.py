@@ -40,5 +40,9 @@ async def drain() -> None:
     """Give what is in hand a moment to end. What does not is stored, and goes on after a start."""
     with suppress(TimeoutError):
         async with asyncio.timeout(DRAIN_SECONDS):
-            while any(each.part == "outbox" or not each.allowances for each in pulse.under_way()):
+            while any(map(_ends_soon, pulse.under_way())):
                 await asyncio.sleep(0.01)
+
+
+def _ends_soon(step: pulse.Step) -> bool:
+    return step.part == "outbox" or not (step.allowances or step.may_queue)

@@ -1,4 +1,4 @@
-"""Looks at the service every few seconds, from memory alone, and acts on what it sees."""
+"""Looks at the service every few seconds, and acts on what it sees."""
 
 import asyncio
 import logging
@@ -37,7 +37,7 @@ class Watchdog:
         self._incidents = incidents.read(service.home)
         self._wakefulness = Wakefulness()
         self._gap = clock_gap()
-        self._opening_for = self._cut_off_for = self._awake_for = 0.0
+        self._opening_for = self._cut_off_for = self._awake_for = self._unroused_for = 0.0
         self._alarm_command: object = ...
         self._full_disk: str | None = None
         self._following: set[asyncio.Future[None]] = set()
@@ -101,6 +101,7 @@ class Watchdog:
         if self._service.ready.is_set():
             self._look_at_clock()
             self._look_at_disk()
+            self._look_for_due_work(elapsed, settings.stall_seconds)
         self._awake_for = AWAKE_AFTER_SECONDS if self._working() else self._awake_for - elapsed
         if settings.keep_awake and self._awake_for > 0:
             self._wakefulness.hold()
@@ -110,7 +111,9 @@ class Watchdog:
     def _look_for_stalls(self, elapsed: float, limit: float) -> None:
         before, self.wedged = self.wedged, None
         self._opening_for = 0 if self._service.ready.is_set() else self._opening_for + elapsed
-        if step := pulse.stalled(elapsed, limit, in_outage=self._trouble() is not None):
+        in_outage = self._trouble() is not None
+        in_cluster = self._service.hub is not None or self._service.is_joined
+        if step := pulse.stalled(elapsed, limit, in_outage=in_outage, in_cluster=in_cluster):
             self.wedged = f"Its {step.part} stopped advancing, at {step.what}."
         elif self._opening_for > limit + pulse.SLOW_SECONDS:
             self.wedged = "It did not finish starting."
@@ -122,6 +125,12 @@ class Watchdog:
                 self.alarm("wedged", f"Crewline is wedged, and needs a restart. {self.wedged}")
         elif before and not self.wedged and not self._tether.socket:
             self.alarm("recovered", "Crewline is advancing again.")
+
+    def _look_for_due_work(self, elapsed: float, limit: float) -> None:
+        self._unroused_for += elapsed
+        if self._unroused_for >= limit / 2:
+            self._unroused_for = 0
+            self._follow(pulse.rouse())
 
     def _look_at_github(self, elapsed: float) -> None:
         trouble, was_raised = self._trouble(), self._cut_off_for >= CUT_OFF_SECONDS

@@ -20,6 +20,8 @@ from crewline.runner.errors import Unreachable
 
 log = logging.getLogger(__name__)
 
+_READING = "reading the inbox"
+
 
 class Dispatcher:
     def __init__(self, parts: Parts) -> None:
@@ -30,11 +32,19 @@ class Dispatcher:
         self._queues: dict[Thread, deque[Entry]] = {}
 
     async def run(self) -> NoReturn:
+        with pulse.finding_due(self._due):
+            await self._read_on()
+
+    async def _due(self) -> list[pulse.Due]:
+        inbox = self._parts.inbox
+        return [pulse.Due("intake", _READING, inbox.wake)] if await inbox.has_pending() else []
+
+    async def _read_on(self) -> NoReturn:
         taken: set[int] = set()
         async with asyncio.TaskGroup() as workers:
             while True:
                 try:
-                    with pulse.step("intake", "reading the inbox"):
+                    with pulse.step("intake", _READING):
                         entries = await self._parts.inbox.pending()
                 except sqlite3.Error:
                     log.exception("The inbox cannot be read")
@@ -55,10 +65,7 @@ class Dispatcher:
             entry = queue.popleft()
             for failures in count():
                 try:
-                    with (
-                        pulse.step("intake", f"inbox entry {entry.id}"),
-                        pulse.allowing(pulse.SLOW_SECONDS),
-                    ):
+                    with pulse.step("intake", f"inbox entry {entry.id}", may_queue=True):
                         await self._dispatch(entry)
                     self.on_settled()
                     break

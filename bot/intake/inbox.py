@@ -108,6 +108,12 @@ class Inbox:
         held |= self._held
         return [_entry(row) for row in rows if row["id"] <= held.get(row["repository"], row["id"])]
 
+    async def has_pending(self) -> bool:
+        return await self._db.one("SELECT 1 FROM inbox WHERE outcome IS NULL LIMIT 1") is not None
+
+    def wake(self) -> None:
+        self._arrival.set()
+
     async def arrived(self) -> None:
         """Returns once something has been added since `pending` was last called."""
         await self._arrival.wait()

@@ -173,7 +173,7 @@ class Publisher:
                 waited_through = await self._runner.last_event()
             if self._is_news(number, event) and await self._is_shown(event):
                 await self.plugins_settled()
-                with pulse.step("outbox", f"event {number}"), pulse.allowing(pulse.SLOW_SECONDS):
+                with pulse.step("outbox", f"event {number}", may_queue=True):
                     async with self._drawing:
                         await self._publish(number, event)
                 stored = number

@@ -1,6 +1,7 @@
 """Adding rows to the outbox, sending them, and learning what became of one."""
 
 import json
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from crewline.bot.publish.pull_values import Failed, Landed
 from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.writes import Form, Write
 from crewline.bot.settings import GitHubSettings
+from crewline.runner import pulse
 from crewline.runner.storage import Database, Transaction
 
 MAX_TITLE = 256
@@ -70,7 +72,8 @@ class Queue:
                 return Landed(**json.loads(row["landed"]))
             if row["state"] != "pending":
                 return Failed(row["status"], row["error"])
-            await stepped.wait()
+            with pulse.allowing(math.inf):  # The write is a step of its own.
+                await stepped.wait()
 
     async def rewrite(self, tx: Transaction, key: str, body: str) -> None:
         await tx.run(

@@ -25,6 +25,7 @@ _REACTION_PATIENCE = 120
 _LONGEST_SLEEP = 60
 """Timers stand still while a laptop sleeps, and the clock does not."""
 _PAUSE_AFTER_FAULT = 5
+_READING = "reading what is due"
 
 
 class Scheduler:
@@ -62,13 +63,22 @@ class Scheduler:
         while delay := self._pacer.delay(Priority.RESULT, now := self._clock()):
             if now + delay > give_up:
                 return False
-            await asyncio.sleep(delay)
+            with pulse.allowing(delay):
+                await asyncio.sleep(delay)
         self._pacer.record(now)
         async with self._db.write() as tx:
             await self._courier.count(tx)
         return True
 
     async def run(self) -> NoReturn:
+        with pulse.finding_due(self._due):
+            await self._send_on()
+
+    async def _due(self) -> list[pulse.Due]:
+        waits = await self._db.one("SELECT 1 FROM outbox WHERE state = 'pending' LIMIT 1")
+        return [pulse.Due("outbox", _READING, self.wake)] if waits else []
+
+    async def _send_on(self) -> NoReturn:
         for (at,) in await self._db.all("SELECT at FROM outbox_history ORDER BY at"):
             self._pacer.record(at)
         await self._courier.load()
@@ -76,7 +86,7 @@ class Scheduler:
             while True:
                 self._woken.clear()
                 try:
-                    with pulse.step("outbox", "reading what is due"):
+                    with pulse.step("outbox", _READING):
                         delay = await self._start_due(self._pacer)
                 except Exception:
                     log.exception("Could not read the outbox")

@@ -14,6 +14,7 @@ from crewline.bot.review.paths import folders_of
 from crewline.bot.review.proofs import prove
 from crewline.bot.review.staffing import LEAD, REFUTER, Post
 from crewline.bot.review.values import Necessity, Recheck, Refutation, Reported, Review, State
+from crewline.runner import trail
 from crewline.runner.commands import OpenGroup, StopGroup, SubmitTask
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import TaskEnded, TaskHeld, TaskStarted
@@ -201,7 +202,8 @@ class Conductor:
     async def _submit(
         self, review: Review, post: Post, text: str, role: str, target: str | None, again: str = ""
     ) -> Task:
-        if known := await self._runner.execute(FindTask(post.key + again)):
+        key = trail.within(trail.trace_in(review.request.key), post.key + again)
+        if known := await self._runner.execute(FindTask(key)):
             return known
         request = review.request
         verb = "Review" if post.part == LEAD else "Check the findings on"
@@ -212,7 +214,7 @@ class Conductor:
         await self._runner.execute(replace(opening, repository=code.name, on_hub=code.is_local))
         return await self._crew.submit(
             SubmitTask(
-                *(post.group, text, request.requester, title, post.key + again, request.checkout),
+                *(post.group, text, request.requester, title, key, request.checkout),
                 background=request.background,
                 documents=() if again else rules,
                 data=post.data,

@@ -33,6 +33,10 @@ _MOST_TMUX_FAILURES = 3
 _KEY_SECONDS = 0.2
 
 
+def step_of(agent: str) -> str:
+    return f"the agent {agent}"
+
+
 class Driver:
     """The only writer of its agent's run. Commands change the database, and then `wake` it."""
 
@@ -95,14 +99,15 @@ class Driver:
                 self._woken.clear()
                 watching = len(self._watchers)
                 try:
-                    with pulse.step("delivery", f"the agent {self._agent}"):
+                    with pulse.step("delivery", step_of(self._agent)):
                         if not adopted:
                             await self._process.adopt()
                             adopted = True
                             self._undo_point.is_stale |= self.run is not None
                         step = await self._advance()
                 except Exception as error:
-                    await self._survive(error)
+                    with pulse.step("delivery", step_of(self._agent)):
+                        await self._survive(error)
                     adopted, step = False, Wait(time.time() + _RETRY_SECONDS)
                 interrupting = self.run and self.run.interrupted_at is not None
                 if step is Step.REST or (isinstance(step, Wait) and not interrupting):
@@ -157,7 +162,7 @@ class Driver:
                     await self._record.rests(member, "a free slot (`limits.live_agents`)")
                     return Wait()
                 planning, target = (work.is_plan, work.target) if work else (False, None)
-                with pulse.allowing(pulse.SLOW_SECONDS):
+                with pulse.queueing():
                     await self._process.launch(member, planning=bool(planning), target=target)
             case Step.PASS_NOTICES, Run() as run, _:
                 return await self._start_up.pass_notices(run)

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
+from crewline.runner import pulse
+from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.pool import roster
-from crewline.runner.pool.driver import Driver
+from crewline.runner.pool.driver import Driver, step_of
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.slots import Slots
 from crewline.runner.storage import Transaction
@@ -22,6 +25,7 @@ class Drivers:
         self._parts = parts
         self._drivers: dict[str, Driver] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._watched = ExitStack()
         self.slots = Slots(lambda: parts.settings.limits.live_agents, self.wake)
         self.scheduler = Scheduler(lambda: parts.settings.limits.running_tasks, self.wake)
         parts.owners.on_change = lambda: self._spawn(self._follow_owners(), "change of owners")
@@ -34,6 +38,7 @@ class Drivers:
             gate = Gate(self._parts, self.scheduler, agent)
             if run.paste:
                 gate.under_way(run, await gate.next_work(run))
+        self._watched.enter_context(pulse.finding_due(self._due))
 
     def wake(self, agent: str) -> Driver:
         if agent not in self._drivers:
@@ -83,11 +88,17 @@ class Drivers:
     async def close(self) -> None:
         """The agents run on."""
         self._parts.owners.on_change = lambda: None
+        self._watched.close()
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
             # Then again, since Python 3.11 can lose a cancellation in `wait_for`.
             await asyncio.wait(self._tasks, timeout=5)
+
+    async def _due(self) -> list[pulse.Due]:
+        await self._parts.journal.rouse()
+        rows = await self._parts.db.all(f"SELECT DISTINCT agent FROM deliveries WHERE {OPEN}")
+        return [pulse.Due("delivery", step_of(id), partial(self.wake, id)) for [id] in rows]
 
     def _spawn(self, work: Coroutine[Any, Any, None], name: str) -> None:
         task = asyncio.create_task(work, name=name)

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing, suppress
 
+from crewline.runner import pulse
 from crewline.runner.errors import TooLarge
 from crewline.runner.sandbox.confinement import Launch
 from crewline.runner.waking import woken_or_after
@@ -93,8 +94,9 @@ async def run_to_end(
             pass_fds=tuple(inherit),
         )
     try:
-        async with asyncio.timeout(timeout):
-            await collector.over.wait()
+        with pulse.slow_work(timeout):
+            async with asyncio.timeout(timeout):
+                await collector.over.wait()
         if collector.overflowed:
             raise TooLarge(f"The command printed more than {MAX_OUTPUT_BYTES >> 20} MiB.")
     except BaseException:

@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass, replace
 from itertools import count
 
+from crewline.runner import trail
 from crewline.runner.assignments import Choice, assign, parse_target
 from crewline.runner.commands import OpenGroup, SubmitTask
 from crewline.runner.errors import NotFound, UserError
@@ -172,9 +173,8 @@ class Creation:
             disposable=True,
         )
         await open_group(tx, self.parts, self.drivers, opening, child.lead)
-        request = replace(
-            child.request, group=group, key=_key(command, parent) or f"subtask:{group}"
-        )
+        key = _key(command, parent) or _under(parent, f"subtask:{group}")
+        request = replace(child.request, group=group, key=key)
         task = await admission.admit(tx, self.parts, self.drivers, request, parent["id"])
         await tx.run(
             "INSERT INTO subtasks (id, role, isolated, digest, start, shared)"
@@ -202,7 +202,11 @@ def _checkout(command: CreateSubtask, parents: Checkout | None) -> Checkout | No
 
 
 def _key(command: CreateSubtask, parent: Row) -> str | None:
-    return f"subtask:{parent['id']}:{command.key}" if command.key else None
+    return _under(parent, f"subtask:{parent['id']}:{command.key}") if command.key else None
+
+
+def _under(parent: Row, key: str) -> str:
+    return trail.within(trail.trace_of(parent["id"], parent["key"]), key)
 
 
 def _digest(command: CreateSubtask) -> str | None:

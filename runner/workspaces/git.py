@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewline.runner import pulse
 from crewline.runner.errors import UserError
 from crewline.runner.sandbox import CERTIFICATE_VARIABLES, Launch, run_to_end
 from crewline.runner.values import Remote
@@ -149,7 +150,8 @@ async def locked(folder: Path) -> AsyncIterator[int]:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
-                await asyncio.sleep(0.05)
+                with pulse.slow_work():
+                    await asyncio.sleep(0.05)
         yield file.fileno()
 
 
@@ -173,4 +175,5 @@ async def remove_tree(folder: Path) -> None:
             subprocess.run(("chmod", "-R", "u+rwX", folder), capture_output=True, check=False)
             shutil.rmtree(folder, ignore_errors=True)
 
-    await asyncio.to_thread(remove)
+    with pulse.slow_work():
+        await asyncio.to_thread(remove)

@@ -13,10 +13,14 @@ from crewline.app.uptime import shutdown, wakefulness
 from crewline.app.uptime.tether import Tether
 from crewline.app.web import create_app
 from crewline.bot.github import Thread
+from crewline.bot.intake.inbox import Inbox
 from crewline.bot.intake.poller import Poller
 from crewline.bot.publish.courier import Courier
+from crewline.bot.publish.scheduler import Scheduler
 from crewline.runner import pulse
+from crewline.runner.commands import SendMessage
 from crewline.runner.pool.driver import Driver
+from crewline.runner.pool.drivers import Drivers
 from tests.support.waiting import eventually
 
 
@@ -89,6 +93,52 @@ async def test_each_part_that_stalls_is_named(service, repo, issue, monkeypatch)
         assert after(service, 5).state == "up"
     ours.close()
     service.watchdog._tether.close()
+
+
+async def test_a_lost_wake_up_is_made_up_for_and_a_deaf_loop_is_wedged(
+    service, github, issue, monkeypatch
+):
+    lost = []
+
+    def roused_until(condition):
+        async def is_met():
+            await pulse.rouse()
+            return condition()
+
+        return eventually(is_met, timeout=30)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Scheduler, "wake", lambda _: lost.append("outbox"))
+        await comment(service, issue, "hello")
+        await eventually(lambda: not pulse.under_way())
+        service.watchdog.look(60)
+        await eventually(lambda: len(lost) > 1)
+        await roused_until(lambda: after(service, 121).state == "wedged")
+        assert "Its outbox stopped advancing" in service.watchdog.wedged
+    await roused_until(lambda: issue.comments)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Inbox, "_announce", lambda _: lost.append("inbox"))
+        remark = await issue.comment("/crew help")
+        service.bot._intake.poller.nudge(issue.repo.id)
+        await eventually(lambda: "inbox" in lost, timeout=30)
+        await roused_until(lambda: remark.reactions)
+
+    surveyed = []
+    monkeypatch.setattr(Driver, "drive", lambda driver: asyncio.sleep(0, surveyed.append(driver)))
+    with monkeypatch.context() as patched:
+        patched.setattr(Drivers, "wake_on_commit", lambda *_: None)
+        await service.execute(SendMessage("g", "hello"))
+    await roused_until(lambda: surveyed)
+
+
+def test_a_step_queues_only_while_there_is_slow_work_and_not_for_ever():
+    with pulse.step("intake", "a comment", may_queue=True):
+        assert pulse.stalled(120, 120) is None
+        assert pulse.stalled(1, 120).what == "a comment"
+    with pulse.slow_work(), pulse.step("delivery", "a launch"), pulse.queueing():
+        assert pulse.stalled(pulse.SLOW_SECONDS + 120, 120) is None
+        assert pulse.stalled(1, 120).what == "a launch"
 
 
 async def test_work_keeps_the_machine_awake_until_a_minute_after(service, monkeypatch):
