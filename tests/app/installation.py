@@ -100,7 +100,9 @@ class Installation:
         """With the token."""
         headers = {"Authorization": f"Bearer {self.home.token()}"}
         url = running(self.home).url  # Plain HTTP, so it need not read the authorities.
-        return httpx.Client(base_url=url, headers=headers, trust_env=False, verify=False)
+        return httpx.Client(
+            base_url=url, headers=headers, trust_env=False, verify=False, timeout=60
+        )
 
     def close(self):
         if supervisor := supervisor_of(self.home):
