@@ -38,7 +38,9 @@ async def claim(tx: Transaction, key: str, group: str) -> None:
 
 
 async def entrust(tx: Transaction, group: str, owner: str, data: str) -> None:
-    await tx.run("INSERT OR IGNORE INTO entrusted VALUES (?, ?)", (_digest(owner, data), group))
+    """A group's view shows its subtasks without their data."""
+    rows = [(_digest(owner, each), group) for each in (data, "")]
+    await tx.run_many("INSERT OR IGNORE INTO entrusted VALUES (?, ?)", rows)
 
 
 async def entrusted_to(db: Reader, owner: str, data: str) -> list[str]:
