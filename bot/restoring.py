@@ -2,7 +2,7 @@
 
 The backup does not know what was run and posted after it, while GitHub still shows the comments,
 ticks and labels that asked for that. So a restore counts as a first start, and what was under way
-ends in silence.
+ends in silence. Commands that were written since and never answered wait for `/crew confirm`.
 """
 
 _LONG = 65_000
@@ -10,7 +10,8 @@ _LONG = 65_000
 
 CLOSING = {
     "inbox": [
-        "UPDATE inbox_start SET local_time = :now, clock_offset = NULL",
+        "UPDATE inbox_start SET local_time = :now, clock_offset = NULL,"
+        " texts_since = coalesce(texts_since, local_time + coalesce(clock_offset, 0))",
         # A push or a label would be news again, beside the state from before it.
         "DELETE FROM inbox WHERE revision = 'state'",
         "UPDATE inbox SET outcome = 'ignored', reason = 'a backup was restored meanwhile'"
@@ -23,6 +24,7 @@ CLOSING = {
         "UPDATE published_events SET cursor = coalesce((SELECT max(number) FROM events), cursor)"
     ],
     "outbox": [
+        "INSERT INTO outbox_restores VALUES (:now)",
         "UPDATE outbox SET state = 'shed' WHERE state = 'pending' AND ("
         " form NOT IN ('acknowledgement', 'verdict', 'comment', 'dashboard', 'issue')"
         f" OR form = 'comment' AND length(CAST(body AS BLOB)) > {_LONG})",

@@ -86,7 +86,10 @@ def restore(
         lines.append("The present keys and logins stay. `--old-keys` takes the backup's.")
     if found.cancelled_tasks:
         lines.append(f"Cancelled {count(found.cancelled_tasks, 'task')} that it had open.")
-    lines.append("Nothing that was written on GitHub until now will run. Ask again if need be.")
+    lines.append(
+        "Nothing that was written on GitHub until now runs by itself."
+        " A command that came after the backup and was never answered waits for `/crew confirm`."
+    )
     if found.manifest.home != str(home.root):
         lines.append(f"Do not run {found.manifest.home} as well: both would answer each command.")
     print(inert("\n".join(lines)), flush=True)

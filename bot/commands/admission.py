@@ -56,8 +56,8 @@ async def admit(parts: Parts, entry: Entry) -> Admitted | Dismissed:
         return Dismissed("it is a change to the thread, which is noted but is no command")
     if by_bot:
         return Dismissed("a bot wrote it")
-    if text.created_at < parts.inbox.started_at:
-        return Dismissed("it was first written before Crewline's first start or last restore")
+    if text.created_at < parts.inbox.texts_since:
+        return Dismissed("it was first written before Crewline's first start")
     slug = (await patiently(parts.github.identity)).slug if "@" in text.body else None
     if actor is None or not parts.operators.could_include(actor):
         if may_hold_command(text.body, slug):

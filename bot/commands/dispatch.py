@@ -88,6 +88,9 @@ class Dispatcher:
                 await self._parts.inbox.settle(tx, entry.id, verdict.outcome, verdict.reason)
             return
         calls = verdict.reading.calls
+        if late.predates_restore(self._parts, entry):
+            await late.settle_after_restore(self._parts, entry, verdict.operator, bool(calls))
+            return
         if calls and await late.held_back(self._parts, entry, verdict.operator):
             return
         if any(call.verb == late.CONFIRM for call in calls):

@@ -20,7 +20,7 @@ from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator import requests
 from crewline.bot.github import Refused, Repository, Thread
 from crewline.bot.intake import Happening, Kind
-from crewline.bot.publish.outbox import DASHBOARD_MARKER
+from crewline.bot.publish.writes import DASHBOARD_MARKER
 from crewline.runner.errors import UserError
 from crewline.runner.masking import TOKEN_PATTERN
 from crewline.runner.shipping.values import PushRefused, Refusal

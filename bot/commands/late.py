@@ -1,9 +1,13 @@
-"""A command that is found days after it was written may no longer be wanted, so it waits."""
+"""A command that is found days after it was written may no longer be wanted, so it waits.
+
+So does one that a restored backup knows nothing of, since it may have run already.
+"""
 
 from crewline.bot.commands import ledger, replies
 from crewline.bot.commands.order import Parts
-from crewline.bot.github import User
-from crewline.bot.intake import Entry
+from crewline.bot.commands.retrying import patiently
+from crewline.bot.github import Refused, User
+from crewline.bot.intake import Entry, Happening, Kind
 from crewline.bot.publish import Subject
 from crewline.runner.storage import Database, Schema
 
@@ -26,6 +30,13 @@ SCHEMA = Schema(
 )
 
 _DAY = 86400
+_VERDICTS = ("rocket", "confused")
+_REACTED_TO = {
+    Kind.ISSUE: "issues/{number}",
+    Kind.COMMENT: "issues/comments/{id}",
+    Kind.REVIEW_COMMENT: "pulls/comments/{id}",
+}
+"""REST does not list the reactions to a review's body."""
 
 
 async def held_back(parts: Parts, entry: Entry, operator: User) -> bool:
@@ -33,11 +44,63 @@ async def held_back(parts: Parts, entry: Entry, operator: User) -> bool:
     text, now = entry.happening, parts.github.clock.now()
     if now - text.at <= DAYS * _DAY:
         return False
-    if any(record.subject == text.subject for record in await ledger.around(parts.db, entry)):
-        return False  # It began in time.
+    if await _has_begun(parts, entry):
+        return False
+    days = (now - text.at) // _DAY
+    why = f"is {days:.0f} days old, and I have only now seen it, so it has not run"
+    await _ask(parts, entry, operator, why)
+    return True
+
+
+def predates_restore(parts: Parts, entry: Entry) -> bool:
+    """Of an admitted entry. Nothing else that is older than the start is admitted."""
+    text = entry.happening
+    return text.kind.is_text and text.created_at < parts.inbox.started_at
+
+
+async def settle_after_restore(parts: Parts, entry: Entry, operator: User, has_calls: bool) -> None:
+    """Only GitHub remembers what was done after the backup, by the reaction that ends a command."""
+    if has_calls and not (await _has_begun(parts, entry) or await _ended(parts, entry.happening)):
+        why = (
+            "was written after the backup that has now been restored. It had not been finished,"
+            " and whatever was done for it here is lost"
+        )
+        await _ask(parts, entry, operator, why)
+        return
+    async with parts.db.write() as tx:
+        await parts.inbox.settle(tx, entry.id, "ignored", "it was dealt with before a restore")
+
+
+async def _has_begun(parts: Parts, entry: Entry) -> bool:
+    records = await ledger.around(parts.db, entry)
+    return any(record.subject == entry.happening.subject for record in records)
+
+
+async def _ended(parts: Parts, text: Happening) -> bool:
+    repository = parts.repositories.get(text.thread.repository)
+    if repository is None or text.kind not in _REACTED_TO:
+        return False
+    place = _REACTED_TO[text.kind].format(number=text.thread.number, id=text.object_id)
+    path, github = f"{repository.path}/{place}/reactions", parts.github
+
+    async def look() -> bool:
+        own = (await github.identity()).login
+        listed = [each async for each in github.pages(path, installation=repository.installation)]
+        return any(
+            each["content"] in _VERDICTS and (each["user"] or {}).get("login") == own
+            for each in listed
+        )
+
+    try:
+        return await patiently(look)
+    except Refused as refusal:
+        return refusal.status in (404, 410)  # It has been deleted.
+
+
+async def _ask(parts: Parts, entry: Entry, operator: User, why: str) -> None:
+    text, now = entry.happening, parts.github.clock.now()
     question = (
-        f"[This command]({text.url}) is {(now - text.at) // _DAY:.0f} days old, and I have only now"
-        f" seen it, so it has not run. If you still want it, comment `/crew {CONFIRM}`."
+        f"[This command]({text.url}) {why}. If you still want it, comment `/crew {CONFIRM}`."
         " That runs each late command here, except those that you delete first."
     )
     thread = text.thread
@@ -50,7 +113,6 @@ async def held_back(parts: Parts, entry: Entry, operator: User) -> bool:
         body = replies.to(operator.login, question)
         await parts.publisher.outbox.comment(tx, thread, f"late:{entry.id}", body, reply_to=subject)
         await parts.inbox.settle(tx, entry.id, "late")
-    return True
 
 
 async def release(parts: Parts, confirmation: Entry) -> list[Entry]:

@@ -38,7 +38,10 @@ async def unbind(order: Order) -> str:
     return "Commands here go to this thread's own agents."
 
 
-@verb(late.CONFIRM, f"Run the commands here that were found more than {late.DAYS} days late.")
+@verb(
+    late.CONFIRM,
+    f"Run the commands here that were found {late.DAYS} days late, or after a restore.",
+)
 async def confirm(order: Order) -> str | None:
     if await late.confirmed(order.parts.db, order.entry):
         return None

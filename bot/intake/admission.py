@@ -7,15 +7,22 @@ from crewline.bot.intake.happenings import Happening
 
 
 def admit(
-    happenings: Iterable[Happening], *, since: float, own_login: str | None
+    happenings: Iterable[Happening],
+    *,
+    since: float,
+    own_login: str | None,
+    texts_since: float | None = None,
 ) -> list[Happening]:
     """Drops what predates `since`, edited later or not, and the App's own text.
 
-    Other bots' text is kept as context, with no actor.
+    `texts_since` takes the place of `since` for people's texts. Other bots' text is kept as
+    context, with no actor.
     """
     admitted = []
     for each in happenings:
-        if (each.created_at if each.kind.is_text else each.at) < since:
+        is_written = each.kind.is_text and each.by_person
+        earliest = texts_since if is_written and texts_since is not None else since
+        if (each.created_at if each.kind.is_text else each.at) < earliest:
             continue
         if each.by_person or not each.kind.is_text:
             admitted.append(each)

@@ -63,7 +63,9 @@ class Inbox:
                 local_time REAL NOT NULL,
                 clock_offset REAL
             );
-            """
+            """,
+            # Set by a restore, which moves `local_time`: the very first start, by GitHub's clock.
+            "ALTER TABLE inbox_start ADD COLUMN texts_since REAL;",
         ],
     )
 
@@ -75,6 +77,7 @@ class Inbox:
         self._none_held = asyncio.Event()
         self._first_start = time.time()
         self._clock_offset: float | None = None
+        self._texts_since: float | None = None
         self._state_listeners: list[Callable[[Transaction, Happening], Awaitable[None]]] = []
         self.own_text_listeners: list[Callable[[Happening], None]] = []
         """Each hears of the App's own texts that a poll finds changed. Those are not stored."""
@@ -84,13 +87,18 @@ class Inbox:
         """The first start by GitHub's clock, cut to whole seconds as its stamps are."""
         return int(self._first_start + (self._clock_offset or 0))
 
+    @property
+    def texts_since(self) -> float:
+        """Earlier than `started_at` after a restore, so that what the backup missed is found."""
+        return min(self.started_at, int(self._texts_since or self.started_at))
+
     async def start(self, local_time: float) -> bool:
         """Record the first start, or recall it. Returns whether this is the first."""
         async with self._db.write() as tx:
-            row = await tx.one("SELECT local_time, clock_offset FROM inbox_start")
+            row = await tx.one("SELECT local_time, clock_offset, texts_since FROM inbox_start")
             if row is None:
-                await tx.run("INSERT INTO inbox_start VALUES (1, ?, NULL)", (local_time,))
-        self._first_start, self._clock_offset = row or (local_time, None)
+                await tx.run("INSERT INTO inbox_start VALUES (1, ?, NULL, NULL)", (local_time,))
+        self._first_start, self._clock_offset, self._texts_since = row or (local_time, None, None)
         return row is None
 
     async def correct_start(self, clock_offset: float) -> None:

@@ -108,9 +108,10 @@ class Poller:
             pace.swept_at = -math.inf  # Until it has succeeded.
         own_login = (await self._github.identity()).login
         since = max(self._inbox.started_at, repository.added_at)
-        watch = self._watches.get(id) or await self._resume(id, since)
+        texts_since = max(self._inbox.texts_since, repository.added_at)
+        watch = self._watches.get(id) or await self._resume(id, texts_since)
         book = partial(self._book_request, repository.installation)
-        poll = Poll(self._github, repository, watch, since, book)
+        poll = Poll(self._github, repository, watch, texts_since, book)
 
         in_use = pace.in_use(self._settings, now)
         in_use_for = self._settings.active_minutes * 60 if in_use else None
@@ -118,7 +119,7 @@ class Poller:
         for own in (each for each in found if each.author and each.author.login == own_login):
             for listener in self._inbox.own_text_listeners:
                 listener(own)
-        found = admit(found, since=since, own_login=own_login)
+        found = admit(found, since=since, own_login=own_login, texts_since=texts_since)
         texts = list({each.subject: each for each in found if each.by_person}.values())
         unknown = await self._inbox.unknown(texts)
         named, final = await self._editors[id].name(unknown, repository.installation)

@@ -44,11 +44,13 @@ class Courier:
         self._github = github
         self._clock = clock
         self._pauses: dict[int | None, float] = {}
+        self._was_restored = False
         self.listeners: list[Callable[[Write, str], None]] = []
 
     async def load(self) -> None:
         rows = await self._db.all("SELECT installation, until FROM outbox_pauses")
         self._pauses = {row["installation"]: row["until"] for row in rows}
+        self._was_restored = await self._db.one("SELECT 1 FROM outbox_restores") is not None
 
     async def clock_put_back(self, seconds: float) -> None:
         """Or else each write that waits would wait that much longer."""
@@ -121,6 +123,11 @@ class Courier:
         self._note(write, "sent", "is on GitHub")
 
     async def _show(self, write: Write, endpoints: Endpoints) -> None:
+        # The backup knows nothing of one that was posted after it.
+        may_exist = self._was_restored and write.is_threads_dashboard and write.comment_id is None
+        if may_exist and (found := await endpoints.find_dashboard(write)):
+            await self._first_shown(write, found, "")
+            return
         async with self._db.write() as tx:
             (row,) = await tx.all("SELECT state, body FROM outbox WHERE id = ?", (write.id,))
             if row["state"] != "pending":

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from crewline.bot.github import GitHub, Json, Repository, iso_time
 from crewline.bot.intake.happenings import Kind
-from crewline.bot.publish.writes import Form, Write
+from crewline.bot.publish.writes import DASHBOARD_MARKER, Form, Write
 
 _ADD_REACTION = """
 mutation($subject: ID!, $content: ReactionContent!) {
@@ -57,6 +57,11 @@ class Endpoints:
             places.append(f"pulls/{write.number}/comments")
         items = [item for place in places for item in await self._list(place, params)]
         return await self._own(items, lambda item: write.hidden_marker in (item.get("body") or ""))
+
+    async def find_dashboard(self, write: Write) -> Json | None:
+        """The thread's, whichever row made it."""
+        items = await self._list(f"issues/{write.number}/comments", {})
+        return await self._own(items, lambda item: item["body"].startswith(DASHBOARD_MARKER))
 
     async def _own(self, items: list[Json], is_it: Callable[[Json], bool]) -> Json | None:
         """Anyone can copy a marker, so the author counts too."""

@@ -8,10 +8,8 @@ from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.pull_outbox import PullOutbox
 from crewline.bot.publish.queue import MAX_TITLE
 from crewline.bot.publish.subjects import Subject
-from crewline.bot.publish.writes import Form
+from crewline.bot.publish.writes import DASHBOARD_MARKER, Form
 from crewline.runner.storage import Transaction
-
-DASHBOARD_MARKER = "<!-- crewline:dashboard -->"
 
 PROGRESS_DELAY = 2.0
 """Progress waits this long for newer progress, so that a quick task shows only its end."""

@@ -40,7 +40,8 @@ SCHEMA = Schema(
         CREATE INDEX outbox_pending ON outbox (id) WHERE state = 'pending';
         CREATE TABLE outbox_history (at REAL NOT NULL);
         CREATE TABLE outbox_pauses (installation INTEGER PRIMARY KEY, until REAL NOT NULL);
-        """
+        """,
+        "CREATE TABLE outbox_restores (at REAL NOT NULL);",
     ],
 )
 
@@ -60,6 +61,7 @@ class Form(StrEnum):
     RESOLUTION = "resolution"
 
 
+DASHBOARD_MARKER = "<!-- crewline:dashboard -->"
 REACTIONS = (Form.ACKNOWLEDGEMENT, Form.VERDICT)
 REWRITTEN = (Form.DASHBOARD, Form.CHECK_RUN)
 OPENINGS = (Form.ISSUE, Form.PULL)
@@ -103,6 +105,10 @@ class Write:
     @property
     def is_issue_body(self) -> bool:
         return self.key.startswith("body:")
+
+    @property
+    def is_threads_dashboard(self) -> bool:
+        return self.key.startswith("dashboard:")
 
     @property
     def hidden_marker(self) -> str:

@@ -15,7 +15,7 @@ from crewline.bot.briefing.whole import whole_discussion
 from crewline.bot.coordinator import codebase
 from crewline.bot.github import Repository, Thread
 from crewline.bot.intake import Happening, Kind
-from crewline.bot.publish.outbox import DASHBOARD_MARKER
+from crewline.bot.publish.writes import DASHBOARD_MARKER
 from crewline.bot.tools.toolbox import BotTool, Seat
 from crewline.runner.commands import Command
 from crewline.runner.errors import TooLarge, UserError

@@ -15,7 +15,7 @@ _OUTCOMES = {
     "ran": "It is an operator's command.",
     "ran before": "Not run again: a comment runs once, whatever an edit adds. Write a new one.",
     "mistyped": "Not run: it is nearly a command, so it got a suggestion.",
-    "late": "Held: it was found days after it was written. `/crew confirm` runs it.",
+    "late": "Held: it was found days late, or after a restore. `/crew confirm` runs it.",
     "ignored": "Ignored: {reason}.",
     "refused": "Refused, with no reply: {reason}.",
     "undecided": "Not run: {reason}.",

@@ -57,6 +57,11 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
     await board.edit(board.body.replace("- [ ] Stop", "- [x] Stop"))
     await issue.next_reply(timeout=30)
     await answered(issue, "after the backup")
+    newer = await repo.open_issue("First used after the backup")
+    await answered(newer, "answered already")
+    cut_short = await newer.comment("/crew cut short\nrun: sleep 600")
+    await cut_short.gets_reaction("eyes", timeout=30)
+    await github.until(lambda: newer.dashboard, timeout=30)
     (crewline.home.keys / "token").write_text("rotated-since-the-backup\n")
 
     try:
@@ -70,12 +75,28 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
         assert task_states(crewline) == ["done", "cancelled", "done"]
         assert len(crewline.query("SELECT 1 FROM calls")) == 3
         assert len(issue.replies) == replies + 1
+
+        await github.until(lambda: len(newer.replies) == 2, timeout=30)
+        assert f"{cut_short.id}) was written after the backup" in newer.replies[-1].text
+        await newer.comment("/crew confirm")
+        await github.until(lambda: "cut short" in newer.dashboard, timeout=30)
+        await eventually(lambda: len(task_states(crewline)) == 4, timeout=30)
+        await answered(newer, "stop")
+        await eventually(
+            lambda: not crewline.query("SELECT 1 FROM outbox WHERE state = 'pending'"), timeout=30
+        )
+        assert sum("crewline:dashboard" in each.body for each in newer.comments) == 1
+        assert crewline.query(
+            f"SELECT 1 FROM outbox WHERE key = 'dashboard:{repo.id}:{newer.number}'"
+        )
     finally:
         await run(crewline, "stop", "--agents")
 
     as_if_unsent(crewline, issue.replies[-1])
     moving = (await asyncio.to_thread(back_up, crewline.home, tmp_path)).file
-    [(session,)] = crewline.query("SELECT json_extract(CAST(session AS TEXT), '$.id') FROM agents")
+    [(agent, session)] = crewline.query(
+        "SELECT id, json_extract(CAST(session AS TEXT), '$.id') FROM agents ORDER BY rowid LIMIT 1"
+    )
     crewline.home.state.rename(tmp_path / "gone")
     crewline.home.create().log_file.touch()
     (folder := tmp_path / 'another "place"').mkdir()
@@ -86,7 +107,9 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
         reply = await answered(issue, f"look\n{LOOK}")
         assert all(f"\n{word}" in reply for word in ("Unpushed", "loose", "installed", "sound"))
         assert len(issue.replies) == replies + 2
-        assert moved.query("SELECT DISTINCT session FROM transcripts") == [(session,)]
+        assert moved.query(f"SELECT DISTINCT session FROM transcripts WHERE agent = '{agent}'") == [
+            (session,)
+        ]
         assert "Traceback" not in moved.log
 
 

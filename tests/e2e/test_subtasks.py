@@ -32,6 +32,8 @@ async def test_a_subtask_asks_on_the_thread_and_outlasts_a_kill(unstarted, issue
     await issue.comment("/crew allow")
     await comment.gets_reaction("rocket")
     assert task_states(crewline) == ["done", "done"]
+    trail = crewline.run("logs", "--trace", f"comment:{issue.repo.id}:{comment.id}")
+    assert all(f"{step} " in trail for step in ("Task 2 is", "Decision 1", "Task 2 ended:"))
     [(result,)] = crewline.query("SELECT result FROM tasks WHERE id = 1")
     assert "> Three" in result
     assert not crewline.query("SELECT 1 FROM outbox WHERE body = 'From the child'")
