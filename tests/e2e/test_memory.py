@@ -96,6 +96,11 @@ async def test_feedback_on_findings_is_learnt_and_stays_private_when_the_reposit
     crewline.kill()
     repo.private = False
     await crewline.restart()
+
+    async def is_seen_public():
+        return "(while private)" in str(await asyncio.to_thread(crewline.run, "memory", "search"))
+
+    await eventually(is_seen_public, interval=0.2)
     await asyncio.to_thread(crewline.run, "memory", "add", repo.full_name, "The clock is UTC.")
     work = "/crew pr mend the clock\nrun: echo now > clock.py; git add .; git commit -qm Clock"
     await control.open_issue("The clock", f"Repository: {repo.full_name}\n\n{work}")
