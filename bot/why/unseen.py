@@ -35,8 +35,10 @@ def _explain(parts: Parts, repository: Repository, text: Json, own_login: str) -
     if not (written := text.get("submitted_at") or text.get("created_at")):
         return "Not seen: the review has not been submitted."
     if timestamp(written) < parts.inbox.texts_since:
-        return "Ignored: it was first written before Crewline's first start, and an edit does not"
+        return (
+            "Ignored: it was first written before Crewline's first start, and an edit does not"
             " change that. Write a new comment."
+        )
     if timestamp(written) < repository.added_at:
         return "Ignored: it was written before the App had this repository. Write a new comment."
     if repository.archived:
