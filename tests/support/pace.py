@@ -2,6 +2,7 @@
 
 import gc
 
+import psutil
 import pytest
 
 # After these come only quick tests, so the workers finish together.
@@ -12,6 +13,14 @@ SLOW_FOLDERS = (
     "tests/app/",
     "tests/standins/",
 )
+MOST_WORKERS = 8
+
+
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since a test spends much of its time waiting for timers and the disk."""
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if psutil.LINUX else psutil.cpu_count()
+    return min(2 * cores, MOST_WORKERS)
 
 
 @pytest.hookimpl(wrapper=True)
