@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from crewline.runner.absence import WAITS
-from crewline.runner.cluster import features, files, policy, remote_tasks
+from crewline.runner.cluster import entrusting, features, files, policy, remote_tasks
 from crewline.runner.cluster.arrivals import Arrivals, Taker
 from crewline.runner.cluster.commons import warrants
 from crewline.runner.cluster.directory import Directory
@@ -24,17 +24,14 @@ from crewline.runner.cluster.vetting import Vetting
 from crewline.runner.cluster.waiting import PAUSE_SECONDS
 from crewline.runner.cluster.wrapper import Wrapper
 from crewline.runner.commands import Command, OpenGroup, Result, SubmitTask
-from crewline.runner.decisions.commands import AskConsent
 from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.events import Event
 from crewline.runner.places import Places
 from crewline.runner.pool.steps import Patience
 from crewline.runner.service import LocalRunner
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.storage import Database, Transaction
-from crewline.runner.subtasks.commands import CreateSubtask
+from crewline.runner.storage import Database
 from crewline.runner.tasks.commands import FindTask, RetryTask
-from crewline.runner.values import Task
 
 _RECONSIDER_SECONDS = 60
 """Meanwhile the group may have moved, its runner been revoked, or another one have joined."""
@@ -94,7 +91,7 @@ class Cluster(Wrapper):
         try:
             if peer is None:
                 return await self.local.execute(command)
-            return cast(Result, await self._send(peer, command, key))
+            return cast(Result, await entrusting.send(self, peer, command, key))
         except Unreachable as absence:
             absence.runner = peer.name if peer else None
             raise
@@ -219,44 +216,6 @@ class Cluster(Wrapper):
         if name is not None and name not in self.peers:
             raise UserError(f"That is on the runner `{name}`, which has been revoked.")
         return self.peers[name] if name else None
-
-    async def _send(self, peer: Peer, command: Command[Any], key: str | None) -> Any:
-        db, group = self.parts.db, await self._group_of(command)
-        if group and (checkout := getattr(command, "checkout", None)):
-            if checkout.is_local:
-                raise UserError(f"`{group}` is on `{peer.name}`, and that folder is on the hub.")
-            if await self.directory.grant(group, checkout):
-                peer.reconsider()
-        records: list[Callable[[Transaction], Awaitable[None]]] = []
-        if isinstance(command, SubmitTask):
-            records.append(lambda tx: warrants.note_task(tx, self.directory, command))
-        if group and (given := command.task_key if isinstance(command, AskConsent) else key):
-            records.append(lambda tx: remote_tasks.claim(tx, given, group))
-        if group and (owner := await self._owner_of(command)):
-            data = getattr(command, "data", "")
-            records.append(lambda tx: remote_tasks.entrust(tx, group, owner, data))
-        await asyncio.gather(*map(db.write_together, records))  # They share one commit.
-        if handler := self.routes.taken_over.get(type(command)):
-            await peer.brief()
-            return await handler(peer, command)
-        answer = await peer.call(command)
-        if key and isinstance(answer, Task) and answer.key != key:  # It joined another.
-            await db.write_together(lambda tx: remote_tasks.note_key(tx, key, answer))
-        return answer
-
-    async def _owner_of(self, command: Command[Any]) -> str | None:
-        """Of the task that it makes."""
-        if isinstance(command, CreateSubtask) and command.parent:
-            parent = await remote_tasks.get(self.parts.db, command.parent)
-            return parent.owner if parent else None
-        return command.owner if isinstance(command, SubmitTask) else None
-
-    async def _group_of(self, command: Command[Any]) -> str | None:
-        if group := getattr(command, "group", None):
-            return cast(str, group)
-        id = getattr(command, "task", None) or getattr(command, "parent", None)
-        task = await remote_tasks.get(self.parts.db, id) if isinstance(id, int) else None
-        return task.group if task else None
 
     def _adopt(self, settings: RunnerSettings, texts: dict[str, str]) -> None:
         self.settings = settings
