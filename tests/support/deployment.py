@@ -7,7 +7,6 @@ import asyncio
 import json
 import os
 import shutil
-import socket
 import sqlite3
 import subprocess
 import time
@@ -21,6 +20,7 @@ from crewline.app.home import Home
 from tests.support import forking
 from tests.support.forking import EXECUTABLE
 from tests.support.plugins import install
+from tests.support.ports import reserved_port
 
 DUMMY_API_KEY = "sk-ant-api03-" + "standin" * 5
 START_SECONDS = 60
@@ -39,7 +39,7 @@ class Deployment:
         self.github = github
         self.executable = executable
         self.home = Home(folder / "home").create()
-        self.port = _free_port()
+        self.port = reserved_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(folder / "user")}
         self.config = {
@@ -211,8 +211,3 @@ def _end(processes):
     deadline = time.monotonic() + STOP_SECONDS
     while any(map(is_running, processes)) and time.monotonic() < deadline:
         time.sleep(0.01)
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]

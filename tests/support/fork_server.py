@@ -23,15 +23,18 @@ PRELOADED = (
     "crewline.app.server",
     "crewline.bot.github.transport",
     "crewline.bot.pulls.plugin",
+    "crewline.bot.review.github.hub",
     "crewline.bot.review.plugin",
     "crewline.bot.service",
     "crewline.runner.mcp.listener",
     "crewline.runner.mcp.protocol",
     "crewline.runner.service",
     "anyio._backends._asyncio",
+    "filelock",
     "githubkit",
     "httpcore",
     "jwt",
+    "psutil",
 )
 _MOST_BYTES = 1 << 18
 
