@@ -6,12 +6,16 @@ from crewline.runner.errors import UserError
 from crewline.runner.workspaces.clone import Clone
 from crewline.runner.workspaces.mirror import Mirror
 
-# A file that the mirror lacks stays a pointer, and fails no checkout or merge.
+# A file that the mirror lacks stays a pointer, and fails no checkout or merge. The pull also
+# brings back what the agent has deleted, which is then deleted again.
 _PULL = """
 export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD"
 git lfs install --local --skip-repo --force
 git config lfs.url "$1"
 git config lfs.skipDownloadErrors true
+deleted=$(mktemp)
+trap 'xargs -0 rm -f -- "$deleted" <"$deleted"' EXIT
+git ls-files -z --deleted >"$deleted"
 git -c remote.origin.url="$1" lfs pull origin
 """
 

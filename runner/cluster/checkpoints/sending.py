@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections import defaultdict
 from typing import TYPE_CHECKING, NoReturn
 
 from crewline.runner.cluster.checkpoints import clones
@@ -15,6 +14,7 @@ from crewline.runner.cluster.checkpoints.messages import (
 )
 from crewline.runner.cluster.waiting import once_present
 from crewline.runner.errors import Unreachable, UserError
+from crewline.runner.locks import Locks
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.uplink import Uplink
@@ -44,7 +44,7 @@ class CheckpointSender:
         self._marks.mkdir(mode=0o700, exist_ok=True)
         self._owed = dict.fromkeys(mark.name for mark in self._marks.iterdir())
         self._woken = asyncio.Event()
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns = Locks()
         parts.snapshots.after_each.append(self._owe)
         self._workspaces.after_discard.append(self._owe)
 
