@@ -269,6 +269,8 @@ class Service:
             self._report("A new `server.host` or `server.port` takes a restart.")
         elif config.cluster.url != self._hub_url and not self.is_joined:
             self._report("A new `cluster.url` takes a restart.")
+        elif self.hub and config.cluster.silence_seconds != self.hub.silence:
+            self._report("A new `cluster.silence_seconds` takes a restart.")
         else:
             self._report(self._unused_sections(config))
 

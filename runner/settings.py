@@ -294,6 +294,8 @@ class ClusterSettings(Section):
     """What this machine offers, such as `gpu`, for `runs_on` to ask for."""
     takes_work: bool = True
     """With `false`, a hub leaves threads to its runners. Its standing groups stay."""
+    silence_seconds: float = Field(15, ge=2, le=15)
+    """How soon a hub and its runners take a silent peer as away. The hub's, after a restart."""
 
     @field_validator("url")
     @classmethod

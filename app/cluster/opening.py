@@ -21,13 +21,14 @@ from crewline.runner.storage import Database
 class Hub:
     broker: Broker
     cluster: Cluster
+    silence: float
     _changing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def invite(self, name: str) -> Invitation:
         async with self._changing:
             numbers = (member.number for member in self.cluster.directory.members.values())
             credential = await self.broker.invite(name, above=max(numbers, default=0))
-            await self.cluster.add(self.broker.link(name))
+            await self.cluster.add(self.broker.link(name, self.silence))
             return Invitation(name, self.broker.credential(name).url, credential)
 
     async def revoke(self, name: str) -> None:
@@ -39,9 +40,10 @@ class Hub:
 @asynccontextmanager
 async def open_hub(config: Config, url: str, db: Database, home: Home) -> AsyncIterator[Hub]:
     async with broker_of(home, url) as broker, open_cluster(config, db, home.places) as cluster:
+        silence = config.cluster.silence_seconds
         for name in broker.runners():
-            await cluster.add(broker.link(name))
-        yield Hub(broker, cluster)
+            await cluster.add(broker.link(name, silence))
+        yield Hub(broker, cluster, silence)
 
 
 def open_joined(

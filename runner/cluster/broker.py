@@ -18,6 +18,7 @@ from crewline.runner.cluster.broker_config import MAX_RUNNERS, Address, Keys, Me
 from crewline.runner.cluster.certificates import new_certificate
 from crewline.runner.cluster.credentials import Credential
 from crewline.runner.cluster.link import Link
+from crewline.runner.cluster.presence import SILENCE_SECONDS
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.files import replace_file
 
@@ -73,10 +74,10 @@ class Broker:
         members = self._keys.members.values()
         return frozenset({self._keys.hub_secret, *(member.secret for member in members)})
 
-    def link(self, name: str) -> Link:
+    def link(self, name: str, silence: float = SILENCE_SECONDS) -> Link:
         """The hub's end, not yet started."""
         own = replace(self.credential(name), url=self._address.local.url)
-        return Link(replace(own, secret=self._keys.hub_secret), "hub")
+        return Link(replace(own, secret=self._keys.hub_secret), "hub", silence)
 
     def credential(self, name: str) -> Credential:
         member = self._member(name)

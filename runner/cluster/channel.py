@@ -21,7 +21,7 @@ from crewline.runner.cluster import codec, dialling
 from crewline.runner.cluster.credentials import Credential
 from crewline.runner.cluster.dialling import FAILURES, Side
 from crewline.runner.cluster.parcels import BODIES, FILES, MIB, Parcels
-from crewline.runner.cluster.presence import BEAT_SECONDS, SILENCE_SECONDS, Presence, Stamp
+from crewline.runner.cluster.presence import BEATS_IN_SILENCE, SILENCE_SECONDS, Presence, Stamp
 from crewline.runner.errors import UserError
 from crewline.runner.waking import woken_or_after
 
@@ -47,6 +47,7 @@ class Channel:
         self,
         credential: Credential,
         side: Side,
+        silence: float,
         on_message: Callable[[Head, bytes], None],
         on_stale: Callable[[Head], None],
         on_change: Callable[[], None],
@@ -55,7 +56,7 @@ class Channel:
         self._side = side
         self._other = "runner" if side == "hub" else "hub"
         self._on_message, self._on_stale, self._on_change = on_message, on_stale, on_change
-        self._presence = Presence()
+        self._presence = Presence(silence)
         self._announced = ("", "", False)
         self._ready = False
         self._due = asyncio.Event()
@@ -122,7 +123,7 @@ class Channel:
                 if not self._ready:
                     await self._prepare()
                 await self._beat(self._presence.stamp(_now()))
-            await woken_or_after(self._due, BEAT_SECONDS)
+            await woken_or_after(self._due, self._presence.silence / BEATS_IN_SILENCE)
 
     async def _beat(self, stamp: Stamp) -> None:
         await self._client.publish(f"beat.{self._other}", codec.encode(Stamp, stamp))
@@ -169,12 +170,15 @@ class Channel:
         if self._client.is_connected:
             # A new incarnation that never answers, so the peer need not wait out the silence.
             with suppress(*FAILURES):
-                await self._beat(Stamp(self._presence.own, "", _now(), 0))
+                await self._beat(self._presence.stamp(_now())._replace(receiver="", echo=0))
         await dialling.hang_up(self._client)
 
     async def _hear_beat(self, message: Msg) -> None:
         if self._ready:
-            self._presence.hear_beat(codec.decode(Stamp, message.data), _now())
+            stamp = codec.decode(Stamp, message.data)
+            if self._side == "runner":
+                self._presence.silence = stamp.silence
+            self._presence.hear_beat(stamp, _now())
             self._announce()
 
     async def _hear(self, message: Msg) -> None:

@@ -16,6 +16,7 @@ from crewline.runner.cluster.channel import Channel, Head
 from crewline.runner.cluster.credentials import Credential
 from crewline.runner.cluster.dialling import Side
 from crewline.runner.cluster.parcels import FILES, MIB
+from crewline.runner.cluster.presence import SILENCE_SECONDS
 from crewline.runner.cluster.tunnels import Opener, Streams, Tunnels
 from crewline.runner.commands import Command, Result
 from crewline.runner.errors import TooLarge, Unreachable, UserError
@@ -40,13 +41,15 @@ class PeerFailed(UserError):
 class Link:
     """Serve first, then `start` it or enter it. It dials in the background, for ever."""
 
-    def __init__(self, credential: Credential, side: Side = "runner") -> None:
+    def __init__(
+        self, credential: Credential, side: Side = "runner", silence: float = SILENCE_SECONDS
+    ) -> None:
         self.name = credential.name
         self.number = credential.number
         self.outgoing: Callable[[Any], Any] = lambda value: value
         """Every command, answer and error message passes through it on its way out."""
         self._peer = f"The runner `{self.name}`" if side == "hub" else "The hub"
-        self._channel = Channel(credential, side, self._receive, self._drop, self._changed)
+        self._channel = Channel(credential, side, silence, self._receive, self._drop, self._changed)
         self._handlers: dict[str, tuple[type, Handler]] = {}
         self._callbacks: list[Callable[[], object]] = []
         self._arrived = asyncio.Event()

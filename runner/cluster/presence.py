@@ -8,8 +8,8 @@ latest clock reading, so its age is known without the machines' clocks agreeing.
 import secrets
 from typing import NamedTuple
 
-BEAT_SECONDS = 3.0
 SILENCE_SECONDS = 15.0
+BEATS_IN_SILENCE = 5
 
 
 class Stamp(NamedTuple):
@@ -17,10 +17,13 @@ class Stamp(NamedTuple):
     receiver: str
     clock: float
     echo: float
+    silence: float = SILENCE_SECONDS
+    """How long its sender waits for a word. A runner goes by the hub's."""
 
 
 class Presence:
-    def __init__(self) -> None:
+    def __init__(self, silence: float = SILENCE_SECONDS) -> None:
+        self.silence = silence
         self._process = secrets.token_hex(6)
         self._replaced = ""
         self._peer_clock = 0.0
@@ -33,10 +36,10 @@ class Presence:
         self.present = False
 
     def stamp(self, now: float) -> Stamp:
-        return Stamp(self.own, self.peer, now, self._peer_clock)
+        return Stamp(self.own, self.peer, now, self._peer_clock, self.silence)
 
     def check(self, now: float) -> None:
-        if self.present and now - self._echo > SILENCE_SECONDS:
+        if self.present and now - self._echo > self.silence:
             self.renew()
 
     def hear_beat(self, stamp: Stamp, now: float) -> None:
@@ -57,7 +60,7 @@ class Presence:
         self.check(now)
         if (stamp.sender, stamp.receiver) != (self.peer, self.own):
             return False
-        if not 0 <= now - stamp.echo <= SILENCE_SECONDS:
+        if not 0 <= now - stamp.echo <= self.silence:
             self.renew()  # which tells its sender not to wait
             return False
         self._echo = max(self._echo, stamp.echo)
