@@ -7,7 +7,7 @@ forgotten. The inbox refuses all that is older than that, so no comment can run 
 import json
 from collections import defaultdict
 
-from crewline.runner.pruning import all_tasks, has_table, prune
+from crewline.runner.pruning import all_groups, all_tasks, has_table, prune
 from crewline.runner.storage import Database
 
 _HERE = "repository = :repository AND number = :number"
@@ -18,6 +18,12 @@ _OLD_WRITES = """
 _WITH_ENTRIES = """
     SELECT repository, number FROM inbox GROUP BY repository, number
     HAVING max(at) < :before AND (count(*) > 1 OR max(revision != 'state'))
+"""
+_REVIEWED = """
+    SELECT repository, number FROM threads WHERE NOT is_open AND (repository, number) IN (
+        SELECT repository, number FROM review_runs
+        UNION SELECT repository, number FROM review_boards
+    )
 """
 _IS_ALIVE = f"""
     SELECT 1 FROM threads WHERE {_HERE} AND is_open
@@ -39,13 +45,36 @@ _FORGET = (
     f"DELETE FROM interim_replies WHERE {_HERE}",
     "DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(:writes)) AND state != 'pending'",
 )
+_FORGET_REVIEWS = tuple(
+    f"DELETE FROM {table} WHERE {_HERE}"
+    for table in ("review_runs", "review_notes", "review_boards")
+)
 _HAS_NO_TASK = "NOT EXISTS (SELECT 1 FROM {tasks} WHERE id = task)"
+_REVIEWER = "json_extract(review, '$.group')"
 _OLD_ROWS = (
     ("ballots", "settled_at < :before AND comment_key NOT IN (SELECT key FROM outbox)"),
     ("outputs", f"at < :before AND {_HAS_NO_TASK}"),
     ("claimed_tasks", _HAS_NO_TASK),
     ("notices", "submitted AND turn_at < :before AND id < (SELECT max(id) FROM notices)"),
     ("escalations", "at < :before"),
+    *(
+        (table, "group_id NOT IN {groups}")
+        for table in ("proposals", "shipments", "owed_replies", "races")
+    ),
+    # A thread's latest tells whom to address there.
+    (
+        "expectations",
+        "group_id NOT IN {groups}"
+        " AND id NOT IN (SELECT max(id) FROM expectations GROUP BY group_id)",
+    ),
+    # One that never got a reviewer goes with the next that did. The newest tells the next number.
+    (
+        "reviews",
+        "is_told AND id < (SELECT max(id) FROM reviews) AND subject NOT IN {reviewed}"
+        f" AND coalesce({_REVIEWER}, '') NOT IN {{groups}}"
+        f" AND id <= (SELECT max(id) FROM reviews WHERE {_REVIEWER} NOT IN {{groups}}"
+        f" AND {_REVIEWER} NOT NULL)",
+    ),
 )
 
 
@@ -67,6 +96,8 @@ async def forget(db: Database, before: float, entries_read: int) -> None:
     threads = defaultdict[tuple[int, int], list[int]](list)
     for repository, number in await db.all(_WITH_ENTRIES, values):
         threads[repository, number] = []
+    if has_reviews := await has_table(db, "review_runs"):
+        threads |= {(repository, number): [] for repository, number in await db.all(_REVIEWED)}
     for id, repository, number in await db.all(_OLD_WRITES, values):
         threads[repository, number].append(id)
     for (repository, number), writes in threads.items():
@@ -75,9 +106,15 @@ async def forget(db: Database, before: float, entries_read: int) -> None:
             continue
         async with db.write() as tx:
             if not await tx.one(is_alive, here):
-                for statement in _FORGET:
+                for statement in (*_FORGET, *(_FORGET_REVIEWS if has_reviews else ())):
                     await tx.run(statement, here)
+    pulls = "(SELECT 'pull:' || repository || ':' || number FROM review_runs)"
+    names = {
+        "tasks": tasks,
+        "groups": await all_groups(db),
+        "reviewed": pulls if has_reviews else "()",
+    }
     for table, condition in _OLD_ROWS:
         if await has_table(db, table):
-            select = f"SELECT rowid FROM {table} WHERE {condition.format(tasks=tasks)}"
+            select = f"SELECT rowid FROM {table} WHERE {condition.format(**names)}"
             await prune(db, select, values, [f"DELETE FROM {table} WHERE rowid IN {{keys}}"])

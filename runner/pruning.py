@@ -27,5 +27,11 @@ async def all_tasks(db: Database) -> str:
     return f"({columns} FROM tasks UNION ALL {columns} FROM remote_tasks)"
 
 
+async def all_groups(db: Database) -> str:
+    """SQL for the ids of the groups that there are. A hub's has its runners' too."""
+    placed = " UNION SELECT group_id FROM placements" if await has_table(db, "placements") else ""
+    return f"(SELECT id FROM groups{placed})"
+
+
 async def has_table(db: Database, name: str) -> bool:
     return bool(await db.one("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)))

@@ -154,6 +154,7 @@ class Threads:
             return
         async with self._changing[binding.own_group]:
             if not self._any_open(binding.own_group, but=thread):
+                self._opened.discard(binding.own_group)  # An ended group is pruned in time.
                 with suppress(NotFound):
                     command = ReopenGroup if is_open else EndGroup
                     await self._runner.execute(command(binding.own_group))
@@ -223,9 +224,10 @@ class Threads:
             watches = is_coordinator(binding.group)
             opening = OpenGroup(binding.group, binding.title, repository=repository)
             await self._runner.execute(replace(opening, slotless=watches, on_hub=watches))
-            if not (binding.is_open or self._any_open(binding.group)):
+            if binding.is_open or self._any_open(binding.group):
+                self._opened.add(binding.group)
+            else:
                 await self._runner.execute(EndGroup(binding.group))
-            self._opened.add(binding.group)
 
     async def _facts(self, repository: Repository, text: Happening) -> IssueFacts:
         if text.issue:

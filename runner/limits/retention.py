@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crewline.runner.jobs import table as jobs
+from crewline.runner.limits.ended_groups import LONG_ENDED, forget_groups
 from crewline.runner.limits.usage import bytes_in
 from crewline.runner.messages.deliveries import OPEN
 from crewline.runner.pool import roster
@@ -19,29 +20,13 @@ log = logging.getLogger(__name__)
 KEPT_TASKS = 50
 """Of a group that has not ended, whatever their age."""
 
-_LONG_ENDED = """
-    SELECT group_id FROM (
-        SELECT group_id FROM endings WHERE ended_at < :before
-        UNION ALL SELECT id FROM groups g WHERE disposable AND parent NOT NULL  -- A subtask's.
-        AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id)
-        AND id NOT IN (SELECT group_id FROM endings)
-    ) e WHERE NOT EXISTS (
-        SELECT 1 FROM agents a WHERE a.group_id = e.group_id AND (running OR since >= :before)
-    ) AND NOT EXISTS (
-        SELECT 1 FROM tasks t
-        WHERE t.group_id = e.group_id AND coalesce(t.ended_at, :before) >= :before
-    ) AND NOT EXISTS (
-        SELECT 1 FROM jobs j INDEXED BY running_jobs
-        WHERE j.ended_at IS NULL AND j.group_id = e.group_id
-    )
-"""
 # A task goes together with its subtasks, once nothing is left to do about any of them.
 _OLD_ROOTS = f"""
     SELECT id FROM (
         SELECT id, group_id, ended_at,
             row_number() OVER (PARTITION BY group_id ORDER BY id DESC) AS place
         FROM tasks WHERE parent IS NULL
-    ) WHERE ended_at < :before AND (place > {KEPT_TASKS} OR group_id IN ({_LONG_ENDED}))
+    ) WHERE ended_at < :before AND (place > {KEPT_TASKS} OR group_id IN ({LONG_ENDED}))
     AND id NOT IN (
         SELECT root FROM tasks JOIN subtasks USING (id)
         WHERE root NOT NULL AND (NOT cleared OR coalesce(ended_at, :before) >= :before)
@@ -67,8 +52,8 @@ _OLD_ROWS = (
     # The newest stays, as it tells which number the next one has.
     ("events", "at < :before AND number <= :read AND number < (SELECT max(number) FROM events)"),
     ("runs", "ended_at < :before"),
-    ("messages", f"created_at < :before AND group_id IN ({_LONG_ENDED}) AND {_IS_DELIVERED}"),
-    ("jobs", f"ended_at < :before AND group_id IN ({_LONG_ENDED})"),
+    ("messages", f"created_at < :before AND group_id IN ({LONG_ENDED}) AND {_IS_DELIVERED}"),
+    ("jobs", f"ended_at < :before AND group_id IN ({LONG_ENDED})"),
     (
         "decisions",
         "created_at < :before AND state != 'open' AND NOT always AND (ticket IS NULL OR replied)"
@@ -93,6 +78,7 @@ class Retention:
             select = f"SELECT rowid FROM {table} WHERE {condition}"
             await prune(db, select, values, [f"DELETE FROM {table} WHERE rowid IN {{keys}}"])
         await self._forget_files(before)
+        await forget_groups(self._parts, before)
         await self.trim_caches()
 
     async def trim_caches(self) -> None:
@@ -108,13 +94,13 @@ class Retention:
 
     async def _forget_files(self, before: float) -> None:
         db, places = self._parts.db, self._places
-        of_ended = f"SELECT id, group_id FROM agents WHERE group_id IN ({_LONG_ENDED})"
+        of_ended = f"SELECT id, group_id FROM agents WHERE group_id IN ({LONG_ENDED})"
         for agent, group in await db.all(of_ended, {"before": before}):
             if not (places.agents / agent).exists():
                 continue
             async with db.write() as tx:  # So that no run of it begins meanwhile.
                 if await tx.one(
-                    f"{_LONG_ENDED} AND group_id = :group", {"before": before, "group": group}
+                    f"{LONG_ENDED} AND group_id = :group", {"before": before, "group": group}
                 ):
                     await roster.save_session(tx, agent, None)
                     await tx.run("DELETE FROM transcripts WHERE agent = ?", (agent,))

@@ -1,3 +1,5 @@
+import json
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -12,6 +14,7 @@ from .traces import ask
 
 DAY = 86_400
 GROWING = ("events", "runs", "tasks", "messages", "inbox", "calls", "outbox", "transcripts")
+GROWING += ("groups", "agents", "proposals", "shipments", "reviews", "review_runs")
 
 
 async def prune_after(crewline, monkeypatch, days, plugins=()):
@@ -31,6 +34,27 @@ async def prune_after(crewline, monkeypatch, days, plugins=()):
     return {table: crewline.query(f"SELECT count(*) FROM {table}")[0][0] for table in GROWING}
 
 
+def add_records_of_work(db, repo, *threads):
+    """As a pull request and a review leave them, but for the JSON. The last is a local one."""
+    for number, thread in enumerate(threads, 1):
+        place = repo.id, thread.number
+        [(group,)] = db.execute("SELECT group_id FROM threads WHERE number = ?", place[1:])
+        db.execute("INSERT INTO proposals VALUES (?, '{}')", (group,))
+        db.execute("INSERT INTO shipments VALUES (NULL, ?1, ?1, '', 'ended', '{}')", (group,))
+        db.execute(
+            "INSERT INTO review_runs VALUES (NULL, ?, ?, ?, 'posted', '{}')", (group, *place)
+        )
+        add_review(db, number, f"pull:{repo.id}:{thread.number}")
+    add_review(db, len(threads) + 1, "local:1")
+
+
+def add_review(db, number, subject):
+    review = json.dumps({"group": f"review_{number}"})
+    db.execute(
+        "INSERT INTO reviews VALUES (?1, ?2, ?2, '', 'done', 1, ?3)", (number, subject, review)
+    )
+
+
 async def test_old_records_go_but_no_reader_misses_one_and_no_comment_runs_again(
     unstarted, repo, monkeypatch
 ):
@@ -47,6 +71,7 @@ async def test_old_records_go_but_no_reader_misses_one_and_no_comment_runs_again
             crewline.query("SELECT count(*) FROM runs WHERE ended_at IS NULL") == [(1,)]
             and crewline.query("SELECT 1 FROM threads WHERE NOT is_open")
             and not crewline.query("SELECT 1 FROM inbox WHERE outcome IS NULL")
+            and crewline.query("SELECT 1 FROM endings")
             and not crewline.query("SELECT 1 FROM subtasks WHERE NOT cleared")
             and not crewline.query("SELECT 1 FROM outbox WHERE state = 'pending'")
         )
@@ -58,6 +83,7 @@ async def test_old_records_go_but_no_reader_misses_one_and_no_comment_runs_again
         db.execute("UPDATE memory_overheard SET entry = (SELECT max(id) FROM inbox)")
         db.execute("UPDATE inbox SET outcome = 'ignored' WHERE outcome IS NULL")  # A late poll.
         db.execute("UPDATE outbox SET state = 'sent' WHERE state = 'pending'")  # A late edit.
+        add_records_of_work(db, repo, closed, still_open)
         db.execute("DELETE FROM poll_feeds")  # So the next start is told of every comment again.
 
     young = await prune_after(crewline, monkeypatch, 89)
@@ -66,14 +92,22 @@ async def test_old_records_go_but_no_reader_misses_one_and_no_comment_runs_again
     held = await prune_after(crewline, monkeypatch, 91, plugins=["slow"])
     assert crewline.query("SELECT min(number) FROM events") == [(4,)]
     assert held["inbox"] == young["inbox"]
+    assert held["groups"] == 2, "the closed thread's workspace is still there"
+    [(ended,)] = crewline.query("SELECT group_id FROM threads WHERE NOT is_open")
+    shutil.rmtree(crewline.home.places.workspaces / ended)
     old = await prune_after(crewline, monkeypatch, 91)
     assert [table for table in GROWING if old[table] >= young[table]] == []
     assert (old["tasks"], old["calls"]) == (1, 1)
+    assert [old[table] for table in ("groups", "agents", "proposals", "review_runs")] == [1] * 4
+    assert crewline.query("SELECT id FROM reviews ORDER BY id") == [(2,), (3,)]
     assert len(list(crewline.home.places.agents.iterdir())) == 1
     [(read, first)] = crewline.query("SELECT cursor, min(number) FROM published_events, events")
     assert first <= read + 1
     assert crewline.query("PRAGMA foreign_key_check") == []
 
+    with closing(sqlite3.connect(crewline.home.database)) as db, db:
+        for table in ("proposals", "shipments", "review_runs", "reviews"):
+            db.execute(f"DELETE FROM {table}")
     await crewline.restart()
     await closed.reopen()
     await eventually(

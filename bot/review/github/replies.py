@@ -13,8 +13,8 @@ from crewline.bot.review.github.feedback import Feedback
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.survey import survey
 from crewline.bot.review.github.values import Note
-from crewline.runner.commands import SubmitTask
-from crewline.runner.errors import UserError
+from crewline.runner.commands import GetGroup, SubmitTask
+from crewline.runner.errors import NotFound, UserError
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Document
 
@@ -49,6 +49,10 @@ async def answer(site: Site, crew: Crew, order: Order) -> None:
     review = await site.reviews.get(note.review)
     if review.group is None:
         raise UserError(wording.NO_REVIEWER)
+    try:
+        await parts.runner.execute(GetGroup(review.group))
+    except NotFound:  # It has been pruned.
+        raise UserError(wording.NO_REVIEWER) from None
     if review.request.parent != order.binding.group:
         subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
         async with parts.db.write() as tx:
