@@ -1,7 +1,6 @@
 """Making an unpacked backup fit to run: in this release, at this path, and at this time."""
 
 import os
-import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -9,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from crewline.app.data import schemas
+from crewline.app.data.moving_sessions import claude_code_folder, is_plain_file, move_sessions
 from crewline.bot import restoring as bot
 from crewline.runner import migrations
 from crewline.runner import restoring as runner
@@ -21,7 +21,7 @@ _NEW_FEEDS = {"plugin_feeds": ["DELETE FROM plugin_feeds"]}
 
 
 def check_and_migrate(database: Path) -> None:
-    if not _is_plain_file(database):
+    if not is_plain_file(database):
         raise UserError("The backup has no database.")
     try:
         with closing(sqlite3.connect(database)) as db:
@@ -56,11 +56,8 @@ def refit_files(database: Path, old: Path, new: Path) -> None:
     for clone in state.glob("workspaces/*"):
         _substitute(clone / ".git/objects/info/alternates", *mirrors)
         _substitute(clone / ".git/config", *(layout.quoted(each)[1:-1] for each in mirrors))
-    # Claude Code looks for a session in a folder that is named after the workspace's path.
-    was, now = (re.sub(r"[^A-Za-z0-9]", "-", f"{each}/workspaces/") for each in (old, new))
-    for folder in list(state.glob(f"agents/*/home/.claude/projects/{was}*")):
-        if folder.resolve() == folder:
-            folder.rename(folder.with_name(now + folder.name.removeprefix(was)))
+    move_sessions(state, old, new)
+    was, now = claude_code_folder(old), claude_code_folder(new)
     with closing(sqlite3.connect(database)) as db, db:
         _run(db, runner.TRANSCRIPTS_MOVED, old=f"projects/{was}", new=f"projects/{now}")
 
@@ -73,10 +70,5 @@ def _run(db: sqlite3.Connection, steps: Mapping[str, Sequence[str]], **values: o
 
 
 def _substitute(file: Path, old: str, new: str) -> None:
-    if _is_plain_file(file):
+    if is_plain_file(file):
         replace_file(file, file.read_bytes().replace(os.fsencode(old), os.fsencode(new)), 0o644)
-
-
-def _is_plain_file(path: Path) -> bool:
-    """With no link on the way. Nothing else writes to an unpacked backup, so that stays true."""
-    return os.path.realpath(path) == str(path) and path.is_file()
