@@ -146,3 +146,19 @@ async def test_git_settings_stay_read_only_when_the_user_changes_them(unopened, 
     subprocess.run(["git", "-C", site, "config", "user.name", "Someone"], check=True)
     await started(pool, 2)
     assert (await pool.do(ReadServiceLog("web", 1000))).count("Read-only file system") == 2
+
+
+async def test_a_service_that_breaches_its_limit_is_stopped_and_says_which(
+    unopened, web, monkeypatch
+):
+    monkeypatch.setattr("crewline.runner.limits.warden.IDLE_SECONDS", 0.05)
+    unopened.settings["limits"] = {"processes": 20}
+    unopened.patience |= {"limits": 0.05, "restart": 60}
+    web["command"] = "for n in $(seq 25); do sleep 60 & done; wait"
+    pool = await unopened.open()
+
+    async def reason():
+        [service] = await pool.do(ListServices())
+        return service.reason
+
+    assert "`limits.processes`" in await eventually(reason, timeout=30)
