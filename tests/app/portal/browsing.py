@@ -4,13 +4,13 @@ import os
 import time
 from functools import cache
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
 from crewline.app import sign_in
 from crewline.app.lock import running
 from tests.app.installation import API_KEY, Installation
+from tests.support.ports import reserved_port
 from tests.support.tools import NODE_MODULES
 
 INJECTION = """"'><img src=x onerror=injected=1>"""
@@ -46,6 +46,7 @@ class Site(Installation):
             "limits": {"hops": 1},
         }
         self.configure(**settings | sections)
+        self.env["CREWLINE__SERVER__PORT"] = str(reserved_port())
         self.env["ANTHROPIC_API_KEY"] = API_KEY
         self.run("auth", "claude-code", "--stdin", stdin=API_KEY)
         self.start()
@@ -54,7 +55,6 @@ class Site(Installation):
         """Again after `run("stop")`, it has the same port."""
         self.serve()
         self.url = running(self.home).url
-        self.env["CREWLINE__SERVER__PORT"] = str(urlsplit(self.url).port)
         self.http = self.client()
 
     def api(self, method, path, **body):

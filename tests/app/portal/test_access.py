@@ -1,7 +1,6 @@
 """A service of its own, behind a real TLS proxy, which is restarted and signed out of."""
 
 import re
-import socket
 import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from playwright.sync_api import expect
 
 from crewline.app.config import ServerSettings
 from tests.app.portal.browsing import Site
+from tests.support.ports import reserved_port
 
 TUNNEL = "hooks.example.com"
 
@@ -24,8 +24,7 @@ TUNNEL = "hooks.example.com"
 @pytest.fixture(scope="module")
 def outside():
     """Chromium takes every name below `localhost` for loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return f"https://crew.localhost:{free.getsockname()[1]}"
+    return f"https://crew.localhost:{reserved_port()}"
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +49,7 @@ def proxy(site, outside, tmp_path):
         + certificate.sign(key, hashes.SHA256()).public_bytes(pem)
     )
     listen = f"OPENSSL-LISTEN:{urlsplit(outside).port},bind=127.0.0.1,fork,cert=tls.pem,verify=0"
-    argv = ["socat", "-d", "-d", listen, f"TCP:{urlsplit(site.url).netloc}"]
+    argv = ["socat", "-d", "-d", f"{listen},reuseaddr", f"TCP:{urlsplit(site.url).netloc}"]
     with subprocess.Popen(argv, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         assert any("listening" in line for line in process.stderr)
         yield
