@@ -7,14 +7,16 @@ WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
 # With it, every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo run test lint pytest programs venv bench chaos soak review-eval dist live-check pins
+.PHONY: help demo demo-cluster run test lint pytest programs venv bench chaos chaos-cluster soak review-eval dist live-check pins
 
 help:
 	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
+	@echo "make demo-cluster   the same with a hub and three runners"
 	@echo "make run     the real service"
 	@echo "make test    lint, type checks and tests"
 	@echo "make bench   the figures of docs/performance.md"
 	@echo "make chaos   2,000 commands amid kills and GitHub's faults; SEED=2 for other ones"
+	@echo "make chaos-cluster   three runners amid cuts and kills; it takes SEED too"
 	@echo "make soak    100,000 messages and 10,000 tasks, which must leave no wear"
 	@echo "make review-eval AGENT=claude-code   score the reviewer with your own CLI"
 	@echo "make dist    the sdist and the wheel, in dist/"
@@ -26,6 +28,10 @@ help:
 demo:
 	@$(INSTALL) demo
 	@$(WITH_TOOLS) exec $(VENV)/python -m tests.demo
+
+demo-cluster:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.demo --cluster
 
 run:
 	@$(INSTALL) run
@@ -58,6 +64,10 @@ bench:
 chaos:
 	@$(INSTALL) demo
 	@$(WITH_TOOLS) exec $(VENV)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
+
+chaos-cluster:
+	@$(INSTALL) demo
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.chaos --cluster $(if $(SEED),--seed $(SEED))
 
 soak:
 	@$(INSTALL) demo
