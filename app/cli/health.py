@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli.client import Json, Unreachable, ask
+from crewline.app.cli import observe_views
+from crewline.app.cli.client import Json, Unreachable, ask, execute
 from crewline.app.cli.layout import INDENT, ago, columns, paint, paragraph, show
 from crewline.app.cli.verbs import AsJson
 from crewline.app.home import Home
@@ -16,11 +17,13 @@ from crewline.app.operations import API
 from crewline.app.uptime import incidents
 from crewline.app.uptime.commands import Health, State
 from crewline.runner.errors import UserError
+from crewline.runner.pausing.commands import ListPauses
 
 ANSWER_SECONDS = 5
 EXIT_STATUS = {State.UP: 0, State.BUSY: 0, State.DOWN: 1, State.WEDGED: 3}
 _COLOURS = {State.UP: "green", State.BUSY: "cyan", State.DOWN: "red", State.WEDGED: "red"}
 _INCIDENTS_SHOWN = 5
+_STARTING = "It is starting."
 
 
 def health(
@@ -41,6 +44,8 @@ def health(
         print(json.dumps(found, indent=2))
     else:
         show(lines(found, columns()))
+        if found["state"] in (State.UP, State.BUSY) and found["reason"] != _STARTING:
+            _show_pauses(home)
         if found["state"] != State.DOWN and not found["supervised"]:
             print("It has no supervisor, so Crewline will not restart it.")
     raise typer.Exit(EXIT_STATUS[found["state"]])
@@ -51,7 +56,7 @@ def examine(home: Home) -> Json:
     if running(home):
         try:
             if ask(home, "GET", "/health", patience=ANSWER_SECONDS)["status"] == "starting":
-                return _from_outside(home, State.BUSY, "It is starting.")
+                return _from_outside(home, State.BUSY, _STARTING)
             return dict(ask(home, "GET", f"{API}/health", patience=ANSWER_SECONDS))
         except Unreachable as error:
             if running(home):
@@ -72,6 +77,11 @@ def lines(found: Json, width: int) -> Iterator[str]:
     for each in found["incidents"][:_INCIDENTS_SHOWN]:
         times = f"{each['times']} times, last " if each["times"] > 1 else ""
         yield from paragraph(f"Went down {times}{ago(each['at'])}: {each['reason']}", width, INDENT)
+
+
+def _show_pauses(home: Home) -> None:
+    if pauses := execute(home, ListPauses):
+        show(observe_views.pauses(pauses, columns()))
 
 
 def _from_outside(home: Home, state: State, reason: str) -> Json:
