@@ -81,7 +81,8 @@ class Link:
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
-            await asyncio.wait(self._tasks)
+            # Then again, since Python 3.11 can lose a cancellation in the client's `wait_for`.
+            await asyncio.wait(self._tasks, timeout=1)
 
     async def __aenter__(self) -> Self:
         self.start()
