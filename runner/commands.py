@@ -58,6 +58,9 @@ class OpenGroup(Command[None]):
     """The name of the one that it will work on, whose `runs_on` counts in a cluster."""
     on_hub: bool = False
     """It needs what only the hub of a cluster has, such as a folder there."""
+    for_role: str | None = None
+    for_target: str | None = None
+    """Of an agent that is about to join it or take the lead. Its machine must suit that one."""
 
 
 @dataclass(frozen=True)

@@ -79,5 +79,6 @@ async def use(order: Order) -> str:
 
 
 async def _opened(order: Order) -> Group:
-    await order.parts.threads.open_group(order.binding, order.repository.full_name)
+    role, target = order.args.get("role"), order.args.get("target")
+    await order.parts.threads.open_group(order.binding, order.repository.full_name, role, target)
     return await order.parts.runner.execute(GetGroup(order.binding.group))

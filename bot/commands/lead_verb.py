@@ -13,8 +13,8 @@ from crewline.runner.commands import ChangeLead
     names={"role": agents.role_names, "target": agents.target_names},
 )
 async def lead(order: Order) -> str:
-    await order.parts.threads.open_group(order.binding, order.repository.full_name)
     role, target = order.args["role"], order.args.get("target")
+    await order.parts.threads.open_group(order.binding, order.repository.full_name, role, target)
     change = ChangeLead(order.binding.group, target, order.record.key, role)
     agent = await order.parts.runner.execute(change)
     return f"`{agent.id}` leads now, as `{role}`."

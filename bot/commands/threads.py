@@ -219,10 +219,19 @@ class Threads:
                 tx.on_commit(lambda: self._remember(thread, binding))
         return self._bindings[thread]
 
-    async def open_group(self, binding: Binding, repository: str) -> None:
+    async def open_group(
+        self, binding: Binding, repository: str, role: str | None = None, target: str | None = None
+    ) -> None:
+        """`role` and `target` are of an agent that the caller is about to bring in."""
         if not binding.standing and binding.group not in self._opened:
             watches = is_coordinator(binding.group)
-            opening = OpenGroup(binding.group, binding.title, repository=repository)
+            opening = OpenGroup(
+                binding.group,
+                binding.title,
+                repository=repository,
+                for_role=role,
+                for_target=target,
+            )
             await self._runner.execute(replace(opening, slotless=watches, on_hub=watches))
             if binding.is_open or self._any_open(binding.group):
                 self._opened.add(binding.group)

@@ -24,8 +24,8 @@ class Candidate:
 
 
 def needs_of(settings: RunnerSettings, opening: OpenGroup) -> Needs:
-    named, _ = parse_target(opening.target)
-    lead = assign(settings, "", "", None, Choice(role=opening.role))
+    named, _ = parse_target(opening.for_target or opening.target)
+    lead = assign(settings, "", "", None, Choice(role=opening.for_role or opening.role))
     labels = [*lead.role.runs_on, *settings.repository(opening.repository or "").runs_on]
     return Needs(frozenset(labels), frozenset([named or lead.integration]))
 

@@ -68,6 +68,8 @@ def test_the_role_and_the_repository_both_ask_for_labels():
     assert needs() == (["big"], "claude-code")
     assert needs(role="ml", repository="acme/firmware") == (["arm", "gpu"], "pi")
     assert needs(role="ml", repository="acme/other", target="codex/o3") == (["gpu"], "codex")
+    assert needs(for_role="ml") == (["gpu"], "pi")
+    assert needs(for_target="codex") == (["big"], "codex")
 
 
 def test_a_runner_gets_policy_for_its_own_work_and_keeps_its_own_machines_settings():
