@@ -3,7 +3,7 @@
 import ctypes
 import gc
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 _YOUNG_OBJECTS = 10_000
 _MODULES_PER_FREEZE = 10
@@ -30,12 +30,12 @@ class _Tidier:
         self._trim = trim
         self._modules = len(sys.modules)
 
-    def __call__(self, phase: str, collection: Mapping[str, int]) -> None:
+    def __call__(self, phase: str, _collection: object) -> None:
         if phase != "stop":
             return
         if len(sys.modules) >= self._modules + _MODULES_PER_FREEZE:
             # The bot, plugins and the MCP SDK load late. Searching them would hold up a comment.
             self._modules = len(sys.modules)
             gc.freeze()
-        elif self._trim and collection["generation"]:
+        elif self._trim:
             self._trim(ctypes.c_size_t(0))  # By itself, glibc returns only the heap's end.
