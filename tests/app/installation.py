@@ -75,10 +75,13 @@ class Installation:
             time.sleep(0.02)
 
     @contextmanager
-    def detached(self):
+    def detached(self, *, supervised=False):
         """The service in the background, which must log no traceback."""
         try:
-            self.serve()
+            if supervised:
+                self.run("start", "--detach")
+            else:
+                self.serve()
             yield self
         finally:
             self.close()

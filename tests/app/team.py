@@ -26,8 +26,8 @@ SETTINGS = {
 
 
 @contextmanager
-def running_team(folder, **more):
+def running_team(folder, *, supervised=False, **more):
     installation = Installation(folder)
     installation.configure(**SETTINGS, **more)
-    with installation.detached():
+    with installation.detached(supervised=supervised):
         yield installation

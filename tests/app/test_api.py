@@ -64,7 +64,10 @@ def api(tmp_path_factory):
         tmp_path_factory.mktemp("api"),
         {"lab": {"command": "echo serving; sleep 600"}},
     )
-    with running_team(folder, services=services) as crewline, crewline.client() as client:
+    with (
+        running_team(folder, supervised=True, services=services) as crewline,
+        crewline.client() as client,
+    ):
         yield Api(client, crewline.home.places)
 
 

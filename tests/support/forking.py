@@ -81,7 +81,7 @@ class _Server:
         with self._starting:
             if not self._process or self._process.poll() is not None:
                 self._start()
-        request = json.dumps([argv, env, cwd], default=os.fspath).encode()
+        request = json.dumps([argv, env, cwd], default=os.fsdecode).encode()
         ours, theirs = _pair()
         with theirs:
             socket.send_fds(self._requests, [request], [each.fileno() for each in (theirs, *files)])
