@@ -11,13 +11,15 @@ import pytest
 from crewline.bot.tools.gh_token import GetGhToken, token_tool
 from crewline.runner.cluster.calls.commands import AskContext, CallTool, Prepare
 from crewline.runner.cluster.directory import Misplaced
-from crewline.runner.commands import Command, OpenGroup, SubmitTask
+from crewline.runner.commands import Command, GetGroup, OpenGroup, SubmitTask
 from crewline.runner.errors import UserError
+from crewline.runner.events import TaskStarted
 from crewline.runner.mcp import mcp_url
 from crewline.runner.mcp.listener import Listener
 from crewline.runner.offers import Answer, OfferedTool
 from crewline.runner.owners import Dropped, Preparation, Revised
 from crewline.runner.pool import roster
+from crewline.runner.subtasks.commands import CreateSubtask
 from crewline.runner.values import Caller, Checkout, Secrets
 from tests.runner.mcp.rig import sdk_client
 from tests.support.waiting import eventually
@@ -106,6 +108,7 @@ async def test_a_runner_asks_its_hub(unopened_cluster):
     await the_hub_trusts_only_what_it_gave(pool, hub, one)
     await the_operator_reaches_a_remote_group(pool)
     await nothing_fails_while_the_hub_is_away(pool, hub, one)
+    await a_plugins_subtask_is_taken_for_its_own(pool)
 
 
 async def context_and_tools_come_from_the_hub(pool, hub, one):
@@ -201,3 +204,12 @@ async def nothing_fails_while_the_hub_is_away(pool, hub, one):
     await hub.open()
     assert (await pool.outcome(prepared)).result == "You said: Later (revised)"
     assert "Context of last after first" in (await pool.outcome(briefed)).result
+
+
+async def a_plugins_subtask_is_taken_for_its_own(pool):
+    parent = await pool.submit("sleep: 600\nGo", owner="plug", data='"whole"')
+    await eventually(
+        lambda: any(e.task.id == parent.id for e in pool.seen(TaskStarted)), timeout=30
+    )
+    child = await pool.do(CreateSubtask("sleep: 600\nGo", "A part", parent.id, data='"part"'))
+    assert [each.id for each in (await pool.do(GetGroup("g"))).subtasks] == [child.task.id]
