@@ -32,6 +32,7 @@ from crewline.runner.service import LocalRunner
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
 from crewline.runner.tasks.commands import FindTask, RetryTask
+from crewline.runner.waking import end_loops
 
 _RECONSIDER_SECONDS = 60
 """Meanwhile the group may have moved, its runner been revoked, or another one have joined."""
@@ -155,7 +156,7 @@ class Cluster(Wrapper):
     async def remove(self, name: str) -> None:
         """After it was revoked. Its groups keep their place, and can still be read."""
         if peer := self.peers.pop(name, None):
-            self._chores.pop(name).cancel()
+            await end_loops(self._chores.pop(name))
             await peer.link.close()
 
     async def configure(self, settings: RunnerSettings, *, rehearse: bool = False) -> None:
@@ -206,10 +207,7 @@ class Cluster(Wrapper):
             try:
                 yield self
             finally:
-                chores = list(self._chores.values())
-                for chore in chores:
-                    chore.cancel()
-                await asyncio.gather(*chores, return_exceptions=True)
+                await end_loops(*self._chores.values())
                 await asyncio.gather(*(peer.link.close() for peer in self.peers.values()))
 
     def _peer(self, name: str | None) -> Peer | None:

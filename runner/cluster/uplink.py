@@ -19,6 +19,7 @@ from crewline.runner.pool.steps import Patience
 from crewline.runner.service import LocalRunner
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Database
+from crewline.runner.waking import end_loops
 
 
 class Uplink(Wrapper):
@@ -112,8 +113,7 @@ class Uplink(Wrapper):
                 async with self.link:
                     yield self
             finally:
-                relaying.cancel()
-                await asyncio.wait([relaying])
+                await end_loops(relaying)
 
 
 @asynccontextmanager
