@@ -30,4 +30,6 @@ GROUPS = (
     "network",
     "reviews",
     "backup",
+    "hop",
+    "hub_load",
 )
