@@ -139,6 +139,32 @@ class ListRunners(Command[tuple[Machine, ...]]):
 
 
 @dataclass(frozen=True)
+class DrainRunner(Command[Machine]):
+    """Give a machine no new groups, and move each of its own once its task in hand has ended."""
+
+    runner: str
+    """Its name, or `hub`."""
+
+
+@dataclass(frozen=True)
+class EvacuateRunner(Command[Machine]):
+    """Move a machine's groups now, from their last checkpoints. Begun tasks start again."""
+
+    runner: str
+    """Its name, or `hub`."""
+    without_files: bool = False
+    """Give them new clones instead, as when a checkpoint cannot be opened."""
+
+
+@dataclass(frozen=True)
+class ResumeRunner(Command[Machine]):
+    """Take back a drain or an evacuation. Groups that have moved stay where they are."""
+
+    runner: str
+    """Its name, or `hub`."""
+
+
+@dataclass(frozen=True)
 class LoginChanged(Command[None]):
     """Say that an integration's login was renewed, so that tasks held for it go on."""
 

@@ -122,6 +122,33 @@ class GroupChanged(Event):
 
 
 @dataclass(frozen=True)
+class GroupMoved(Event):
+    """It goes on on another machine. Its agents and its open tasks have new ids there."""
+
+    origin: str
+    target: str
+    is_whole: bool
+    """It was at rest, and its checkpoint was taken for the move."""
+    has_clone: bool
+    files_at: float | None
+    """When the checkpoint was taken that its clone was made from, if there was one."""
+    tasks: int
+    restarted: int
+    """Those of its `tasks` that had begun."""
+    withdrawn: int
+    """Decisions."""
+    is_over: bool
+
+
+@dataclass(frozen=True)
+class RunnerChanged(Event):
+    """A machine went, came back or was lost, or its drain got further. Its group is empty."""
+
+    runner: str
+    state: str
+
+
+@dataclass(frozen=True)
 class JobChanged(Event):
     """It has started, or ended."""
 
@@ -157,5 +184,13 @@ class TaskRecounted(Event):
     recount: Recount
 
 
-FOR_THE_HUB = (NotesReceived, TaskRecounted)
+@dataclass(frozen=True)
+class Landed(Event):
+    """A group that was moved here has been given its work, or one of its tasks a new id."""
+
+    move: str
+    task: tuple[int, int] | None = None
+
+
+FOR_THE_HUB = (Landed, NotesReceived, TaskRecounted)
 """Only a joined machine has these. The hub acts on them, and its readers never see them."""

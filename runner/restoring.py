@@ -29,6 +29,7 @@ CLOSING = {
     "subtasks": ["UPDATE subtasks SET owed = 0 WHERE owed"],
     "parking": ["DELETE FROM parked"],
     "cluster": ["UPDATE runners SET told_through = NULL"],
+    "cluster-moving": ["DELETE FROM luggage WHERE kind IN ('task', 'letter')"],
     "pool": [
         "UPDATE agents SET hold = NULL WHERE hold NOT NULL",
         # Only a launch for a task runs the set-up command, whose files no backup has.

@@ -294,6 +294,10 @@ class ClusterSettings(Section):
     """What this machine offers, such as `gpu`, for `runs_on` to ask for."""
     takes_work: bool = True
     """With `false`, a hub leaves threads to its runners. Its standing groups stay."""
+    lost_minutes: float = Field(default=10, gt=0, le=525_600)
+    """How long a runner may be silent, while the hub listens, before it is reported as lost."""
+    move_when_lost: bool = False
+    """Whether a lost runner's groups move unasked. One that is only cut off is still at work."""
     silence_seconds: float = Field(15, ge=2, le=15)
     """How soon a hub and its runners take a silent peer as away. The hub's, after a restart."""
 

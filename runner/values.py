@@ -11,6 +11,7 @@ Intent = Literal["request", "inform", "response"]
 ContentType = Literal["text/markdown", "text/plain"]
 Recovery = Literal["restarting", "recovered", "failed"]
 Outcome = Literal["succeeded", "failed"]
+Absence = Literal["away", "lost"]
 
 LOCAL = "local-"
 """How the key of a repository on this machine starts."""
@@ -116,6 +117,7 @@ class Cause(StrEnum):
     NO_RESULT = "no_result"
     GAVE_UP = "gave_up"
     INTERRUPTED = "interrupted"
+    MACHINE = "machine"
     INTERNAL = "internal"
 
 
@@ -287,10 +289,20 @@ class Group:
     """All below its open tasks, oldest first, without their results."""
     runner: str | None = None
     """The machine that it is on. None unless there is a cluster."""
+    absence: Absence | None = None
+    """Set while that machine is not heard. All else is then as it was last seen."""
 
 
-RunnerState = Literal["ready", "draining", "lost"]
+RunnerState = Literal["ready", "draining", "lost", "revoked"]
 """Only a machine that is `ready` is given new groups."""
+
+
+@dataclass(frozen=True)
+class Stay:
+    """A group that has yet to leave its machine."""
+
+    group: str
+    why: str
 
 
 @dataclass(frozen=True)
@@ -314,6 +326,19 @@ class Machine:
     """Why it refused the hub's settings. Untrusted."""
     paused: bool = False
     """Its work is paused for a cause of its own, such as a full disk."""
+    away_since: float | None = None
+    """Set once it has been silent for longer than a restart takes."""
+    is_emptied: bool = False
+    """Its groups are being moved."""
+    stays: tuple[Stay, ...] = ()
+    """The first 50 of those, and what each waits for."""
+
+    @property
+    def condition(self) -> str:
+        """Its state and its presence, in one word."""
+        if self.present or self.state in ("lost", "revoked"):
+            return "drained" if self.state == "draining" and not self.stays else self.state
+        return "away" if self.capacity else "invited"
 
 
 class Delivery(StrEnum):

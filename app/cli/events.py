@@ -31,6 +31,8 @@ _SENTENCES = {
     "MessagesRead": "messages read",
     "GroupPaused": "paused, as {agents} went on answering each other",
     "PauseChanged": "all work is paused: {paused}",
+    "GroupMoved": "moved from {origin} to {target}",
+    "RunnerChanged": "the runner {runner} is {state}",
     "GroupChanged": "group changed",
 }
 

@@ -29,7 +29,7 @@ class InviteRunner(Command[Invitation]):
 class RevokeRunner(Command[None]):
     """Disconnect a machine, and refuse its credential from now on.
 
-    Its groups can still be read, and go on if its name is invited and joins again.
+    Its groups move, from their last checkpoints. Drain it first, and they lose nothing.
     """
 
     runner: str

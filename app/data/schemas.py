@@ -27,6 +27,7 @@ FEATURES = {
     "subtasks": "runner.subtasks.table:SCHEMA",
     "transcripts": "runner.transcripts.catalogue:SCHEMA",
     "cluster": "runner.cluster.directory:SCHEMA",
+    "cluster-moving": "runner.cluster.moving.tables:SCHEMA",
     "cluster-verdicts": "runner.cluster.commons.verdicts:SCHEMA",
     "cluster-warrants": "runner.cluster.commons.warrants:SCHEMA",
     "late": "bot.commands.late:SCHEMA",

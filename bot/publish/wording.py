@@ -73,6 +73,10 @@ _FAILURES = {
         "the agent was interrupted",
         "Its work so far is kept. Comment `/crew carry on` to continue.",
     ),
+    Cause.MACHINE: (
+        "the machine that it was on is gone",
+        "`crewline runner list` says what its group waits for. Ask again once that has moved.",
+    ),
     Cause.INTERNAL: (
         "Crewline ran into a fault of its own",
         "Ask again. If it keeps happening, please report it with the service's log.",

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +11,21 @@ from pydantic import ValidationError
 from crewline.runner import journal
 from crewline.runner.cluster import remote_tasks
 from crewline.runner.cluster.directory import Misplaced, Placement
+from crewline.runner.cluster.moving import depot
 from crewline.runner.cluster.nested import records_in
 from crewline.runner.cluster.replica import Replica
 from crewline.runner.cluster.reports import MOST_EVENTS, Entry, Report, View
 from crewline.runner.cluster.vetting import Vetting
 from crewline.runner.decisions.values import Decision
 from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.events import FOR_THE_HUB, DecisionOpened, DecisionSettled, Event
+from crewline.runner.events import (
+    FOR_THE_HUB,
+    DecisionOpened,
+    DecisionSettled,
+    Event,
+    GroupMoved,
+    RunnerChanged,
+)
 from crewline.runner.jobs.values import Job
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Transaction
@@ -37,6 +45,7 @@ class Arrivals:
         parts: Parts,
         on_profile: Callable[[], object],
         takers: Mapping[type[Event], Sequence[Taker]],
+        written_off: Container[int],
     ) -> None:
         self._vetting = vetting
         self._member = vetting.member
@@ -45,10 +54,14 @@ class Arrivals:
         self._parts = parts
         self._on_profile = on_profile
         self._takers = takers
+        self._written_off = written_off
         self._one_at_a_time = asyncio.Lock()
 
     async def report(self, command: Report) -> int:
-        if max(len(command.events), len(command.views), len(command.removed)) > MOST_EVENTS:
+        if (
+            max(map(len, (command.events, command.views, command.removed, command.luggage)))
+            > MOST_EVENTS
+        ):
             raise TooLarge(f"A report takes up to {MOST_EVENTS} events, and as many views.")
         # It goes through even if the link fails meanwhile, or the next could repeat its events.
         return await asyncio.shield(self._take_in_turn(command))
@@ -96,6 +109,9 @@ class Arrivals:
             and self._is_about_its_own(event, registered)
         }
         await self._append(tx, events, report.through)
+        for change in report.luggage:
+            if vetting.is_placed(change.group):
+                await depot.store(tx, change)
         if (asked := report.service_decisions) is not None and await passes(asked):
             await self._replica.put_service_decisions(tx, name, asked)
         if report.profile:
@@ -116,6 +132,11 @@ class Arrivals:
         return True
 
     def _is_about_its_own(self, event: Event, registered: set[str]) -> bool:
+        task = getattr(event, "task", None)
+        if isinstance(event, GroupMoved | RunnerChanged) or (
+            isinstance(task, Task) and task.id in self._written_off
+        ):
+            return False
         if not event.group:  # Only that one of its services wants a host.
             return isinstance(event, DecisionOpened | DecisionSettled)
         return self._vetting.is_placed(event.group) or event.group in registered

@@ -67,6 +67,10 @@ class Channel:
     def present(self) -> bool:
         return self._presence.present
 
+    @property
+    def is_listening(self) -> bool:
+        return self._ready and self._client.is_connected
+
     async def run(self) -> None:
         """nats-py redials by itself, except after the broker has thrown it out."""
         while True:

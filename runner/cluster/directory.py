@@ -204,10 +204,10 @@ class Directory:
             self._enter(Member(name, number))
         return self.members[name]
 
-    async def set_state(self, runner: str, state: RunnerState) -> None:
-        async with self._db.write() as tx:
+    async def set_state(self, tx: Transaction, runner: str, state: RunnerState) -> None:
+        if member := self.members.get(runner):
             await tx.run("UPDATE runners SET state = ? WHERE name = ?", (state, runner))
-        self.members[runner].state = state
+            tx.on_commit(lambda: setattr(member, "state", state))
 
     async def describe(self, tx: Transaction, runner: str, profile: Profile) -> None:
         stored = PROFILE.dump_json(profile)

@@ -6,6 +6,7 @@ from crewline.runner.cluster import files
 from crewline.runner.cluster.calls import wiring as calls
 from crewline.runner.cluster.checkpoints import keeping, sending
 from crewline.runner.cluster.commons import wiring as commons
+from crewline.runner.cluster.moving import machines as moving
 from crewline.runner.cluster.repositories import sides as repositories
 
 if TYPE_CHECKING:
@@ -29,3 +30,4 @@ def on_runner(uplink: "Uplink") -> None:
     repositories.on_runner(uplink)
     files.on_runner(uplink)
     sending.on_runner(uplink)
+    moving.on_runner(uplink)

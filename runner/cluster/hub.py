@@ -11,10 +11,13 @@ from typing import Any, cast
 from crewline.runner.absence import WAITS
 from crewline.runner.cluster import entrusting, features, files, policy, remote_tasks
 from crewline.runner.cluster.arrivals import Arrivals, Taker
+from crewline.runner.cluster.checkpoints.shelf import Shelf
 from crewline.runner.cluster.commons import warrants
 from crewline.runner.cluster.directory import Directory
 from crewline.runner.cluster.link import Link
 from crewline.runner.cluster.lists import Lists
+from crewline.runner.cluster.moving.mover import Mover
+from crewline.runner.cluster.moving.orders import Orders
 from crewline.runner.cluster.peer import Peer
 from crewline.runner.cluster.placer import Placer, standing_here
 from crewline.runner.cluster.policy import Policy, Rehearse
@@ -60,7 +63,9 @@ class Cluster(Wrapper):
         self._declared: dict[str, str] = {}
         self._chores: dict[object, asyncio.Task[Any]] = {}
         self._adopt(settings, policy.read_texts(settings, self.parts.launcher.places))
-        self.routes.answer(Lists(self))
+        self.shelf = Shelf(self.parts.launcher.places.state / "checkpoints")
+        self.mover = Mover(self)
+        self.routes.answer(Lists(self), Orders(self))
         self.routes.answered[OpenGroup] = self.placer.open_group
 
     async def execute(self, command: Command[Result]) -> Result:
@@ -77,13 +82,21 @@ class Cluster(Wrapper):
         if (peer := self.peers.get(absence.runner or "")) is None:
             await super().until_back(absence)
             return
+        landing = self.mover.moves.ended
         await asyncio.sleep(PAUSE_SECONDS)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_RECONSIDER_SECONDS):
-                await peer.link.until_present()
+        waits = [asyncio.create_task(each) for each in (peer.link.until_present(), landing.wait())]
+        try:
+            await asyncio.wait(waits, timeout=_RECONSIDER_SECONDS, return_when="FIRST_COMPLETED")
+        finally:
+            for wait in waits:
+                wait.cancel()
 
     async def forward(self, command: Command[Result]) -> Result:
         """Have it executed by the machine that it names."""
+        with self.mover.moves.admitting(getattr(command, "group", None)):
+            return await self._forward(command)
+
+    async def _forward(self, command: Command[Result]) -> Result:
         peer = await self.peer_for(command)
         # A key is unique across machines too.
         key = command.key if isinstance(command, SubmitTask | RetryTask) else None
@@ -118,7 +131,10 @@ class Cluster(Wrapper):
     def peer_of(self, group: str) -> Peer | None:
         if why := self.placer.unplaced.get(group):
             raise NotFound(why)
-        return self._peer(self.directory.runner_of(group))
+        runner, top = self.directory.runner_of(group), self.directory.top_of(group)
+        if runner and self.mover.watch.of(runner).is_revoked and top not in self.mover.stranded:
+            raise Unreachable(f"The runner `{runner}` has been revoked, and `{group}` is moving.")
+        return self._peer(runner)
 
     async def peer_of_agent(self, agent: str) -> Peer | None:
         """`agent` is an id, or a name that only one agent has."""
@@ -145,16 +161,29 @@ class Cluster(Wrapper):
         own_policy = partial(self._policy_for, link.name)
         peer = Peer(link, vetting, self.parts.db, own_policy, self._place_standing_soon)
         self.peers[link.name] = peer
+        if self.mover.watch.of(link.name).is_revoked:
+            await self.mover.order(link.name, is_revoked=False, evacuates=False, drains=False)
+        takers, written_off = self.on_event, self.mover.moves.written_off
         link.serve(
-            Arrivals(vetting, self.replica, self.parts, self._place_standing_soon, self.on_event)
+            Arrivals(
+                vetting, self.replica, self.parts, self._place_standing_soon, takers, written_off
+            )
         )
         for plug_in in self.on_peer:
             plug_in(peer)
         self._chores[link.name] = asyncio.create_task(peer.run())
         link.start()
 
+    async def revoke(self, name: str) -> None:
+        """Its groups move, as nothing else could ever answer for them."""
+        if name in self.peers:
+            await self.remove(name)
+            await self.mover.order(name, is_revoked=True, evacuates=True, is_lost=False)
+            await self.mover.survey(name)
+            self.mover.moves.rouse_waiting()
+
     async def remove(self, name: str) -> None:
-        """After it was revoked. Its groups keep their place, and can still be read."""
+        """Hear no more of it."""
         if peer := self.peers.pop(name, None):
             await end_loops(self._chores.pop(name))
             await peer.link.close()
@@ -178,6 +207,7 @@ class Cluster(Wrapper):
     async def forget(self, before: float, events_read: int) -> None:
         await self.local.forget(before, events_read)
         await remote_tasks.forget(self.parts.db, before)
+        await self.mover.moves.forget(before)
         await warrants.forget(self.parts.db, before)
         await files.forget_outputs(self, before)
 

@@ -70,6 +70,11 @@ class Link:
         return self._channel.present
 
     @property
+    def is_listening(self) -> bool:
+        """This end has its broker, so a silence is the peer's."""
+        return self._channel.is_listening
+
+    @property
     def trouble(self) -> UserError | None:
         """Why this end has no connection to the broker, such as a revoked credential."""
         return self._channel.trouble

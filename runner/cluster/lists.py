@@ -63,7 +63,24 @@ class Lists:
         self._replica = cluster.replica
 
     async def list_runners(self, command: ListRunners) -> tuple[Machine, ...]:
-        return tuple(each.machine for each in await self._cluster.placer.candidates())
+        """A revoked one is among them for as long as it has groups."""
+        mover = self._cluster.mover
+        machines = [each.machine for each in await self._cluster.placer.candidates()]
+        for name, member in self._cluster.directory.members.items():
+            if member.state == "revoked" and mover.stays_of(name):
+                groups = sum(not view.group.parent for view in self._replica.live(name))
+                machines.append(
+                    Machine(name, False, "revoked", member.profile.labels, (), 0, 0, groups)
+                )
+        return tuple(
+            replace(
+                each,
+                away_since=mover.watch.of(each.name).away_since,
+                is_emptied=each.name in mover.watch.being_emptied(),
+                stays=mover.stays_of(each.name),
+            )
+            for each in machines
+        )
 
     async def get_offer(self, command: GetOffer) -> Offer:
         offer = await self._local.execute(command)
@@ -71,7 +88,7 @@ class Lists:
 
     async def get_group(self, command: GetGroup) -> Group:
         if view := await self._view(command.group):
-            return view.group
+            return self._as_seen(view.group)
         return replace(await self._local.execute(command), runner=HUB)
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
@@ -80,8 +97,9 @@ class Lists:
             hides_ended = command.active or (group.disposable and not command.sides)
             return (command.sides or not group.parent) and not (hides_ended and view.is_over)
 
-        groups = [replace(group, runner=HUB) for group in await self._local.execute(command)]
-        groups += [view.group for view in self._replica.views.values() if is_listed(view)]
+        views, here = self._replica.views, await self._local.execute(command)
+        groups = [replace(group, runner=HUB) for group in here if group.id not in views]
+        groups += [self._as_seen(view.group) for view in views.values() if is_listed(view)]
         declared = {name: place for place, name in enumerate(self._cluster.settings.groups)}
         return tuple(sorted(groups, key=lambda group: declared.get(group.id, len(declared))))
 
@@ -117,6 +135,10 @@ class Lists:
             return AgentDetail(found[0], 0, ())
 
     async def get_task(self, command: GetTask) -> Task:
+        if 0 < command.task < 2**62 and (
+            moved := await self._cluster.mover.moves.task_now(command)
+        ):
+            return moved
         if self._cluster.directory.runner_of_id(command.task) is None:
             return await self._local.execute(command)
         task = await remote_tasks.get(self._db, command.task)
@@ -180,6 +202,10 @@ class Lists:
                 if group not in views:
                     raise NotFound(f"The runner `{runner}` has yet to make the group `{group}`.")
         return views.get(group)
+
+    def _as_seen(self, group: Group) -> Group:
+        absence = self._cluster.mover.watch.of(group.runner or HUB).absence
+        return replace(group, absence=absence) if absence else group
 
     def _fresh(self, task: Task) -> Task:
         """An open task also changes in ways that are no event, as when another joins it."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from crewline.runner.assignments import Choice, assign, parse_target
+from crewline.runner.cluster.moving.luggage import Luggage
 from crewline.runner.commands import OpenGroup
 from crewline.runner.errors import UserError
 from crewline.runner.names import labels_named
@@ -35,6 +36,18 @@ def standing_needs(settings: RunnerSettings, group: str) -> Needs:
     return Needs(
         frozenset(label for agent in agents for label in agent.role.runs_on),
         frozenset(agent.integration for agent in agents),
+    )
+
+
+def moving_needs(settings: RunnerSettings, family: Sequence[Luggage], repository: str) -> Needs:
+    if family[0].standing and family[0].group in settings.groups:
+        return standing_needs(settings, family[0].group)
+    seats = [seat for luggage in family for seat in luggage.head.seats]
+    roles = [assign(settings, "", "", seat.integration, seat.choice).role for seat in seats]
+    labels = [label for role in roles for label in role.runs_on]
+    return Needs(
+        frozenset([*labels, *settings.repository(repository).runs_on]),
+        frozenset(seat.integration for seat in seats),
     )
 
 

@@ -64,9 +64,8 @@ class Placer:
         [[tasks, groups]] = await self._db.all(_LOAD)
         capacity = own.capacity if settings.cluster.takes_work else 0
         load = (capacity, tasks + expected[HUB], groups)
-        found = [
-            Candidate(Machine(HUB, True, "ready", own.labels, own.logins, *load), own.integrations)
-        ]
+        hub = Machine(HUB, True, cluster.mover.watch.of(HUB).state, own.labels, own.logins, *load)
+        found = [Candidate(hub, own.integrations)]
         for name, peer in cluster.peers.items():
             profile, live = peer.member.profile, [v.group for v in cluster.replica.live(name)]
             machine = Machine(
@@ -80,6 +79,9 @@ class Placer:
             found.append(Candidate(machine, profile.integrations))
         return found
 
+    def expect(self, group: str, runner: str) -> None:
+        self._fresh[group] = (runner, time.monotonic())
+
     def note_task(self, group: str) -> None:
         self._fresh.pop(group, None)
 
@@ -87,6 +89,11 @@ class Placer:
         cluster, group = self._cluster, command.group
         if group in cluster.replica.views or await self._is_here(group):
             return None
+        with cluster.mover.moves.admitting(command.parent):
+            return await self._open(command)
+
+    async def _open(self, command: OpenGroup) -> None:
+        cluster, group = self._cluster, command.group
         async with self.lock:
             if not cluster.peer_of(group) and not await self._place(command):
                 return await cluster.local.execute(command)
@@ -167,7 +174,7 @@ class Placer:
                 absence.runner = machine.name
                 raise absence
             runner = machine.name
-            self._fresh[group] = (runner, time.monotonic())
+            self.expect(group, runner)
         if runner == HUB:
             return False
         async with self._db.write() as tx:

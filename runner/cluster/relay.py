@@ -8,11 +8,12 @@ from typing import NoReturn
 from crewline.runner import journal
 from crewline.runner.cluster.calls.concealing import concealed
 from crewline.runner.cluster.link import Link
+from crewline.runner.cluster.moving.packing import Packer
 from crewline.runner.cluster.reports import MOST_EVENTS, Entry, Profile, Report, View
 from crewline.runner.commands import GetGroup, ListPastAgents
 from crewline.runner.decisions.inbox import open_decisions
 from crewline.runner.errors import NotFound, Unreachable
-from crewline.runner.events import Event
+from crewline.runner.events import AgentChanged, Event
 from crewline.runner.messages.reading import unread_in
 from crewline.runner.pool import roster
 from crewline.runner.service import LocalRunner
@@ -33,6 +34,7 @@ class Relay:
         self._local = local
         self._db = local.parts.db
         self._journal = local.parts.journal
+        self.packer = Packer(local.parts)
         self._cursor: int | None = None
         """None until the hub has said."""
         self._stale: dict[str, None] = {}
@@ -98,6 +100,7 @@ class Relay:
     async def _greet(self, last: int) -> None:
         cursor = await self._link.call(Report(through=last))
         self._sent.clear()
+        self.packer.forget()
         live = await roster.group_ids(self._db, sides=True, active=True)
         self._stale |= dict.fromkeys(["", *live])
         self._cursor = self._journal.positions[self] = cursor
@@ -107,11 +110,14 @@ class Relay:
         events = await self._batch(after)
         through = max(events, default=after)
         groups = dict.fromkeys(event.group for event in events.values())
+        changed = {e.group: None for e in events.values() if not isinstance(e, AgentChanged)}
         while self._stale and len(groups) < _MOST_GROUPS:
-            groups[next(iter(self._stale))] = None
-            del self._stale[next(iter(self._stale))]
+            del self._stale[stale := next(iter(self._stale))]
+            groups[stale] = changed[stale] = None
+        luggage, unfinished = await self.packer.changes(filter(None, changed), events.values())
+        self._stale |= dict.fromkeys(unfinished)
         views, removed = await self._views(groups)
-        secrets = self._local.secrets() if events else ()
+        secrets = self._local.secrets() if events or luggage else ()
         report = Report(
             after,
             through,
@@ -120,6 +126,7 @@ class Relay:
             tuple(removed),
             await open_decisions(self._db, "") if "" in groups else None,
             profile := self._profile,
+            concealed(tuple(luggage), secrets),
         )
         if report == Report(after, after):
             return

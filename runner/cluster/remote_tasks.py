@@ -72,6 +72,13 @@ async def get(db: Reader, id: int) -> Task | None:
     return _TASK.validate_json(row["task"]) if row else None
 
 
+async def open_in(db: Reader, group: str) -> list[Task]:
+    rows = await db.all(
+        "SELECT task FROM remote_tasks WHERE group_id = ? AND ended_at IS NULL", (group,)
+    )
+    return [_TASK.validate_json(task) for [task] in rows]
+
+
 async def with_key(db: Reader, key: str) -> Task | None:
     row = await db.one(
         "SELECT t.task FROM remote_keys k JOIN remote_tasks t ON t.id = k.task WHERE key = ?",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crewline.runner.cluster.moving.luggage import Repacking
 from crewline.runner.commands import Command
 from crewline.runner.decisions.values import Decision
 from crewline.runner.values import Agent, Group, Unread
@@ -54,3 +55,4 @@ class Report(Command[int]):
     service_decisions: tuple[Decision, ...] | None = None
     profile: Profile | None = None
     """The last two are None if they have not changed."""
+    luggage: tuple[Repacking, ...] = ()

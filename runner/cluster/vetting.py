@@ -79,8 +79,9 @@ class Vetting:
         if key is None:
             return
         if own := _OWN_KEY.match(key):
-            self._require(ids=(int(own[1]),))
-            return
+            if self.member.has_id(int(own[1])):
+                return
+            must_be_given = True  # It came with a group that has moved.
         row = await self.db.one("SELECT group_id FROM remote_keys WHERE key = ?", (key,))
         if not (self.is_placed(row["group_id"]) if row else not must_be_given):
             raise self._misplaced("a request")

@@ -1,5 +1,6 @@
 """What a new session is told of the conversation that it takes over."""
 
+import json
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ _ENTRY_CHARACTERS = 2000
 _LOOK_BACK = 500
 
 _FORERUNNERS = """
-    SELECT a.id, a.progress FROM agents me JOIN agents a USING (group_id)
+    SELECT a.id, a.progress, a.past FROM agents me JOIN agents a USING (group_id)
     WHERE me.id = ? AND (a.id = me.id OR (me.position = 0 AND a.position = 0 AND a.removed))
 """
 # What is still on its way will arrive by itself, and what never arrived is no part of it.
@@ -42,13 +43,23 @@ async def brief_for(
 
     What speaks of one of the `secrets` is left out.
     """
+    forerunners = await db.all(_FORERUNNERS, (agent,))
+    entries = await entries_of(db, group, agent, secrets)
+    entries += [note for note in _last_note(forerunners) if not _holds(secrets, note)]
+    sections = [skill_text("handover", home), *fitted(entries)] if entries else []
+    if any(row["past"] for row in forerunners):
+        sections.append(skill_text("moved", home))
+    return "\n\n".join(sections)
+
+
+async def entries_of(db: Reader, group: str, agent: str, secrets: Collection[str]) -> list[str]:
+    """What it brought from other machines comes first."""
+    stored = [row["past"] for row in await db.all(_FORERUNNERS, (agent,)) if row["past"]]
+    brought = [entry for past in stored for entry in json.loads(past) if not _holds(secrets, entry)]
     rows = await db.all(_CONVERSATION, (agent, group, _LOOK_BACK))
-    entries = [_entry(row) for row in rows if not _holds(secrets, row["text"], row["result"])]
-    notes = _last_note(await db.all(_FORERUNNERS, (agent,)))
-    entries += [note for note in notes if not _holds(secrets, note)]
-    if not entries:
-        return ""
-    return "\n\n".join([skill_text("handover", home), *fitted(entries)])
+    return brought + [
+        _entry(row) for row in rows if not _holds(secrets, row["text"], row["result"])
+    ]
 
 
 def fitted(entries: list[str]) -> list[str]:

@@ -48,8 +48,18 @@ class Drivers:
         self._drivers[agent].wake()
         return self._drivers[agent]
 
-    def at_work(self) -> int:
-        return sum(driver.is_at_work for driver in self._drivers.values())
+    def at_work(self, among: Iterable[str] | None = None) -> int:
+        agents = self._drivers.keys() if among is None else self._drivers.keys() & among
+        return sum(self._drivers[agent].is_at_work for agent in agents)
+
+    def wake_waiting(self) -> None:
+        """Also those that have work and no driver, as they were told to wait."""
+
+        async def wake() -> None:
+            for agent in await roster.needing_a_driver(self._parts.db):
+                self.wake(agent)
+
+        self._spawn(wake(), "waking of agents")
 
     def wake_all(self) -> None:
         self.scheduler.review()

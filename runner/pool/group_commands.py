@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 from crewline.runner.commands import (
     CancelTask,
+    DrainRunner,
+    EvacuateRunner,
     GetGroup,
     ListGroups,
     ListRunners,
     OpenGroup,
     ResumeGroup,
+    ResumeRunner,
 )
 from crewline.runner.errors import UserError
 from crewline.runner.jobs.table import with_jobs
@@ -23,6 +26,8 @@ from crewline.runner.subtasks.table import with_subtasks
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.gate import with_obstacles
 from crewline.runner.values import Group, Machine, Task, TaskState
+
+_NO_HUB = "Only the hub of a cluster moves groups between machines, and this is none."
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,15 @@ class GroupCommands:
 
     async def list_runners(self, command: ListRunners) -> tuple[Machine, ...]:
         return ()
+
+    async def drain_runner(self, command: DrainRunner) -> Machine:
+        raise UserError(_NO_HUB)
+
+    async def evacuate_runner(self, command: EvacuateRunner) -> Machine:
+        raise UserError(_NO_HUB)
+
+    async def resume_runner(self, command: ResumeRunner) -> Machine:
+        raise UserError(_NO_HUB)
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db

@@ -10,6 +10,7 @@ from crewline.runner.memory.records import Keeper, Records
 from crewline.runner.owners import Owners
 from crewline.runner.pausing.switch import Switch
 from crewline.runner.pool.launcher import Launcher
+from crewline.runner.pool.records import Work
 from crewline.runner.pool.steps import Patience
 from crewline.runner.ports import Host
 from crewline.runner.settings import RunnerSettings
@@ -71,6 +72,8 @@ class Parts:
     records: Records = field(init=False)
     keeper: Keeper | None = field(default=None, init=False)
     """Set on a machine whose memory is kept by another."""
+    is_held_back: Callable[[Work], bool] | None = field(default=None, init=False)
+    """In a cluster, whether some work is to wait until its group has moved."""
     on_commons: list[Callable[[], object]] = field(default_factory=list, init=False)
     """Each is called when spending, a pause or a rule about a host has changed."""
 

@@ -93,7 +93,11 @@ SCHEMA = Schema(
             exit_status INTEGER
         );
         CREATE UNIQUE INDEX live_runs ON runs (agent) WHERE ended_at IS NULL;
+        """,
         """
+        ALTER TABLE groups ADD COLUMN move TEXT;  -- that brought it here, and how far that has got
+        ALTER TABLE agents ADD COLUMN past TEXT;  -- the entries of its brief from other machines
+        """,
     ],
 )
 

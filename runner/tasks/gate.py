@@ -39,6 +39,9 @@ class Gate:
         scheduler = self._scheduler
         if run and run.in_a_turn:
             self.under_way(run, work)
+        elif work and self._parts.is_held_back and self._parts.is_held_back(work):
+            scheduler.release(self._agent)
+            return "its group's move to another machine"
         elif work is None or work.task is None or (member.halted and run is None):
             scheduler.release(self._agent)
         elif member.halted:

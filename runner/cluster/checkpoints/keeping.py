@@ -35,7 +35,7 @@ _MAX_LABEL_CHARACTERS = 20_000
 
 def on_hub(cluster: "Cluster") -> None:
     worksites = cluster.parts.launcher.worksites
-    shelf = Shelf(worksites.places.state / "checkpoints")
+    shelf = cluster.shelf
 
     def freed_here(group: str) -> None:
         if cluster.directory.runner_of(group) is None:
@@ -107,12 +107,15 @@ class _Intake:
 
     async def drop_checkpoint(self, command: DropCheckpoint) -> None:
         await self.cluster.directory.require(self.link.name, command.group)
-        self.shelf.drop(command.group)
+        if not self.cluster.mover.moves.awaits_files(command.group):
+            self.shelf.drop(command.group)
 
     async def _vouched(self, checkpoint: Checkpoint) -> Checkpoint:
         """The next machine acts on its checkout, so the name and the trust are the hub's."""
         directory, group, checkout = self.cluster.directory, checkpoint.group, checkpoint.checkout
         await directory.require(self.link.name, group)
+        if self.cluster.mover.moves.awaits_files(group):
+            raise UserError(f"`{group}` is being restored from the checkpoint that the hub has.")
         if len(repr(checkpoint)) > _MAX_LABEL_CHARACTERS:
             raise TooLarge("The checkpoint's description is too long.")
         if (grant := directory.grants_of(group).get(checkout.repository)) is None:
