@@ -14,6 +14,7 @@ from typing import Any
 import hypercorn.asyncio
 import hypercorn.config
 
+from crewline.app import parsing_lock
 from crewline.app.config import ServerSettings, load_config
 from crewline.app.home import Home
 from crewline.app.lock import announced, sole_service
@@ -37,6 +38,7 @@ def serve(home: Home, on_ready: Callable[[str], None], tether: Tether | None = N
     """Run until SIGTERM or SIGINT. `on_ready` gets the URL once every part is open."""
     faulthandler.register(signal.SIGUSR1)
     _allow_more_open_files()
+    parsing_lock.install()
     if home.restoring_file.exists():
         raise UserError(
             "A restore is under way, or was cut short. If so, run `crewline restore` again."
