@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import stat
 import tarfile
+import time
 from contextlib import closing
 
 from crewline.app.data.backup import back_up
@@ -71,6 +72,7 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
         assert running(crewline.home) and not crewline.alive
         assert crewline.home.token() == "rotated-since-the-backup"
         assert list(crewline.home.state.glob("replaced/*/state/workspaces/*/later"))
+        await past_the_restore(crewline)
         await answered(issue, "go on")
         assert task_states(crewline) == ["done", "cancelled", "done"]
         assert len(crewline.query("SELECT 1 FROM calls")) == 3
@@ -104,6 +106,7 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
         moved.home, moved.port = Home(folder / "new"), crewline.port
         assert "`crewline start` starts it" in await run(moved, "restore", str(moving))
         await moved.restart()
+        await past_the_restore(moved)
         reply = await answered(issue, f"look\n{LOOK}")
         assert all(f"\n{word}" in reply for word in ("Unpushed", "loose", "installed", "sound"))
         assert len(issue.replies) == replies + 2
@@ -111,6 +114,12 @@ async def test_a_restore_repeats_nothing_and_work_goes_on_at_another_path(
             (session,)
         ]
         assert "Traceback" not in moved.log
+
+
+async def past_the_restore(crewline):
+    """GitHub's stamps are whole seconds, so a comment in the same one would count as before it."""
+    [(start,)] = crewline.query("SELECT local_time FROM inbox_start")
+    await eventually(lambda: time.time() > start)
 
 
 async def answered(issue, request):

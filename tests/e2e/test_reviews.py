@@ -181,6 +181,9 @@ async def test_nothing_is_lost_to_a_typo_a_huge_diff_or_github(crewline, github,
     assert "did not keep" in answer.body and "BUG gone" in answer.body
     assert "BUG last" in kept.body and "BUG last" not in answer.body
     assert "301 of 301 files reviewed" in review.body
+    trail = [line for line in crewline.log.splitlines() if f':{repo.id}:{asked.id}"' in line]
+    assert any("Task 1 ended" in line for line in trail)
+    assert any("(review) is on GitHub" in line for line in trail)
 
     await pull.push({"z.py": "z = 1\n", "a.py": CODE + "a  # BUG next\n"})
     await shows(pull, "Outdated review")
