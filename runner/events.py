@@ -34,6 +34,8 @@ class TaskHeld(Event):
     detail: str
     is_told: bool = False
     """A decision has said so already."""
+    is_local: bool = False
+    """The pause that holds it is of its own machine alone."""
 
 
 @dataclass(frozen=True)

@@ -332,13 +332,8 @@ class Machine:
     """Its groups are being moved."""
     stays: tuple[Stay, ...] = ()
     """The first 50 of those, and what each waits for."""
-
-    @property
-    def condition(self) -> str:
-        """Its state and its presence, in one word."""
-        if self.present or self.state in ("lost", "revoked"):
-            return "drained" if self.state == "draining" and not self.stays else self.state
-        return "away" if self.capacity else "invited"
+    condition: str = ""
+    """Its state and its presence in one word, which may also be `invited`, `away` or `drained`."""
 
 
 class Delivery(StrEnum):

@@ -105,6 +105,10 @@ def label(agent: Json) -> str:
     return str(agent["name"]) + ("" if agent["name"] == agent["id"] else f" ({agent['id']})")
 
 
+def machine(group: Json) -> str:
+    return str(group["runner"]) + (f" ({group['absence']})" if group["absence"] else "")
+
+
 def role_cell(role: Json | None) -> Cell:
     if not role:
         return Cell("")
@@ -142,8 +146,10 @@ def _plea(agent: Json) -> str:
 def _group(group: Json, width: int, now: float, most: int | None) -> Iterator[str]:
     paused = "  paused" if group["paused"] else ""
     title = "" if group["title"] == group["id"] else group["title"]
-    title = fit(title, max(width - cells(group["id"] + paused) - 2, 2))
-    yield paint(group["id"], bold=True) + f"  {title}".rstrip() + paint(paused, "yellow")
+    where = f"  on {machine(group)}" if group["runner"] else ""
+    title = fit(title, max(width - cells(group["id"] + where + paused) - 2, 2))
+    notes = paint(where, "red" if group["absence"] else "grey") + paint(paused, "yellow")
+    yield paint(group["id"], bold=True) + f"  {title}".rstrip() + notes
     if agents := group["agents"]:
         heads = ("AGENT", "ROLE", "CLI", "ACTIVITY", "FOR", "SPENT")
         rows = [_row(agent, now) for agent in agents]

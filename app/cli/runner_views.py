@@ -1,13 +1,14 @@
 """How a cluster's machines are printed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, Cell, paragraph, table
+from crewline.app.cli.layout import INDENT, Cell, ago, paragraph, table
 from crewline.app.cluster.commands import NO_HUB
 from crewline.app.home import Home
 
 _HEADS = ("RUNNER", "STATE", "TASKS", "GROUPS", "LABELS", "LOGINS")
+_COLOURS = {"ready": "green", "lost": "red", "revoked": "red", "invited": "grey", "drained": "grey"}
 
 
 def invitation(answer: Json, width: int) -> Iterable[str]:
@@ -30,7 +31,29 @@ def runners(answer: list[Json], width: int) -> Iterable[str]:
         if machine["problem"]:
             lines += ["", f"{machine['name']} refuses the hub's settings:"]
             lines += paragraph(machine["problem"], width, INDENT, most=6)
+        lines += _leaving(machine, width)
     return lines
+
+
+def runner(answer: Json, width: int) -> Iterable[str]:
+    lines = list(runners([answer], width))
+    if answer["stays"]:
+        lines += ["", *paragraph("`crewline runner list` shows how it goes on.", width)]
+    return lines
+
+
+def _leaving(machine: Json, width: int) -> Iterator[str]:
+    name = machine["name"]
+    if machine["stays"]:
+        yield from ("", f"Leaving {name}:")
+        for each in machine["stays"]:
+            yield from paragraph(f"{each['group']}: {each['why']}", width, INDENT)
+    elif machine["state"] == "lost" and machine["groups"]:
+        words = (
+            f"{name} is lost: it was last heard {ago(machine['away_since'])}. To move its groups"
+            f" from their last checkpoints: crewline runner evacuate {name}"
+        )
+        yield from ("", *paragraph(words, width))
 
 
 def _row(machine: Json) -> tuple[str | Cell, ...]:
@@ -40,8 +63,4 @@ def _row(machine: Json) -> tuple[str | Cell, ...]:
 
 
 def _state(machine: Json) -> Cell:
-    if machine["state"] == "lost":
-        return Cell("lost", "red")
-    if not machine["present"]:
-        return Cell("away", "yellow") if machine["capacity"] else Cell("invited", "grey")
-    return Cell(machine["state"], "green" if machine["state"] == "ready" else "yellow")
+    return Cell(machine["condition"], _COLOURS.get(machine["condition"], "yellow"))

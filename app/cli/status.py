@@ -16,7 +16,7 @@ from crewline.app.home import Home
 from crewline.app.plugins.commands import ListPlugins
 from crewline.app.topology.commands import GetConfigState
 from crewline.app.uptime.commands import GetHealth, State
-from crewline.runner.commands import GetAgent, GetGroup, ListGroups
+from crewline.runner.commands import GetAgent, GetGroup, ListGroups, ListRunners
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.pausing.commands import ListPauses
 
@@ -87,6 +87,7 @@ def _report(home: Home) -> Json:
         "health": execute(home, GetHealth),
         "pauses": execute(home, ListPauses),
         "config": execute(home, GetConfigState),
+        "runners": execute(home, ListRunners),
         "groups": execute(home, ListGroups),
         "services": execute(home, ListServices),
         "plugins": execute(home, ListPlugins),
@@ -105,6 +106,9 @@ def _everything(report: Json, width: int, now: float) -> Iterator[str]:
         yield ""
     if faulty := [each for each in report["plugins"] if each["faults"]]:
         yield from plugins.lines(faulty, width)
+        yield ""
+    if report["runners"]:
+        yield from views.runners(report["runners"], width)
         yield ""
     if report["services"]:
         yield from supervised.services(report["services"], width, now)

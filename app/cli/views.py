@@ -60,6 +60,7 @@ audiences = memory_views.audiences
 rebuilding = memory_views.rebuilding
 task_memory = memory_views.given
 runners = runner_views.runners
+runner = runner_views.runner
 invitation = runner_views.invitation
 inbox = runtime_views.inbox
 outbox = runtime_views.outbox
@@ -79,6 +80,11 @@ def group(answer: Json, width: int) -> Lines:
 def group_list(answer: list[Json], width: int) -> Lines:
     if not answer:
         return ["No groups yet. `crewline group add <id>` makes one."]
+    if answer[0]["runner"]:
+        placed = [
+            (each["id"], each["title"], board.machine(each), _census(each)) for each in answer
+        ]
+        return table(placed, width, ("GROUP", "TITLE", "RUNNER", "AGENTS"))
     rows = [(each["id"], each["title"], _census(each)) for each in answer]
     return table(rows, width, ("GROUP", "TITLE", "AGENTS"))
 

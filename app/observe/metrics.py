@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from crewline.app.observe.tally import BOUNDS, TALLY, Durations
 from crewline.app.service import Service
 from crewline.bot.commands.order import Parts
-from crewline.runner.commands import ListGroups
+from crewline.runner.commands import ListGroups, ListRunners
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.jobs.values import ServiceState
@@ -38,6 +38,8 @@ class _Gathered(Collector):
 
 async def exposition(service: Service) -> bytes:
     metrics = [*_counted(), *await _of_runner(service, service.db)]
+    if service.hub:
+        metrics += await _of_cluster(service)
     if service.bot:
         metrics += await _of_bot(service.bot.parts)
     registry = CollectorRegistry()
@@ -102,6 +104,17 @@ async def _of_runner(service: Service, db: Reader) -> list[Metric]:
         _gauge("jobs", "Jobs that have not ended.", jobs),
         _gauge("open_decisions", "Decisions that wait for a person.", decisions),
         _gauge("database_bytes", "Without its log.", service.home.database.stat().st_size),
+    ]
+
+
+async def _of_cluster(service: Service) -> list[Metric]:
+    machines = await service.execute(ListRunners())
+    found = Counter(each.condition for each in machines)
+    conditions = ("ready", "invited", "away", "lost", "draining", "drained", "revoked")
+    stranded = sum(each.groups for each in machines if each.state in ("lost", "revoked"))
+    return [
+        _gauges("runners", "Machines, with the hub.", "state", {c: found[c] for c in conditions}),
+        _gauge("stranded_groups", "Groups on a runner that is lost or revoked.", stranded),
     ]
 
 

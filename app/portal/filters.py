@@ -13,10 +13,10 @@ from crewline.app.terminal import inert
 from crewline.runner.phrases import noun_for
 
 _TONES = {
-    "good": "up working running done allowed answered started succeeded",
-    "info": "busy starting restarting pasted received",
-    "warn": "waiting held paused unhealthy",
-    "bad": "wedged stuck crashed failed dead denied timed_out lost",
+    "good": "up ready working running done allowed answered started succeeded",
+    "info": "busy draining starting restarting pasted received",
+    "warn": "away waiting held paused unhealthy",
+    "bad": "wedged stuck crashed failed dead denied timed_out lost revoked",
 }
 _TONE_OF = {state: tone for tone, states in _TONES.items() for state in states.split()}
 

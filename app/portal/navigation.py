@@ -14,6 +14,8 @@ class Link:
     order: int
     shown: Callable[[Group], bool] = lambda group: True
     """For a tab: whether this group has it."""
+    is_for_hubs: bool = False
+    """For a section: only the hub of a cluster has it."""
 
 
 @dataclass(frozen=True)

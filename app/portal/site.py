@@ -28,6 +28,7 @@ FEATURES = (
     "changes",
     "memory",
     "runtime",
+    "runners",
     "transcripts",
 )
 POLICY = (

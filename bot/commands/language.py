@@ -6,6 +6,7 @@ from crewline.bot.commands import (  # noqa: F401
     lead_verb,
     pause_verbs,
     run_verbs,
+    runner_verbs,
     service_verbs,
     thread_verbs,
     view_verbs,

@@ -31,10 +31,11 @@ def did_you_mean(miss: NearMiss) -> str:
 
 
 def waits_for_runner(runner: str | None) -> str:
-    machine = f"the runner `{runner}`" if runner else "its runner"
+    if runner is None:
+        return "This waits until the work has moved to another machine, as do later comments here."
     return (
-        f"This waits for {machine}, which is not connected. It runs once that is back, and so do"
-        " later comments here, in order."
+        f"This waits for the runner `{runner}`, which is not connected. It runs once that is back"
+        " or the work has moved, and so do later comments here, in order."
     )
 
 

@@ -17,7 +17,14 @@ from crewline.bot.github import Thread
 from crewline.bot.intake import Kind
 from crewline.bot.memory.audiences import for_standing_group
 from crewline.bot.triggers.forms import first_answer, read_form
-from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
+from crewline.runner.commands import (
+    CancelTask,
+    Command,
+    ListRunners,
+    StopAgent,
+    StopGroup,
+    SubmitTask,
+)
 from crewline.runner.values import Group, TaskState
 
 Handler = Callable[[Order], Awaitable[str | None]]
@@ -44,6 +51,8 @@ class Verb:
     plugin: str = ""
     is_listed: bool = True
     """Not while its plugin is stopped. It is still read as a verb then, and its handler says so."""
+    is_for_clusters: bool = False
+    """`/crew help` leaves it out on one machine."""
 
     @property
     def shape(self) -> Form:
@@ -61,12 +70,20 @@ def verb(
     is_task: bool = False,
     names: Mapping[str, Lookup[Collection[str]]] | None = None,
     expected: Lookup[bool] | None = None,
+    is_for_clusters: bool = False,
 ) -> Callable[[Handler], Handler]:
     """`forms` says how to write a form. Its text is `order.text`, and the rest `order.args`."""
 
     def declare(handler: Handler) -> Handler:
         declared = Verb(
-            form, example or form.partition(" [")[0], help, handler, is_task, names or {}, expected
+            form,
+            example or form.partition(" [")[0],
+            help,
+            handler,
+            is_task,
+            names or {},
+            expected,
+            is_for_clusters=is_for_clusters,
         )
         VERBS[form.split()[0]] = declared
         return handler
@@ -214,7 +231,9 @@ async def _end_other_work(order: Order, *, has_tasks: bool) -> str:
 @verb("help", "List the commands.")
 async def show_help(order: Order) -> str:
     """As a list, since a phone has no room for a table's second column."""
-    items = "\n".join(f"- `{PREFIX} {each.form}`<br>{each.help}" for each in _listed())
+    is_cluster = bool(await order.parts.runner.execute(ListRunners()))
+    verbs = [each for each in _listed() if is_cluster or not each.is_for_clusters]
+    items = "\n".join(f"- `{PREFIX} {each.form}`<br>{each.help}" for each in verbs)
     return f"Start a line with `{PREFIX}`, or with a mention of this App.\n\n{items}"
 
 

@@ -15,7 +15,7 @@ from crewline.bot.overview.asks import ServiceAsks
 from crewline.bot.overview.notes import Note
 from crewline.bot.overview.rendering import Entry, Page, Picture
 from crewline.bot.publish.pacer import Priority
-from crewline.runner.commands import GetGroup, ListGroups
+from crewline.runner.commands import GetGroup, ListGroups, ListRunners
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.decisions.values import Decision
 from crewline.runner.errors import NotFound
@@ -24,7 +24,7 @@ from crewline.runner.jobs.values import Service
 from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.storage import Schema
-from crewline.runner.values import Group
+from crewline.runner.values import Group, Machine
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -69,6 +69,7 @@ class Overview:
         self._alarms = Alarms(parts)
         self.asks = ServiceAsks(parts)
         self._decisions: tuple[Decision, ...] = ()
+        self._runners: tuple[Machine, ...] = ()
         parts.repositories.on_change(self.wake)
 
     def wake(self) -> None:
@@ -152,6 +153,7 @@ class Overview:
                 async with parts.db.write() as tx:
                     await parts.publisher.outbox.issue_body(tx, thread, page.body(now), priority)
             await self._alarms.look(control, thread, services)
+            await self._alarms.look_at_runners(control, thread, self._runners)
             await self.asks.look(control, thread, self._decisions)
             await self._pin(control, issue["node_id"])
 
@@ -192,6 +194,7 @@ class Overview:
         }
         shown = {id: group for id, group in self._groups.items() if not is_learning(id)}
         self._decisions = await parts.runner.execute(ListDecisions())
+        self._runners = await parts.runner.execute(ListRunners())
         picture = Picture(
             [Entry(group, *threads.get(id, (None, True))) for id, group in shown.items()],
             self._decisions,
@@ -199,6 +202,7 @@ class Overview:
             services,
             problem,
             incidents=self.incidents(),
+            runners=self._runners,
             pauses=await parts.runner.execute(ListPauses()),
         )
         self._wanted = rendering.render(picture, parts.publisher.filter, now)

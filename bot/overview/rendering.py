@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import TypeVar
 
+from crewline.bot.overview import machines
 from crewline.bot.overview.notes import Note
 from crewline.bot.publish import boxes, wording
 from crewline.bot.publish.boxes import Box
@@ -15,14 +16,14 @@ from crewline.runner.commands import PERSON
 from crewline.runner.decisions.values import Decision
 from crewline.runner.jobs.values import Service, ServiceState
 from crewline.runner.pausing.commands import Pause, on_all
-from crewline.runner.values import Cause, Group, Task, TaskState
+from crewline.runner.values import Cause, Group, Machine, Task, TaskState
 
 TITLE = "Crewline overview"
 HEARTBEAT_SECONDS = 1800
 _LEEWAY = 300
 _FAILURES_STAY = 7 * 86400
 _DONE_STAY = 86400
-# Five lists and the boxes stay below GitHub's 65,536 bytes.
+# Six lists and the boxes stay below GitHub's 65,536 bytes.
 _BYTES_A_LIST = 9000
 _SERVICES_WITH_BOXES = 20
 _LIGHTS = {
@@ -53,6 +54,7 @@ class Picture:
     config_problem: str | None = None
     pauses: Sequence[Pause] = ()
     incidents: Sequence[Note] = field(default=(), kw_only=True)
+    runners: Sequence[Machine] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -100,10 +102,12 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         what = f"[{what}]({url})" if (url := picture.links.get(each.number)) else what
         return f"🟠 {where}<br>{what}: {ASKS[each.kind]}"
 
-    def need(item: Decision | Service | tuple[Entry, str] | str) -> str:
+    def need(item: Decision | Machine | Service | tuple[Entry, str] | str) -> str:
         match item:
             case Decision():
                 return decision(item)
+            case Machine():
+                return machines.need(item)
             case Service():
                 return f"🔴 The service `{item.name}` could not be kept running"
             case str():
@@ -121,6 +125,7 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
             step,
             f"waits for {awaited}" if task.waiting else "",
             f"{more} queued" if more else "",
+            _whereabouts(entry.group),
         ]
         return f"{name(entry)}<br>{' · '.join(filter(None, notes))}"
 
@@ -146,8 +151,9 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         for entry in picture.entries
         if entry.group.id not in asking and (trouble := _trouble(entry, now))
     ]
-    needs: list[Decision | Service | tuple[Entry, str] | str] = [
+    needs: list[Decision | Machine | Service | tuple[Entry, str] | str] = [
         *filter(None, [picture.config_problem]),
+        *filter(machines.is_stranding, picture.runners),
         *picture.decisions,
         *sorted(troubles, key=lambda item: not item[0].group.open_tasks),
         *(each for each in picture.services if each.state is ServiceState.FAILED),
@@ -163,11 +169,13 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         if (task := entry.group.last_task) and now - (task.ended_at or 0) < _DONE_STAY
     ]
     ended.sort(key=lambda item: -(item[1].ended_at or 0))
+    runners = sorted(picture.runners, key=lambda each: each.condition == "ready")
     work = [
         _list("Incidents", picture.incidents, incident, 3),
         _list("Working", working, busy, 20),
         _list("Queued", queued, busy, 10),
         _list("Recently done", ended, done, 10),
+        _list("Runners", runners, lambda each: machines.line(each, output), 12),
     ]
     return Page(
         _paused(picture.pauses, output)
@@ -175,9 +183,18 @@ def render(picture: Picture, output: OutputFilter, now: float) -> Page:
         "\n\n".join(filter(None, work)),
         _list("Services", picture.services, service, 50),
         boxes.section(
-            [*_service_boxes(picture.services[:_SERVICES_WITH_BOXES]), _pause_box(picture.pauses)]
+            [
+                *machines.boxes(picture.runners),
+                *_service_boxes(picture.services[:_SERVICES_WITH_BOXES]),
+                _pause_box(picture.pauses),
+            ]
         ),
     )
+
+
+def _whereabouts(group: Group) -> str:
+    absence = f", which is {group.absence}" if group.absence else ""
+    return f"on `{group.runner}`{absence}" if group.runner else ""
 
 
 def _trouble(entry: Entry, now: float) -> str | None:

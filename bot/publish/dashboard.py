@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crewline.bot.publish import boxes, jobs, subtasks, wording
+from crewline.bot.publish import boxes, jobs, moves, subtasks, wording
 from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.filter import OutputFilter
 from crewline.runner.values import Activity, Cause, Group, Progress, Task, TaskState, Usage
@@ -123,6 +123,8 @@ def render(
         facts.append(f"**Waits for:** {output.inline(current.queued_for)}")
     elif private and lead.reason and lead.activity in wording.BUSY:
         facts.append(f"**Why:** {output.inline(lead.reason, _EXCERPT)}")
+    if private and group.runner:
+        facts.append(f"**Machine:** `{group.runner}`")
     if group.branch:
         facts.append(f"**Branch:** `{group.branch}`")
     if around.checks.total:
@@ -130,7 +132,8 @@ def render(
     if private and (spent := _spent(group, around.past)):
         facts.append(spent)
     lines = [*map(_ask, around.asks), *(f"- {fact}" for fact in facts)]
-    sections = [NEEDS_YOU if around.asks else state, "\n".join(lines)]
+    state = NEEDS_YOU if around.asks else state
+    sections = [moves.ABSENT[group.absence] if group.absence else state, "\n".join(lines)]
     if current and lead.progress and lead.progress.at >= (current.started_at or now):
         sections += _todos(lead.progress.todos, output)
     sections += subtasks.sections(group.subtasks, output)

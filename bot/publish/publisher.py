@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.github.values import Thread, User
-from crewline.bot.publish import dashboard, expectations, wording
+from crewline.bot.publish import dashboard, expectations, moves, wording
 from crewline.bot.publish.expectations import Expectation
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.outbox import Outbox
@@ -26,6 +26,7 @@ from crewline.runner.events import (
     AgentChanged,
     DeliveryEnded,
     Event,
+    GroupMoved,
     GroupPaused,
     MessageSent,
     PromptOpened,
@@ -216,6 +217,9 @@ class Publisher:
             if top and isinstance(event, TaskHeld) and key:
                 asked = replace(expected, task_key=key)  # The thread waits for it all the same.
             reply = await asyncio.to_thread(reply_to, number, event, group, asked, self.filter)
+        if isinstance(event, GroupMoved) and not event.is_over:
+            told = moves.moved(event, private=self._private(expected.subject.thread))
+            reply = Reply(f"moved:{number}", told)
         if not (is_outcome or self._serves(expected.subject.thread, top or event.group)):
             reply = None  # The thread has another group now.
         if reply and isinstance(event, TaskEnded) and await self._is_claimed(event.task):

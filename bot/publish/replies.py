@@ -52,7 +52,8 @@ def reply_to(
             told = wording.failed(cause, task.agent, integration(task.agent), detail(task.result))
             return Reply(f"outcome:{task.key}", told, "confused")
         case TaskHeld(task=task, cause=cause, is_told=False):
-            told = wording.held(cause, task.agent, integration(task.agent), detail(event.detail))
+            cli, why = integration(task.agent), detail(event.detail)
+            told = wording.held(cause, task.agent, cli, why, is_local=event.is_local)
             return Reply(f"held:{task.key}:{cause}", told)
         case PromptOpened(agent=agent):
             return Reply(f"prompt:{number}", wording.prompt_opened(agent.id, detail(event.prompt)))

@@ -117,9 +117,12 @@ def failed(cause: Cause, agent: str, integration: str, detail: str) -> Notice:
     return Notice(headline, next_step, _folded(detail))
 
 
-def held(cause: Cause, agent: str, integration: str, detail: str) -> Notice:
+def held(
+    cause: Cause, agent: str, integration: str, detail: str, *, is_local: bool = False
+) -> Notice:
+    why = "work on its machine is paused" if is_local else cause_of(cause, integration)
     return Notice(
-        f"This is on hold: {cause_of(cause, integration)}.",
+        f"This is on hold: {why}.",
         _fill(_HOLDS.get(cause, ""), agent, integration)
         + "Your task is kept and will go on by itself. To drop it, comment `/crew cancel`.",
         detail,

@@ -93,7 +93,7 @@ class Cluster(Wrapper):
 
     async def forward(self, command: Command[Result]) -> Result:
         """Have it executed by the machine that it names."""
-        with self.mover.moves.admitting(getattr(command, "group", None)):
+        async with self.mover.moves.admitting(getattr(command, "group", None)):
             return await self._forward(command)
 
     async def _forward(self, command: Command[Result]) -> Result:

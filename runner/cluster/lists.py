@@ -72,15 +72,7 @@ class Lists:
                 machines.append(
                     Machine(name, False, "revoked", member.profile.labels, (), 0, 0, groups)
                 )
-        return tuple(
-            replace(
-                each,
-                away_since=mover.watch.of(each.name).away_since,
-                is_emptied=each.name in mover.watch.being_emptied(),
-                stays=mover.stays_of(each.name),
-            )
-            for each in machines
-        )
+        return tuple(map(mover.described, machines))
 
     async def get_offer(self, command: GetOffer) -> Offer:
         offer = await self._local.execute(command)

@@ -30,9 +30,13 @@ class Switch:
         return "; ".join(each.reason for each in self.pauses if each.reason)
 
     @property
+    def is_local(self) -> bool:
+        """Other machines work on."""
+        return bool(self.machine) and not any(each.holder in (PERSON, HUB) for each in self.pauses)
+
+    @property
     def in_words(self) -> str:
-        is_own = self.machine and not any(each.holder in (PERSON, HUB) for each in self.pauses)
-        what = f"work on {self.machine}" if is_own else "all work"
+        what = f"work on {self.machine}" if self.is_local else "all work"
         return f"{what} is paused" + (f" ({self.reasons})" if self.reasons else "")
 
     def show(self, pauses: Iterable[Pause]) -> None:

@@ -186,7 +186,9 @@ class Recorder:
             if has_work and pause.is_on:
                 # Only whoever asks during the pause needs to be told of it.
                 since = pause.pauses[0].since
-                await self._ledger.hold(tx, self._agent, Cause.PAUSED, pause.reasons, since)
+                await self._ledger.hold(
+                    tx, self._agent, Cause.PAUSED, pause.reasons, since, is_local=pause.is_local
+                )
         if has_work or member.wanted is Wanted.RUNNING:
             return Activity.WAITING, pause.in_words
         return Activity.HIBERNATING, None

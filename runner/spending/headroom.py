@@ -21,7 +21,7 @@ class Headroom:
     async def check_headroom(self, command: CheckHeadroom) -> str | None:
         db, settings = self.parts.db, self.parts.settings
         if self.parts.pause.is_on:
-            return "All work is paused."
+            return "Its work is paused." if self.parts.pause.is_local else "All work is paused."
         if command.group is None:
             integrations = [assign(settings, "", "").integration]
         else:

@@ -185,7 +185,14 @@ class Ledger:
             await self._journal.append(tx, TaskStarted(row["group_id"], task_from(row)))
 
     async def hold(
-        self, tx: Transaction, agent: str, cause: Cause, detail: str, asked_at: float = 0
+        self,
+        tx: Transaction,
+        agent: str,
+        cause: Cause,
+        detail: str,
+        asked_at: float = 0,
+        *,
+        is_local: bool = False,
     ) -> None:
         """Put the agent's tasks back in the queue, and say why to those that have not heard."""
         await tx.run(
@@ -196,9 +203,8 @@ class Ledger:
             " RETURNING *",
             (cause, agent, cause),
         ):
-            held = TaskHeld(
-                row["group_id"], task_from(row), cause, detail, row["created_at"] <= asked_at
-            )
+            is_told = row["created_at"] <= asked_at
+            held = TaskHeld(row["group_id"], task_from(row), cause, detail, is_told, is_local)
             await self._journal.append(tx, held)
 
     async def end(

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
@@ -23,7 +24,7 @@ from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.events import Landed, RunnerChanged, TaskEnded
 from crewline.runner.memory.learning_commands import is_learning
-from crewline.runner.values import HUB, LOCAL, Stay
+from crewline.runner.values import HUB, LOCAL, Machine, Stay
 from crewline.runner.waking import woken_or_after
 
 if TYPE_CHECKING:
@@ -82,6 +83,21 @@ class Mover:
                     f"It is on its way to `{move.target}`. {self._setback(group)}".strip()
                 )
         return tuple(Stay(*each) for each in stays.items())[:_MOST_STAYS]
+
+    def described(self, machine: Machine) -> Machine:
+        standing, stays = self.watch.of(machine.name), self.stays_of(machine.name)
+        condition: str = machine.state
+        if not machine.present and standing.absence != "lost":
+            condition = "away" if machine.capacity else "invited"
+        elif machine.state == "draining" and not stays:
+            condition = "drained"
+        return replace(
+            machine,
+            away_since=standing.away_since,
+            is_emptied=standing.drains or standing.evacuates,
+            stays=stays,
+            condition=condition,
+        )
 
     async def order(self, runner: str, **changes: bool) -> None:
         await self.watch.change(runner, **changes)
@@ -189,10 +205,13 @@ class Mover:
     async def _depart(self, runner: str, group: str) -> None:
         moves, standing = self.moves, self.watch.of(runner)
         family = await moves.family_of(self._cluster.parts.db, runner, group)
+        if moves.has_commands(family) and not standing.evacuates:
+            return  # A check or a push may take long, and must hold nothing up.
         try:
             with moves.closing(family):
-                if not await self._is_left_alone(family) and not standing.evacuates:
-                    return
+                until = time.monotonic() + _COMMANDS_SECONDS
+                while moves.has_commands(family) and time.monotonic() < until:
+                    await asyncio.sleep(0.05)
                 is_whole = await self._record(runner, family, at_once=standing.evacuates)
                 if is_whole or standing.evacuates:
                     candidates = await self._cluster.placer.candidates()
@@ -206,12 +225,6 @@ class Mover:
             pass
         except UserError as error:
             self._setbacks[group] = time.monotonic() + RETRY_SECONDS, str(error)[:300]
-
-    async def _is_left_alone(self, family: list[str]) -> bool:
-        until = time.monotonic() + _COMMANDS_SECONDS
-        while self.moves.has_commands(family) and time.monotonic() < until:
-            await asyncio.sleep(0.05)
-        return not self.moves.has_commands(family)
 
     async def _record(self, runner: str, family: list[str], *, at_once: bool) -> bool:
         """Take fresh checkpoints. True if nothing was going on, so that they lack nothing."""

@@ -9,8 +9,8 @@ import logging
 import secrets
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -35,11 +35,15 @@ from crewline.runner.pruning import prune
 from crewline.runner.storage import Reader, Transaction
 from crewline.runner.tasks.commands import GetTask
 from crewline.runner.values import HUB, Cause, Task, TaskState
+from crewline.runner.waking import woken_or_after
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster
 
 log = logging.getLogger(__name__)
+
+_PATIENCE_SECONDS = 20
+"""How long a command waits for a move, before its sender is told of that."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ class Moves:
         self.written_off: set[int] = set()
         """Tasks that the hub has ended in the place of their machine."""
         self.ended = asyncio.Event()
-        """Set and replaced whenever a group has landed."""
+        """Set and replaced whenever a group has landed, or has stayed after all."""
         self._closed = Counter[str]()
         self._commands = Counter[str]()
 
@@ -85,19 +89,20 @@ class Moves:
         rows = await self._db.all("SELECT id FROM moved_tasks WHERE successor = id")
         self.written_off = {id for [id] in rows}
 
-    def require_settled(self, group: str | None) -> None:
-        if group in self._closed:
-            raise Unreachable(f"`{group}` is moving to another machine. Try again in a moment.")
-
-    @contextmanager
-    def admitting(self, group: str | None) -> Iterator[None]:
+    @asynccontextmanager
+    async def admitting(self, group: str | None) -> AsyncIterator[None]:
         """Around a command, so that none is under way on a machine that its group has left."""
-        self.require_settled(group)
+        until = time.monotonic() + _PATIENCE_SECONDS
+        while group in self._closed:
+            if not await woken_or_after(self.ended, until - time.monotonic()):
+                raise Unreachable(f"`{group}` is moving to another machine. Try again later.")
         self._commands[group or ""] += 1
         try:
             yield
         finally:
-            self._commands -= Counter([group or ""])
+            self._commands[group or ""] -= 1
+            if not self._commands[group or ""]:
+                del self._commands[group or ""]
 
     @contextmanager
     def closing(self, groups: Sequence[str]) -> Iterator[None]:
@@ -106,6 +111,7 @@ class Moves:
             yield
         finally:
             self._closed -= Counter(groups)
+            self.rouse_waiting()
 
     def rouse_waiting(self) -> None:
         """Commands that wait for a runner look again where their group is."""
