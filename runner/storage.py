@@ -160,15 +160,10 @@ class Database(Reader):
                 await self._begin()
                 yield transaction
             except BaseException:
-                await self._writer.rollback()
+                self._direct.rollback()  # In the thread, it could land on the next writer's.
                 raise
             # A commit goes through even if its caller is cancelled, so its callbacks must too.
-            commit = asyncio.ensure_future(self._commit(transaction))
-            try:
-                await asyncio.shield(commit)
-            except asyncio.CancelledError:
-                await commit
-                raise
+            await _see_through(asyncio.create_task(self._commit(transaction)))
 
     async def write_together(self, make: Callable[[Transaction], Awaitable[Answer]]) -> Answer:
         """As `write`, but changes that come in a burst share a commit. Each fails alone."""
@@ -211,7 +206,7 @@ class Database(Reader):
         try:
             await self._writer.commit()
         except sqlite3.Error:
-            await self._writer.rollback()
+            self._direct.rollback()
             raise
         for callback in transaction.callbacks:
             callback()
@@ -227,6 +222,19 @@ class Database(Reader):
                 await self.room.for_writing()
                 # In a thread, as the supervisor would take a long one for a stall.
                 await asyncio.to_thread(migrations.apply, self._path, due)
+
+
+async def _see_through(task: asyncio.Task[None]) -> None:
+    """Puts off a cancellation until the task is done. Under anyio, one comes at every await."""
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    task.result()
+    if cancelled:
+        raise cancelled
 
 
 async def _attempt(tx: Transaction, change: _Change) -> object:

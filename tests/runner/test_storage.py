@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -64,3 +65,35 @@ async def test_reads_are_quick_again_after_a_large_migration(db, monkeypatch):
     await db.all("SELECT * FROM notes")
     monkeypatch.setattr(db, "_reader", None)
     assert await db.all("SELECT * FROM t1") == []
+
+
+async def cancel_until_done(task):
+    """As anyio does, under which the MCP SDK runs a tool: again at every await."""
+    while not task.done():
+        task.cancel()
+        await asyncio.sleep(0)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+async def test_a_writer_that_is_cancelled_again_and_again_ends_its_transaction(db, fails):
+    told, written, disk = [], asyncio.Event(), threading.Event()
+
+    async def write():
+        async with db.write() as tx:
+            await tx.run("INSERT INTO notes VALUES ('a')")
+            tx.on_commit(lambda: told.append("a"))
+            written.set()
+            if fails:
+                raise ValueError
+
+    slow = asyncio.create_task(db._writer._execute(disk.wait))
+    writer = asyncio.create_task(write())
+    await written.wait()
+    cancelling, following = map(asyncio.create_task, (cancel_until_done(writer), add_note(db)))
+    for _ in range(20):
+        await asyncio.sleep(0)
+    disk.set()
+    await asyncio.gather(slow, cancelling, following)
+    assert isinstance(writer.exception(), ValueError) if fails else writer.cancelled()
+    assert told == ([] if fails else ["a"])
+    assert len(await db.all("SELECT * FROM notes")) == len(told) + 1
