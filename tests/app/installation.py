@@ -96,7 +96,10 @@ class Installation:
             env=self.env,
         )
         self._processes.append(process)
-        assert any("Crewline is running" in line for line in process.stdout)
+        said = ""
+        while "Crewline is running" not in said:
+            assert (line := process.stdout.readline()), said
+            said += line
         return process
 
     def client(self):
