@@ -98,7 +98,8 @@ class Installation:
         self._processes.append(process)
         said = ""
         while "Crewline is running" not in said:
-            assert (line := process.stdout.readline()), said
+            line = process.stdout.readline()
+            assert line, said
             said += line
         return process
 
