@@ -1,6 +1,7 @@
 """Who may ask. Every route needs the token or a session unless it opts out, even on loopback."""
 
 import hmac
+import secrets
 
 from quart import Blueprint, Quart, Response, redirect, request, websocket
 from quart.typing import ResponseReturnValue
@@ -89,7 +90,7 @@ class Access:
             session = ""
             is_known = hmac.compare_digest(bearer.encode(errors="replace"), self._sessions.token())
         else:
-            session = asked.cookies.get(self._cookie, "")
+            session = _session(asked, asked.cookies.get(self._cookie, ""))
             is_known = self._sessions.is_open(session)
         gate.take(self._signed_in if is_known else self._strangers)
         if is_known and asked.method == "GET":
@@ -104,7 +105,8 @@ class Access:
     async def _sign_in(self) -> ResponseReturnValue:
         service = self._service
         await service.ready.wait()
-        is_signed_in = self._sessions.is_open(request.cookies.get(self._cookie, ""))
+        cookie = request.cookies.get(self._cookie, "")
+        is_signed_in = self._sessions.is_open(_session(request, cookie))
         if request.method == "HEAD":
             return ""  # A link checker must not use the link up.
         if not sign_in.redeem(service.home, request.args.get("code", "")) and not is_signed_in:
@@ -115,10 +117,12 @@ class Access:
         response = redirect(await pages.landing(service, request.args.get("to", "")), 303)
         if not is_signed_in:
             _record(request, "sign in")
+            cookie = secrets.token_urlsafe(32)
+            self._sessions.begin(_session(request, cookie))
             # Lax, not Strict: GitHub sends the browser back here during set-up.
             response.set_cookie(
                 self._cookie,
-                self._sessions.begin(),
+                cookie,
                 max_age=LIFETIME_SECONDS,
                 httponly=True,
                 samesite="Lax",
@@ -127,12 +131,20 @@ class Access:
         return response
 
     async def _sign_out(self) -> ResponseReturnValue:
-        if session := request.cookies.get(self._cookie):
-            self._sessions.end(session)
+        if cookie := request.cookies.get(self._cookie):
+            self._sessions.end(_session(request, cookie))
         text = "Your agents go on working. To come back, run `crewline open`."
         response = await errors.notice("Signed out", text)
         response.delete_cookie(self._cookie)
         return response
+
+
+def _session(asked: Asked, cookie: str) -> str:
+    """Browsers also send the cookie to an agent's server on another port of this machine.
+
+    That cannot reach our port, and whoever it tells must not get in by the published address.
+    """
+    return f"{'local' if addresses.is_local(asked) else 'remote'} {cookie}"
 
 
 def _record(asked: Asked, action: str) -> None:

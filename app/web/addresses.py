@@ -51,6 +51,19 @@ def is_secure(asked: Asked, server: ServerSettings) -> bool:
     return by_name or asked.headers.get("X-Forwarded-Proto") == "https"
 
 
+def is_local(asked: Asked) -> bool:
+    """Whether it came from this machine or an SSH tunnel, and through no proxy."""
+    is_relayed = any(header in asked.headers for header in _PROXY_HEADERS)
+    return not is_relayed and all(map(_is_loopback, (asked.remote_addr or "", _name(asked.host))))
+
+
+def _is_loopback(name: str) -> bool:
+    try:
+        return ip_address(name.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
 def _name(host: str) -> str:
     # Any port will do: an SSH tunnel may use another one.
     try:

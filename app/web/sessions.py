@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import secrets
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -27,14 +26,12 @@ class Sessions:
                 task.cancel()
         return self._token
 
-    def begin(self) -> str:
+    def begin(self, session: str) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         for old in self._folder.iterdir():
             if not _is_fresh(old):
                 old.unlink(missing_ok=True)
-        session = secrets.token_urlsafe(32)
         self._file(session).touch(mode=0o600)
-        return session
 
     def is_open(self, session: str) -> bool:
         return _is_fresh(self._file(session))

@@ -56,8 +56,8 @@ def proxy(site, outside, tmp_path):
         process.terminate()
 
 
-def cookie_of(site):
-    response = httpx.get(site.link(), trust_env=False)
+def cookie_of(site, headers=None):
+    response = httpx.get(site.link(), headers=headers, trust_env=False)
     return {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
 
 
@@ -128,7 +128,10 @@ def test_the_guards(site, outside):
         ("GET", "/static/0/portal.js", {}, 401),
         ("GET", "/", cookie | {"Host": "example.com"}, 403),
         ("GET", "/", cookie | embedded, 403),
-        ("GET", "/", cookie | relayed, 200),
+        ("GET", "/", cookie_of(site, relayed) | relayed, 200),
+        ("GET", "/", cookie | relayed, 401),
+        ("GET", "/", cookie | {"Host": urlsplit(outside).netloc}, 401),
+        ("GET", "/", cookie | {"X-Forwarded-For": "192.0.2.1"}, 401),
         ("POST", "/do/ListGroups", cookie | ours | script, 200),
         ("POST", "/do/ListGroups", cookie | ours, 403),
         ("POST", "/team/logins/codex", cookie | ours, 403),
