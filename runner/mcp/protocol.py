@@ -141,8 +141,11 @@ async def _carry_out(
 
 
 def _as_tool(tool: Description) -> types.Tool:
+    # To deny these is to promise that a tool only adds, and only here. But a tool may cancel work,
+    # run a command, or set an agent to do either.
+    acts = not tool.read_only
     hints = types.ToolAnnotations(
-        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
+        read_only_hint=tool.read_only, destructive_hint=acts, open_world_hint=acts
     )
     return types.Tool(
         name=tool.name, description=tool.help, input_schema=tool.schema, annotations=hints
