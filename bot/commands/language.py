@@ -1,17 +1,14 @@
-"""The whole language. A module's verbs count once it is imported here."""
+"""The whole language: the verbs of `verbs.py`, of each `*_verbs.py` beside it, and memory's."""
 
-from crewline.bot.commands import (  # noqa: F401
-    crew_verbs,
-    decision_verbs,
-    lead_verb,
-    pause_verbs,
-    run_verbs,
-    runner_verbs,
-    service_verbs,
-    thread_verbs,
-    view_verbs,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
+from crewline.bot import commands
 from crewline.bot.commands.verbs import VERBS, grammar, grammar_in, verb_table
-from crewline.bot.memory import verb  # noqa: F401
 
 __all__ = ["VERBS", "grammar", "grammar_in", "verb_table"]
+
+for _module in iter_modules(commands.__path__, f"{commands.__name__}."):
+    if _module.name.endswith("_verbs"):
+        import_module(_module.name)
+import_module("crewline.bot.memory.verb")
