@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any, Self, cast, get_type_hints
 
-from crewline.runner import journal
+from crewline.runner import schemas
 from crewline.runner.checks.handlers import CheckCommands
 from crewline.runner.commands import Command, Result
 from crewline.runner.decisions import inbox
@@ -17,7 +17,7 @@ from crewline.runner.decisions.handlers import DecisionCommands
 from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
-from crewline.runner.history import adoption, endings, snapshots, undo
+from crewline.runner.history import adoption, endings, undo
 from crewline.runner.history.browsing import DiffCommands
 from crewline.runner.jobs.supervisor import Supervisor
 from crewline.runner.journal import Journal
@@ -25,23 +25,19 @@ from crewline.runner.limits.retention import Retention
 from crewline.runner.limits.warden import Warden
 from crewline.runner.logins import Account
 from crewline.runner.mcp import Gateway
-from crewline.runner.memory import injection, receipts
-from crewline.runner.memory import store as memory
 from crewline.runner.memory.handlers import MemoryCommands
 from crewline.runner.memory.learner import Learner
 from crewline.runner.memory.rebuild import LearningCommands
 from crewline.runner.memory.tools import MemoryTools
-from crewline.runner.messages import timeline
 from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.messages.dead_letters import DeadLetterCommands
 from crewline.runner.messages.reading import ReadingCommands
-from crewline.runner.network import grants
 from crewline.runner.network.handlers import HostCommands
 from crewline.runner.network.petitions import Petitions
 from crewline.runner.outputs.handlers import OutputCommands
 from crewline.runner.pausing import handlers as pausing
 from crewline.runner.places import Places
-from crewline.runner.pool import bells, roster, topology
+from crewline.runner.pool import roster, topology
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.group_commands import GroupCommands
@@ -55,16 +51,13 @@ from crewline.runner.ports import Host, Runner
 from crewline.runner.sandbox import Sandbox
 from crewline.runner.sandbox.enforcer import Enforcer
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.shipping import pushing
 from crewline.runner.shipping.handlers import ShippingCommands
 from crewline.runner.shipping.local import LocalCommands
 from crewline.runner.shipping.reading import MirrorCommands
 from crewline.runner.shipping.store import clear_leftovers
-from crewline.runner.spending import meter, parking
 from crewline.runner.spending.headroom import Headroom
 from crewline.runner.spending.report import SpendingCommands
 from crewline.runner.storage import Database
-from crewline.runner.subtasks import table as subtasks
 from crewline.runner.subtasks.collector import Collector
 from crewline.runner.subtasks.creation import Creation
 from crewline.runner.subtasks.handlers import SubtaskCommands
@@ -73,7 +66,6 @@ from crewline.runner.tasks.handlers import TaskCommands
 from crewline.runner.tasks.retry import Retries
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.terminals.views import ttyd_page, view
-from crewline.runner.transcripts import catalogue
 from crewline.runner.transcripts.handlers import TranscriptCommands
 from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.preparation import RepositoryCommands
@@ -251,16 +243,9 @@ class LocalRunner:
     async def adopt(self) -> None:
         """Take up the runs that are alive and the work that is open."""
         db = self._parts.db
-        await db.migrate(journal.SCHEMA, roster.SCHEMA, timeline.SCHEMA, ledger.SCHEMA)
-        await db.migrate(inbox.SCHEMA, pushing.SCHEMA, grants.SCHEMA)
+        await db.migrate(*map(schemas.schema_at, schemas.FEATURES.values()))
         await self._parts.launcher.guard.grants.load(db)
-        await db.migrate(catalogue.SCHEMA)
         clear_leftovers(self._places.mirrors)
-        await db.migrate(meter.SCHEMA, parking.SCHEMA)
-        await db.migrate(*Supervisor.SCHEMAS, subtasks.SCHEMA, memory.SCHEMA, injection.SCHEMA)
-        await db.migrate(
-            snapshots.SCHEMA, undo.SCHEMA, endings.SCHEMA, bells.SCHEMA, receipts.SCHEMA
-        )
         await pausing.recall(self._parts)
         self._warden.recall()
         self._parts.launcher.worksites.workspaces.folders = await roster.exchanged_folders(db)

@@ -1,31 +1,10 @@
 """Every feature's tables, so that an upgrade migrates them all in one transaction."""
 
-from pkgutil import resolve_name
-
+from crewline.runner import schemas
 from crewline.runner.migrations import Applied, Schema
 
 FEATURES = {
-    "events": "runner.journal:SCHEMA",
-    "pool": "runner.pool.roster:SCHEMA",
-    "messages": "runner.messages.timeline:SCHEMA",
-    "tasks": "runner.tasks.ledger:SCHEMA",
-    "decisions": "runner.decisions.inbox:SCHEMA",
-    "endings": "runner.history.endings:SCHEMA",
-    "snapshots": "runner.history.snapshots:SCHEMA",
-    "undos": "runner.history.undo:SCHEMA",
-    "services": "runner.jobs.service_table:SCHEMA",
-    "jobs": "runner.jobs.table:SCHEMA",
-    "memory-injections": "runner.memory.injection:SCHEMA",
-    "memory-learning": "runner.memory.receipts:SCHEMA",
-    "memory": "runner.memory.store:SCHEMA",
-    "network": "runner.network.grants:SCHEMA",
-    "pauses": "runner.pausing.handlers:SCHEMA",
-    "bells": "runner.pool.bells:SCHEMA",
-    "pushes": "runner.shipping.pushing:SCHEMA",
-    "meter": "runner.spending.meter:SCHEMA",
-    "parking": "runner.spending.parking:SCHEMA",
-    "subtasks": "runner.subtasks.table:SCHEMA",
-    "transcripts": "runner.transcripts.catalogue:SCHEMA",
+    **schemas.FEATURES,
     "cluster": "runner.cluster.directory:SCHEMA",
     "cluster-moving": "runner.cluster.moving.tables:SCHEMA",
     "cluster-verdicts": "runner.cluster.commons.verdicts:SCHEMA",
@@ -65,8 +44,7 @@ By name, so that a home with no App does not load the bot at each start.
 
 
 def schema_of(feature: str) -> Schema:
-    schema: Schema = resolve_name(f"crewline.{FEATURES[feature]}")
-    return schema
+    return schemas.schema_at(FEATURES[feature])
 
 
 def due(applied: Applied) -> list[Schema]:

@@ -1,6 +1,6 @@
 """Jobs and services, as the runner sees them."""
 
-from crewline.runner.jobs import service_table, table
+from crewline.runner.jobs import table
 from crewline.runner.jobs.job_commands import JobCommands
 from crewline.runner.jobs.job_watch import JobWatch
 from crewline.runner.jobs.service_commands import ServiceCommands, Services
@@ -10,8 +10,6 @@ from crewline.runner.pool.parts import Parts
 
 
 class Supervisor:
-    SCHEMAS = (table.SCHEMA, service_table.SCHEMA)
-
     def __init__(self, parts: Parts, drivers: Drivers) -> None:
         self._db = parts.db
         self._jobs = Watchers(parts, table.KIND, JobWatch(parts, drivers))

@@ -34,7 +34,6 @@ SCHEMA = Schema(
 
 async def recall(parts: Parts) -> None:
     """Before anything is woken."""
-    await parts.db.migrate(SCHEMA)
     parts.pause.show(
         Pause(*row) for row in await parts.db.all("SELECT * FROM pauses ORDER BY since")
     )
