@@ -3,10 +3,10 @@
 import asyncio
 import shutil
 import subprocess
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import Any, Self, cast, get_type_hints
+from typing import Any, Self, cast
 
 from crewline.runner import schemas
 from crewline.runner.checks.handlers import CheckCommands
@@ -14,6 +14,7 @@ from crewline.runner.commands import Command, Result
 from crewline.runner.decisions import inbox
 from crewline.runner.decisions.consent import ConsentCommands
 from crewline.runner.decisions.handlers import DecisionCommands
+from crewline.runner.dispatch import handlers_of
 from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.events import Event
 from crewline.runner.handover.commands import HandOverCommands
@@ -116,7 +117,7 @@ class LocalRunner:
         self._warden = Warden(parts, sandbox.enforcer, pauses, self.at_work)
         self._warding: asyncio.Task[None] | None = None
         task_commands = TaskCommands(parts, self._drivers)
-        self._handlers = _handlers(
+        self._handlers = handlers_of(
             GroupCommands(parts, self._drivers),
             task_commands,
             Retries(parts, self._drivers),
@@ -299,13 +300,3 @@ def end_all_runs(places: Places) -> None:
 
 def sandbox_for(settings: RunnerSettings, places: Places) -> Sandbox:
     return Sandbox(settings.sandbox != "none", (places.home, places.state, places.runtime))
-
-
-def _handlers(*owners: object) -> dict[type, Callable[[Any], Awaitable[Any]]]:
-    """Each public method handles the command that its `command` parameter is annotated with."""
-    return {
-        get_type_hints(method)["command"]: getattr(owner, name)
-        for owner in owners
-        for name, method in vars(type(owner)).items()
-        if callable(method) and not name.startswith("_")
-    }

@@ -7,10 +7,11 @@ None. `Lists` answers those that span machines, and those that must work while o
 from collections.abc import Awaitable, Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from crewline.runner.commands import Command, LoginChanged
 from crewline.runner.decisions.commands import Allow, Answer, Deny, WithdrawConsent
+from crewline.runner.dispatch import Handlers, handlers_of
 from crewline.runner.jobs.commands import (
     GetJob,
     ListServices,
@@ -75,15 +76,12 @@ class Routes:
     """The commands that are not simply passed to their machine."""
 
     def __init__(self) -> None:
-        self.answered: dict[type, Callable[[Any], Awaitable[Any]]] = {}
+        self.answered: Handlers = {}
         self.taken_over: dict[type, Callable[[Peer, Any], Awaitable[Any]]] = {}
 
     def answer(self, *owners: object) -> None:
         """Each public method answers every command of the type of its `command` parameter."""
-        for owner in owners:
-            for name, method in vars(type(owner)).items():
-                if callable(method) and not name.startswith("_"):
-                    self.answered[get_type_hints(method)["command"]] = getattr(owner, name)
+        self.answered |= handlers_of(*owners)
 
     def take_over(
         self, kind: type[Kind], handler: Callable[["Peer", Kind], Awaitable[Any]]
