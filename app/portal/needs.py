@@ -24,6 +24,7 @@ class Need:
     headline: str
     agent: Agent | None = None
     decision: Decision | None = None
+    is_lost: bool = False
 
     @property
     def lacks_login(self) -> bool:
@@ -47,6 +48,12 @@ def needs_of(groups: Sequence[Group], decisions: Sequence[Decision]) -> list[Nee
     ]
     asking = {decision.agent for decision in decisions}
     for group in groups:
+        if group.absence == "lost" and group.open_tasks:
+            found.append(
+                Need(
+                    f"lost-{group.id}", group.id, group.title, "are on a lost runner", is_lost=True
+                )
+            )
         if group.paused:
             found.append(Need(f"group-{group.id}", group.id, group.title, "are paused"))
         found += [

@@ -17,7 +17,7 @@ from crewline.bot.review.values import Necessity, Recheck, Refutation, Reported,
 from crewline.runner import trail
 from crewline.runner.commands import OpenGroup, StopGroup, SubmitTask
 from crewline.runner.errors import NotFound, UserError
-from crewline.runner.events import TaskEnded, TaskHeld, TaskStarted
+from crewline.runner.events import GroupMoved, TaskEnded, TaskHeld, TaskStarted
 from crewline.runner.roles import REVIEW_LEAD, REVIEW_REFUTER
 from crewline.runner.shipping.commands import FetchCommits
 from crewline.runner.shipping.values import Revisions
@@ -237,7 +237,8 @@ class Conductor:
         while not task.ended_at:
             _, event = await anext(events)
             is_move = isinstance(event, TaskStarted | TaskHeld | TaskEnded)
-            if is_move and task.id in (event.task.id, event.task.parent):  # type: ignore[attr-defined]
+            is_its_own = is_move and task.id in (event.task.id, event.task.parent)  # type: ignore[attr-defined]
+            if is_its_own or isinstance(event, GroupMoved):  # A move gives it another id.
                 task = await self._runner.execute(GetTask(task.id))
                 yield task, event.detail if isinstance(event, TaskHeld) and task.cause else ""
 

@@ -82,7 +82,7 @@ class Cluster(Wrapper):
         if (peer := self.peers.get(absence.runner or "")) is None:
             await super().until_back(absence)
             return
-        landing = self.mover.moves.ended
+        landing = self.mover.moves.door.opened
         await asyncio.sleep(PAUSE_SECONDS)
         waits = [asyncio.create_task(each) for each in (peer.link.until_present(), landing.wait())]
         try:
@@ -93,7 +93,7 @@ class Cluster(Wrapper):
 
     async def forward(self, command: Command[Result]) -> Result:
         """Have it executed by the machine that it names."""
-        async with self.mover.moves.admitting(getattr(command, "group", None)):
+        async with self.mover.moves.door.admitting(getattr(command, "group", None)):
             return await self._forward(command)
 
     async def _forward(self, command: Command[Result]) -> Result:
@@ -121,7 +121,11 @@ class Cluster(Wrapper):
         for name in names:
             match getattr(command, name):
                 case int(id):
-                    return self._peer(self.directory.runner_of_id(id))
+                    if runner := self.directory.runner_of_id(id):
+                        await self.mover.moves.require_awaited(
+                            runner, id, is_decision=name == "number"
+                        )
+                    return self._peer(runner)
                 case str(group) if name == "group":
                     return self.peer_of(group)
                 case str(agent):
@@ -180,7 +184,7 @@ class Cluster(Wrapper):
             await self.remove(name)
             await self.mover.order(name, is_revoked=True, evacuates=True, is_lost=False)
             await self.mover.survey(name)
-            self.mover.moves.rouse_waiting()
+            self.mover.moves.door.open()
 
     async def remove(self, name: str) -> None:
         """Hear no more of it."""

@@ -89,7 +89,7 @@ class Placer:
         cluster, group = self._cluster, command.group
         if group in cluster.replica.views or await self._is_here(group):
             return None
-        async with cluster.mover.moves.admitting(command.parent):
+        async with cluster.mover.moves.door.admitting(command.parent):
             return await self._open(command)
 
     async def _open(self, command: OpenGroup) -> None:

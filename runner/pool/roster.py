@@ -98,6 +98,7 @@ SCHEMA = Schema(
         ALTER TABLE groups ADD COLUMN move TEXT;  -- that brought it here, and how far that has got
         ALTER TABLE agents ADD COLUMN past TEXT;  -- the entries of its brief from other machines
         """,
+        "ALTER TABLE groups ADD COLUMN landed_at REAL NOT NULL DEFAULT 0;",
     ],
 )
 

@@ -261,8 +261,10 @@ async def open_tasks(db: Reader, group: str) -> tuple[Task, ...]:
 
 
 async def last_task(db: Reader, group: str) -> Task | None:
+    """None from an earlier stay on this machine, as the group has done more since."""
     row = await db.one(
-        "SELECT * FROM tasks WHERE group_id = ? AND ended_at IS NOT NULL"
+        "SELECT * FROM tasks WHERE group_id = ?1"
+        " AND ended_at >= (SELECT landed_at FROM groups WHERE id = ?1)"
         " ORDER BY ended_at DESC LIMIT 1",
         (group,),
     )

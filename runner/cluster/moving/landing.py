@@ -1,6 +1,7 @@
 """A machine's part in taking a group in. Hub and runners do it alike."""
 
 import json
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import astuple, replace
 
@@ -39,11 +40,11 @@ class Landing:
     async def resume(self, command: Resume) -> None:
         top, done = command.family[0].group, f"{command.move} resumed"
         async with self._parts.db.write() as tx:
+            # First, so that the hub hears nothing of the new tasks while it thinks the move undone.
+            await self._announce(tx, Landed(top, command.move))
             if await _step_of(tx, top) == done:
                 return
             await tx.run("UPDATE groups SET move = ? WHERE id = ?", (done, top))
-            # First, so that the hub hears nothing of the new tasks while it thinks the move undone.
-            await self._announce(tx, Landed(top, command.move))
             for luggage in command.family:
                 await self._set_going(tx, luggage)
 
@@ -92,8 +93,8 @@ class Landing:
             )
         await tx.run(
             "UPDATE groups SET last_number = max(last_number, ?1),"
-            " read_number = max(last_number, ?1) WHERE id = ?2",
-            (luggage.head.last_number, luggage.group),
+            " read_number = max(last_number, ?1), landed_at = ?2 WHERE id = ?3",
+            (luggage.head.last_number, time.time(), luggage.group),
         )
         await self._parts.journal.append(tx, GroupChanged(luggage.group))
 

@@ -139,7 +139,14 @@ class Mover:
         self.woken.set()
 
     async def _run(self) -> NoReturn:
-        await asyncio.sleep(ROUND_SECONDS)  # The runners are taken up first.
+        cluster, until = self._cluster, time.monotonic() + RETRY_SECONDS
+        invited = {
+            name for name, each in cluster.directory.members.items() if each.state != "revoked"
+        }
+        # A choice among only some of them could send a group astray, or fail its tasks.
+        while invited - cluster.peers.keys() and time.monotonic() < until:
+            self.woken.clear()
+            await woken_or_after(self.woken, ROUND_SECONDS)
         while True:
             self.woken.clear()
             try:
@@ -205,12 +212,12 @@ class Mover:
     async def _depart(self, runner: str, group: str) -> None:
         moves, standing = self.moves, self.watch.of(runner)
         family = await moves.family_of(self._cluster.parts.db, runner, group)
-        if moves.has_commands(family) and not standing.evacuates:
+        if moves.door.has_commands(family) and not standing.evacuates:
             return  # A check or a push may take long, and must hold nothing up.
         try:
-            with moves.closing(family):
+            with moves.door.closed(family):
                 until = time.monotonic() + _COMMANDS_SECONDS
-                while moves.has_commands(family) and time.monotonic() < until:
+                while moves.door.has_commands(family) and time.monotonic() < until:
                     await asyncio.sleep(0.05)
                 is_whole = await self._record(runner, family, at_once=standing.evacuates)
                 if is_whole or standing.evacuates:

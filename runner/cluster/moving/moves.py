@@ -4,13 +4,9 @@ The first step is one transaction on the hub: from then on the old machine's wor
 refused, and the hub alone holds its work. The last is the one that takes in `Landed`.
 """
 
-import asyncio
 import logging
 import secrets
 import time
-from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,28 +18,25 @@ from crewline.runner.cluster.checkpoints.commands import RestoreCheckpoint
 from crewline.runner.cluster.commons import budgets, warrants
 from crewline.runner.cluster.directory import Misplaced, Placement
 from crewline.runner.cluster.moving import depot, packing
+from crewline.runner.cluster.moving.door import Door
 from crewline.runner.cluster.moving.leaving import MOVED
-from crewline.runner.cluster.moving.luggage import Luggage
+from crewline.runner.cluster.moving.luggage import Luggage, Merge
 from crewline.runner.cluster.moving.machines import Machines
 from crewline.runner.cluster.moving.messages import Evict, Resume, Unpack
 from crewline.runner.cluster.reports import View
 from crewline.runner.cluster.vetting import Vetting
-from crewline.runner.errors import Unreachable
+from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionSettled, GroupChanged, GroupMoved, Landed, TaskEnded
 from crewline.runner.pool import families, views
 from crewline.runner.pruning import prune
 from crewline.runner.storage import Reader, Transaction
 from crewline.runner.tasks.commands import GetTask
 from crewline.runner.values import HUB, Cause, Task, TaskState
-from crewline.runner.waking import woken_or_after
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster
 
 log = logging.getLogger(__name__)
-
-_PATIENCE_SECONDS = 20
-"""How long a command waits for a move, before its sender is told of that."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +70,7 @@ class Moves:
         self.evictions: set[tuple[str, str]] = set()
         self.written_off: set[int] = set()
         """Tasks that the hub has ended in the place of their machine."""
-        self.ended = asyncio.Event()
-        """Set and replaced whenever a group has landed, or has stayed after all."""
-        self._closed = Counter[str]()
-        self._commands = Counter[str]()
+        self.door = Door()
 
     async def load(self) -> None:
         for [stored] in await self._db.all("SELECT move FROM moves"):
@@ -88,38 +78,6 @@ class Moves:
         self.evictions = {(r, g) for r, g in await self._db.all("SELECT * FROM evictions")}
         rows = await self._db.all("SELECT id FROM moved_tasks WHERE successor = id")
         self.written_off = {id for [id] in rows}
-
-    @asynccontextmanager
-    async def admitting(self, group: str | None) -> AsyncIterator[None]:
-        """Around a command, so that none is under way on a machine that its group has left."""
-        until = time.monotonic() + _PATIENCE_SECONDS
-        while group in self._closed:
-            if not await woken_or_after(self.ended, until - time.monotonic()):
-                raise Unreachable(f"`{group}` is moving to another machine. Try again later.")
-        self._commands[group or ""] += 1
-        try:
-            yield
-        finally:
-            self._commands[group or ""] -= 1
-            if not self._commands[group or ""]:
-                del self._commands[group or ""]
-
-    @contextmanager
-    def closing(self, groups: Sequence[str]) -> Iterator[None]:
-        self._closed.update(groups)
-        try:
-            yield
-        finally:
-            self._closed -= Counter(groups)
-            self.rouse_waiting()
-
-    def rouse_waiting(self) -> None:
-        """Commands that wait for a runner look again where their group is."""
-        self.ended.set()
-        self.ended = asyncio.Event()
-
-    def has_commands(self, groups: Sequence[str]) -> bool:
-        return any(group in self._commands for group in groups)
 
     def awaits_files(self, group: str) -> bool:
         """Meanwhile its new machine has only an old workspace to send, if any."""
@@ -201,7 +159,8 @@ class Moves:
         if event.task:
             await self._succeed(tx, runner, event.group, *event.task)
         elif (move := self.under_way.get(event.group)) and move.id == event.move:
-            await tx.run("DELETE FROM moves WHERE group_id = ?", (move.group,))
+            if not await tx.one("DELETE FROM moves WHERE group_id = ? RETURNING 1", (move.group,)):
+                return  # It came twice in one report.
             tx.on_commit(lambda: self._end(move))
             for luggage in move.family if move.target == HUB else ():
                 await self._cluster.replica.drop(tx, luggage.group)
@@ -228,6 +187,20 @@ class Moves:
             return _TASK.validate_json(row["task"])
         return await self._cluster.execute(GetTask(row["successor"]))
 
+    async def require_awaited(self, runner: str, id: int, *, is_decision: bool) -> None:
+        """Nothing waits for an absent runner over what a group has left behind there."""
+        cluster = self._cluster
+        if self._machines.is_present(runner) or all(runner != each for each, _ in self.evictions):
+            return
+        if is_decision:
+            is_there = any(each.number == id for each in cluster.replica.decisions(None))
+        else:
+            task, views = await remote_tasks.get(self._db, id), cluster.replica.live(runner)
+            is_there = bool(task and self._directory.runner_of(task.group) == runner)
+            is_there |= any(job.id == id for view in views for job in view.group.jobs)
+        if not is_there:
+            raise UserError(f"That was on `{runner}`, and is over or has moved with its group.")
+
     async def forget(self, before: float) -> None:
         old = "SELECT id FROM moved_tasks WHERE at < ? AND successor != id"
         await prune(self._db, old, (before,), ["DELETE FROM moved_tasks WHERE id IN {keys}"])
@@ -235,7 +208,7 @@ class Moves:
     async def _leave_hub(self, tx: Transaction, move: Move) -> Move:
         for luggage in move.family:
             name, checkout = luggage.group, luggage.head.checkout
-            placement = Placement(move.target, checkout and checkout.name, luggage.parent)
+            placement = Placement(move.target, checkout.name if checkout else None, luggage.parent)
             await self._directory.place(tx, name, placement)
             await self._cluster.replica.put(tx, move.target, View(await views.group(tx, name)))
         [[asked]] = await tx.all(
@@ -299,7 +272,7 @@ class Moves:
                     request = each.request
                     if move.origin == HUB:
                         await warrants.note_task(tx, directory, request)
-                    for part in (request, *each.merges):
+                    for part in (Merge(request.key, request.text, request.data), *each.merges):
                         if part.key:
                             await remote_tasks.claim(tx, part.key, group)
                         if request.owner:
@@ -343,13 +316,12 @@ class Moves:
 
     def _begin(self, move: Move) -> None:
         if move.group not in self.under_way:
-            self._closed.update(luggage.group for luggage in move.family)
+            self.door.close(luggage.group for luggage in move.family)
         self.under_way[move.group] = move
 
     def _end(self, move: Move) -> None:
         if self.under_way.pop(move.group, None):
-            self._closed -= Counter(luggage.group for luggage in move.family)
-        self.rouse_waiting()
+            self.door.open(luggage.group for luggage in move.family)
 
 
 async def _note_task(tx: Transaction, task: Task, successor: int | None = None) -> None:

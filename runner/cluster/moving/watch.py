@@ -112,7 +112,8 @@ class Watch:
     async def _is_back(self, runner: str, standing: Standing) -> None:
         # A wish to move its groups without it has lost its reason, unless it is drained too.
         evacuates = standing.evacuates and standing.drains and standing.away_since is None
-        await self.change(runner, away_since=None, is_lost=False, evacuates=evacuates)
+        wishes = {"evacuates": evacuates, "without_files": evacuates and standing.without_files}
+        await self.change(runner, away_since=None, is_lost=False, **wishes)
         if standing.is_lost:
             log.info("The runner %s is back.", runner)
             self._sound("recovered", f"The runner {runner} is back.")
