@@ -9,7 +9,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
-from crewline.app.cluster.commands import NO_HUB, InviteRunner, RevokeRunner
 from crewline.app.config import Config, ConfigError, check_config, parse_config, read_config_text
 from crewline.app.config_checks import instruction_files
 from crewline.app.config_schema import renew_schema
@@ -18,15 +17,12 @@ from crewline.app.data import schemas
 from crewline.app.home import Home
 from crewline.app.housekeeping import keep_house
 from crewline.app.mcp_token import operator_token
-from crewline.app.runs.commands import RunRequest
-from crewline.app.runtime.commands import TrafficCommand
-from crewline.app.threads.commands import ListThreads
-from crewline.app.topology import commands, declarations, editor
-from crewline.app.uptime.commands import GetHealth
+from crewline.app.service_commands import ServiceCommands
+from crewline.app.topology import commands, editor
 from crewline.app.uptime.watchdog import Watchdog
 from crewline.bot.triggers.timetable import Run, Timetable
-from crewline.bot.why.commands import Why
 from crewline.runner.commands import Command, Result, StopAgent, StopGroup
+from crewline.runner.dispatch import handlers_of
 from crewline.runner.errors import UserError
 from crewline.runner.files import Followed
 from crewline.runner.ports import Runner
@@ -66,50 +62,20 @@ class Service:
         self._changing = asyncio.Lock()
         self._changes: set[asyncio.Task[Any]] = set()
         self._bot_openings: asyncio.Queue[asyncio.Future[None]] = asyncio.Queue()
+        self._handlers = handlers_of(ServiceCommands(self))
 
     async def execute(self, command: Command[Result]) -> Result:
-        """A command is the runner's, about `config.yaml`, or else about or for a plugin."""
-        if isinstance(command, GetHealth):
-            return cast(Result, self.watchdog.health())
-        if isinstance(command, RunRequest):
-            from crewline.app.runs.handler import run_request  # It loads the whole runner.
-
-            return cast(Result, await run_request(command, self.runner, self.bot))
-        if isinstance(command, ListThreads):
-            if self.bot is None:
-                return cast(Result, ())
-            from crewline.app.threads.handler import list_threads
-
-            return cast(Result, list_threads(command, self.bot.parts))
-        if isinstance(command, Why):
-            if self.bot is None:
-                raise UserError("Nothing comes from GitHub, as no `github` section is in use.")
-            from crewline.bot.why.story import explain
-
-            return cast(Result, await explain(command, self.bot.parts, set(self.secrets())))
-        if isinstance(command, TrafficCommand):
-            if self.bot is None:
-                return cast(Result, ())
-            from crewline.app.runtime import handler
-
-            return cast(Result, await handler.answer(command, self.bot.parts))
-        if isinstance(command, InviteRunner | RevokeRunner):
-            if self.hub is None:
-                raise UserError("Run that on the hub." if self.is_joined else NO_HUB)
-            change = self.hub.invite if isinstance(command, InviteRunner) else self.hub.revoke
-            return cast(Result, await change(command.runner))
-        module = type(command).__module__
-        if module.startswith("crewline.runner."):
-            answer: Result = await self.runner.execute(command)
-            # A file that was refused because agents ran may be good now.
-            if self.config_problem and isinstance(command, StopAgent | StopGroup):
-                with suppress(UserError):
-                    await self.reload()
-            return answer
-        if module != commands.__name__:
+        """A command is the service's own, the runner's, or else about or for a plugin."""
+        if own := self._handlers.get(type(command)):
+            return cast(Result, await own(command))
+        if type(command) not in self.runner.commands:
             return cast(Result, await self.plugins.execute(command))
-        # A caller that goes away must not leave the file changed and the runner not.
-        return cast(Result, await self._see_through(self._on_config(command)))
+        answer = await self.runner.execute(command)
+        # A file that was refused because agents ran may be good now.
+        if self.config_problem and isinstance(command, StopAgent | StopGroup):
+            with suppress(UserError):
+                await self.reload()
+        return answer
 
     async def reload(self) -> None:
         """Reread the config, and reopen the bot if its settings changed or it is missing.
@@ -118,6 +84,10 @@ class Service:
         one without its key, except that the service then goes on without a bot.
         """
         await self._see_through(self._reload())
+
+    async def edit(self, command: commands.EditCommand | commands.InstructionCommand) -> Any:
+        """A caller that goes away must not leave the file changed and the runner not."""
+        return await self._see_through(self._edit(command))
 
     def secrets(self) -> Iterator[str]:
         yield from (self.token(), operator_token(self.home), *self._link_secrets)
@@ -178,14 +148,7 @@ class Service:
             raise ConnectionError("The `github` section is not in use.")
         return await self.bot.start_run(run)
 
-    async def _on_config(self, command: Command[Any]) -> Any:
-        match command:
-            case commands.GetConfigState():
-                return commands.ConfigState(str(self.home.config_file), self.config_problem)
-            case commands.ListRoles():
-                return tuple(editor.roles(self.config).values())
-            case commands.GetDeclared():
-                return declarations.declared(self.config)
+    async def _edit(self, command: commands.EditCommand | commands.InstructionCommand) -> Any:
         async with self._changing:
             if isinstance(command, commands.InstructionCommand):
                 from crewline.app.topology import instructions  # It loads the sandbox.

@@ -47,6 +47,10 @@ class Runner(Protocol):
     owners: Owners
     """Where a plugin says that its tasks may run, and how to prepare them."""
 
+    @property
+    def commands(self) -> Collection[type]:
+        """The types that it executes."""
+
     async def execute(self, command: Command[Result]) -> Result: ...
 
     async def until_back(self, absence: Unreachable) -> None:

@@ -169,7 +169,6 @@ class LocalRunner:
 
     @property
     def commands(self) -> Collection[type]:
-        """The types that it executes."""
         return self._handlers.keys()
 
     @asynccontextmanager

@@ -262,4 +262,9 @@ class RemoveInstructions(Command[None]):
     """As it is listed. `style` is short for `instructions/style.md`."""
 
 
+EditCommand = (
+    (CreateGroup | EditGroup | MoveGroup | RemoveGroup)
+    | (CreateAgent | EditAgent | MoveAgent | RemoveAgent)
+    | (CreateRole | EditRole | MoveRole | RemoveRole | EditDefaults)
+)
 InstructionCommand = ListInstructions | ReadInstructions | WriteInstructions | RemoveInstructions

@@ -17,6 +17,10 @@ class Wrapper:
         self.offers = local.offers
         self.owners = local.owners
 
+    @property
+    def commands(self) -> Collection[type]:
+        return self.local.commands
+
     async def until_back(self, absence: Unreachable) -> None:
         await self.local.until_back(absence)
 
