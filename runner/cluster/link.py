@@ -7,7 +7,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast, get_type_hints
+from typing import Any, Self, TypeVar, cast
 
 from nats.errors import Error as NatsError
 
@@ -19,6 +19,7 @@ from crewline.runner.cluster.parcels import FILES, MIB
 from crewline.runner.cluster.presence import SILENCE_SECONDS
 from crewline.runner.cluster.tunnels import Opener, Streams, Tunnels
 from crewline.runner.commands import Command, Result
+from crewline.runner.dispatch import handlers_of
 from crewline.runner.errors import TooLarge, Unreachable, UserError
 
 log = logging.getLogger(__name__)
@@ -106,11 +107,8 @@ class Link:
 
     def serve(self, *owners: object) -> None:
         """Each public method handles the type that its `command` parameter is annotated with."""
-        for owner in owners:
-            for name, method in vars(type(owner)).items():
-                public = callable(method) and not name.startswith("_")
-                if public and (kind := get_type_hints(method).get("command")):
-                    self.serve_commands([kind], getattr(owner, name))
+        for kind, handler in handlers_of(*owners).items():
+            self.serve_commands([kind], handler)
 
     def serve_commands(self, types: Iterable[type], execute: Handler) -> None:
         """A later handler of a type replaces an earlier one."""
