@@ -1,4 +1,4 @@
-"""python -m tests.chaos [--seed 1] [--commands 2000] [--threads 50] [--minutes N]"""
+"""python -m tests.chaos [--cluster] [--seed 1] [--commands 2000] [--threads 50] [--minutes N]"""
 
 import argparse
 import asyncio
@@ -12,9 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from tests.support import tools
+from tests.support.lan import Lan
 
 from . import tally
-from .plan import MISHAPS, plan
+from .plan import CLUSTER_KILLS, KILLS, MISHAPS, plan
 from .run import chaos
 
 COMMANDS_PER_KILL = 25
@@ -22,15 +23,16 @@ COMMANDS_PER_MISHAP = 8
 SHOWN = 10
 
 
-async def main(folder, seed, count, threads, **limits):
+async def main(folder, seed, count, threads, lan, **limits):
     began = time.monotonic()
 
     def say(line):
         print(f"{time.monotonic() - began:5.0f} s  {line}", flush=True)
 
-    commands = plan(seed, count, threads, count // COMMANDS_PER_KILL, count // COMMANDS_PER_MISHAP)
+    troubles = count // COMMANDS_PER_KILL, count // COMMANDS_PER_MISHAP
+    commands = plan(seed, count, threads, *troubles, CLUSTER_KILLS if lan else KILLS)
     say(f"Seed {seed}: {count:,} commands over {threads} threads, in {folder}")
-    async with chaos(folder, commands, seed, say=say, **limits) as run:
+    async with chaos(folder, commands, seed, lan=lan, say=say, **limits) as run:
         say(f"At rest after {len(run.commands):,} commands")
         faults, strays = tally.faults(run), run.havoc.end_strays()
         mishaps = Counter(t for command in run.commands for t in command.troubles if t in MISHAPS)
@@ -56,15 +58,19 @@ def _conversation(issue):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.chaos")
+    parser.add_argument("--cluster", action="store_true", help="with three runners")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--commands", dest="count", type=int, default=2000)
     parser.add_argument("--threads", type=int, default=50)
     parser.add_argument("--patience", type=float, default=120, help="seconds without a verdict")
     parser.add_argument("--minutes", type=float, default=math.inf, help="write no more after this")
-    given = parser.parse_args()
+    if parser.parse_args().cluster:
+        parser.set_defaults(count=600, threads=15)
+    given = vars(parser.parse_args())
+    lan = Lan() if given.pop("cluster") else None
     tools.put_on_path()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that nothing is left running
     folder = Path(tempfile.mkdtemp(prefix="crewline-chaos-"))
-    if not asyncio.run(main(folder, **vars(given))):
+    if not asyncio.run(main(folder, lan=lan, **given)):
         sys.exit(f"\nFailed. The home, its log and the threads are kept in {folder}")
     shutil.rmtree(folder)

@@ -11,7 +11,7 @@ import psutil
 from crewline.runner.terminals import session_name
 from tests.support.deployment import is_running
 
-from .plan import KILLS
+from .plan import MISHAPS
 
 _AMBUSH_SECONDS = 3
 _AT_WORK = "SELECT id FROM agents WHERE activity IN ('starting', 'working')"
@@ -28,7 +28,7 @@ class Havoc:
         self._bereaved = []
 
     async def cause(self, trouble):
-        if trouble in KILLS:
+        if trouble not in MISHAPS:
             await asyncio.sleep(self._random.random())  # to land on any step of a command
             if await self._kill(trouble):
                 self.kills[trouble] += 1

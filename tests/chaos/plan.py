@@ -6,6 +6,13 @@ from random import Random
 OPERATORS = {"task": 60, "slow task": 10, "pr": 5, "status": 10}
 INTRUSIONS = {"stranger's task": 6, "stranger's pr": 3, "stranger's stop": 3, "forged edit": 3}
 KILLS = {"kill the service": 2, "kill tmux": 1, "kill an agent": 5}
+CLUSTER_KILLS = {
+    "kill the service": 2,
+    "kill the broker": 2,
+    "kill a runner": 3,
+    "cut a runner off": 4,
+}
+"""No agent is killed, so each command must run exactly once, and succeed."""
 MISHAPS = {
     "drop deliveries": 3,
     "drop deliveries unlogged": 2,
@@ -53,11 +60,11 @@ class Command:
         return f"/crew {word}"
 
 
-def plan(seed, commands, threads, kills, mishaps):
+def plan(seed, commands, threads, kills, mishaps, victims=KILLS):
     random = Random(seed)
     kinds = _deal(random, OPERATORS | INTRUSIONS, commands)
     planned = [Command(n, kind, random.randrange(threads)) for n, kind in enumerate(kinds)]
-    for trouble in [*_deal(random, KILLS, kills), *_deal(random, MISHAPS, mishaps)]:
+    for trouble in [*_deal(random, victims, kills), *_deal(random, MISHAPS, mishaps)]:
         random.choice(planned).troubles.append(trouble)
     return planned
 

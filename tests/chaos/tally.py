@@ -37,7 +37,7 @@ def faults(run):
         (issue, [each for each in run.commands if each.thread == thread])
         for thread, issue in enumerate(run.issues)
     ]
-    return {
+    found = {
         "Commands lost": [line for pair in by_thread for line in _lost(*pair)],
         "Replies doubled": [line for pair in by_thread for line in _doubled(*pair)],
         "Pull requests doubled": [
@@ -46,11 +46,17 @@ def faults(run):
             for pull in _pulls(issue)[1:]
         ],
         "Unauthorised actions": list(_unauthorised(run)),
-        "Faults in the database": list(_damage(run.deployment)),
+        "Faults in the database": [line for each in run.machines for line in _damage(each)],
         "Tracebacks in the log": [
-            line[:2000] for line in run.deployment.log.splitlines() if "Traceback" in line
+            line[-2000:]
+            for each in run.machines
+            for line in each.log.splitlines()
+            if "Traceback" in line
         ],
     }
+    if run.machines[1:]:
+        found["Commands not run exactly once"] = list(_not_run_once(run))
+    return found
 
 
 def outcomes(run):
@@ -114,11 +120,22 @@ def _doubled(issue, commands):
         yield from [f"A second dashboard in #{thread.number}"] * len(thread.dashboards[1:])
 
 
+def _requests(run):
+    """How often the agents themselves have read each command's word as their request."""
+    logs = (each.home.places.agents.glob(f"*/home/{PROMPT_LOG}") for each in run.machines)
+    prompts = "".join(file.read_text() for files in logs for file in files)
+    return Counter(re.findall(r"\[request [\w-]+\]\\n((?:job|intrusion)\d+)", prompts))
+
+
+def _not_run_once(run):
+    requests = _requests(run)
+    for command in run.commands:
+        if command.kind in set(OPERATORS) - {"status"} and requests[command.word] != 1:
+            yield f"{command.word} ({command.kind}) ran {requests[command.word]} times"
+
+
 def _unauthorised(run):
-    prompts = run.deployment.home.places.agents.glob(f"*/home/{PROMPT_LOG}")
-    requests = re.findall(
-        r"\[request [\w-]+\]\\n(intrusion\d+)", "".join(file.read_text() for file in prompts)
-    )
+    requests = _requests(run)
     for command in run.commands:
         if command.kind not in OPERATORS and (
             command.comment.bot_reactions or command.word in requests or _answers(command)
@@ -130,14 +147,15 @@ def _unauthorised(run):
             yield f"No operator asked for the pull request of #{issue.number}"
     # Only strangers ask for a stop.
     cancelled = "SELECT id FROM tasks WHERE state = 'cancelled' AND NOT background"
-    for (task,) in run.deployment.query(cancelled):
-        yield f"Task {task} was cancelled"
+    for machine in run.machines:
+        yield from (f"Task {task} was cancelled" for (task,) in machine.query(cancelled))
 
 
 def _damage(deployment):
     try:
         yield from (line for (line,) in deployment.query("PRAGMA integrity_check") if line != "ok")
         for what, sql in _MUST_BE_EMPTY.items():
-            yield from (f"{what}: {row}" for row in deployment.query(sql))
+            if "github" in deployment.config or "outbox" not in sql:  # A runner has none.
+                yield from (f"{what}: {row}" for row in deployment.query(sql))
     except sqlite3.DatabaseError as error:
         yield str(error)

@@ -3,22 +3,23 @@ import json
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from crewline.app import sign_in
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from tests.standins.github import GitHubStandIn
 from tests.support.deployment import Deployment, StartFailed
+from tests.support.fleet import Fleet
 
-from . import agents, day, memory, project, pull
+from . import agents, cluster, day, memory, project, pull
 from .folder import SUMMARY, demo_folder
 from .options import inherited_environment, read_options
 from .round_trip import round_trip
 from .screen import command_line, say, show_day, show_links, show_memory
 
 
-async def main():
+async def main(is_cluster):
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, asyncio.current_task().cancel)
     options = read_options(os.environ)
@@ -28,21 +29,26 @@ async def main():
         Deployment(
             folder, github.populate(), transport=options.transport, executable=options.executable
         ) as deployment,
+        Fleet(deployment) if is_cluster else nullcontext() as fleet,
     ):
-        await _set_up(deployment, options)
-        issue = await round_trip(deployment, own_agent=bool(options.agent))
+        await _set_up(deployment, options, day.ROLES | (cluster.ROLES if fleet else {}))
+        if fleet:
+            issue = await cluster.round_trips(fleet, own_agent=bool(options.agent))
+        else:
+            issue = await round_trip(deployment, own_agent=bool(options.agent))
         link = sign_in.new_link(deployment.home, deployment.url)
-        replace_file(folder / SUMMARY, json.dumps(_summary(deployment), indent=2) + "\n")
+        summary = _summary(deployment) | (cluster.summary(fleet) if fleet else {})
+        replace_file(folder / SUMMARY, json.dumps(summary, indent=2) + "\n")
         if not options.agent:
             show_day(day.STEPS, day.form_link(deployment.github.repo))
         show_memory(memory.steps(command_line(deployment)))
         show_links(deployment, issue, link, folder / SUMMARY)
-        await _keep_running(deployment)
+        await asyncio.gather(*map(_keep_running, fleet.machines if fleet else [deployment]))
 
 
-async def _set_up(deployment, options):
+async def _set_up(deployment, options, roles):
     deployment.env = inherited_environment()
-    deployment.config["roles"] = day.ROLES
+    deployment.config["roles"] = roles
     deployment.config["repositories"] = {deployment.github.repo.full_name: pull.REPOSITORY}
     deployment.config.setdefault("plugins", {})["review"] = pull.REVIEW
     if options.agent:
@@ -84,6 +90,6 @@ async def _keep_running(deployment):
 
 try:
     with suppress(asyncio.CancelledError):
-        asyncio.run(main())
+        asyncio.run(main(is_cluster=sys.argv[1:] == ["--cluster"]))
 except (UserError, StartFailed) as error:
     sys.exit(str(error))

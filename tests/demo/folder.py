@@ -11,12 +11,14 @@ from pathlib import Path
 
 from crewline.app.home import Home
 from crewline.app.lock import running
+from crewline.runner.cluster.broker_process import stop_broker
 from crewline.runner.errors import UserError
 from tests.support.deployment import end_agents
+from tests.support.fleet import RUNNERS
 
 SUMMARY = "demo.json"
 _MARK = ".crewline-demo"
-_PARTS = ("home", "github", "agent")
+_PARTS = ("home", "github", "agent", RUNNERS)
 
 
 @contextmanager
@@ -52,13 +54,14 @@ def _check_unused(folder):
 
 def _clear(folder):
     (folder / SUMMARY).unlink(missing_ok=True)
-    # A demo that ended by `kill -9` has left its service and its agents running.
-    home = Home(folder / "home")
-    while service := running(home):
-        with suppress(ProcessLookupError):
-            os.kill(service.pid, signal.SIGKILL)
-        time.sleep(0.01)
-    end_agents(home)
+    # A demo that ended by `kill -9` has left its services and their agents running.
+    for home in map(Home, [folder / "home", *folder.glob(f"{RUNNERS}/*/home")]):
+        while service := running(home):
+            with suppress(ProcessLookupError):
+                os.kill(service.pid, signal.SIGKILL)
+            time.sleep(0.01)
+        end_agents(home)
+        stop_broker(home.broker_folder)
     for name in _PARTS:
         with suppress(FileNotFoundError):
             shutil.rmtree(folder / name)

@@ -13,12 +13,12 @@ _REACTION_SECONDS = 30
 _ANSWER_SECONDS = 15 * 60
 
 
-async def round_trip(deployment, *, own_agent):
-    """Returns the issue."""
+async def round_trip(deployment, *, own_agent, first=""):
+    """Returns the issue. The comment starts with the lines `first`."""
     issue = await deployment.github.repo.open_issue(project.ISSUE_TITLE, project.ISSUE_BODY)
     say(f"\n{issue.repo.full_name}#{issue.number}: {issue.title}", "bold")
     began = time.monotonic()
-    comment = await issue.comment(_FOR_OWN_AGENT if own_agent else _FOR_STANDIN)
+    comment = await issue.comment(first + (_FOR_OWN_AGENT if own_agent else _FOR_STANDIN))
     show_comment(comment, "blue")
     try:
         await comment.gets_reaction("eyes", timeout=_REACTION_SECONDS)
