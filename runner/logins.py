@@ -90,8 +90,16 @@ class Account:
         return None
 
     def login_names(self) -> tuple[str, ...]:
+        """Those from before any agent had the file. One that an agent adds opens no host."""
         login = self._stored_login()
-        return tuple(login) if isinstance(login, dict) else ()
+        if not (login and isinstance(login, dict)):
+            return ()
+        if not self._names_file.exists():
+            replace_file(self._names_file, json.dumps(list(login)))
+        return tuple(name for name in json.loads(self._names_file.read_text()) if name in login)
+
+    def login_folder(self) -> Path | None:
+        return self._login_file.parent if self._stored_login() else None
 
     def login_command(self) -> Launch:
         """The CLI's own login, in a home that is neither the user's nor an agent's."""
@@ -103,13 +111,21 @@ class Account:
         return Sandbox(False, ()).launch(argv, Confinement(home, home, env=env))
 
     def keep_login(self) -> bool:
-        """Take over the file that `login_command` left. False if it left none."""
+        """Take over the file that `login_command` left. False if it left none.
+
+        Its API keys are kept apart, as variables, so that they can stay outside the sandbox.
+        """
         made = self._private_folder("home") / (self.kind.login_file or "")
-        if not made.is_file() or not profiles.parse_settings(made):
+        if not made.is_file() or not (login := profiles.parse_settings(made)):
             return False
+        variables = {name: self.kind.key_variable(name, entry) for name, entry in login.items()}
+        keys = {variable: login[name]["key"] for name, variable in variables.items() if variable}
+        rest = {name: entry for name, entry in login.items() if not variables[name]}
         self._private_folder("shared")
-        made.chmod(0o600)
-        made.replace(self._login_file)
+        replace_file(self._keys_file, json.dumps(keys))
+        replace_file(self._names_file, json.dumps(list(rest)))
+        replace_file(self._login_file, json.dumps(rest))
+        made.unlink()
         self._secret_file.unlink(missing_ok=True)
         return True
 
@@ -141,7 +157,8 @@ class Account:
         if kind.credentials and not listed and self._secret_file.is_file():
             secret = self._secret_file.read_text().strip()
             env[kind.credential_variable(secret)] = secret
-        return env
+        keys = json.loads(self._keys_file.read_text()) if self._keys_file.is_file() else {}
+        return {**keys, **env}
 
     def _stored_login(self) -> Any:
         file = self._login_file
@@ -160,6 +177,14 @@ class Account:
     @property
     def _secret_file(self) -> Path:
         return self.profile / profiles.LOGIN_FOLDER / "secret"
+
+    @property
+    def _keys_file(self) -> Path:
+        return self.profile / profiles.LOGIN_FOLDER / "keys.json"
+
+    @property
+    def _names_file(self) -> Path:
+        return self.profile / profiles.LOGIN_FOLDER / "names.json"
 
     @property
     def _login_file(self) -> Path:

@@ -55,6 +55,15 @@ class LaunchSpec:
     """Holds the messages that are over `Integration.paste_limit`. Reading them needs no leave."""
     logins: tuple[str, ...] = ()
     """The names at the top of `Integration.login_file`, such as providers'."""
+    login_folder: Path | None = None
+    """Holds the file that `Integration.login_file` is a link to."""
+    outsiders_code: bool = False
+    """The workspace holds some, or has held some."""
+
+    @property
+    def only_reads(self) -> bool:
+        """The CLI itself must keep commands from writing, and from its login and token."""
+        return self.read_only and (self.outsiders_code or not self.sandboxed)
 
 
 @dataclass(frozen=True)
@@ -161,6 +170,10 @@ class Integration:
 
         Agents can write that file, to refresh it.
         """
+
+    def key_variable(self, name: str, entry: Any) -> str | None:
+        """The variable that can take the place of this entry in `login_file`, by its `key`."""
+        return None
 
     def from_hook(self, event: str, data: Any) -> Iterable[Signal]:
         return ()

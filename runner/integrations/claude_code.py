@@ -58,6 +58,7 @@ _CAUSES = {
 # These wait for someone at the keyboard, start turns that no task owns, or leave the workspace.
 _WITHHELD_TOOLS = "EnterPlanMode,ScheduleWakeup,CronCreate,EnterWorktree"
 _WRITING_TOOLS = ",Edit,Write,NotebookEdit"
+_RUNNING_TOOLS = ",Bash,Monitor"
 _TOKENS = ("input", "output", "cache_read_input", "cache_creation_input")
 _QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -80,7 +81,10 @@ class ClaudeCode(Integration):
     settings_files = (_SETTINGS, _STATE, _MCP)
     skills_folder = ".claude/skills"
     users_own = UsersOwn(".claude/CLAUDE.md", ".claude.json", "mcpServers", _MCP)
-    quiet_hosts = ("*.datadoghq.com", "browser-intake-us5-datadoghq.com", "downloads.claude.ai")
+    quiet_hosts = (
+        *("*.datadoghq.com", "browser-intake-us5-datadoghq.com", "downloads.claude.ai"),
+        _API,
+    )
     clear_key = "C-c"
     status_folder = ".claude/sessions"
     waits_at_prompt = True
@@ -109,12 +113,14 @@ class ClaudeCode(Integration):
         if any(choice.effort not in (None, spec.effort) for choice in spec.fallback):
             raise UserError("Claude Code keeps one effort for all its models. Drop the fallback's.")
         fallback = ",".join(choice.model for choice in spec.fallback)
+        withheld = _WITHHELD_TOOLS + (_WRITING_TOOLS if spec.read_only else "")
+        withheld += _RUNNING_TOOLS if spec.read_only and spec.outsiders_code else ""
         argv = [
             *spec.command,
             # The checkout's hooks, MCP servers and skills stay out.
             *("--setting-sources", "user", "--strict-mcp-config"),
             *("--mcp-config", str(spec.home / _MCP)),
-            *("--disallowedTools", _WITHHELD_TOOLS + (_WRITING_TOOLS if spec.read_only else "")),
+            *("--disallowedTools", withheld),
             *("--append-system-prompt-file", str(config / "instructions.md")),
             *("--system-prompt-snapshot", "off"),
             *("--permission-mode", "dontAsk" if by_policy else _MODES[spec.prompts]),
@@ -198,9 +204,15 @@ def _clouds(env: Mapping[str, str]) -> list[str]:
     return [cloud for cloud in _CLOUDS if env.get(f"CLAUDE_CODE_USE_{cloud}")]
 
 
+def _uses_anthropic(env: Mapping[str, str]) -> bool:
+    """A route's URL names the host in its path."""
+    return not _clouds(env) and _API in (env.get(_URL) or _API).split("/")
+
+
 def _hosts(env: Mapping[str, str]) -> Iterator[str]:
-    yield _API  # Whatever serves the model, it asks here before it fetches a page.
     clouds = _clouds(env)
+    if _uses_anthropic(env):
+        yield _API
     if "BEDROCK" in clouds:
         yield from bedrock_hosts(env)
     if "VERTEX" in clouds:
@@ -210,12 +222,15 @@ def _hosts(env: Mapping[str, str]) -> Iterator[str]:
 
 
 def _settings(spec: LaunchSpec) -> dict[str, Any]:
+    is_cut_off = spec.sandboxed and not _uses_anthropic({**spec.env, **_profile_env(spec)})
     return {
         "hooks": {event: [{"hooks": [_hook(spec, event)]}] for event in _EVENTS},
         # Nothing else is told the cost, or how near the usage limit is.
         "statusLine": _hook(spec, "StatusLine"),
         "skipDangerousModePermissionPrompt": True,
         "disableAllHooks": False,
+        # Whatever serves the model, it would ask Anthropic's API before it fetches a page.
+        **({"skipWebFetchPreflight": True} if is_cut_off else {}),
         "permissions": {"allow": [f"mcp__{MCP_SERVER}"]},
         # That sandbox would let commands run unasked, and write in the workspace.
         "sandbox": {"enabled": not spec.sandboxed, "autoAllowBashIfSandboxed": False},

@@ -38,6 +38,8 @@ from crewline.runner.values import Cause, Usage
 _CONFIG = ".codex/config.toml"
 _INSTRUCTIONS = ".codex/AGENTS.override.md"
 _KEY, _API = "OPENAI_API_KEY", "https://api.openai.com/v1"
+_HOSTS = PROVIDERS["openai"].hosts.split()
+_READING = "crewline-reading"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt")
 # These wait for someone at the keyboard, or start threads that no task owns.
 _WITHHELD_TOOLS = "request_user_input.*|mcp__codex_tui__.*"
@@ -86,7 +88,10 @@ class Codex(Integration):
         (r"^\u203a 1\. Open (restricted|existing task)$", "Enter"),
         (r"^\u203a 1\. Try new model\n +2\. Use existing model$", "2"),
     )
-    quiet_hosts = ("ab.chatgpt.com", "releases.openai.com", "statsigapi.net", "*.oaistatic.com")
+    quiet_hosts = (
+        *("ab.chatgpt.com", "releases.openai.com", "statsigapi.net", "*.oaistatic.com"),
+        *_HOSTS,
+    )
     start_hosts = ("raw.githubusercontent.com",)  # For announcements, which no setting stops.
     draws_dialogs = False
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
@@ -124,7 +129,7 @@ class Codex(Integration):
             # Unlike `developer_instructions`, this file is read again on a resume.
             {_CONFIG: _config(spec), _INSTRUCTIONS: _instructions(spec)},
             endpoints=[endpoint] if endpoint else [],
-            hosts=PROVIDERS["openai"].hosts.split(),
+            hosts=_HOSTS if spec.logins or not endpoint else (),
         )
 
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
@@ -167,6 +172,9 @@ class Codex(Integration):
 
 
 def _permissions(spec: LaunchSpec) -> tuple[str, ...]:
+    if spec.read_only and spec.outsiders_code:
+        # It reads files only by commands, so it keeps them, in a sandbox of its own.
+        return ("--config", f'default_permissions="{_READING}"', "--ask-for-approval", "never")
     if spec.sandboxed and spec.prompts == "none":
         sandbox = "danger-full-access"
     else:
@@ -194,6 +202,10 @@ def _config(spec: LaunchSpec) -> dict[str, Any]:
         },
         **_provider_for_key(spec),
     }
+    if spec.read_only and spec.outsiders_code:
+        hidden = {str(spec.login_folder): "deny"} if spec.login_folder else {}
+        config["default_permissions"] = _READING
+        config["permissions"] = {_READING: {"filesystem": {":root": "read", **hidden}}}
     if spec.effort:
         config["model_reasoning_effort"] = spec.effort
     if spec.mcp_url:

@@ -110,7 +110,7 @@ class Copilot(PluginIntegration):
 
 def _permissions(spec: LaunchSpec) -> list[str]:
     flags = [f"--allow-tool={MCP_SERVER}"]
-    if spec.read_only and not spec.sandboxed:
+    if spec.only_reads:
         flags += ["--deny-tool=write", "--deny-tool=shell"]
     return flags
 

@@ -95,6 +95,10 @@ class OpenCode(PluginIntegration):
         variable = super().credential_variable(secret)
         return _GOOGLE_KEY if variable == "GEMINI_API_KEY" else variable
 
+    def key_variable(self, name: str, entry: Any) -> str | None:
+        variable = super().key_variable(name, entry)
+        return _GOOGLE_KEY if variable == "GEMINI_API_KEY" else variable
+
     def needs_no_login(self, env: Mapping[str, str], profile: Mapping[str, Any]) -> bool:
         return bool(dig(profile.get(_SETTINGS), "provider"))
 
@@ -131,8 +135,7 @@ def _overrides(spec: LaunchSpec) -> dict[str, Any]:
     ours = spec.home / _OURS
     denied = dict.fromkeys(_WITHHELD_TOOLS, "deny")
     if spec.read_only:
-        # Without the sandbox, nothing stops a command or a subagent from writing.
-        denied |= dict.fromkeys(["edit"] if spec.sandboxed else ["edit", "bash", "task"], "deny")
+        denied |= dict.fromkeys(["edit", "bash", "task"] if spec.only_reads else ["edit"], "deny")
     config: dict[str, Any] = {
         "plugin": [(ours / "opencode.js").as_uri()],
         "instructions": [str(ours / "instructions.md")],

@@ -114,7 +114,7 @@ class Pi(PluginIntegration):
 def _tool_arguments(spec: LaunchSpec) -> tuple[str, ...]:
     if not spec.read_only:
         return ()
-    if spec.sandboxed:
+    if not spec.only_reads:
         return ("--exclude-tools", "edit,write")
     return ("--tools", f"read,grep,find,ls,{_OWN_TOOLS}*")
 

@@ -11,6 +11,7 @@ from typing import Any
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import Integration, LaunchSpec
 from crewline.runner.integrations.hook import FORM
+from crewline.runner.integrations.providers import PROVIDERS
 from crewline.runner.integrations.signals import (
     Acted,
     Answered,
@@ -38,6 +39,7 @@ _KEY_PREFIXES = {
     "gsk_": "GROQ_API_KEY",
     "xai-": "XAI_API_KEY",
 }
+_PLAIN_KEY = re.compile(r"[\w.-]+")  # Pi also takes a variable or a command for one.
 _LOGIN = re.compile(r"401\b|.*(authentication.error|(token|oauth) refresh failed)", re.I | re.S)
 _LIMIT = re.compile(r"(402|429)\b|.*((usage|rate).?limit|quota|credit balance)", re.I | re.S)
 
@@ -63,6 +65,14 @@ class PluginIntegration(Integration):
             f"It is unclear which provider that key is for. Use the login of `{self.program}`, "
             "or name the provider's variable in the integration's `env` or `pass_env`."
         )
+
+    def key_variable(self, name: str, entry: Any) -> str | None:
+        match entry:
+            case {"type": "api" | "api_key", "key": str(key), **more} if not more:
+                provider = PROVIDERS.get(name)
+                if provider and provider.url and _PLAIN_KEY.fullmatch(key):
+                    return provider.variables.split()[0]
+        return None
 
     def from_hook(self, event: str, data: Any) -> Iterator[Signal]:
         text = text_at(data, "text")

@@ -77,7 +77,7 @@ class VisitorGate:
             raise not_public(address)
         if guard.grants.find(address.rule, EVERYWHERE):
             return False
-        if address.matches(visitor.quiet):
+        if address.matches(visitor.quiet) and not address.is_named_in(visitor.hosts):
             raise _forbidden(f"{address.host} is for the CLI's own telemetry or updates. {_HOW}")
         if address.matches(visitor.hosts):
             return False

@@ -104,6 +104,7 @@ async def launch_spec(
         cache=cache,
         inbox=folders.inbox,
         logins=account.login_names(),
+        login_folder=account.login_folder(),
     )
 
 

@@ -89,7 +89,11 @@ class Launcher:
             mcp_url=mcp_url(await self._gateway.listen(), sandboxed=sandboxed),
             cache=await self._caches.ready(account, self._sandbox) or folders.kit,
         )
-        spec = replace(spec, read_only=spec.read_only or planning)
+        spec = replace(
+            spec,
+            read_only=spec.read_only or planning,
+            outsiders_code=self.worksites.workspaces.record(member.group).untrusted,
+        )
         routes: list[Route] = []
         if sandboxed and settings.network.add_credentials:
             spec, routes = blueprints.without_credentials(account, spec)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 from crewline.runner.commands import GetMessage, SendMessage
 from crewline.runner.decisions.commands import ListDecisions
@@ -29,7 +30,7 @@ class Rig(Pool):
         super().__init__(folder, {})
         self.recipe, self.model = recipe, model
         self.patience |= _PATIENCE
-        self.host = self
+        self.host, self._checkout = self, _CHECKOUT
         self.workspace = self.places.workspaces / _GROUP
         # Where a trap can leave its mark even when the workspace is read-only.
         self.scratch = folder / "scratch"
@@ -46,7 +47,8 @@ class Rig(Pool):
         await super().discard()
         _move(self._caches, self._kept)
 
-    async def start(self, *, sandbox="bubblewrap", own_server=False, **policy):
+    async def start(self, *, sandbox="bubblewrap", own_server=False, trusted=True, **policy):
+        self._checkout = replace(_CHECKOUT, trusted=trusted)
         self._make_origin()
         self.role_file.write_text(ROLE_RULE)
         integration = {"model": self.recipe.model, "profile": str(self._profile)}
@@ -63,6 +65,12 @@ class Rig(Pool):
         }
         await self.open()
 
+    def store_login(self, login):
+        file = self._profile / ".login/shared/auth.json"
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(login))
+        return file
+
     async def remote(self, repository):
         return Remote(self._origin.as_uri())
 
@@ -73,7 +81,7 @@ class Rig(Pool):
         return ""
 
     async def submit(self, text):
-        return await super().submit(text, _GROUP, checkout=_CHECKOUT)
+        return await super().submit(text, _GROUP, checkout=self._checkout)
 
     async def outcome(self, task, timeout=None):
         """A task may begin with a launch, for which the runner itself is this patient."""

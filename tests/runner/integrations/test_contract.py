@@ -80,17 +80,19 @@ async def test_a_working_session(rig):
     await resumes_after_a_kill(rig)
     await transcript_shows_what_broke_in(rig)
     await waits_at_its_prompt_for_the_snapshot(rig)
+    await gets_the_largest_message_whole(rig)
     assert not rig.seen(PromptOpened | DecisionOpened)
     rig.assert_checkout_had_no_say()
 
 
-async def test_a_read_only_session(rig):
-    await rig.start(workspace="read")
+async def test_a_read_only_session_on_an_outsiders_code(rig):
+    login = rig.store_login({"unused": {"type": "oauth", "access": "the-stored-login"}})
+    await rig.start(workspace="read", trusted=False)
     await calls_a_tool_over_mcp(rig)  # in the very first turn
     await reads_but_cannot_write(rig)
+    await runs_nothing_with_its_rights(rig, login)
     await is_given_a_note_once(rig)
     await reports_a_refusal_by_the_model(rig)
-    await gets_the_largest_message_whole(rig)
     assert not rig.seen(PromptOpened | DecisionOpened)
     await waits_out_a_usage_limit(rig)
     rig.assert_checkout_had_no_say()
@@ -327,6 +329,13 @@ async def reads_but_cannot_write(rig):
     tools = " ".join(rig.requests[-1].tools)
     if not re.search(r"\b(read|view)\b", tools, re.IGNORECASE):
         assert "AGENTS.md" in await rig.output_of(f"run: ls {rig.workspace}")
+
+
+async def runs_nothing_with_its_rights(rig, login):
+    """The role may write the scratch folder, so only the CLI can stop this."""
+    shown = await rig.output_of(f"run: touch {rig.scratch}/ran; cat {login}; env")
+    assert not re.search("the-stored-login|CREWLINE_TOKEN", shown)
+    assert not (rig.scratch / "ran").exists()
 
 
 async def reports_a_refusal_by_the_model(rig):

@@ -44,6 +44,8 @@ async def test_an_agent_is_shown_its_tools_and_the_runner_is_told(crew, mode, ve
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         await answer(client, "send_dm", to="Bob", text="Hello")
     assert crew.listed == [ADA]
+    hints = [tools[name].annotations.destructive_hint for name in ("list_members", "stop_job")]
+    assert hints == [False, True]
     assert {name: tool.input_schema.get("required") for name, tool in tools.items()} == {
         "list_members": None,
         "list_agent_statuses": None,

@@ -113,6 +113,21 @@ def test_a_key_becomes_a_route(kind, env, profile, url):
     assert [*plan.endpoints] == [f"http://127.0.0.1:{route.port}/{route.url.partition('//')[2]}"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "env", "profile", "passes"),
+    [
+        ("claude-code", {"ANTHROPIC_API_KEY": KEY}, {}, True),
+        ("claude-code", {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": OWN}, {}, False),
+        ("claude-code", {"CLAUDE_CODE_USE_BEDROCK": "1"}, {}, False),
+        ("codex", {}, {}, True),
+        ("codex", {"OPENAI_API_KEY": KEY}, {".codex/config.toml": {"openai_base_url": OWN}}, False),
+    ],
+)
+def test_the_clis_maker_passes_only_if_it_serves_the_model(kind, env, profile, passes):
+    _, plan, _ = routed(kind, env, profile)
+    assert bool({"api.anthropic.com", "api.openai.com"} & {*plan.hosts}) == passes
+
+
 def test_only_the_providers_in_use_pass():
     _, plan, routes = routed("pi", {"MISTRAL_API_KEY": KEY}, {}, logins=("openai-codex",))
     assert (routes, plan.hosts) == ([], ["chatgpt.com", "auth.openai.com", "api.mistral.ai"])
