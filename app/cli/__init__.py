@@ -40,6 +40,7 @@ from crewline.app.cli import (
     templates,
     transcripts,
 )
+from crewline.app.cli.sections import Sectioned
 from crewline.app.cli.verbs import verb_of
 from crewline.app.operations import OPERATIONS, Operation
 from crewline.app.terminal import inert
@@ -138,6 +139,7 @@ def build(only: str | None = None) -> typer.Typer:
     is_list = only in _HELP
     # Plain help: rich would double the time that it takes.
     cli = typer.Typer(
+        cls=Sectioned,
         callback=_options,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -154,17 +156,20 @@ def build(only: str | None = None) -> typer.Typer:
             continue
         if second and first not in nouns:
             nouns[first] = typer.Typer(help=NOUNS[first], no_args_is_help=True)
-            cli.add_typer(nouns[first], name=first)
+            cli.add_typer(nouns[first], name=first, short_help=_summary(NOUNS[first]))
         verb = OWN_VERBS.get(name, entry)
         about = verb.help if isinstance(verb, Operation) else verb.__doc__ or ""
-        # Given in full, the summary is wrapped in the list of verbs, and not cut.
-        summary = " ".join(about.partition("\n\n")[0].split()).partition(". ")[0]
-        add = nouns.get(first, cli).command(second or first, short_help=summary.rstrip(".") + ".")
+        add = nouns.get(first, cli).command(second or first, short_help=_summary(about))
         if is_list:
             add(lambda: None)
         else:
             add(verb_of(verb) if isinstance(verb, Operation) else verb)
     return cli if cli.registered_commands or nouns else build()
+
+
+def _summary(about: str) -> str:
+    """Given in full, it is wrapped in the list of verbs, and not cut."""
+    return " ".join(about.partition("\n\n")[0].split()).partition(". ")[0].rstrip(".") + "."
 
 
 def main() -> None:

@@ -34,6 +34,8 @@ def auth(
 
     home = Home.find().create()
     account = _account(home, integration, agent)
+    if sys.stdin.isatty():
+        _offer_if_missing(account)
     if not stdin and account.kind.login_advice:
         print(account.kind.login_advice)
     elif not stdin:
@@ -72,6 +74,14 @@ def _account(home: Home, integration: str, agent: str | None) -> "Account":
     if agent is not None and agent not in (users := users_of(config, integration)):
         raise unknown(f"{integration} agent", agent, users)
     return account
+
+
+def _offer_if_missing(account: "Account") -> None:
+    from crewline.app.cli.installing import offer_cli
+    from crewline.runner.programs.pins import cli_pin
+
+    if not account.program() and (pin := cli_pin(account.command[0])):
+        offer_cli(pin)
 
 
 def _piped_secret() -> str:

@@ -1,17 +1,12 @@
 """`crewline doctor`."""
 
-import sys
 import textwrap
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from crewline.app.home import Home
 from crewline.app.terminal import inert
-from crewline.runner.errors import UserError
-
-if TYPE_CHECKING:
-    from crewline.runner.programs.pins import Pin
 
 
 def doctor(
@@ -23,18 +18,23 @@ def doctor(
         bool, typer.Option("--yes", "-y", help="With --fix, install agents' CLIs without asking.")
     ] = False,
 ) -> None:
-    """Check this machine and the GitHub App, and say what to fix."""
+    """Check this machine and the GitHub App, and say what to fix.
+
+    It exits with 1 if a check fails.
+    """
     import asyncio
 
-    from crewline.app.doctor import run_checks
+    from crewline.app.doctor import check_programs_and_sandbox, run_checks
 
     if yes and not fix:
         raise typer.BadParameter("--yes is for --fix.")
     home = Home.find()
     if fix:
         _install_what_lacks(home, yes=yes)
-    print(f"Checking {home.root}\n", flush=True)
-    findings = asyncio.run(run_checks(home))
+    # Installing comes before the first start, when having no home and no App is no fault.
+    is_early = fix and not home.exists
+    print(f"Checking {'this machine' if is_early else home.root}\n", flush=True)
+    findings = check_programs_and_sandbox(home) if is_early else asyncio.run(run_checks(home))
     width = max(len(finding.name) for finding in findings)
     for finding in findings:
         mark = typer.style("ok  ", fg="green") if finding.ok else typer.style("FAIL", fg="red")
@@ -44,34 +44,18 @@ def doctor(
     if failed := sum(not finding.ok for finding in findings):
         print(f"\n{failed} of {len(findings)} checks failed.")
         raise typer.Exit(1)
-    print("\nAll is well.")
+    print("\nThis machine is ready. Next: `crewline start`." if is_early else "\nAll is well.")
 
 
 def _install_what_lacks(home: Home, *, yes: bool) -> None:
+    from crewline.app.cli.installing import install, offer_cli
     from crewline.app.config import load_config
     from crewline.app.doctor.programs import absent_clis, unfit_programs
 
     config = load_config(home)
     programs, clis = unfit_programs(config), absent_clis(home, config)
     for pin in programs:
-        _install(pin)
+        install(pin)
     for pin in clis:
-        what = f"`{pin.commands[0]}` ({pin.name} {pin.version} from npm, on its maker's terms)"
-        if not (yes or sys.stdin.isatty()):
-            print(f"`crewline doctor --fix --yes` would also install {what}.")
-        elif yes or typer.confirm(f"Install {what}?", default=True):
-            _install(pin)
+        offer_cli(pin, yes=yes)
     print("" if programs or clis else "No program is missing.\n")
-
-
-def _install(pin: "Pin") -> None:
-    """A failure is told, and the others are still tried."""
-    from crewline.runner.programs import own_folder
-    from crewline.runner.programs.shelf import Shelf
-
-    print(f"Installing {pin.name} into {own_folder()}…", flush=True)
-    try:
-        Shelf(own_folder()).install(pin, afresh=True)
-    except UserError as error:
-        advice = f"Try again, or install {pin.name} with your system's package manager."
-        print(inert(textwrap.indent(f"{error}\n{advice}", "  ")), flush=True)

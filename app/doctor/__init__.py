@@ -14,7 +14,7 @@ from crewline.app.doctor.programs import check_programs
 from crewline.app.home import Home
 from crewline.runner.errors import UserError
 
-__all__ = ["Finding", "run_checks"]
+__all__ = ["Finding", "check_programs_and_sandbox", "run_checks"]
 
 
 async def run_checks(home: Home) -> list[Finding]:
@@ -27,6 +27,11 @@ async def run_checks(home: Home) -> list[Finding]:
     if not home.runner_credential_file.exists():  # Else the hub has the App.
         checks.append(check_github(home, config))
     return [finding for findings in await asyncio.gather(*checks) for finding in findings]
+
+
+def check_programs_and_sandbox(home: Home) -> list[Finding]:
+    config = load_config(home)
+    return [*check_programs(config), machine.sandbox(config)]
 
 
 def _check_machine(home: Home, config: Config) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from crewline.app.setup.registration import Registration
 from crewline.app.setup.survey import unfit_for_control
 from crewline.bot.github import Refused, Repository
 from crewline.runner.errors import UserError
+from crewline.runner.names import unknown
 
 if TYPE_CHECKING:
     from crewline.bot.service import Bot
@@ -76,6 +77,16 @@ class Guide:
         await self._edit(
             lambda config: config.setdefault("github", {}).update(control_repository=chosen)
         )
+
+    async def choose_agent(self, name: str) -> None:
+        if name not in (choices := self._service.config.on_offer()):
+            raise unknown("CLI", name, choices)
+
+        def choose(config: dict[str, Any]) -> None:
+            defaults = config["defaults"] = config.get("defaults") or {}
+            defaults["integration"] = name
+
+        await self._edit(choose)
 
     async def log_in(self, secret: str) -> None:
         await store_login(self._service, self._service.config.defaults.integration, secret)

@@ -117,6 +117,11 @@ def build(service: Service) -> Blueprint:
         name = await _field("repository")
         return await act(lambda: guide.choose_control(name))
 
+    @routes.post("/agent")
+    async def choose_agent() -> ResponseReturnValue:
+        name = (await _field("integration")).strip().lower()
+        return await act(lambda: guide.choose_agent(name))
+
     @routes.post("/login")
     async def log_in() -> ResponseReturnValue:
         secret = await _field("secret")

@@ -41,6 +41,8 @@ class AgentFacts:
     login_command: str
     logged_in: bool
     problem: str | None
+    choices: tuple[str, ...]
+    """The integrations that could be the default, this one included."""
 
 
 @dataclass(frozen=True)

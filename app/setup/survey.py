@@ -64,7 +64,7 @@ def _agent(service: Service) -> AgentFacts:
         command = f"CREWLINE_HOME={shlex.quote(str(service.home.root))} {command}"
     # The sandbox has a step of its own.
     problem = missing_notice(sandbox=False) or _missing_cli(account)
-    return AgentFacts(name, command, account.logged_in(), problem)
+    return AgentFacts(name, command, account.logged_in(), problem, service.config.on_offer())
 
 
 def _missing_cli(account: Account) -> str | None:

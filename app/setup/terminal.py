@@ -25,7 +25,14 @@ from crewline.app.lock import running
 from crewline.app.setup import answers
 from crewline.app.setup.manifest import prefilled_url
 from crewline.app.setup.package_hosts import PackageHost
-from crewline.app.setup.progress import ABOUT_HOSTS, FIRST_COMMANDS, UNSANDBOXED, Progress, StepName
+from crewline.app.setup.progress import (
+    ABOUT_HOSTS,
+    FIRST_COMMANDS,
+    UNSANDBOXED,
+    AgentFacts,
+    Progress,
+    StepName,
+)
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
 
@@ -91,10 +98,7 @@ class Dialogue:
             )
             self._choose_control(progress.private_repositories)
         elif progress.current == "login":
-            if progress.agent.problem:
-                raise UserError(progress.agent.problem)
-            pasted = not _confirm("Log in with a subscription (n: paste a key)?", True)
-            auth(progress.agent.integration, stdin=pasted)
+            self._log_in(progress.agent)
         elif progress.current == "hosts":
             self._choose_hosts(progress.package_hosts)
         else:
@@ -149,6 +153,17 @@ class Dialogue:
         _say(listing or "The App sees no private repository yet.")
         if typed := _ask("Number or owner/name (empty: look again)"):
             self._call("POST", "/control", repository=numbered.get(typed, typed))
+
+    def _log_in(self, agent: AgentFacts) -> None:
+        _say(f"Crewline runs {', '.join(agent.choices)}.")
+        if typed := _ask(f"Which CLI (empty: {agent.integration})"):
+            self._call("POST", "/agent", integration=typed)
+            agent = self._look().agent
+        if agent.problem:
+            raise UserError(agent.problem)
+        if not agent.logged_in:
+            pasted = not _confirm("Log in with a subscription (n: paste a key)?", True)
+            auth(agent.integration, stdin=pasted)
 
     def _choose_hosts(self, found: list[PackageHost]) -> None:
         listing = "\n".join(f"  {each.host} for {', '.join(each.managers)}" for each in found)

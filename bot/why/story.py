@@ -38,6 +38,8 @@ async def explain(command: Why, parts: Parts, secrets: Collection[str]) -> Story
         for each in await _triggers(parts, repository, link)
     ]
     verdict = own.verdict or await why_unseen(parts, repository, link)
+    if link.kind is Kind.ISSUE and verdict.startswith("Ignored"):
+        verdict += " To ask about a comment here, give that comment's link."
     if triggered:
         verdict += f" The last label, tick or schedule here: {triggered[-1].verdict}"
     steps = tuple(step for story in (own, *triggered) for step in story.steps)

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pytest
 
@@ -80,6 +81,18 @@ def test_auth_refuses_what_it_cannot_use(crewline):
     assert not stored(crewline)
     crewline.run("auth", "claude-code", "--stdin", stdin=f"\ufeff{API_KEY}\r\n")
     assert stored(crewline)
+
+
+async def test_auth_offers_to_install_a_cli_that_is_missing(crewline, terminal):
+    folders = crewline.env["PATH"].split(":")
+    crewline.env["PATH"] = ":".join(
+        each for each in folders if not shutil.which("codex", path=each)
+    )
+    pane = terminal("auth", "codex")
+    await eventually(lambda: "Install `codex`" in pane.screen())
+    pane.send("n")
+    assert await eventually(pane.exit_status) == "1"
+    assert "`codex` is not on PATH" in pane.screen()
 
 
 async def test_auth_runs_the_login_then_takes_a_wrapped_token_unseen(crewline, terminal):

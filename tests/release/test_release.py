@@ -146,7 +146,7 @@ def check_doctor_fix(release, env):
     network = {k: v for k, v in os.environ.items() if k.upper().endswith("_PROXY") or "SSL" in k}
     options = {"env": network | env, "cwd": home, "stdin": subprocess.DEVNULL, **becoming}
 
-    printed = run(release.crewline, "doctor", "--fix", status=1, **options)
+    printed = run(release.crewline, "doctor", "--fix", **options)
     own = home / ".local/share/crewline/programs/bin"
     assert sorted(each.name for each in own.iterdir()) == sorted(PROGRAMS), printed
     passed = [line for line in printed.splitlines() if line.startswith("ok ")]
@@ -155,5 +155,6 @@ def check_doctor_fix(release, env):
         assert (own / program).stat().st_uid == user.pw_uid
     assert any("bubblewrap starts" in line for line in passed), printed
     assert "--fix --yes` would also install `claude`" in printed
+    assert "This machine is ready" in printed
     shutil.rmtree(f"/tmp/crewline-{user.pw_uid}-{Home(home / '.crewline').id}", ignore_errors=True)
     return own

@@ -79,6 +79,11 @@ def test_an_app_configured_by_hand_shows_the_truth(visitor, github):
     assert current(visitor.post("control", repository="ACME/Crew-Control")) == "login"
     assert visitor.config.github.control_repository == "acme/crew-control"
 
+    assert "Did you mean codex" in alerts(visitor.post("agent", integration="codx"))
+    assert "crewline auth codex" in visitor.post("agent", integration="codex").text
+    assert visitor.config.defaults.integration == "codex"
+    visitor.post("agent", integration="claude-code")
+
     page = visitor.post("login", secret="hunter2")
     assert "no token or API key" in alerts(page)
     assert "hunter2" not in page.text

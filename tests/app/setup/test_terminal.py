@@ -45,6 +45,7 @@ async def test_the_whole_set_up_with_no_browser_on_this_machine(visitor, termina
     await answer(terminal, "username", "operator")
     await answer(terminal, "Is that you?", "y")
     await answer(terminal, "Number or owner/name", "1")
+    await answer(terminal, "Which CLI", "Claude-Code")
     await answer(terminal, "subscription", "n")
     await answer(terminal, "Paste the token", API_KEY)
     await answer(terminal, "Allow them?", "y")
