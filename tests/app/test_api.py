@@ -192,6 +192,9 @@ async def test_every_operation_answers_as_it_is_documented(api):
     assert "`cluster.url`" in api("POST", "/runners", {"runner": "gpu"}, status=400)["error"]
     # These need a hub, so tests/app/test_runner_verbs.py calls them.
     api.answered |= {"InviteRunner", "RevokeRunner"}
+    assert "Only the hub" in api("POST", "/runners/hub/drain", {}, status=400)["error"]
+    # And tests/e2e/test_lost_runner.py these.
+    api.answered |= {"DrainRunner", "EvacuateRunner", "ResumeRunner"}
     assert api("GET", "/jobs") == []
     api("GET", "/jobs/1", status=404)
     # These need an agent's job, so tests/e2e/test_jobs.py calls them.

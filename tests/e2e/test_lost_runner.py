@@ -73,3 +73,4 @@ async def test_a_comment_moves_the_work_and_the_pull_request_is_shipped(
     )
     assert len(issue.replies) == 3
     assert hub.groups()[0]["runner"] == "hub"
+    assert api("POST", "/runners/lab/evacuate", {})["groups"] == 0

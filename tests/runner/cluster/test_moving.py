@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from crewline.bot.overview.machines import boxes
+from crewline.bot.publish import wording
 from crewline.runner.absence import waiting_for_runners
 from crewline.runner.cluster.checkpoints.commands import TakeCheckpoint
 from crewline.runner.cluster.checkpoints.messages import DropCheckpoint
@@ -33,7 +34,8 @@ from crewline.runner.commands import (
 )
 from crewline.runner.decisions.commands import Allow, AskConsent, ListDecisions
 from crewline.runner.errors import UserError
-from crewline.runner.events import DecisionSettled, GroupMoved, TaskEnded, TaskStarted
+from crewline.runner.events import DecisionSettled, GroupMoved, TaskEnded, TaskHeld, TaskStarted
+from crewline.runner.pausing.commands import PauseAll
 from crewline.runner.subtasks.commands import CreateSubtask
 from crewline.runner.tasks.commands import GetTask
 from crewline.runner.values import Checkout
@@ -249,8 +251,13 @@ async def test_a_standing_group_moves_unasked_if_that_is_set(hub):
     await hub.reconfigure()
     assert (await moved(hub, 1)).target == "two"
     assert alarms[0] == ("runner", "The runner one is lost, with 1 group. They are being moved.")
+    await hub.machines["two"].do(PauseAll("Its fan has failed.", "fan"))
     [letter] = await hub.do(ListMessages("g"))
     assert (letter.text, letter.recipients[0].agent) == ("For later.", "ada")
+    await hub.do(SubmitTask("g", "hello", "operator"))
+    held = await hub.event(TaskHeld)
+    told = wording.held(held.cause, "ada", "", "", is_local=held.is_local)
+    assert told.headline == "This is on hold: work on its machine is paused."
 
 
 async def test_only_time_in_which_the_hub_listens_makes_a_runner_lost(monkeypatch):
