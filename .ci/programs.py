@@ -12,7 +12,7 @@ import tomllib
 from pathlib import Path
 
 from crewline.runner.errors import UserError
-from crewline.runner.programs.pins import PINS, Pin, read_pins
+from crewline.runner.programs.pins import PINS, Pin, cli_pins, read_pins
 from crewline.runner.programs.shelf import Shelf, install_npm_packages
 
 PINS_FILE = Path(__file__).resolve().with_name("pins.toml")
@@ -37,7 +37,7 @@ def main(purpose: str) -> None:
 
 
 def needed(purpose: str) -> list[Pin]:
-    pins = PINS | read_pins(PINS_FILE)
+    pins = PINS | cli_pins() | read_pins(PINS_FILE)
     lists = tomllib.loads(PINS_FILE.read_text())["purposes"]
     names = {"run": lists["run"], "demo": lists["run"] + lists["demo"], "test": pins}[purpose]
     return [pin for pin in pins.values() if pin.name in names]

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from crewline.app.config_yaml import Document, Location
 from crewline.app.home import Home
+from crewline.runner import clis
 from crewline.runner.assignments import assign
 from crewline.runner.commands import PERSON
 from crewline.runner.errors import UserError
@@ -20,12 +21,10 @@ from crewline.runner.settings import (
     AgentSettings,
     Defaults,
     IntegrationSettings,
-    Kind,
     RoleSettings,
     RunnerSettings,
 )
 
-_KINDS = get_args(Kind)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _VARIABLE_RULE = "use letters, digits and `_`, and no digit first"
 
@@ -70,8 +69,8 @@ def _agents(config: RunnerSettings) -> Iterator[tuple[Location, AgentSettings]]:
 
 def _integration_faults(name: str, integration: IntegrationSettings) -> Iterator[Fault]:
     at, kind = ("integrations", name), integration.kind or name
-    if kind not in _KINDS:
-        yield Fault(at, f"{unknown('CLI', name, _KINDS)} Any other name needs a `kind`.")
+    if kind not in clis.NAMES:
+        yield Fault(at, f"{unknown('CLI', name, clis.NAMES)} Any other name needs a `kind`.")
     if kind == "plain" and not integration.command:
         yield Fault(at, f"`{name}` is `plain`, so it needs a `command`, such as [cat].")
     for variable in integration.env:
@@ -100,8 +99,8 @@ def _reference_faults(
         return
     if name == "plain":
         yield Fault(at, "`plain` needs a command: set `integrations.plain.command`.")
-    elif name not in _KINDS:
-        yield Fault(at, str(unknown("integration", name, [*config.integrations, *_KINDS])))
+    elif name not in clis.NAMES:
+        yield Fault(at, str(unknown("integration", name, [*config.integrations, *clis.NAMES])))
 
 
 def _unusable_texts(at: Location, value: object) -> Iterator[Fault]:

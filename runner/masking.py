@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
+from crewline.runner import copilot_account
+
 MASK = "[redacted]"
 
 # Masking a shorter value would wreck ordinary words, and give the value away by its gaps.
 _SHORTEST_SECRET = 8
 
 _TOKENS = re.compile(
-    r"""
-    gh[pousr]\\?_(?=[\w.-]{20})[\w-]++(?:\.[\w-]++)*+    # installation tokens can hold a JWT
-    | github\\?_pat\\?_\w{20,}+
+    copilot_account.TOKENS
+    + r"""
     | crewcap_[\w-]{8,}+\.[\w-]{20,}+
     | sk-ant-[\w-]{8,}+
     | (?<![a-zA-Z0-9])(?:sk|glpat|xox[abeprs]|pypi)-(?=[\w-]{0,60}[A-Z0-9])[\w-]{20,}+

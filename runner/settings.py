@@ -1,7 +1,7 @@
 """The runner's part of `config.yaml`."""
 
 import re
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +14,7 @@ from pydantic import (
     field_validator,
 )
 
+from crewline.runner import clis
 from crewline.runner.hosts import host_rule
 from crewline.runner.names import unknown
 
@@ -23,7 +24,10 @@ AGENT_ID = r"^[a-z0-9_][a-z0-9_.-]{0,127}$"
 Id = Annotated[str, Field(pattern=GROUP_ID)]
 Name = Annotated[str, Field(min_length=1, max_length=80)]
 ShellLine = Annotated[str, Field(min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")]
-Kind = Literal["claude-code", "codex", "copilot", "opencode", "pi", "plain"]
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[clis.NAMES]
 
 
 class Section(BaseModel):
@@ -354,13 +358,13 @@ class RunnerSettings(Section):
         """One that is named after its kind needs no entry."""
         if name in self.integrations:
             return self.integrations[name]
-        if name in get_args(Kind):
+        if name in clis.NAMES:
             return IntegrationSettings()
-        raise unknown("integration", name, [*self.integrations, *get_args(Kind)])
+        raise unknown("integration", name, [*self.integrations, *clis.NAMES])
 
     def on_offer(self) -> tuple[str, ...]:
         """The integrations that a person may name."""
-        kinds = [kind for kind in get_args(Kind) if kind != "plain"]
+        kinds = [kind for kind in clis.NAMES if kind != "plain"]
         return tuple(dict.fromkeys([*self.integrations, *kinds]))
 
     def in_use(self) -> list[str]:

@@ -1,18 +1,35 @@
-"""The CLIs that agents run, each one module behind `Integration`."""
+"""The interface behind which each CLI of `clis/` stands, and what they share."""
 
-from crewline.runner.integrations.base import Integration
-from crewline.runner.integrations.claude_code import ClaudeCode
-from crewline.runner.integrations.codex import Codex
-from crewline.runner.integrations.copilot import Copilot
-from crewline.runner.integrations.opencode import OpenCode
-from crewline.runner.integrations.pi import Pi
-from crewline.runner.integrations.plain import Plain
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-KINDS: dict[str, Integration] = {
-    "claude-code": ClaudeCode(),
-    "codex": Codex(),
-    "copilot": Copilot(),
-    "opencode": OpenCode(),
-    "pi": Pi(),
-    "plain": Plain(),
-}
+from crewline.runner import clis
+
+if TYPE_CHECKING:
+    from crewline.runner.integrations.base import Integration
+
+
+class _Kinds(Mapping[str, "Integration"]):
+    """A CLI's module is loaded when it is first used."""
+
+    def __getitem__(self, name: str) -> "Integration":
+        return _load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(clis.NAMES)
+
+    def __len__(self) -> int:
+        return len(clis.NAMES)
+
+
+@cache
+def _load(name: str) -> "Integration":
+    if name not in clis.NAMES:
+        raise KeyError(name)
+    kind: Integration = import_module(f"{clis.__name__}.{name.replace('-', '_')}").INTEGRATION
+    return kind
+
+
+KINDS = _Kinds()

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import Signal
+from crewline.runner.transcripts.readers.pieces import Pieces
 
 MCP_SERVER = "crew"
 TOKEN_VARIABLE = "CREWLINE_TOKEN"
@@ -103,6 +104,8 @@ class Integration:
     """Pure: it turns a spec into a plan and the CLI's reports into signals, and does no I/O."""
 
     program: ClassVar[str]
+    npm_package: ClassVar[tuple[str, str] | None] = None
+    """The name and version that `crewline doctor --fix` installs, and that the tests run."""
 
     credentials: ClassVar[tuple[str, ...]] = ()
     """The variables of which any one is a login."""
@@ -181,6 +184,10 @@ class Integration:
     def from_transcript(self, record: Any) -> Iterable[Signal]:
         """What hooks leave unsaid."""
         return ()
+
+    def entries_in(self, record: Any) -> Pieces:
+        """What people are shown of one record of its transcript."""
+        return iter(())
 
     def from_status(self, record: Any) -> tuple[float, Signal] | None:
         """What a file in `status_folder` says, and since when."""

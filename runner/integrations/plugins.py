@@ -8,6 +8,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
+from crewline.runner import clis
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import Integration, LaunchSpec
 from crewline.runner.integrations.hook import FORM
@@ -143,4 +144,4 @@ def _cause_of(error: str) -> Cause:
 
 @cache
 def _source(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return resources.files(clis).joinpath(name).read_text(encoding="utf-8")

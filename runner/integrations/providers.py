@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from crewline.runner import copilot_account
 from crewline.runner.integrations.base import LaunchSpec
 from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import dig, text_at
@@ -41,7 +42,7 @@ PROVIDERS = {
     "xai": Provider("XAI_API_KEY", "api.x.ai auth.x.ai", "https://api.x.ai/v1"),
     "cerebras": Provider("CEREBRAS_API_KEY", "api.cerebras.ai", "https://api.cerebras.ai/v1"),
     "deepseek": Provider("DEEPSEEK_API_KEY", "api.deepseek.com", "https://api.deepseek.com"),
-    "github-copilot": Provider("", "*.githubcopilot.com api.github.com"),
+    copilot_account.PROVIDER: Provider("", copilot_account.MODEL_HOSTS),
     "vercel": Provider("AI_GATEWAY_API_KEY", "ai-gateway.vercel.sh"),
     "fireworks": Provider("FIREWORKS_API_KEY", "api.fireworks.ai"),
     "minimax": Provider("MINIMAX_API_KEY", "api.minimax.io"),

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewline.runner.integrations import KINDS
 from crewline.runner.programs import FIX
 
 
@@ -55,7 +56,7 @@ def read_pins(file: Path) -> dict[str, Pin]:
     pins = [
         Pin(name, source, **row)
         for source in ("conda", "npm")
-        for name, row in tables[source].items()
+        for name, row in tables.get(source, {}).items()
     ]
     return {pin.name: pin for pin in pins if pin.only == sys.platform}
 
@@ -77,6 +78,15 @@ def missing_notice(*, sandbox: bool) -> str | None:
     return f"This machine lacks {names}. Run `{FIX}`, which needs no root." if names else None
 
 
+def cli_pins() -> dict[str, Pin]:
+    """By their packages' names. It loads every CLI's module."""
+    pins = [
+        Pin(package[0], "npm", package[1], [kind.program])
+        for kind in KINDS.values()
+        if (package := kind.npm_package)
+    ]
+    return {pin.name: pin for pin in pins}
+
+
 def cli_pin(command: str) -> Pin | None:
-    clis = (pin for pin in PINS.values() if pin.source == "npm")
-    return next((pin for pin in clis if command in pin.commands), None)
+    return next((pin for pin in cli_pins().values() if command in pin.commands), None)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from crewline.runner.errors import NotFound, TooLarge, UserError
+from crewline.runner.integrations import KINDS
 from crewline.runner.masking import mask_secrets
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
@@ -26,7 +27,7 @@ from crewline.runner.transcripts.commands import (
     SearchTranscript,
 )
 from crewline.runner.transcripts.paging import END, Conversation
-from crewline.runner.transcripts.readers import READERS, opencode
+from crewline.runner.transcripts.readers import opencode
 from crewline.runner.transcripts.sources import Lines, Rows, Source
 from crewline.runner.transcripts.values import (
     ExportPart,
@@ -170,13 +171,13 @@ class TranscriptCommands:
         if kind == "opencode":
             query = partial(self._query, asyncio.get_running_loop(), home)
             source = Rows(home, opencode.DATABASE, row["session"], query)
-        elif kind in READERS and row["file"]:
+        elif kind in KINDS and row["file"]:
             source = Lines(home, row["file"])
         else:
             raise NotFound(f"The CLI of {agent} has kept no transcript.")
         try:
             async with self._reading:
-                return await asyncio.to_thread(read, Conversation(source, READERS[kind]))
+                return await asyncio.to_thread(read, Conversation(source, KINDS[kind].entries_in))
         except FileNotFoundError:
             raise NotFound(f"The transcript of {agent} is gone, or not written yet.") from None
         except OSError as error:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from crewline.runner.clis.codex import Codex
 from crewline.runner.integrations.base import LaunchSpec
-from crewline.runner.integrations.codex import Codex
 from crewline.runner.integrations.signals import Failed, Spent
 from crewline.runner.values import Cause, Usage
 

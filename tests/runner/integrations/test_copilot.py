@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from crewline.runner.clis.copilot import Copilot
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionOpened
 from crewline.runner.integrations.base import LaunchSpec, ModelChoice
-from crewline.runner.integrations.copilot import Copilot
 from crewline.runner.logins import Account
 from crewline.runner.settings import IntegrationSettings
 

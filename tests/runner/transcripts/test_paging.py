@@ -3,11 +3,11 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crewline.runner.integrations import KINDS
 from crewline.runner.masking import mask_secrets
 from crewline.runner.pool.folders import MAX_RECORD_BYTES
 from crewline.runner.transcripts import showing
 from crewline.runner.transcripts.paging import BUDGET, END, Conversation
-from crewline.runner.transcripts.readers import READERS
 from crewline.runner.transcripts.sources import Lines
 from crewline.runner.transcripts.values import Entry
 from tests.support.transcripts import answered, asked, called, said
@@ -21,7 +21,7 @@ def mask(text):
 
 def conversation(folder, text, kind="claude-code"):
     (folder / "t").write_bytes(text.encode(errors="surrogateescape"))
-    return Conversation(Lines(folder, "t"), READERS[kind])
+    return Conversation(Lines(folder, "t"), KINDS[kind].entries_in)
 
 
 def test_pages_of_any_size_make_the_same_whole_in_both_directions(tmp_path):

@@ -16,6 +16,8 @@ from crewline.runner.integrations.plugins import (
 from crewline.runner.integrations.providers import Layout, provider_hosts, route_providers
 from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import dig
+from crewline.runner.transcripts.readers import opencode as reader
+from crewline.runner.transcripts.readers.pieces import Pieces
 
 _CONFIG = ".config/opencode"
 _SETTINGS, _TUI = f"{_CONFIG}/opencode.json", f"{_CONFIG}/tui.json"
@@ -54,6 +56,7 @@ _EMPTY_REPOSITORY = empty_repository(_START)
 
 class OpenCode(PluginIntegration):
     program = "opencode"
+    npm_package = ("opencode-ai", "1.19.5")
     credentials = (*PluginIntegration.credentials, _GOOGLE_KEY)
     login_arguments = ("auth", "login")
     login_file = _LOGIN
@@ -116,6 +119,9 @@ class OpenCode(PluginIntegration):
         # OpenCode's own prompt tells the model that this is no part of a tool's output.
         return f"<system-reminder>\n{text}\n</system-reminder>"
 
+    def entries_in(self, record: Any) -> Pieces:
+        return reader.read(record)
+
 
 def _default_permissions(spec: LaunchSpec) -> dict[str, Any]:
     """The last rule that matches counts."""
@@ -158,3 +164,6 @@ def _overrides(spec: LaunchSpec) -> dict[str, Any]:
         server = {"type": "remote", "url": spec.mcp_url, "oauth": False, "headers": headers}
         config["mcp"] = {MCP_SERVER: server}
     return config
+
+
+INTEGRATION = OpenCode()

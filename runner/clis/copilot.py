@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from crewline.runner import copilot_account
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import MCP_SERVER, TOKEN_VARIABLE, LaunchSpec, Plan, UsersOwn
 from crewline.runner.integrations.plugins import PluginIntegration, empty_repository, plugin_files
-from crewline.runner.integrations.providers import PROVIDERS
 from crewline.runner.integrations.routes import Router
+from crewline.runner.transcripts.readers import copilot as reader
+from crewline.runner.transcripts.readers.pieces import Pieces
 
 _HOME = ".copilot"
 _SETTINGS, _SERVERS = f"{_HOME}/settings.json", f"{_HOME}/mcp-config.json"
@@ -42,6 +44,7 @@ _QUIET = {
 
 class Copilot(PluginIntegration):
     program = "copilot"
+    npm_package = ("@github/copilot", "1.0.102")
     # `copilot login` would leave a token for all of the user's repositories where agents read it.
     credentials = (_TOKEN,)
     login_advice = (
@@ -89,7 +92,7 @@ class Copilot(PluginIntegration):
         if endpoint:
             env["COPILOT_OFFLINE"] = "true"
         endpoints = [endpoint] if endpoint else []
-        hosts = [] if endpoint else PROVIDERS["github-copilot"].hosts.split()
+        hosts = [] if endpoint else copilot_account.MODEL_HOSTS.split()
         return Plan(argv, env, _files(spec), endpoints, spec.home / _START, hosts=hosts)
 
     def warm_up(self, command: tuple[str, ...], cache: Path) -> Plan:
@@ -106,6 +109,9 @@ class Copilot(PluginIntegration):
     def for_paste(self, text: str) -> str:
         # `@path` in a comment would attach that file, unasked. The extension undoes this.
         return text.replace("@", "@\N{WORD JOINER}")
+
+    def entries_in(self, record: Any) -> Pieces:
+        return reader.read(record)
 
 
 def _permissions(spec: LaunchSpec) -> list[str]:
@@ -143,3 +149,6 @@ def _files(spec: LaunchSpec) -> dict[str, str | Mapping[str, Any]]:
         server = {"type": "http", "url": spec.mcp_url, "headers": headers, "tools": ["*"]}
         files[_SERVERS] = {"mcpServers": {MCP_SERVER: server}}
     return files
+
+
+INTEGRATION = Copilot()

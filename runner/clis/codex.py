@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from crewline.runner import copilot_account
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.base import (
     DECISION_SECONDS,
@@ -33,6 +34,8 @@ from crewline.runner.integrations.signals import (
     quota_in,
     text_at,
 )
+from crewline.runner.transcripts.readers import codex as reader
+from crewline.runner.transcripts.readers.pieces import Pieces
 from crewline.runner.values import Cause, Usage
 
 _CONFIG = ".codex/config.toml"
@@ -76,6 +79,7 @@ _QUIET = {
 
 class Codex(Integration):
     program = "codex"
+    npm_package = ("@openai/codex", "0.177.4")
     credentials = (_KEY,)
     login_arguments = ("login", "--device-auth")
     login_file = ".codex/auth.json"
@@ -92,7 +96,8 @@ class Codex(Integration):
         *("ab.chatgpt.com", "releases.openai.com", "statsigapi.net", "*.oaistatic.com"),
         *_HOSTS,
     )
-    start_hosts = ("raw.githubusercontent.com",)  # For announcements, which no setting stops.
+    # For announcements, which no setting stops.
+    start_hosts = (copilot_account.PUBLIC_FILES_HOST,)
     draws_dialogs = False
     paste_limit = 128 * 1024  # Much more would not fit the model's context.
     waits_at_prompt = True
@@ -169,6 +174,9 @@ class Codex(Integration):
 
     def mid_turn_reply(self, text: str) -> str:
         return added_context(self.mid_turn_event, text)
+
+    def entries_in(self, record: Any) -> Pieces:
+        return reader.read(record)
 
 
 def _permissions(spec: LaunchSpec) -> tuple[str, ...]:
@@ -249,3 +257,6 @@ def _cause(error: Mapping[str, Any]) -> Cause:
             status = count_at(next(iter(kinds.values())), "http_status_code")
             return _STATUSES.get(status, Cause.MODEL)
     return Cause.MODEL
+
+
+INTEGRATION = Codex()

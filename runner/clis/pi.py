@@ -11,6 +11,8 @@ from crewline.runner.integrations.plugins import PluginIntegration, plugin_files
 from crewline.runner.integrations.providers import Layout, provider_hosts, route_providers
 from crewline.runner.integrations.routes import Router
 from crewline.runner.integrations.signals import dig, text_at
+from crewline.runner.transcripts.readers import pi as reader
+from crewline.runner.transcripts.readers.pieces import Pieces
 
 _HOME = ".pi/agent"
 _SETTINGS, _MODELS, _MCP = (f"{_HOME}/{name}.json" for name in ("settings", "models", "mcp"))
@@ -34,6 +36,7 @@ _LOGIN_VARIABLES = {
 
 class Pi(PluginIntegration):
     program = "pi"
+    npm_package = ("@earendil-works/pi-coding-agent", "1.11.0")
     credentials = (*PluginIntegration.credentials, "ANTHROPIC_OAUTH_TOKEN", "RADIUS_API_KEY")
     # Only the TUI, with /login, lets the user choose a provider.
     login_arguments = ("--no-session", "--no-approve", "--offline")
@@ -110,6 +113,9 @@ class Pi(PluginIntegration):
                     "agent. Log in again, and set them in the integration's `env`."
                 )
 
+    def entries_in(self, record: Any) -> Pieces:
+        return reader.read(record)
+
 
 def _tool_arguments(spec: LaunchSpec) -> tuple[str, ...]:
     if not spec.read_only:
@@ -124,3 +130,6 @@ def _mcp_servers(spec: LaunchSpec) -> dict[str, Any]:
         return {}
     headers = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
     return {MCP_SERVER: {"url": spec.mcp_url, "headers": headers, "exposure": "direct"}}
+
+
+INTEGRATION = Pi()

@@ -34,6 +34,8 @@ from crewline.runner.integrations.signals import (
     quota_in,
     text_at,
 )
+from crewline.runner.transcripts.readers import claude_code as reader
+from crewline.runner.transcripts.readers.pieces import Pieces
 from crewline.runner.values import Cause, Usage
 
 _WAITING_EVENTS = ("PermissionRequest", "Elicitation")
@@ -76,6 +78,7 @@ _IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|gif|webp)", re.IGNORECASE)
 
 class ClaudeCode(Integration):
     program = "claude"
+    npm_package = ("@anthropic-ai/claude-code", "2.1.358")
     credentials = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     login_arguments = ("setup-token",)
     settings_files = (_SETTINGS, _STATE, _MCP)
@@ -194,6 +197,9 @@ class ClaudeCode(Integration):
         # It drops zero-width spaces, after it has looked for images.
         return _IMAGE_SUFFIX.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
 
+    def entries_in(self, record: Any) -> Pieces:
+        return reader.read(record)
+
 
 def _profile_env(spec: LaunchSpec) -> dict[str, str]:
     env = dig(spec.profile, _SETTINGS, "env")
@@ -254,3 +260,6 @@ def _answers_to_dialogs(spec: LaunchSpec) -> dict[str, Any]:
         "customApiKeyResponses": {"approved": [key[-20:]]},
         "projects": {str(spec.workdir): {"hasTrustDialogAccepted": True}},
     }
+
+
+INTEGRATION = ClaudeCode()

@@ -14,3 +14,6 @@ class Plain(Integration):
         if spec.read_only and not spec.sandboxed:
             raise UserError("Only the sandbox can keep a plain command from writing.")
         return Plan(spec.command)
+
+
+INTEGRATION = Plain()
