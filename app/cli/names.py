@@ -18,7 +18,7 @@ class Target(NamedTuple):
 
 def resolve(home: Home, name: str, if_both: str) -> Target:
     """A group or an agent. `if_both` tells a person how to say which of the two they mean."""
-    groups = execute(home, ListGroups)
+    groups = execute(home, ListGroups, active=True)
     if name not in _group_ids(groups) and not _agents_called(groups, name):
         groups = execute(home, ListGroups, sides=True)  # It may be one that lists leave out.
     is_group, agents = name in _group_ids(groups), _agents_called(groups, name)

@@ -88,7 +88,7 @@ def _report(home: Home) -> Json:
         "pauses": execute(home, ListPauses),
         "config": execute(home, GetConfigState),
         "runners": execute(home, ListRunners),
-        "groups": execute(home, ListGroups),
+        "groups": execute(home, ListGroups, active=True),
         "services": execute(home, ListServices),
         "plugins": execute(home, ListPlugins),
     }

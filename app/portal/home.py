@@ -1,6 +1,6 @@
 """The first page: what needs a person, then what everyone is doing."""
 
-from quart import Blueprint
+from quart import Blueprint, request
 
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Link
@@ -15,6 +15,7 @@ from crewline.runner.pausing.commands import ListPauses
 routes = Blueprint("home", __name__)
 
 SECTIONS = [Link("Home", "home.show", 0)]
+_CLOSED_LISTED = 100
 
 
 @routes.get("/")
@@ -40,7 +41,11 @@ async def pauses() -> str:
 @routes.get("/closed")
 async def closed() -> str:
     threads = [thread for thread in await pages.run(ListThreads()) if not thread.is_open]
-    return await pages.page("closed.html", section="Home", threads=threads[::-1])
+    end = max(0, min(request.args.get("before", len(threads), int), len(threads)))
+    start = max(0, end - _CLOSED_LISTED)
+    return await pages.page(
+        "closed.html", section="Home", threads=threads[start:end][::-1], older=start
+    )
 
 
 async def _threads() -> dict[str, list[ThreadLink]]:

@@ -22,6 +22,7 @@ from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.values import Group, Task
 
 STATIC = Path(__file__).with_name("static")
+_THREADS_IN_RAIL = 30
 SCRIPT_HEADER = "Crewline-Script"
 """On each request of the portal's own script. Another site's page cannot send it."""
 
@@ -76,13 +77,19 @@ async def group_page(
 
 
 async def rail(group: str | None, section: str | None) -> dict[str, Any]:
-    groups = await crews()
+    """Of the older threads, it has only those with something to see. Home has them all."""
+    groups, counts = await crews(), await unread()
+    needs = needs_of(groups, await shared(ListDecisions()))
+    newest = [each.id for each in groups if not each.standing][-_THREADS_IN_RAIL:]
+    wanted = {group, *newest, *counts, *(need.group for need in needs)}
+    shown = [each for each in groups if each.standing or each.open_tasks or each.id in wanted]
     return {
         "group": group,
         "section": section,
-        "groups": groups,
-        "needs": needs_of(groups, await shared(ListDecisions())),
-        "unread": await unread(),
+        "groups": shown,
+        "left_out": len(groups) - len(shown),
+        "needs": needs,
+        "unread": counts,
     }
 
 

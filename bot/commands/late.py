@@ -134,5 +134,8 @@ async def release(parts: Parts, confirmation: Entry) -> list[Entry]:
 
 async def confirmed(db: Database, confirmation: Entry) -> bool:
     """Whether it set any command going."""
-    query = "SELECT 1 FROM late JOIN calls USING (entry) WHERE confirmed_by = ?"
+    query = (
+        "SELECT 1 FROM late CROSS JOIN calls USING (entry, repository, number)"
+        " WHERE confirmed_by = ?"
+    )
     return await db.one(query, (confirmation.id,)) is not None

@@ -17,11 +17,11 @@ from crewline.bot.github import GitHub, Repository, Thread, User
 from crewline.bot.intake import Happening, IssueFacts, Kind
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.settings import GitHubSettings
-from crewline.runner.commands import ListGroups, OpenGroup
+from crewline.runner.commands import GetGroup, OpenGroup
 from crewline.runner.errors import NotFound
 from crewline.runner.history.commands import EndGroup, ReopenGroup
 from crewline.runner.ports import Runner
-from crewline.runner.storage import Database, Schema
+from crewline.runner.storage import Database, Reader, Schema
 
 LISTENING_LABEL = "crew"
 
@@ -203,14 +203,11 @@ class Threads:
         if thread not in self._bindings:
             facts = await self._facts(repository, text)
             title = f"{repository.full_name}#{thread.number} {clean_line(facts.title)}"
-            taken = {group.id for group in await self._runner.execute(ListGroups(sides=True))}
+            taken = await self._namesakes(repository, thread)
             async with self._db.write() as tx:
                 if thread in self._bindings:  # It has joined a group meanwhile.
                     return self._bindings[thread]
-                taken |= {row["group_id"] for row in await tx.all("SELECT group_id FROM threads")}
-                group = group_name(repository.full_name, thread.number, taken)
-                if thread == await overview_thread(tx):
-                    group = coordinator_group(taken)
+                group = await self._name(tx, repository, thread, taken)
                 await tx.run(
                     "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, 0)",
                     (thread.repository, thread.number, group, title, facts.is_pull, facts.open),
@@ -218,6 +215,24 @@ class Threads:
                 binding = Binding(group, title, facts.is_pull, facts.open)
                 tx.on_commit(lambda: self._remember(thread, binding))
         return self._bindings[thread]
+
+    async def _namesakes(self, repository: Repository, thread: Thread) -> set[str]:
+        """The runner's groups that have a name which this thread would get."""
+        taken: set[str] = set()
+        with suppress(NotFound):
+            while True:
+                name = await self._name(self._db, repository, thread, taken)
+                await self._runner.execute(GetGroup(name))
+                taken.add(name)
+        return taken
+
+    async def _name(
+        self, db: Reader, repository: Repository, thread: Thread, taken: set[str]
+    ) -> str:
+        is_overview, taken = thread == await overview_thread(db), taken | self._homes.keys()
+        if is_overview:
+            return coordinator_group(taken)
+        return group_name(repository.full_name, thread.number, taken)
 
     async def open_group(
         self, binding: Binding, repository: str, role: str | None = None, target: str | None = None

@@ -19,7 +19,7 @@ from crewline.bot.overview.place import overview_thread
 from crewline.bot.reports import outputs
 from crewline.bot.tools.toolbox import BotTool, Seat
 from crewline.runner.assignments import parse_target
-from crewline.runner.commands import Command, GetGroup, GetOffer, ListGroups
+from crewline.runner.commands import Command, GetGroup, GetOffer
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.offers import Answer, Asker
 from crewline.runner.storage import Row
@@ -138,7 +138,6 @@ class Desk:
             for each in parts.repositories.all()
             if await parts.operators.include(each, reader)
         }
-        groups = {group.id: group for group in await parts.runner.execute(ListGroups())}
         rows = await parts.db.all(
             "SELECT repository, number, title, coalesce(standing, group_id) AS group_id,"
             " coalesce(code, repository) AS code FROM threads LEFT JOIN codebases"
@@ -147,21 +146,25 @@ class Desk:
             (command.closed,),
         )
         private = {each.id for each in parts.repositories.all() if each.private}
+        seen = [
+            row
+            for row in rows
+            if row["code"] in repositories and row["group_id"] != seat.asker.group
+        ]
         threads = [
             {
                 "thread": thread_name(parts, Thread(row["repository"], row["number"])),
                 # Anyone can write a public thread's title.
                 "title": row["title"].partition(" ")[2] if row["repository"] in private else None,
                 "works_on": repositories[row["code"]],
-                "state": _state(groups.get(row["group_id"])),
+                "state": _state(await _group(parts, row["group_id"])),
             }
-            for row in rows
-            if row["code"] in repositories and row["group_id"] != seat.asker.group
+            for row in seen[:_LISTED]
         ]
         offer = await parts.runner.execute(GetOffer())
         return {
-            "threads": threads[:_LISTED],
-            "older_threads": len(threads[_LISTED:]),
+            "threads": threads,
+            "older_threads": len(seen[_LISTED:]),
             "repositories": sorted(repositories.values()),
             "roles": list(offer.roles),
             "targets": list(offer.integrations),
@@ -237,6 +240,13 @@ async def _read(report: outputs.Output) -> str:
         return await asyncio.to_thread(Path(report.file).read_text, "utf-8", "replace")
     except OSError as error:
         raise UserError(f"The report cannot be read: {error.strerror}.") from None
+
+
+async def _group(parts: Parts, name: str) -> Group | None:
+    try:
+        return await parts.runner.execute(GetGroup(name))
+    except NotFound:
+        return None
 
 
 def _state(group: Group | None) -> str:

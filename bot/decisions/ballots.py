@@ -91,7 +91,7 @@ async def in_thread(db: Reader, thread: Thread, settled_within: float = 0) -> li
     rows = await db.all(
         f"{_SELECT} WHERE (settled_at IS NULL OR settled_at > :since)"
         " AND (:repository, :number) IN (VALUES (b.repository, b.number), (o.repository, o.number))"
-        " ORDER BY decision",
+        " ORDER BY +decision",  # The plus keeps SQLite from walking every ballot in order.
         {"repository": thread.repository, "number": thread.number, "since": since},
     )
     return [_ballot(row) for row in rows]

@@ -199,7 +199,7 @@ class Courier:
                 await _update(tx, write, "node_id = ?", posted["node_id"])
                 tx.on_commit(lambda: self._tell(write, posted["node_id"]))
                 await tx.run(
-                    "UPDATE outbox SET number = :number WHERE :id IN (id, parent)",
+                    "UPDATE outbox SET number = :number WHERE id = :id OR parent = :id",
                     {"number": posted["number"], "id": write.id},
                 )
         self._note(write, "sent", f"is on GitHub: {posted['html_url']}")

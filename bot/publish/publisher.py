@@ -96,6 +96,7 @@ class Publisher:
         self._tops: dict[str, str | None] = {}
         self._drawn_through: dict[str, int] = {}
         """For each group, the last event that its dashboard is known to take in."""
+        self._were_running: set[str] = set()
         self._maybe_running = asyncio.Event()
         # Keeps a refresh from writing an older picture over an event's newer one.
         self._drawing = asyncio.Lock()
@@ -238,6 +239,7 @@ class Publisher:
         if latest:
             self._drawn_through[event.group] = latest
         if group and _running(group):
+            self._were_running.add(group.id)
             self._maybe_running.set()
 
     async def _is_claimed(self, task: Task) -> bool:
@@ -273,6 +275,8 @@ class Publisher:
         return True
 
     async def _refresh(self) -> None:
+        active = await self._runner.execute(ListGroups(active=True))
+        self._were_running.update(group.id for group in active if _running(group))
         while True:
             self._maybe_running.clear()
             if not await self._running_groups():
@@ -297,8 +301,10 @@ class Publisher:
                 await self.outbox.dashboard(tx, each, body, settled=settled)
 
     async def _running_groups(self) -> list[Group]:
-        groups = await self._runner.execute(ListGroups())
-        return [group for group in groups if group.id in self._groups and _running(group)]
+        names, self._were_running = self._were_running, set()
+        groups = [group for name in names if (group := await self._group(name)) and _running(group)]
+        self._were_running.update(group.id for group in groups)
+        return [group for group in groups if group.id in self._groups and not group.parent]
 
     async def _group(self, name: str) -> Group | None:
         try:

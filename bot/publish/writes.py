@@ -42,6 +42,11 @@ SCHEMA = Schema(
         CREATE TABLE outbox_pauses (installation INTEGER PRIMARY KEY, until REAL NOT NULL);
         """,
         "CREATE TABLE outbox_restores (at REAL NOT NULL);",
+        """
+        CREATE INDEX outbox_by_parent ON outbox (parent) WHERE parent IS NOT NULL;
+        CREATE INDEX outbox_by_subject ON outbox (subject) WHERE subject IS NOT NULL;
+        CREATE INDEX outbox_issues ON outbox (repository, number) WHERE form = 'issue';
+        """,
     ],
 )
 

@@ -156,5 +156,5 @@ class Timetable:
         return run.key
 
     async def _is_open(self, tasks: str) -> bool:
-        groups = await self._runner.execute(ListGroups())
+        groups = await self._runner.execute(ListGroups(active=True))
         return any((task.key or "").startswith(tasks) for g in groups for task in g.open_tasks)

@@ -41,7 +41,8 @@ SCHEMA = Schema(
         CREATE INDEX open_decisions ON decisions (agent) WHERE state = 'open';
         CREATE INDEX standing_leave ON decisions (group_id, rule) WHERE always;
         CREATE INDEX unreplied ON decisions (agent) WHERE ticket IS NOT NULL AND NOT replied;
-        """
+        """,
+        "CREATE INDEX questions ON decisions (agent, created_at) WHERE kind = 'question';",
     ],
 )
 
@@ -166,9 +167,10 @@ async def end_standing_leave(tx: Transaction, group: str) -> None:
 
 
 async def open_decisions(db: Reader, group: str | None) -> tuple[Decision, ...]:
+    # The plus keeps SQLite from walking every decision in order.
     rows = await db.all(
         "SELECT d.* FROM decisions d LEFT JOIN agents a ON a.id = agent WHERE state = 'open'"
-        " AND removed IS NOT 1 AND coalesce(?, d.group_id) IN (d.group_id, top) ORDER BY number",
+        " AND removed IS NOT 1 AND coalesce(?, d.group_id) IN (d.group_id, top) ORDER BY +number",
         (group,),
     )
     return tuple(map(decision_from, rows))

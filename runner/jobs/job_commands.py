@@ -94,12 +94,14 @@ class JobCommands:
     async def list_jobs(self, command: ListJobs) -> tuple[Job, ...]:
         if command.group is not None:
             await roster.group_row(self.parts.db, command.group)
-        rows = await self.parts.db.all(
-            "SELECT * FROM jobs WHERE group_id = coalesce(?, group_id)"
-            " ORDER BY ended_at IS NOT NULL, id DESC LIMIT ?",
-            (command.group, _LISTED),
-        )
-        return tuple(map(table.job_from, rows))
+        whose, jobs = "1" if command.group is None else "group_id = :group", list[Job]()
+        for which in ("ended_at IS NULL", "ended_at IS NOT NULL"):
+            rows = await self.parts.db.all(
+                f"SELECT * FROM jobs WHERE {whose} AND {which} ORDER BY id DESC LIMIT :most",
+                {"group": command.group, "most": _LISTED - len(jobs)},
+            )
+            jobs += map(table.job_from, rows)
+        return tuple(jobs)
 
     def _checked_seconds(self, command: StartJob) -> float:
         check_text(command.command)

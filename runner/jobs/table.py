@@ -42,7 +42,8 @@ SCHEMA = Schema(
             UPDATE jobs SET stopping = 1, owed = 0, reason = 'its agent was stopped'
             WHERE agent = new.id AND ended_at IS NULL AND owed;
         END;
-        """
+        """,
+        "CREATE INDEX jobs_of_group ON jobs (group_id);",
     ],
 )
 

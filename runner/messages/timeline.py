@@ -45,7 +45,8 @@ SCHEMA = Schema(
         CREATE INDEX dead_deliveries ON deliveries (id) WHERE state = 'dead';
         CREATE INDEX open_deliveries ON deliveries (agent, rank, id)
             WHERE state IN ('queued', 'pasted', 'received');
-        """
+        """,
+        "CREATE INDEX deliveries_of_agent ON deliveries (agent);",
     ],
 )
 

@@ -86,5 +86,5 @@ class GroupCommands:
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
         ids = await roster.group_ids(db, sides=command.sides, active=command.active)
-        groups = [self._with_obstacles(await views.group(db, group)) for group in ids]
+        groups = [self._with_obstacles(group) for group in await views.groups(db, ids)]
         return await with_jobs(db, self.parts.launcher.places, await with_subtasks(db, groups))

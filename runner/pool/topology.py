@@ -3,6 +3,7 @@
 What the file drops is only marked as removed, so a slip of the editor loses no session.
 """
 
+import json
 import time
 
 from crewline.runner.assignments import assign
@@ -94,7 +95,8 @@ async def _declare(tx: Transaction, settings: RunnerSettings) -> None:
         await _put_agents(tx, settings, group, agents)
     role = assign(settings, "", "").role_view()
     await tx.run(
-        "UPDATE agents SET role = ? WHERE group_id IN (SELECT id FROM groups WHERE NOT declared)"
+        "UPDATE agents SET role = ?1 WHERE role IS NOT ?1"
+        " AND group_id IN (SELECT id FROM groups WHERE NOT declared)"
         " AND json_extract(CAST(choice AS TEXT), '$.role') IS NULL",
         (role and views.ROLE.dump_json(role),),
     )
@@ -119,13 +121,14 @@ async def _put_agents(
 
 
 async def _check_ids(db: Reader, settings: RunnerSettings) -> None:
-    agents = {agent.id for group in settings.groups.values() for agent in group.agents}
-    for group, agent in await db.all(
-        "SELECT g.id, a.id FROM groups g JOIN agents a ON a.group_id = g.id WHERE NOT declared"
+    agents = [agent.id for group in settings.groups.values() for agent in group.agents]
+    if taken := await db.one(
+        "SELECT id FROM groups WHERE NOT declared AND id IN (SELECT value FROM json_each(?))"
+        " UNION ALL SELECT a.id FROM agents a JOIN groups g ON g.id = group_id"
+        " WHERE NOT declared AND a.id IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(settings.groups)), json.dumps(agents)),
     ):
-        if group in settings.groups or agent in agents:
-            taken = group if group in settings.groups else agent
-            raise UserError(f"The id `{taken}` is taken by a thread's group. Choose another.")
+        raise UserError(f"The id `{taken[0]}` is taken by a thread's group. Choose another.")
 
 
 async def _outdated(parts: Parts, db: Reader, settings: RunnerSettings) -> list[str]:
@@ -153,7 +156,10 @@ async def _outdated(parts: Parts, db: Reader, settings: RunnerSettings) -> list[
 
 
 async def _groups_by_agent(db: Reader) -> dict[str, str]:
-    rows = await db.all("SELECT id, group_id FROM agents WHERE NOT removed")
+    rows = await db.all(
+        "SELECT id, group_id FROM agents WHERE NOT removed"
+        " AND group_id IN (SELECT id FROM groups WHERE declared)"
+    )
     return {row["id"]: row["group_id"] for row in rows}
 
 

@@ -1,5 +1,8 @@
 """Groups and agents as the surfaces show them."""
 
+import json
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import fields
 
 from pydantic import TypeAdapter
@@ -18,29 +21,61 @@ from crewline.runner.values import (
     Progress,
     Recovery,
     Role,
+    Task,
     Transition,
     Usage,
 )
 
 ROLE = TypeAdapter(Role)
 PROGRESS = TypeAdapter(Progress)
+_NAMED = "(SELECT value FROM json_each(?))"
+_AGENTS = f"SELECT * FROM agents WHERE group_id IN {_NAMED} AND NOT removed ORDER BY position"
+_OPEN_AND_LAST_TASKS = """
+    SELECT t.* FROM json_each(?1) g CROSS JOIN tasks t
+    ON t.group_id = g.value AND t.ended_at IS NULL
+    UNION ALL SELECT t.* FROM json_each(?1) g CROSS JOIN tasks t ON t.id = (
+        SELECT id FROM tasks WHERE group_id = g.value AND ended_at IS NOT NULL
+        ORDER BY ended_at DESC LIMIT 1
+    )
+"""
 
 
 async def group(db: Reader, group_id: str) -> Group:
-    row = await roster.group_row(db, group_id)
-    agents = await db.all(
-        "SELECT * FROM agents WHERE group_id = ? AND NOT removed ORDER BY position", (group_id,)
+    [found] = await _from_rows(db, [await roster.group_row(db, group_id)])
+    return found
+
+
+async def groups(db: Reader, ids: Sequence[str]) -> list[Group]:
+    """In that order, and in three statements however many they are."""
+    rows = await db.all(
+        "SELECT g.* FROM json_each(?) CROSS JOIN groups g ON g.id = value ORDER BY key",
+        (json.dumps(ids),),
     )
+    return await _from_rows(db, rows)
+
+
+async def _from_rows(db: Reader, rows: Sequence[Row]) -> list[Group]:
+    ids = (json.dumps([row["id"] for row in rows]),)
+    agents, tasks = defaultdict[str, list[Agent]](list), defaultdict[str, list[Task]](list)
+    for row in await db.all(_AGENTS, ids):
+        agents[row["group_id"]].append(agent_from(row))
+    for row in await db.all(_OPEN_AND_LAST_TASKS, ids):
+        tasks[row["group_id"]].append(ledger.task_from(row))
+    return [_group_from(row, agents[row["id"]], tasks[row["id"]]) for row in rows]
+
+
+def _group_from(row: Row, agents: Sequence[Agent], tasks: Sequence[Task]) -> Group:
+    open_tasks = (task for task in tasks if task.ended_at is None)
     return Group(
-        id=group_id,
+        id=row["id"],
         title=row["title"],
-        agents=tuple(map(agent_from, agents)),
-        open_tasks=await ledger.open_tasks(db, group_id),
-        last_task=await ledger.last_task(db, group_id),
+        agents=tuple(agents),
+        open_tasks=tuple(sorted(open_tasks, key=lambda task: (task.waiting, task.id))),
+        last_task=next((task for task in tasks if task.ended_at is not None), None),
         paused=bool(row["paused"]),
         standing=bool(row["declared"]),
         has_clone=row["checkout"] is not None,
-        branch=branch_of(group_id) if row["checkout"] else None,
+        branch=branch_of(row["id"]) if row["checkout"] else None,
         parent=row["parent"],
         top=row["top"],
         disposable=bool(row["disposable"]),

@@ -260,17 +260,6 @@ async def open_tasks(db: Reader, group: str) -> tuple[Task, ...]:
     return tuple(map(task_from, rows))
 
 
-async def last_task(db: Reader, group: str) -> Task | None:
-    """None from an earlier stay on this machine, as the group has done more since."""
-    row = await db.one(
-        "SELECT * FROM tasks WHERE group_id = ?1"
-        " AND ended_at >= (SELECT landed_at FROM groups WHERE id = ?1)"
-        " ORDER BY ended_at DESC LIMIT 1",
-        (group,),
-    )
-    return task_from(row) if row else None
-
-
 async def note_workspace(tx: Transaction, task: int, note: str) -> None:
     await tx.run("UPDATE tasks SET workspace_note = ? WHERE id = ?", (note, task))
 
