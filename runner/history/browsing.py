@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.group_folder import group_folder
 from crewline.runner.history import commands as c
-from crewline.runner.history.work_tree import REFUSE_TOO_MUCH
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.sandbox import Confinement
 from crewline.runner.shipping.diffs import files_listed
 from crewline.runner.shipping.paths import raw
 from crewline.runner.shipping.values import FileDiff
-from crewline.runner.workspaces.git import GitError, environment, output
+from crewline.runner.workspaces.git import REFUSE_TOO_MUCH, GitError, environment, output
 from crewline.runner.workspaces.guard import git_folders
 from crewline.runner.workspaces.layout import START
 

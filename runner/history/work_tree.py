@@ -10,26 +10,24 @@ from pathlib import Path
 from crewline.runner.errors import UserError
 from crewline.runner.history.commands import Changes
 from crewline.runner.sandbox import Confinement, Sandbox
-from crewline.runner.workspaces.git import GitError, environment, output
+from crewline.runner.workspaces.git import (
+    AS_CREWLINE,
+    REFUSE_TOO_MUCH,
+    environment,
+    run_script,
+)
 from crewline.runner.workspaces.unpushed import shed_ignored
 
-MAX_CHANGED_MIB = 256
 _MAX_PATCH_BYTES = 1024 * 1024
 _TIME_LIMIT_SECONDS = 120
 _SETTINGS = {
-    "user.name": "Crewline",
-    "user.email": "agent@crewline.invalid",
+    **AS_CREWLINE,
     "commit.gpgSign": "false",
     "core.quotePath": "false",
     "core.safecrlf": "false",
     "core.splitIndex": "false",
 }
 
-REFUSE_TOO_MUCH = f"""
-git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
-    awk '{{ sum += $1 }} END {{ exit (sum > {MAX_CHANGED_MIB} * 1024) }}' ||
-    {{ echo "uncommitted files come to more than {MAX_CHANGED_MIB} MiB" >&2; exit 1; }}
-"""
 # Works on a copy of the index, so that it never holds a lock that an agent could meet.
 _GATHER = f"""
 set -e
@@ -170,9 +168,9 @@ class WorkTree:
         return await shed_ignored(self.path, self.borrowed, self.sandbox)
 
     async def run(self, script: str, *arguments: str, read: tuple[Path, ...] = ()) -> str:
-        argv, env = ("sh", "-c", script, "sh", *arguments), environment(_SETTINGS)
-        confinement = Confinement(self.path, read=(*self.borrowed, *read), env=env)
-        try:
-            return output(await self.sandbox.run(argv, confinement, timeout=_TIME_LIMIT_SECONDS))
-        except TimeoutError:
-            raise GitError(f"git took more than {_TIME_LIMIT_SECONDS} s") from None
+        confinement = Confinement(
+            self.path, read=(*self.borrowed, *read), env=environment(_SETTINGS)
+        )
+        return await run_script(
+            self.sandbox, confinement, script, *arguments, seconds=_TIME_LIMIT_SECONDS
+        )

@@ -17,7 +17,14 @@ from crewline.runner.subtasks.parcels import Parcel, waiting_at
 from crewline.runner.values import Checkout
 from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.folder_instructions import folder_instructions
-from crewline.runner.workspaces.git import TIME_LIMIT_MINUTES, drafted, environment, locked, output
+from crewline.runner.workspaces.git import (
+    CREWLINE,
+    TIME_LIMIT_MINUTES,
+    drafted,
+    environment,
+    locked,
+    output,
+)
 from crewline.runner.workspaces.guard import git_folders, guard
 from crewline.runner.workspaces.scripts import cache_variables
 
@@ -137,5 +144,5 @@ class Worksites:
 
 
 def _git_identity(agent: str) -> dict[str, str]:
-    values = {"NAME": agent, "EMAIL": "agent@crewline.invalid"}
+    values = {"NAME": agent, "EMAIL": CREWLINE.email}
     return {f"GIT_{who}_{key}": values[key] for who in ("AUTHOR", "COMMITTER") for key in values}

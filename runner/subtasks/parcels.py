@@ -12,17 +12,21 @@ from pathlib import Path
 from crewline.runner.errors import UserError
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.subtasks.values import PATCH
-from crewline.runner.workspaces.git import GitError, environment, output
+from crewline.runner.workspaces.git import (
+    AS_CREWLINE,
+    REFUSE_TOO_MUCH,
+    GitError,
+    environment,
+    run_script,
+)
 
 DRAFTS = ".parcels"
 """Among the workspaces: the folder of those that are being packed."""
-MAX_UNCOMMITTED_MIB = 256
 _TIME_LIMIT_SECONDS = 300
 _LFS, _NESTED = "lfs", "nested"
 _HEX = frozenset("0123456789abcdef")
 _SETTINGS = {
-    "user.name": "Crewline",
-    "user.email": "agent@crewline.invalid",
+    **AS_CREWLINE,
     "commit.gpgSign": "false",
     "core.safecrlf": "false",
     "core.splitIndex": "false",
@@ -51,9 +55,7 @@ own objects >"$scratch/objects/info/alternates"
 export GIT_INDEX_FILE="$scratch/index" GIT_OBJECT_DIRECTORY="$scratch/objects"
 head=$(git rev-parse -q --verify HEAD) || :
 gather() {{
-    git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
-        awk '{{ sum += $1 }} END {{ exit (sum > {MAX_UNCOMMITTED_MIB} * 1024) }}' ||
-        {{ echo "uncommitted files come to more than {MAX_UNCOMMITTED_MIB} MiB" >&2; exit 1; }}
+    {REFUSE_TOO_MUCH}
     git add -A
 }}
 record() {{
@@ -178,9 +180,7 @@ class Parcel:
         await self._run(replace(site, read=(*site.read, self.folder)), script, *arguments)
 
     async def _run(self, site: Confinement, script: str, *arguments: str) -> str:
-        argv = ("sh", "-c", script, "sh", str(self.folder), *arguments)
         site = replace(site, env={**site.env, **environment(_SETTINGS)})
-        try:
-            return output(await self.sandbox.run(argv, site, timeout=_TIME_LIMIT_SECONDS))
-        except TimeoutError:
-            raise GitError(f"git took more than {_TIME_LIMIT_SECONDS} s") from None
+        return await run_script(
+            self.sandbox, site, script, str(self.folder), *arguments, seconds=_TIME_LIMIT_SECONDS
+        )

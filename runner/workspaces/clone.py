@@ -9,6 +9,8 @@ from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.values import Identity
 from crewline.runner.workspaces import layout
 from crewline.runner.workspaces.git import (
+    AS_CREWLINE,
+    CREWLINE,
     TIME_LIMIT_MINUTES,
     Git,
     GitError,
@@ -18,9 +20,6 @@ from crewline.runner.workspaces.git import (
 )
 from crewline.runner.workspaces.layout import START
 from crewline.runner.workspaces.mirror import Commits
-
-_CREWLINE = Identity("Crewline", "agent@crewline.invalid")
-_IDENTITY = {"user.name": _CREWLINE.name, "user.email": _CREWLINE.email}
 
 
 class Shape(Enum):
@@ -48,7 +47,7 @@ class Clone:
                 # With no config, no filter that the commit's attributes name can run out here.
                 await git("read-tree", "--reset", "-u", target)
                 if shape is Shape.EXPORT:
-                    who = [word for pair in _IDENTITY.items() for word in ("-c", "=".join(pair))]
+                    who = [word for pair in AS_CREWLINE.items() for word in ("-c", "=".join(pair))]
                     target = await git(*who, "commit-tree", "-m", "Start", f"{target}^{{tree}}")
                 layout.start_at(folder, self.branch, target, shallow=shape is Shape.SHALLOW)
             if borrows := shape is Shape.BORROWING:
@@ -56,7 +55,7 @@ class Clone:
             else:
                 await git("repack", "-a", "-d", "-q")
                 (folder / "objects/info/alternates").unlink()
-            layout.configure(folder, self.author or _CREWLINE, self.mirror if borrows else None)
+            layout.configure(folder, self.author or CREWLINE, self.mirror if borrows else None)
 
     async def advance(self, target: str | None, before_move: Callable[[], None]) -> str:
         """Update the remote refs, and go to `target` if nothing is lost. Says what happened."""
@@ -103,7 +102,7 @@ class Clone:
         env: Mapping[str, str] | None = None,
     ) -> str:
         """For the service's own commands. The mirror is in view, whatever the clone's shape."""
-        env = {**environment(_IDENTITY), **(env or {})}
+        env = {**environment(AS_CREWLINE), **(env or {})}
         confinement = Confinement(self.path, read=(self.mirror,), env=env, sockets=sockets)
         try:
             limit = TIME_LIMIT_MINUTES * 60

@@ -1,4 +1,4 @@
-"""git on the service's own folders, which no agent has touched."""
+"""Running git: directly on the service's own folders, and in the sandbox on an agent's."""
 
 import asyncio
 import fcntl
@@ -13,8 +13,8 @@ from pathlib import Path
 
 from crewline.runner import pulse
 from crewline.runner.errors import UserError
-from crewline.runner.sandbox import CERTIFICATE_VARIABLES, Launch, run_to_end
-from crewline.runner.values import Remote
+from crewline.runner.sandbox import CERTIFICATE_VARIABLES, Confinement, Launch, Sandbox, run_to_end
+from crewline.runner.values import Identity, Remote
 
 TIME_LIMIT_MINUTES = 30
 
@@ -27,6 +27,15 @@ _SETTINGS = {
     "checkout.workers": "0",  # one for each core
     "checkout.thresholdForParallelism": "2000",  # for fewer files, starting them gains nothing
 }
+CREWLINE = Identity("Crewline", "agent@crewline.invalid")
+AS_CREWLINE = {"user.name": CREWLINE.name, "user.email": CREWLINE.email}
+MAX_UNCOMMITTED_MIB = 256
+REFUSE_TOO_MUCH = f"""
+git ls-files -z -o -m --exclude-standard | xargs -0 du -sk -- /dev/null 2>/dev/null |
+    awk '{{ sum += $1 }} END {{ exit (sum > {MAX_UNCOMMITTED_MIB} * 1024) }}' ||
+    {{ echo "uncommitted files come to more than {MAX_UNCOMMITTED_MIB} MiB" >&2; exit 1; }}
+"""
+"""For a script that is about to add all files."""
 _NETWORK_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _NETWORK_SETTINGS = r"^http\.(.*\.)?(proxy.*|ssl(ca.*|cert.*|key.*|backend|version))$"
 
@@ -82,6 +91,17 @@ def output(result: subprocess.CompletedProcess[bytes], secret: str | None = None
         complaint = complaint.replace(secret.split()[-1], "***")
     complaint = re.sub(r"://[^/\s]*@", "://", complaint)
     raise GitError(" ".join(complaint.split())[-600:] or f"exit status {result.returncode}")
+
+
+async def run_script(
+    sandbox: Sandbox, confinement: Confinement, script: str, *arguments: str, seconds: int
+) -> str:
+    """What a shell script of git commands printed. Raises `GitError` if it fails or overruns."""
+    argv = ("sh", "-c", script, "sh", *arguments)
+    try:
+        return output(await sandbox.run(argv, confinement, timeout=seconds))
+    except TimeoutError:
+        raise GitError(f"git took more than {seconds} s") from None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,10 @@
 from pathlib import Path
 
 from crewline.runner.sandbox import Confinement, Sandbox
-from crewline.runner.workspaces.git import GitError, environment, output
+from crewline.runner.workspaces.git import (
+    environment,
+    run_script,
+)
 
 _TIME_LIMIT_SECONDS = 120
 
@@ -32,9 +35,8 @@ git clean -qfdX 2>/dev/null || :
 
 async def shed_ignored(path: Path, borrowed: tuple[Path, ...], sandbox: Sandbox) -> bool:
     """Delete the ignored files. Returns whether what is left holds unpushed work."""
-    argv = ("sh", "-c", _SHED, "sh", *map(str, borrowed))
     confinement = Confinement(path, read=borrowed, env=environment())
-    try:
-        return bool(output(await sandbox.run(argv, confinement, timeout=_TIME_LIMIT_SECONDS)))
-    except TimeoutError:
-        raise GitError(f"git took more than {_TIME_LIMIT_SECONDS} s") from None
+    mirrors = map(str, borrowed)
+    return bool(
+        await run_script(sandbox, confinement, _SHED, *mirrors, seconds=_TIME_LIMIT_SECONDS)
+    )
