@@ -7,7 +7,6 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from crewline.runner.assignments import assign
 from crewline.runner.errors import NotFound
 from crewline.runner.network import grants
 from crewline.runner.network.visitors import Visitor
@@ -57,7 +56,7 @@ async def _site_of(settings: RunnerSettings, worksites: Worksites, name: str) ->
         )
         member = await roster.member(db, agent)
         checkout, _ = await roster.workspace_of(db, member.group)
-    assignment = assign(settings, member.group, agent, member.integration, member.choice)
+    assignment = member.assignment(settings)
     if assignment.folder is None and not worksites.workspaces.path(member.group).is_dir():
         raise missing
     return await worksites.site(member, assignment, checkout)

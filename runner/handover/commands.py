@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from crewline.runner.assignments import assign
 from crewline.runner.commands import HandOver, SendMessage
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.handover.transfer import Transfer
@@ -10,7 +9,7 @@ from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.messages.envelope import check_text
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
-from crewline.runner.pool.worksites import Site
+from crewline.runner.pool.sites import site_of
 from crewline.runner.values import Intent, Sent
 
 MAX_NOTE_CHARACTERS = 20_000
@@ -34,7 +33,7 @@ class HandOverCommands:
         recipient = await roster.find(db, command.to, command.group)
         if recipient == sender:
             raise UserError("You cannot hand something over to yourself.")
-        source, target = await self._site(sender), await self._site(recipient)
+        source, target = await site_of(self.parts, sender), await site_of(self.parts, recipient)
         transfer = Transfer(worksites.sandbox, worksites.private, sender, source, target)
         if command.branch:
             name, commit = await transfer.branch(command.branch)
@@ -45,10 +44,3 @@ class HandOverCommands:
         intent: Intent = "request" if command.note.strip() else "inform"
         message = SendMessage(command.group, text, (recipient,), intent, sender=sender)
         return await self.messages.send(message)
-
-    async def _site(self, agent: str) -> Site:
-        parts = self.parts
-        member = await roster.member(parts.db, agent)
-        checkout, _ = await roster.workspace_of(parts.db, member.group)
-        assignment = assign(parts.settings, member.group, agent, member.integration, member.choice)
-        return await parts.launcher.worksites.site(member, assignment, checkout)

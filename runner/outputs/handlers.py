@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 
-from crewline.runner.assignments import assign
 from crewline.runner.errors import NotFound, TooLarge, UserError
 from crewline.runner.files import replace_file
 from crewline.runner.outputs.commands import GetCheckout, GiveFile, KeepOutput, ReadWorkspaceFile
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.sites import site_of
 from crewline.runner.sandbox import read_file
 from crewline.runner.values import Checkout
 from crewline.runner.workspaces.folder_instructions import visible_name
@@ -25,10 +25,7 @@ class OutputCommands:
         parts, worksites = self.parts, self.parts.launcher.worksites
         if len(command.path) > _LONGEST_PATH:
             raise TooLarge(f"A path takes up to {_LONGEST_PATH:,} characters.")
-        member = await roster.member(parts.db, command.agent)
-        checkout, _ = await roster.workspace_of(parts.db, member.group)
-        role = assign(parts.settings, member.group, member.id, member.integration, member.choice)
-        folder = (await worksites.site(member, role, checkout)).folder.resolve()
+        folder = (await site_of(parts, command.agent)).folder.resolve()
         if (real := visible_name(folder, command.path, worksites.private)) is None:
             raise UserError(f"Only a file inside your workspace, {folder}, can be used.")
         try:

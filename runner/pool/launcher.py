@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from crewline.runner import profiles
-from crewline.runner.assignments import Target, assign
+from crewline.runner.assignments import Target
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.integrations import KINDS, forms, hook
@@ -73,7 +73,7 @@ class Launcher:
         target: Target | None = None,
     ) -> Blueprint:
         checkout, checkout_instructions = workspace
-        assignment = assign(settings, member.group, member.id, member.integration, member.choice)
+        assignment = member.assignment(settings)
         own = blueprints.own_instructions(
             settings, self.places, member.group, member.id, assignment
         )

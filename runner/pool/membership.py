@@ -177,7 +177,7 @@ async def replace_lead(tx: Transaction, parts: Parts, drivers: Drivers, command:
         await tx.run("UPDATE agents SET position = 0 WHERE id = ?", (new,))
     await pass_work_on(tx, old.id, new)
     member = await roster.member(tx, new)
-    target = assign(parts.settings, command.group, new, member.integration, member.choice).target
+    target = member.assignment(parts.settings).target
     await tx.run(
         "UPDATE tasks SET (integration, model, effort) = (?, ?, ?)"
         " WHERE agent = ? AND ended_at IS NULL",

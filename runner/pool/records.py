@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from crewline.runner.assignments import Choice, Target
+from crewline.runner.assignments import Assignment, Choice, Target, assign
 from crewline.runner.clocks import JUMP_SECONDS, clock_gap
 from crewline.runner.messages.deliveries import Reminder
+from crewline.runner.settings import RunnerSettings
 from crewline.runner.values import Activity, Cause, Checkout, ContentType, Intent
 
 SUPERVISOR = "Crewline's job supervisor"
@@ -62,6 +63,9 @@ class Member:
     def halted(self) -> bool:
         return self.wanted in (Wanted.STOPPED, Wanted.GIVEN_UP) or self.hold is not None
 
+    def assignment(self, settings: RunnerSettings) -> Assignment:
+        return assign(settings, self.group, self.id, self.integration, self.choice)
+
 
 @dataclass(frozen=True)
 class Paste:
@@ -111,16 +115,15 @@ class Run:
     target: Target | None = None
     closing: bool = False
     """The model has given its answer, and the CLI has yet to say that the turn has ended."""
-
-    @property
-    def in_a_turn(self) -> bool:
-        return bool(self.paste or self.busy or self.dialog or self.interrupted_at is not None)
-
     unbriefed: bool = False
     """Its session is new, and has not yet been told of the conversation so far."""
 
     clock_gap: float = field(default_factory=clock_gap, compare=False)
     """As it was when the run's times were written."""
+
+    @property
+    def in_a_turn(self) -> bool:
+        return bool(self.paste or self.busy or self.dialog or self.interrupted_at is not None)
 
     def on_the_clock(self, gap: float, now: float) -> "Run":
         """The same run if the clock has not moved. Else its times move along with it."""

@@ -13,7 +13,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from crewline.runner.assignments import assign
 from crewline.runner.errors import UserError
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
@@ -34,9 +33,7 @@ async def keep_guard(parts: Parts, drivers: Drivers) -> NoReturn:
     for agent in await roster.live_runs(parts.db):
         member = await roster.member(parts.db, agent)
         with suppress(UserError):
-            assignment = assign(
-                parts.settings, member.group, agent, member.integration, member.choice
-            )
+            assignment = member.assignment(parts.settings)
             if assignment.folder is not None:
                 await worksites.site(member, assignment, None)
     await worksites.guarding.wait()

@@ -10,9 +10,10 @@ from crewline.runner.errors import UserError
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.sites import site_of
 from crewline.runner.sandbox import read_file
 from crewline.runner.storage import Row, Transaction
-from crewline.runner.subtasks import evidence, parcels, sites, table
+from crewline.runner.subtasks import evidence, parcels, table
 from crewline.runner.subtasks.parcels import Parcel
 from crewline.runner.subtasks.values import PATCH, Evidence
 from crewline.runner.values import Task, TaskState
@@ -95,7 +96,7 @@ class Collector:
         parts, workspace = self._parts, self._workspaces.path(row["group_id"])
         if not (row["started_at"] and workspace.is_dir()):
             return _Saved()
-        child = (await sites.site_of(parts, row["agent"])).confinement({}, writable=False)
+        child = (await site_of(parts, row["agent"])).confinement({}, writable=False)
         start, tip = await parcel.pack_for_parent(
             *(child, f"Uncommitted work of subtask {row['id']}"),
             *(row["start"] or "", row["shared"] or "", json.loads(row["sources"])),
@@ -126,7 +127,7 @@ class Collector:
         checkout, _ = await roster.workspace_of(self._parts.db, row["group_id"])
         if parent["ended_at"] or (not row["start"] and (checkout is None or checkout.export)):
             return False
-        site = await sites.site_of(self._parts, parent["agent"])
+        site = await site_of(self._parts, parent["agent"])
         if has_repository := (site.folder / ".git").exists():
             await parcel.add_commits(site.confinement({}, writable=True))
         return has_repository

@@ -15,9 +15,11 @@ from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import open_group
 from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.sites import site_of
 from crewline.runner.storage import Reader, Row, Transaction
-from crewline.runner.subtasks import parcels, rights, sites, table
+from crewline.runner.subtasks import parcels, rights, table
 from crewline.runner.subtasks.commands import CreateSubtask
+from crewline.runner.subtasks.in_hand import task_in_hand
 from crewline.runner.subtasks.parcels import Parcel
 from crewline.runner.subtasks.values import Subtask
 from crewline.runner.tasks import admission
@@ -65,7 +67,7 @@ class Creation:
     async def _parent(self, command: CreateSubtask) -> Row:
         task = command.parent
         if task is None and command.agent:
-            task = await sites.task_in_hand(self.parts, self.drivers, command.agent)
+            task = await task_in_hand(self.parts, self.drivers, command.agent)
         if row := await self.parts.db.one("SELECT * FROM tasks WHERE id = ?", (task,)):
             return row
         raise NotFound(f"There is no task {task}.")
@@ -98,7 +100,7 @@ class Creation:
         if len(command.key or "") > MAX_KEY_CHARACTERS:
             raise UserError(f"A subtask's key has up to {MAX_KEY_CHARACTERS} characters.")
         member = await roster.member(parts.db, parent["agent"])
-        own, bounds = sites.assignment_of(parts, member), member.choice or Choice()
+        own, bounds = member.assignment(settings), member.choice or Choice()
         integration, lead = parse_target(command.target)
         lead = replace(
             lead,
@@ -152,7 +154,7 @@ class Creation:
 
     async def _pack(self, parcel: Parcel, command: CreateSubtask, parent: Row) -> tuple[str, str]:
         checkout, _ = await roster.workspace_of(self.parts.db, parent["group_id"])
-        site = (await sites.site_of(self.parts, parent["agent"])).confinement({}, writable=False)
+        site = (await site_of(self.parts, parent["agent"])).confinement({}, writable=False)
         try:
             mirrored = bool(checkout and not checkout.export)
             return await parcel.pack_for_child(site, command.start, mirrored=mirrored)

@@ -13,8 +13,9 @@ from crewline.runner.outputs.handlers import OutputCommands
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
+from crewline.runner.pool.sites import site_of
 from crewline.runner.storage import Reader, Row
-from crewline.runner.subtasks import evidence, sites, table
+from crewline.runner.subtasks import evidence, table
 from crewline.runner.subtasks.commands import (
     AwaitSubtasks,
     CancelSubtask,
@@ -24,6 +25,7 @@ from crewline.runner.subtasks.commands import (
     ListSubtasks,
     ReadEvidence,
 )
+from crewline.runner.subtasks.in_hand import task_in_hand
 from crewline.runner.subtasks.values import Awaited, Evidence, EvidenceFile, Lineage, Subtask
 from crewline.runner.tasks import ledger
 from crewline.runner.values import TaskState
@@ -67,7 +69,7 @@ class SubtaskCommands:
         return tuple(map(table.subtask_from, sorted(rows, key=lambda row: row["id"])))
 
     async def await_subtasks(self, command: AwaitSubtasks) -> Awaited:
-        parent = await sites.task_in_hand(self.parts, self.drivers, command.agent)
+        parent = await task_in_hand(self.parts, self.drivers, command.agent)
         async with self.parts.db.write() as tx:
             children = {row["id"]: row for row in await table.children(tx, parent)}
             for subtask in command.subtasks:
@@ -104,7 +106,7 @@ class SubtaskCommands:
         check_text(command.result)
         if len(command.evidence) > evidence.MAX_FILES:
             raise TooLarge(f"A subtask keeps up to {evidence.MAX_FILES} evidence files.")
-        row = await table.row_of(parts.db, await sites.task_in_hand(parts, self.drivers, agent))
+        row = await table.row_of(parts.db, await task_in_hand(parts, self.drivers, agent))
         children = await table.children(parts.db, row["id"])
         if open_ones := [str(each["id"]) for each in children if not each["ended_at"]]:
             raise UserError(
@@ -117,7 +119,7 @@ class SubtaskCommands:
             content = await OutputCommands(parts).read_workspace_file(reading)
             name = evidence.name_for(path, [each.name for each in files])
             files.append(await evidence.keep(parts, row, name, content))
-        folder = (await sites.site_of(parts, agent)).folder.resolve()
+        folder = (await site_of(parts, agent)).folder.resolve()
         sources = [visible_name(folder, path, parts.launcher.worksites.private) for path in paths]
         async with parts.db.write() as tx:
             if (await table.row_of(tx, row["id"]))["ended_at"]:

@@ -1,22 +1,9 @@
-"""Finds an agent's workspace, and the task that it has in hand."""
+"""Finds the task that an agent has in hand."""
 
-from crewline.runner.assignments import Assignment, assign
 from crewline.runner.errors import UserError
 from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
-from crewline.runner.pool.records import Member
-from crewline.runner.pool.worksites import Site
-
-
-def assignment_of(parts: Parts, member: Member) -> Assignment:
-    return assign(parts.settings, member.group, member.id, member.integration, member.choice)
-
-
-async def site_of(parts: Parts, agent: str) -> Site:
-    member = await roster.member(parts.db, agent)
-    checkout, _ = await roster.workspace_of(parts.db, member.group)
-    return await parts.launcher.worksites.site(member, assignment_of(parts, member), checkout)
 
 
 async def task_in_hand(parts: Parts, drivers: Drivers, agent: str) -> int:
