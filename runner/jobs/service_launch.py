@@ -9,6 +9,7 @@ from crewline.runner.jobs.job_commands import JOB_ENVIRONMENT, shell_line
 from crewline.runner.jobs.supervised import Supervised
 from crewline.runner.pool.worksites import Site, Worksites
 from crewline.runner.sandbox import with_inlet
+from crewline.runner.sandbox.confinement import named_paths
 from crewline.runner.settings import ServiceSettings
 
 
@@ -30,9 +31,9 @@ async def prepare(worksites: Worksites, settings: ServiceSettings, process: Supe
     confinement = replace(
         at_site,
         home=home,
-        read=(*at_site.read, *_paths(settings.read)),
-        write=(*at_site.write, *_paths(settings.write)),
-        devices=_paths(settings.devices),
+        read=(*at_site.read, *named_paths(settings.read)),
+        write=(*at_site.write, *named_paths(settings.write)),
+        devices=named_paths(settings.devices),
         sockets=process.sockets,
         name=process.pane,
     )
@@ -40,7 +41,3 @@ async def prepare(worksites: Worksites, settings: ServiceSettings, process: Supe
     if settings.port and sandbox.enabled:
         argv, confinement = with_inlet(argv, confinement, settings.port, inlet_of(process))
     process.prepare(sandbox.launch(argv, confinement), site.read if sandbox.enabled else ())
-
-
-def _paths(names: list[str]) -> tuple[Path, ...]:
-    return tuple(Path(name).expanduser() for name in names)

@@ -28,6 +28,7 @@ from crewline.runner.pool.folders import Folders, spool_name
 from crewline.runner.pool.records import Member, Run, Session
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.sandbox import Confinement, Sandbox
+from crewline.runner.sandbox.confinement import named_paths
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.skills import loadable_skills
 from crewline.runner.terminals.panes import Panes
@@ -184,7 +185,7 @@ def _confinement(
         blueprint.site,
         blueprint.assignment.role,
     )
-    read = _paths([*blueprint.account.settings.read, *role.read])
+    read = named_paths([*blueprint.account.settings.read, *role.read])
     at_site = site.confinement(env, writable=not spec.read_only)
     return replace(
         at_site,
@@ -193,12 +194,12 @@ def _confinement(
         write=(
             folders.spool,
             *at_site.write,
-            *_paths(role.write),
+            *named_paths(role.write),
             *([login.parent] if login else []),
         ),
         read=(folders.kit, folders.inbox, spec.cache, *at_site.read, *read),
         masked=plan.masked,
-        devices=_paths(role.devices),
+        devices=named_paths(role.devices),
         sockets=sockets,
         ports=channels.relayed_ports(blueprint.endpoints, blueprint.routes),
     )
@@ -220,10 +221,6 @@ def job_confinement(blueprint: Blueprint, folders: Folders, env: dict[str, str])
         sockets=None,
         ports={},
     )
-
-
-def _paths(names: list[str]) -> tuple[Path, ...]:
-    return tuple(Path(name).expanduser() for name in names)
 
 
 def _add_skills(folders: Folders, blueprint: Blueprint, home: Path) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,6 +46,11 @@ class Confinement:
     """Loopback ports inside, each with the name of the socket in `sockets` that it leads to."""
     name: str | None = None
     """Its pane's, if it has one. With a name it is held to the limits on memory and disk."""
+
+
+def named_paths(names: Iterable[str]) -> tuple[Path, ...]:
+    """From a setting, where they may start with `~`."""
+    return tuple(Path(name).expanduser() for name in names)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crewline.runner.errors import UserError
 from crewline.runner.sandbox.confinement import PROXY_PORT, Confinement
-from crewline.runner.sandbox.wire import MAX_CONNECTIONS, splice
+from crewline.runner.sandbox.wire import Streams, accepting, splice
 
 _SOCKET = "port"
 _RELAY = (
@@ -31,27 +31,18 @@ def with_inlet(
 
 
 async def serve_inlet(port: int, folder: Path) -> asyncio.Server:
-    clients: set[asyncio.Task[None]] = set()
-
-    async def attend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer), suppress(OSError):
-            await splice((reader, writer), await _connect(folder / _SOCKET))
-
-    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if len(clients) >= MAX_CONNECTIONS:
-            writer.close()
-            return
-        clients.add(client := asyncio.create_task(attend(reader, writer)))
-        client.add_done_callback(clients.discard)
+    async def attend(client: Streams) -> None:
+        with closing(client[1]), suppress(OSError):
+            await splice(client, await _connect(folder / _SOCKET))
 
     try:
-        return await asyncio.start_server(accept, "127.0.0.1", port)
+        return await asyncio.start_server(accepting(attend), "127.0.0.1", port)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
         raise UserError(f"Port {port} cannot be opened on this machine: {cause}.") from None
 
 
-async def _connect(socket: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+async def _connect(socket: Path) -> Streams:
     """The sandbox can write the folder, so a link there could lead to any socket of the user's."""
     with ExitStack() as opened:
         handle = os.open(socket, os.O_PATH | os.O_NOFOLLOW)

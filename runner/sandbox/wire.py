@@ -40,7 +40,6 @@ class Refusal(Exception):
 
 async def serve(socket: Path, handle: Callable[[Streams], Awaitable[None]]) -> asyncio.Server:
     """`handle` may raise a `Refusal`, which is the client's answer."""
-    clients: set[asyncio.Task[None]] = set()
 
     async def attend(client: Streams) -> None:
         with closing(client[1]), suppress(OSError, asyncio.IncompleteReadError):
@@ -49,6 +48,15 @@ async def serve(socket: Path, handle: Callable[[Streams], Awaitable[None]]) -> a
             except Refusal as refusal:
                 log.debug("The proxy answered %d: %s", refusal.status, refusal)
                 await _refuse(client, refusal)
+
+    return await asyncio.start_unix_server(accepting(attend), socket, limit=MAX_HEAD_BYTES)
+
+
+def accepting(
+    attend: Callable[[Streams], Coroutine[Any, Any, None]],
+) -> Callable[[StreamReader, StreamWriter], None]:
+    """A server's callback, which attends to at most `MAX_CONNECTIONS` at once."""
+    clients: set[asyncio.Task[None]] = set()
 
     def accept(reader: StreamReader, writer: StreamWriter) -> None:
         # One agent must not be able to use up the service's file descriptors.
@@ -59,7 +67,7 @@ async def serve(socket: Path, handle: Callable[[Streams], Awaitable[None]]) -> a
         clients.add(client)
         client.add_done_callback(clients.discard)
 
-    return await asyncio.start_unix_server(accept, socket, limit=MAX_HEAD_BYTES)
+    return accept
 
 
 async def read_head(reader: StreamReader) -> bytes:
