@@ -68,6 +68,7 @@ from crewline.runner.tasks.retry import Retries
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.terminals.views import ttyd_page, view
 from crewline.runner.transcripts.handlers import TranscriptCommands
+from crewline.runner.waking import end_loops
 from crewline.runner.workspaces import Workspaces
 from crewline.runner.workspaces.preparation import RepositoryCommands
 
@@ -106,16 +107,14 @@ class LocalRunner:
         self._drivers: Drivers = Drivers(parts)
         self._supervisor = Supervisor(parts, self._drivers)
         messages = MessageCommands(parts, self._drivers)
-        self._sentry: asyncio.Task[None] | None = None
         self._reaper = endings.Reaper(parts, self._drivers)
         self._reaping: asyncio.Task[None] | None = None
+        self._loops: list[asyncio.Task[None]] = []
         self._collector = Collector(parts, self._drivers)
         self._learner = Learner(parts, self._drivers, self.offers, self.secrets)
-        self._learning: asyncio.Task[None] | None = None
         pauses = pausing.PauseCommands(parts, self._drivers, self._supervisor.wake_all)
         sandbox.enforcer = Enforcer(settings.limits, places.state, places.runtime / "limits")
         self._warden = Warden(parts, sandbox.enforcer, pauses, self.at_work)
-        self._warding: asyncio.Task[None] | None = None
         task_commands = TaskCommands(parts, self._drivers)
         self._handlers = handlers_of(
             GroupCommands(parts, self._drivers),
@@ -260,19 +259,15 @@ class LocalRunner:
         await self._supervisor.adopt()
         await self._collector.adopt()
         self._reaping = asyncio.create_task(self._reaper.run())
-        self._learning = asyncio.create_task(self._learner.run())
-        self._warding = asyncio.create_task(self._warden.run())
-        self._sentry = asyncio.create_task(keep_guard(self._parts, self._drivers))
+        loops = (self._learner.run(), self._warden.run(), keep_guard(self._parts, self._drivers))
+        self._loops = [asyncio.create_task(loop) for loop in loops]
 
     async def close(self) -> None:
-        for loop in filter(None, (self._warding, self._sentry, self._learning)):
-            loop.cancel()
-            await asyncio.wait([loop])
+        await end_loops(*self._loops)
         await self._collector.close()
         await self._supervisor.close()
         if self._reaping:
-            self._reaping.cancel()
-            await asyncio.wait([self._reaping])
+            await end_loops(self._reaping)
         await self._drivers.close()
         await self._parts.snapshots.close()
         await self._gateway.close()
