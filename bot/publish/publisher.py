@@ -17,6 +17,7 @@ from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.outbox import Outbox
 from crewline.bot.publish.panels import Panels
 from crewline.bot.publish.replies import Reply, reply_to
+from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.subjects import Subject
 from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
@@ -69,7 +70,7 @@ class Publisher:
     ) -> None:
         self._serves = serves
         self._threads_of = threads_of
-        self.outbox = Outbox(settings, db, github, repositories, clock)
+        self.outbox = Outbox(db, Scheduler(settings, db, github, repositories, clock), clock)
         self.filter = OutputFilter(
             lambda: github.secrets() | runner.secrets() | more_secrets(), local_paths
         )

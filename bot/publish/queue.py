@@ -3,17 +3,14 @@
 import json
 import math
 import secrets
-import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from crewline.bot.github import GitHub, Repositories
 from crewline.bot.publish import writes
 from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.pull_values import Failed, Landed
 from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.writes import Form, Write
-from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
 from crewline.runner.storage import Database, Transaction
 
@@ -23,17 +20,10 @@ MAX_TITLE = 256
 class Queue:
     SCHEMA = writes.SCHEMA
 
-    def __init__(
-        self,
-        settings: GitHubSettings,
-        db: Database,
-        github: GitHub,
-        repositories: Repositories,
-        clock: Callable[[], float] = time.time,
-    ) -> None:
+    def __init__(self, db: Database, scheduler: Scheduler, clock: Callable[[], float]) -> None:
         self._db = db
+        self._scheduler = scheduler
         self._clock = clock
-        self._scheduler = Scheduler(settings, db, github, repositories, clock)
 
     async def run(self) -> NoReturn:
         await self._scheduler.run()

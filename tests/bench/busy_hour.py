@@ -19,6 +19,7 @@ from crewline.bot.intake.happenings import Kind
 from crewline.bot.publish import Subject
 from crewline.bot.publish.outbox import Outbox
 from crewline.bot.publish.pacer import Pacer
+from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database
 from tests.standins.github import GitHubStandIn
@@ -106,8 +107,8 @@ async def _outbox(github, folder):
 class _SteppedOutbox(Outbox):
     """Runs the scheduler's rounds when asked, in place of its timer."""
 
-    def __init__(self, settings, *parts):
-        super().__init__(settings, *parts)
+    def __init__(self, settings, db, client, repositories, now):
+        super().__init__(db, Scheduler(settings, db, client, repositories, now), now)
         self._pacer = Pacer(
             settings.writes.per_minute, settings.writes.per_hour, settings.writes.burst
         )
