@@ -28,6 +28,7 @@ from crewline.runner.history import commands as history
 from crewline.runner.jobs import commands as jobs
 from crewline.runner.memory import commands as memory
 from crewline.runner.memory import learning_commands as learning
+from crewline.runner.messages import commands as messages
 from crewline.runner.network import commands as network
 from crewline.runner.pausing import commands as pausing
 from crewline.runner.spending.commands import ListSpending
@@ -94,13 +95,13 @@ _ACCOUNTS, _ANYWHERE = "/memory/accounts", {"within": None}
 _ACCOUNT, _OPERATORS_NOTE = f"{_ACCOUNTS}/{{account}}", {"author": run.PERSON}
 
 OPERATIONS = (
-    Operation(run.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),
-    Operation(run.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
-    Operation(run.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
-    Operation(run.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
-    Operation(run.ListDeadLetters, "GET /dead-letters", "dead-letters", "dead_letters"),
-    Operation(run.ListUnread, "GET /unread", "group unread", "unread"),
-    Operation(run.MarkRead, f"POST {_GROUP}/read", "group read", says="Marked as read."),
+    Operation(messages.SendMessage, f"POST {_MESSAGES}", "send", "sent", fixed=_BY_A_PERSON),
+    Operation(messages.ListMessages, f"GET {_MESSAGES}", "messages", "messages"),
+    Operation(messages.GetMessage, f"GET {_MESSAGES}/{{number}}", "message", "message"),
+    Operation(messages.ResendMessage, f"POST {_MESSAGES}/{{number}}/resend", "resend", "sent"),
+    Operation(messages.ListDeadLetters, "GET /dead-letters", "dead-letters", "dead_letters"),
+    Operation(messages.ListUnread, "GET /unread", "group unread", "unread"),
+    Operation(messages.MarkRead, f"POST {_GROUP}/read", "group read", says="Marked as read."),
     Operation(ListThreads, "GET /threads", "group threads", "threads"),
     Operation(run.SubmitTask, f"POST {_TASKS}", "task", "task", fixed=_PLAIN_TASK),
     Operation(RunRequest, "POST /runs", "run", "task"),
@@ -127,7 +128,7 @@ OPERATIONS = (
     Operation(run.GetGroup, f"GET {_GROUP}", "group show", "group"),
     Operation(run.StartGroup, f"POST {_GROUP}/start", "group start", "starts"),
     Operation(run.StopGroup, f"POST {_GROUP}/stop", "group stop", "stopped_group"),
-    Operation(run.ClearMessages, f"DELETE {_MESSAGES}", "group clear", "cleared"),
+    Operation(messages.ClearMessages, f"DELETE {_MESSAGES}", "group clear", "cleared"),
     Operation(history.ShowChanges, f"GET {_GROUP}/changes", "group diff", "changes"),
     Operation(history.ReadDiff, f"GET {_GROUP}/diff", "group files", "diff_page"),
     Operation(history.UndoTask, f"POST {_GROUP}/undo", "group undo", "undone"),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from crewline.runner.decisions.values import Decision
 from crewline.runner.jobs.values import Job
 from crewline.runner.memory.values import Recount
-from crewline.runner.values import Agent, Cause, Recipient, Task
+from crewline.runner.messages.values import Recipient
+from crewline.runner.values import Agent, Cause, Task
 
 
 @dataclass(frozen=True)

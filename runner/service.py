@@ -17,7 +17,7 @@ from crewline.runner.decisions.handlers import DecisionCommands
 from crewline.runner.dispatch import handlers_of
 from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.events import Event
-from crewline.runner.handover.commands import HandOverCommands
+from crewline.runner.handover.handlers import HandOverCommands
 from crewline.runner.history import adoption, endings, undo
 from crewline.runner.history.browsing import DiffCommands
 from crewline.runner.jobs.supervisor import Supervisor
@@ -30,8 +30,8 @@ from crewline.runner.memory.handlers import MemoryCommands
 from crewline.runner.memory.learner import Learner
 from crewline.runner.memory.rebuild import LearningCommands
 from crewline.runner.memory.tools import MemoryTools
-from crewline.runner.messages.commands import MessageCommands
 from crewline.runner.messages.dead_letters import DeadLetterCommands
+from crewline.runner.messages.handlers import MessageCommands
 from crewline.runner.messages.reading import ReadingCommands
 from crewline.runner.network.handlers import HostCommands
 from crewline.runner.network.petitions import Petitions

@@ -1,4 +1,4 @@
-"""The plain data that commands, events and answers are made of."""
+"""Groups, agents and tasks as plain data, of which commands, events and answers are made."""
 
 from dataclasses import field
 from enum import StrEnum
@@ -7,8 +7,6 @@ from typing import Literal
 from crewline.runner.jobs.values import Job
 from crewline.runner.lazy import dataclass
 
-Intent = Literal["request", "inform", "response"]
-ContentType = Literal["text/markdown", "text/plain"]
 Recovery = Literal["restarting", "recovered", "failed"]
 Outcome = Literal["succeeded", "failed"]
 Absence = Literal["away", "lost"]
@@ -30,7 +28,7 @@ class Checkout:
     """What a group's workspace holds."""
 
     repository: str
-    """A lasting key of letters, digits, `-` and `_`. `Remotes` turns it into a URL."""
+    """A lasting key of letters, digits, `-` and `_`. `Host.remote` turns it into a URL."""
     base: str
     """The branch that the work starts from, or is compared with."""
     ref: str | None = None
@@ -45,15 +43,14 @@ class Checkout:
     """Whom the workspace's commits name as their author. By default, Crewline."""
     export: bool = False
     """The workspace is a new repository that holds this commit's files, and no history."""
-
-    @property
-    def is_local(self) -> bool:
-        return self.repository.startswith(LOCAL)
-
     public: bool = False
     """Anyone may read the repository, so an outsider's code may read its memory too."""
     asked_in: str | None = None
     """The key of the repository where the work was asked for, if that is another one."""
+
+    @property
+    def is_local(self) -> bool:
+        return self.repository.startswith(LOCAL)
 
 
 @dataclass(frozen=True)
@@ -334,76 +331,6 @@ class Machine:
     """The first 50 of those, and what each waits for."""
     condition: str = ""
     """Its state and its presence in one word, which may also be `invited`, `away` or `drained`."""
-
-
-class Delivery(StrEnum):
-    HELD = "held"
-    QUEUED = "queued"
-    PASTED = "pasted"
-    RECEIVED = "received"
-    DONE = "done"
-    CANCELLED = "cancelled"
-    DEAD = "dead"
-
-
-@dataclass(frozen=True)
-class Recipient:
-    agent: str
-    state: Delivery
-    detail: str | None = None
-    """Why it has not arrived."""
-
-
-@dataclass(frozen=True)
-class Message:
-    group: str
-    number: int
-    """Rises within the group, and is never used again."""
-    sender: str
-    """An agent's id, or a person's name."""
-    from_agent: bool
-    text: str
-    intent: Intent
-    content_type: ContentType
-    conversation: str
-    reply_to: int | None
-    created_at: float
-    recipients: tuple[Recipient, ...]
-
-
-@dataclass(frozen=True)
-class Sent:
-    """A message is stored. Its text is left out, as the sender has it."""
-
-    group: str
-    number: int
-    conversation: str
-    recipients: tuple[Recipient, ...]
-
-
-@dataclass(frozen=True)
-class DeadLetter:
-    group: str
-    number: int
-    at: float
-    sender: str
-    agent: str
-    """Whom it did not reach."""
-    reason: str | None
-    excerpt: str
-    """Untrusted."""
-    task: int | None
-    """The one whose text it is."""
-    can_resend: bool
-    """Not a task's text, nor one for an agent that has left."""
-
-
-@dataclass(frozen=True)
-class Unread:
-    group: str
-    count: int
-    first: int
-    """The number of the oldest."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,9 @@ from crewline.app.parameters import Parameter
 from crewline.app.runs.commands import RunRequest
 from crewline.app.terminal import inert
 from crewline.bot.review.commands import ReviewBranch
-from crewline.runner.commands import MAX_TEXT_BYTES, Command, SendMessage
+from crewline.runner.commands import MAX_TEXT_BYTES, Command
 from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.tasks.commands import ExplainRole
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]

@@ -6,7 +6,8 @@ from quart import Blueprint, request
 
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Link
-from crewline.runner.commands import GetGroup, ListMessages, ListUnread
+from crewline.runner.commands import GetGroup
+from crewline.runner.messages.commands import ListMessages, ListUnread
 from crewline.runner.values import Group
 
 routes = Blueprint("messages", __name__)

@@ -15,9 +15,10 @@ from crewline.app.portal.navigation import Navigation
 from crewline.app.portal.needs import needs_of
 from crewline.app.service import Service
 from crewline.app.threads.commands import ListThreads
-from crewline.runner.commands import Command, GetGroup, ListGroups, ListUnread, Result
+from crewline.runner.commands import Command, GetGroup, ListGroups, Result
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.memory.learning_commands import is_learning
+from crewline.runner.messages.commands import ListUnread
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.values import Group, Task
 

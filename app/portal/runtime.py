@@ -11,9 +11,9 @@ from crewline.app.portal.navigation import Link
 from crewline.app.runtime.commands import GetBudget, ListInbox, ListOutbox
 from crewline.app.topology.commands import GetDeclared
 from crewline.app.uptime.commands import GetHealth
-from crewline.runner.commands import ListDeadLetters
 from crewline.runner.errors import UserError
 from crewline.runner.jobs.commands import ListJobs, ListServices, ReadServiceLog
+from crewline.runner.messages.commands import ListDeadLetters
 from crewline.runner.spending.commands import ListSpending
 from crewline.runner.tasks.commands import ExplainRole, ListTasks
 

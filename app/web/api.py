@@ -13,7 +13,8 @@ from crewline.app.service import Service
 from crewline.app.web import openapi
 from crewline.app.web.endpoints import endpoint_of
 from crewline.runner import audit
-from crewline.runner.commands import Command, MarkRead, Result
+from crewline.runner.commands import Command, Result
+from crewline.runner.messages.commands import MarkRead
 
 
 def install(app: Quart, service: Service) -> None:

@@ -14,11 +14,9 @@ from crewline.runner.commands import (
     GetAgent,
     GetGroup,
     GetOffer,
-    ListDeadLetters,
     ListGroups,
     ListPastAgents,
     ListRunners,
-    ListUnread,
 )
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.decisions.values import Decision
@@ -26,6 +24,8 @@ from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.jobs.commands import ListJobs
 from crewline.runner.jobs.values import Job
 from crewline.runner.messages import dead_letters
+from crewline.runner.messages.commands import ListDeadLetters, ListUnread
+from crewline.runner.messages.values import DeadLetter, Unread
 from crewline.runner.subtasks.commands import ListSubtasks
 from crewline.runner.subtasks.values import Subtask
 from crewline.runner.tasks.commands import FindTask, GetTask, ListTasks
@@ -33,17 +33,7 @@ from crewline.runner.tasks.handlers import check_page
 from crewline.runner.transcripts import catalogue
 from crewline.runner.transcripts.commands import ListTranscripts
 from crewline.runner.transcripts.values import Transcript
-from crewline.runner.values import (
-    HUB,
-    Agent,
-    AgentDetail,
-    DeadLetter,
-    Group,
-    Machine,
-    Offer,
-    Task,
-    Unread,
-)
+from crewline.runner.values import HUB, Agent, AgentDetail, Group, Machine, Offer, Task
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from crewline.runner.cluster.moving.luggage import Repacking
 from crewline.runner.commands import Command
 from crewline.runner.decisions.values import Decision
-from crewline.runner.values import Agent, Group, Unread
+from crewline.runner.messages.values import Unread
+from crewline.runner.values import Agent, Group
 
 MOST_EVENTS = 200
 """In one report, which holds at most as many views."""

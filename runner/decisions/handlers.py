@@ -10,6 +10,7 @@ from crewline.runner.decisions.values import Decision, State
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.messages import timeline
 from crewline.runner.messages.envelope import check_text
+from crewline.runner.messages.values import Delivery
 from crewline.runner.network import handlers as hosts
 from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
@@ -19,7 +20,6 @@ from crewline.runner.skills import skill_text
 from crewline.runner.spending import choices
 from crewline.runner.storage import Reader, Row, Transaction
 from crewline.runner.tasks.admission import assignment_of
-from crewline.runner.values import Delivery
 
 _NOUNS = {"network": "request for hosts"}
 

@@ -1,46 +1,22 @@
-"""The command that hands work over, and tells the recipient where it is."""
+"""What an agent can ask in order to pass its work on."""
 
-from dataclasses import dataclass
-
-from crewline.runner.commands import HandOver, SendMessage
-from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.handover.transfer import Transfer
-from crewline.runner.messages.commands import MessageCommands
-from crewline.runner.messages.envelope import check_text
-from crewline.runner.pool import roster
-from crewline.runner.pool.parts import Parts
-from crewline.runner.pool.sites import site_of
-from crewline.runner.values import Intent, Sent
-
-MAX_NOTE_CHARACTERS = 20_000
+from crewline.runner.commands import Command
+from crewline.runner.lazy import dataclass
+from crewline.runner.messages.values import Sent
 
 
 @dataclass(frozen=True)
-class HandOverCommands:
-    parts: Parts
-    messages: MessageCommands
+class HandOver(Command[Sent]):
+    """Give another agent of the group a branch or a file, with a message that says where it is."""
 
-    async def hand_over(self, command: HandOver) -> Sent:
-        if command.sender is None:
-            raise UserError("Only an agent has a workspace to hand something over from.")
-        if bool(command.branch) == bool(command.file):
-            raise UserError("Give either `branch` or `file`.")
-        if len(command.note) > MAX_NOTE_CHARACTERS:
-            raise TooLarge(f"The note takes up to {MAX_NOTE_CHARACTERS:,} characters.")
-        check_text(f"{command.branch}{command.file}{command.note}")
-        db, worksites = self.parts.db, self.parts.launcher.worksites
-        sender = await roster.find(db, command.sender, command.group)
-        recipient = await roster.find(db, command.to, command.group)
-        if recipient == sender:
-            raise UserError("You cannot hand something over to yourself.")
-        source, target = await site_of(self.parts, sender), await site_of(self.parts, recipient)
-        transfer = Transfer(worksites.sandbox, worksites.private, sender, source, target)
-        if command.branch:
-            name, commit = await transfer.branch(command.branch)
-            where = f"I handed you a branch. You have it as `{name}`, at {commit[:12]}."
-        else:
-            where = f"I handed you a file. It is at `{await transfer.file(command.file or '')}`."
-        text = f"{where}\n\n{command.note}".strip()
-        intent: Intent = "request" if command.note.strip() else "inform"
-        message = SendMessage(command.group, text, (recipient,), intent, sender=sender)
-        return await self.messages.send(message)
+    group: str
+    to: str
+    """The recipient's id or name."""
+    branch: str | None = None
+    """One of your local branches. Only what is committed goes with it."""
+    file: str | None = None
+    """Or else a file of up to 16 MiB: an absolute path, or one from the top of your workspace."""
+    note: str = ""
+    """What the recipient should do with it."""
+    sender: str | None = None
+    """The agent whose capability made the call. No surface lets a caller set it."""

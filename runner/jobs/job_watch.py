@@ -12,12 +12,12 @@ from crewline.runner.jobs import keeper, outcomes, table
 from crewline.runner.jobs.supervised import LAPSED, Supervised
 from crewline.runner.jobs.values import JobState
 from crewline.runner.messages import timeline
+from crewline.runner.messages.values import Delivery
 from crewline.runner.network.visitors import Visitor
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import SUPERVISOR
 from crewline.runner.storage import Row, Transaction
-from crewline.runner.values import Delivery
 
 KEPT_JOBS = 20
 """For each agent, with their logs."""

@@ -7,19 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from crewline.runner.commands import (
-    Command,
-    GetAgent,
-    GetGroup,
-    HandOver,
-    ListGroups,
-    ReportProgress,
-    SendMessage,
-)
+from crewline.runner.commands import Command, GetAgent, GetGroup, ListGroups, ReportProgress
 from crewline.runner.decisions.commands import AskQuestion
+from crewline.runner.handover.commands import HandOver
 from crewline.runner.jobs.commands import GetJob, StartJob, StopJob
 from crewline.runner.mcp import views
 from crewline.runner.mcp.guard import Operator
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.offers import Asker
 from crewline.runner.subtasks.commands import (
     AwaitSubtasks,

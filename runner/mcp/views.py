@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from crewline.runner.jobs.values import Job
+from crewline.runner.messages.values import Sent
 from crewline.runner.subtasks.values import Awaited, Subtask
-from crewline.runner.values import Agent, AgentDetail, Group, Progress, Sent, TaskState
+from crewline.runner.values import Agent, AgentDetail, Group, Progress, TaskState
 
 View = dict[str, Any]
 

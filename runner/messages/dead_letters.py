@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from crewline.runner.commands import ListDeadLetters
+from crewline.runner.messages.commands import ListDeadLetters
 from crewline.runner.messages.envelope import one_line
+from crewline.runner.messages.values import DeadLetter
 from crewline.runner.storage import Database
-from crewline.runner.values import DeadLetter
 
 MOST = 200
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 from crewline.runner.events import DeliveryEnded
 from crewline.runner.journal import Journal
 from crewline.runner.messages.envelope import new_tag
+from crewline.runner.messages.values import Delivery, Recipient
 from crewline.runner.storage import Transaction
-from crewline.runner.values import Delivery, Recipient
 
 OPEN = "state IN ('queued', 'pasted', 'received')"
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from crewline.runner.commands import ListUnread, MarkRead
 from crewline.runner.events import MessagesRead
+from crewline.runner.messages.commands import ListUnread, MarkRead
+from crewline.runner.messages.values import Unread
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import Reader
-from crewline.runner.values import Unread
 
 # CROSS keeps the order, so that only unread messages are looked at.
 _UNREAD = (

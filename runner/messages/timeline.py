@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from crewline.runner.errors import NotFound
 from crewline.runner.messages import deliveries
+from crewline.runner.messages.values import ContentType, Delivery, Intent, Message, Recipient
 from crewline.runner.storage import Reader, Row, Schema, Transaction
-from crewline.runner.values import ContentType, Delivery, Intent, Message, Recipient
 
 SCHEMA = Schema(
     "messages",

@@ -21,22 +21,14 @@ from crewline.runner.events import AgentChanged
 from crewline.runner.integrations import KINDS
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import check_text, pasteable
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import backlog, families, roster, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.spending import meter
 from crewline.runner.storage import Transaction
-from crewline.runner.values import (
-    Activity,
-    Agent,
-    AgentDetail,
-    Delivery,
-    Progress,
-    Started,
-    Task,
-    TaskState,
-)
+from crewline.runner.values import Activity, Agent, AgentDetail, Progress, Started, Task, TaskState
 
 MAX_PROGRESS_CHARACTERS = 1000
 MAX_TODOS = 50

@@ -16,7 +16,7 @@ from crewline.runner.commands import (
 )
 from crewline.runner.errors import UserError
 from crewline.runner.jobs.table import with_jobs
-from crewline.runner.messages.commands import resume
+from crewline.runner.messages.handlers import resume
 from crewline.runner.pool import roster, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import open_group

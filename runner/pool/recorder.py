@@ -19,6 +19,7 @@ from crewline.runner.integrations.signals import (
 )
 from crewline.runner.memory import injection
 from crewline.runner.messages import deliveries
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import backlog, fates, roster, views
 from crewline.runner.pool.fates import Again, Done, Fail, Fate, Keep
 from crewline.runner.pool.parts import Parts
@@ -30,7 +31,7 @@ from crewline.runner.spending.parking import Parking, stop_clock
 from crewline.runner.storage import Transaction
 from crewline.runner.subtasks.outcomes import concluded
 from crewline.runner.transcripts import catalogue
-from crewline.runner.values import Activity, Agent, Cause, Delivery, TaskState
+from crewline.runner.values import Activity, Agent, Cause, TaskState
 from crewline.runner.waiting import put_off
 
 

@@ -6,8 +6,9 @@ from enum import StrEnum
 from crewline.runner.assignments import Assignment, Choice, Target, assign
 from crewline.runner.clocks import JUMP_SECONDS, clock_gap
 from crewline.runner.messages.deliveries import Reminder
+from crewline.runner.messages.values import ContentType, Intent
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.values import Activity, Cause, Checkout, ContentType, Intent
+from crewline.runner.values import Activity, Cause, Checkout
 
 SUPERVISOR = "Crewline's job supervisor"
 """The sender of the outcome of a job that has no task."""

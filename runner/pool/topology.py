@@ -11,13 +11,14 @@ from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.deliveries import OPEN
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import blueprints, roster, standing_lead, views
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Reader, Transaction
-from crewline.runner.values import Delivery, TaskState
+from crewline.runner.values import TaskState
 
 
 async def rehearse(parts: Parts, settings: RunnerSettings) -> None:

@@ -4,6 +4,7 @@ from crewline.runner.commands import ChangeLead
 from crewline.runner.decisions.values import CONTINUE_ON, Decision
 from crewline.runner.errors import UserError
 from crewline.runner.messages import deliveries
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import replace_lead
@@ -11,7 +12,7 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.spending import meter
 from crewline.runner.spending.parking import TRY_NOW
 from crewline.runner.storage import Transaction
-from crewline.runner.values import Cause, Delivery, TaskState
+from crewline.runner.values import Cause, TaskState
 
 
 def option_meant(decision: Decision, text: str) -> str:

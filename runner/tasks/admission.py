@@ -7,10 +7,11 @@ from crewline.runner.commands import MAX_TEXT_BYTES, ChangeLead, SubmitTask
 from crewline.runner.errors import TooLarge, UserError
 from crewline.runner.memory import audiences
 from crewline.runner.messages import timeline
-from crewline.runner.messages.commands import resume
 from crewline.runner.messages.deliveries import Rank
 from crewline.runner.messages.envelope import check_text
+from crewline.runner.messages.handlers import resume
 from crewline.runner.messages.timeline import Draft
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.membership import add_colleague
@@ -19,7 +20,7 @@ from crewline.runner.pool.records import Wanted
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Row, Transaction
 from crewline.runner.tasks import inputs, ledger
-from crewline.runner.values import Delivery, MemoryAccess, Task
+from crewline.runner.values import MemoryAccess, Task
 
 MAX_KEY_CHARACTERS = 256
 MAX_DATA_BYTES = 64 * 1024

@@ -12,10 +12,11 @@ from crewline.runner.journal import Journal
 from crewline.runner.memory.audiences import ACCESS
 from crewline.runner.messages import deliveries
 from crewline.runner.messages.envelope import one_line
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import families
 from crewline.runner.storage import Reader, Row, Schema, Transaction
 from crewline.runner.tasks import inputs
-from crewline.runner.values import Cause, Checkout, Delivery, MemoryAccess, Task, TaskState
+from crewline.runner.values import Cause, Checkout, MemoryAccess, Task, TaskState
 
 SCHEMA = Schema(
     "tasks",

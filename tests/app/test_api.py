@@ -16,8 +16,10 @@ from crewline.app.web.forms import MAX_BODY_BYTES
 from crewline.runner import commands
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.events import GroupChanged
+from crewline.runner.handover import commands as handover
 from crewline.runner.history import commands as history
 from crewline.runner.jobs import commands as jobs
+from crewline.runner.messages import commands as messages
 from tests.app.team import running_team
 from tests.support.transcripts import called, plant
 from tests.support.waiting import eventually
@@ -74,13 +76,13 @@ def api(tmp_path_factory):
 def test_every_command_that_a_person_may_use_is_an_operation():
     defined = {
         kind
-        for module in (commands, edits, history, jobs)
+        for module in (commands, messages, handover, edits, history, jobs)
         for _, kind in inspect.getmembers(module, inspect.isclass)
         if commands.Command in kind.__mro__[1:]
     }
     defined -= {history.EndGroup, history.ReopenGroup, commands.GetOffer, commands.ListPastAgents}
     defined -= {history.AdoptGroup, history.ShelveGroup}  # Steps of a race.
-    assert defined - set(BY_COMMAND) == {commands.OpenGroup, commands.HandOver, jobs.StartJob}
+    assert defined - set(BY_COMMAND) == {commands.OpenGroup, handover.HandOver, jobs.StartJob}
 
 
 async def test_every_operation_answers_as_it_is_documented(api):

@@ -4,11 +4,12 @@ import sys
 import psutil
 import pytest
 
-from crewline.runner.commands import GetGroup, GetMessage, LoginChanged, SendMessage, StartAgent
+from crewline.runner.commands import GetGroup, LoginChanged, StartAgent
 from crewline.runner.errors import TooLarge
 from crewline.runner.events import TaskEnded, TaskHeld, TaskWaits
 from crewline.runner.jobs import keeper
 from crewline.runner.jobs.commands import GetJob, ListServices
+from crewline.runner.messages.commands import GetMessage, SendMessage
 from crewline.runner.pausing.commands import ListPauses, Pause, PauseAll, ResumeAll
 from crewline.runner.pausing.switch import Switch
 from crewline.runner.spending.commands import CheckHeadroom

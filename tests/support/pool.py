@@ -8,8 +8,9 @@ from contextlib import AsyncExitStack
 
 import psutil
 
-from crewline.runner.commands import GetAgent, GetGroup, GetMessage, OpenGroup, SubmitTask
+from crewline.runner.commands import GetAgent, GetGroup, OpenGroup, SubmitTask
 from crewline.runner.events import TaskEnded
+from crewline.runner.messages.commands import GetMessage
 from crewline.runner.places import Places
 from crewline.runner.pool.steps import Patience
 from crewline.runner.service import end_all_runs, open_runner

@@ -10,12 +10,13 @@ from crewline.runner.cluster.moving.luggage import Letter, Luggage, OpenTask, Se
 from crewline.runner.cluster.moving.messages import Resume, Unpack
 from crewline.runner.events import GroupChanged, Landed
 from crewline.runner.messages import timeline
+from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import roster, topology, views
 from crewline.runner.pool.records import Wanted
 from crewline.runner.service import LocalRunner
 from crewline.runner.storage import Transaction
 from crewline.runner.tasks import admission, ledger
-from crewline.runner.values import Delivery, Usage
+from crewline.runner.values import Usage
 
 
 class Landing:

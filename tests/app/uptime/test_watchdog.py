@@ -18,7 +18,7 @@ from crewline.bot.intake.poller import Poller
 from crewline.bot.publish.courier import Courier
 from crewline.bot.publish.scheduler import Scheduler
 from crewline.runner import pulse
-from crewline.runner.commands import SendMessage
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.pool.driver import Driver
 from crewline.runner.pool.drivers import Drivers
 from tests.support.waiting import eventually

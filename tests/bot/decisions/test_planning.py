@@ -1,6 +1,7 @@
 """Nothing that a planning agent can bring about by itself takes the place of an approval."""
 
-from crewline.runner.commands import ListGroups, ReadScreen, SendMessage
+from crewline.runner.commands import ListGroups, ReadScreen
+from crewline.runner.messages.commands import SendMessage
 from tests.support.waiting import eventually
 
 from .test_conversations import asked

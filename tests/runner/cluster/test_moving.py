@@ -24,17 +24,16 @@ from crewline.runner.commands import (
     GetGroup,
     JoinGroup,
     ListGroups,
-    ListMessages,
     ListRunners,
     OpenGroup,
     ResumeRunner,
-    SendMessage,
     StopAgent,
     SubmitTask,
 )
 from crewline.runner.decisions.commands import Allow, AskConsent, ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionSettled, GroupMoved, TaskEnded, TaskHeld, TaskStarted
+from crewline.runner.messages.commands import ListMessages, SendMessage
 from crewline.runner.pausing.commands import PauseAll
 from crewline.runner.subtasks.commands import CreateSubtask
 from crewline.runner.tasks.commands import GetTask

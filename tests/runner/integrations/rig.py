@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from dataclasses import replace
 
-from crewline.runner.commands import GetMessage, SendMessage
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.messages.commands import GetMessage, SendMessage
 from crewline.runner.pool.steps import Patience
 from crewline.runner.values import Checkout, Remote, Secrets
 from tests.support import offline

@@ -2,18 +2,12 @@ import json
 
 import pytest
 
-from crewline.runner.commands import (
-    CancelTask,
-    ChangeLead,
-    GetGroup,
-    ListMessages,
-    SendMessage,
-    StopAgent,
-)
+from crewline.runner.commands import CancelTask, ChangeLead, GetGroup, StopAgent
 from crewline.runner.errors import NotFound
 from crewline.runner.events import TaskEnded, TaskWaits
 from crewline.runner.jobs import keeper, logs
 from crewline.runner.jobs.commands import GetJob, ListJobs, StopJob
+from crewline.runner.messages.commands import ListMessages, SendMessage
 from crewline.runner.pool import roster
 from crewline.runner.service import end_all_runs
 from tests.support.pool import API_KEY

@@ -10,6 +10,8 @@ from mcp.client.streamable_http import streamable_http_client
 from crewline.runner import commands, values
 from crewline.runner.mcp import Gateway, mcp_url
 from crewline.runner.mcp.listener import Listener
+from crewline.runner.messages.commands import SendMessage
+from crewline.runner.messages.values import Delivery, Recipient, Sent
 from crewline.runner.places import Places
 from crewline.runner.subtasks.commands import GetLineage
 from crewline.runner.subtasks.values import Lineage
@@ -72,13 +74,13 @@ class Rig:
         ada, bob = _agents()
         group = values.Group("team", "The team", (ada, bob), (), None)
         change = values.Transition(bob.since, bob.activity, bob.reason)
-        queued = values.Recipient(bob.id, values.Delivery.QUEUED)
+        queued = Recipient(bob.id, Delivery.QUEUED)
         return {
             commands.ListGroups: (group,),
             commands.GetGroup: group,
             commands.GetAgent: values.AgentDetail(bob, 3, (change,)),
             commands.ReportProgress: None,
-            commands.SendMessage: values.Sent("team", 12, "c-12", (queued,)),
+            SendMessage: Sent("team", 12, "c-12", (queued,)),
         }[type(command)]
 
 

@@ -6,9 +6,10 @@ import re
 import pytest
 from mcp import MCPError
 
-from crewline.runner.commands import MAX_TEXT_BYTES, GetAgent, GetGroup, ReportProgress, SendMessage
+from crewline.runner.commands import MAX_TEXT_BYTES, GetAgent, GetGroup, ReportProgress
 from crewline.runner.errors import NotFound
 from crewline.runner.mcp.tools import TOOLS
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.skills import skill_text
 from tests.runner.mcp.rig import ADA, BOB, OPERATOR_TOKEN, sdk_client
 

@@ -9,15 +9,14 @@ from crewline.runner.commands import (
     InterruptAgent,
     ReadScreen,
     ReportProgress,
-    ResendMessage,
     RestartAgent,
-    SendMessage,
     StartAgent,
     StartGroup,
     StopAgent,
 )
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.events import DeliveryEnded
+from crewline.runner.messages.commands import ResendMessage, SendMessage
 from crewline.runner.pool import roster
 from crewline.runner.pool.records import Wanted
 from crewline.runner.pool.slots import Slots

@@ -8,19 +8,21 @@ import pytest
 
 from crewline.runner.commands import (
     MAX_TEXT_BYTES,
-    ClearMessages,
     GetGroup,
-    GetMessage,
     InterruptAgent,
-    ListMessages,
-    ResendMessage,
     ResumeGroup,
-    SendMessage,
     StartAgent,
     StartGroup,
 )
 from crewline.runner.errors import NotFound, TooLarge, UserError
 from crewline.runner.events import GroupPaused
+from crewline.runner.messages.commands import (
+    ClearMessages,
+    GetMessage,
+    ListMessages,
+    ResendMessage,
+    SendMessage,
+)
 from crewline.runner.sandbox import PYTHON
 from tests.support.waiting import eventually
 

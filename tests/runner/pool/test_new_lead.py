@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from crewline.runner.commands import ChangeLead, SendMessage
+from crewline.runner.commands import ChangeLead
 from crewline.runner.errors import UserError
 from crewline.runner.events import TaskStarted
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.pool.brief import MOST_CHARACTERS, fitted
 from tests.support.waiting import eventually
 

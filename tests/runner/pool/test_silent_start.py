@@ -1,4 +1,5 @@
-from crewline.runner.commands import SendMessage, StartAgent
+from crewline.runner.commands import StartAgent
+from crewline.runner.messages.commands import SendMessage
 from tests.support.waiting import eventually
 
 from .conftest import ECHO

@@ -20,9 +20,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from crewline.runner.commands import CancelTask, SendMessage, SubmitTask
+from crewline.runner.commands import CancelTask, SubmitTask
 from crewline.runner.events import TaskEnded, TaskQueued
 from crewline.runner.integrations.signals import Answered, Failed, Prompted
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.recorder import Ending, Recorder

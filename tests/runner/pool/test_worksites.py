@@ -6,17 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from crewline.runner.commands import (
-    GetAgent,
-    GetMessage,
-    HandOver,
-    ListMessages,
-    ReadScreen,
-    StartAgent,
-)
+from crewline.runner.commands import GetAgent, ReadScreen, StartAgent
 from crewline.runner.errors import UserError
+from crewline.runner.handover.commands import HandOver
 from crewline.runner.handover.transfer import MAX_FILE_BYTES
 from crewline.runner.integrations.base import TOKEN_VARIABLE
+from crewline.runner.messages.commands import GetMessage, ListMessages
 from crewline.runner.workspaces.git import environment
 from tests.support.pool import Pool
 from tests.support.waiting import eventually

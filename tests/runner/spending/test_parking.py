@@ -1,16 +1,10 @@
 import pytest
 
-from crewline.runner.commands import (
-    CancelTask,
-    ChangeLead,
-    GetGroup,
-    OpenGroup,
-    SendMessage,
-    StartGroup,
-)
+from crewline.runner.commands import CancelTask, ChangeLead, GetGroup, OpenGroup, StartGroup
 from crewline.runner.decisions.commands import Allow, Answer, Deny, ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionOpened, DecisionSettled, TaskEnded, TaskHeld, TaskStarted
+from crewline.runner.messages.commands import SendMessage
 from crewline.runner.pool import process
 from crewline.runner.spending.commands import CheckHeadroom
 from tests.support.waiting import eventually
