@@ -22,6 +22,7 @@ from crewline.bot.pulls import commands as pulls
 from crewline.bot.review import commands as review
 from crewline.bot.why.commands import Why
 from crewline.runner import commands as run
+from crewline.runner import machines
 from crewline.runner.commands import Command
 from crewline.runner.decisions import commands as decide
 from crewline.runner.history import commands as history
@@ -200,11 +201,13 @@ OPERATIONS = (
     Operation(jobs.StopService, f"POST {_SERVICE}/stop", "service stop", "service"),
     Operation(jobs.RestartService, f"POST {_SERVICE}/restart", "service restart", "service"),
     Operation(jobs.ReadServiceLog, f"GET {_SERVICE}/log", "service logs", "screen"),
-    Operation(run.ListRunners, "GET /runners", "runner list", "runners"),
+    Operation(machines.ListRunners, "GET /runners", "runner list", "runners"),
     Operation(InviteRunner, "POST /runners", "runner invite", "invitation"),
-    Operation(run.DrainRunner, "POST /runners/{runner}/drain", "runner drain", "runner"),
-    Operation(run.EvacuateRunner, "POST /runners/{runner}/evacuate", "runner evacuate", "runner"),
-    Operation(run.ResumeRunner, "POST /runners/{runner}/resume", "runner resume", "runner"),
+    Operation(machines.DrainRunner, "POST /runners/{runner}/drain", "runner drain", "runner"),
+    Operation(
+        machines.EvacuateRunner, "POST /runners/{runner}/evacuate", "runner evacuate", "runner"
+    ),
+    Operation(machines.ResumeRunner, "POST /runners/{runner}/resume", "runner resume", "runner"),
     Operation(RevokeRunner, "DELETE /runners/{runner}", "runner revoke", says="Revoked {runner}."),
     Operation(traffic.ListInbox, "GET /inbox", "inbox", "inbox"),
     Operation(traffic.ListOutbox, "GET /outbox", "outbox", "outbox"),

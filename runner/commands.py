@@ -12,7 +12,6 @@ from crewline.runner.values import (
     Checkout,
     Document,
     Group,
-    Machine,
     MemoryAccess,
     Offer,
     Outcome,
@@ -125,37 +124,6 @@ class ListGroups(Command[tuple[Group, ...]]):
     """Also side groups, such as those of subtasks, and disposable ones that have ended."""
     active: bool = False
     """Leave out those that have ended, as a closed issue's has, and are at rest."""
-
-
-@dataclass(frozen=True)
-class ListRunners(Command[tuple[Machine, ...]]):
-    """Show the machines of the cluster, the hub first. Without a cluster there are none."""
-
-
-@dataclass(frozen=True)
-class DrainRunner(Command[Machine]):
-    """Give a machine no new groups, and move each of its own once its task in hand has ended."""
-
-    runner: str
-    """Its name, or `hub`."""
-
-
-@dataclass(frozen=True)
-class EvacuateRunner(Command[Machine]):
-    """Move a machine's groups now, from their last checkpoints. Begun tasks start again."""
-
-    runner: str
-    """Its name, or `hub`."""
-    without_files: bool = False
-    """Give them new clones instead, as when a checkpoint cannot be opened."""
-
-
-@dataclass(frozen=True)
-class ResumeRunner(Command[Machine]):
-    """Take back a drain or an evacuation. Groups that have moved stay where they are."""
-
-    runner: str
-    """Its name, or `hub`."""
 
 
 @dataclass(frozen=True)

@@ -290,49 +290,6 @@ class Group:
     """Set while that machine is not heard. All else is then as it was last seen."""
 
 
-RunnerState = Literal["ready", "draining", "lost", "revoked"]
-"""Only a machine that is `ready` is given new groups."""
-
-
-@dataclass(frozen=True)
-class Stay:
-    """A group that has yet to leave its machine."""
-
-    group: str
-    why: str
-
-
-@dataclass(frozen=True)
-class Machine:
-    """One runner of a cluster."""
-
-    name: str
-    present: bool
-    """It has been heard lately."""
-    state: RunnerState
-    labels: tuple[str, ...]
-    logins: tuple[str, ...]
-    """The integrations that are logged in there."""
-    capacity: int
-    """Its `limits.running_tasks`. 0 until it has joined, and for a hub that takes no work."""
-    tasks: int
-    """Those that are open, without subtasks."""
-    groups: int
-    """Those that have not ended, without side groups."""
-    problem: str | None = None
-    """Why it refused the hub's settings. Untrusted."""
-    paused: bool = False
-    """Its work is paused for a cause of its own, such as a full disk."""
-    away_since: float | None = None
-    """Set once it has been silent for longer than a restart takes."""
-    is_emptied: bool = False
-    """Its groups are being moved."""
-    stays: tuple[Stay, ...] = ()
-    """The first 50 of those, and what each waits for."""
-    condition: str = ""
-    """Its state and its presence in one word, which may also be `invited`, `away` or `drained`."""
-
-
 @dataclass(frozen=True)
 class Caller:
     """An agent, as its run's capability names it."""

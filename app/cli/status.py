@@ -16,8 +16,9 @@ from crewline.app.home import Home
 from crewline.app.plugins.commands import ListPlugins
 from crewline.app.topology.commands import GetConfigState
 from crewline.app.uptime.commands import GetHealth, State
-from crewline.runner.commands import GetAgent, GetGroup, ListGroups, ListRunners
+from crewline.runner.commands import GetAgent, GetGroup, ListGroups
 from crewline.runner.jobs.commands import ListServices
+from crewline.runner.machines import ListRunners
 from crewline.runner.pausing.commands import ListPauses
 
 _NO_GROUPS = (

@@ -13,10 +13,11 @@ from prometheus_client.registry import Collector
 from crewline.app.observe.tally import BOUNDS, TALLY, Durations
 from crewline.app.service import Service
 from crewline.bot.commands.order import Parts
-from crewline.runner.commands import ListGroups, ListRunners
+from crewline.runner.commands import ListGroups
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.jobs.values import ServiceState
+from crewline.runner.machines import ListRunners
 from crewline.runner.pausing.commands import ListPauses, on_all
 from crewline.runner.storage import Reader
 from crewline.runner.values import HUB, Activity, Task

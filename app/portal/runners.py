@@ -4,7 +4,7 @@ from quart import Blueprint
 
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Link
-from crewline.runner.commands import ListRunners
+from crewline.runner.machines import ListRunners
 
 routes = Blueprint("runners", __name__)
 

@@ -6,8 +6,8 @@ from crewline.bot.commands.verbs import verb
 from crewline.bot.github import Thread
 from crewline.bot.overview import machines
 from crewline.bot.overview.place import overview_thread
-from crewline.runner.commands import DrainRunner, EvacuateRunner, ListRunners, ResumeRunner
 from crewline.runner.errors import UserError
+from crewline.runner.machines import DrainRunner, EvacuateRunner, ListRunners, ResumeRunner
 
 _ANSWERS = {
     "drain": "`{}` gets no new groups, and each of its own moves once its task in hand has ended.",

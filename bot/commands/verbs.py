@@ -17,14 +17,8 @@ from crewline.bot.github import Thread
 from crewline.bot.intake import Kind
 from crewline.bot.memory.audiences import for_standing_group
 from crewline.bot.triggers.forms import first_answer, read_form
-from crewline.runner.commands import (
-    CancelTask,
-    Command,
-    ListRunners,
-    StopAgent,
-    StopGroup,
-    SubmitTask,
-)
+from crewline.runner.commands import CancelTask, Command, StopAgent, StopGroup, SubmitTask
+from crewline.runner.machines import ListRunners
 from crewline.runner.values import Group, TaskState
 
 Handler = Callable[[Order], Awaitable[str | None]]

@@ -6,7 +6,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.github import Repository, Thread
 from crewline.bot.overview import machines
 from crewline.runner.jobs.values import Service, ServiceState
-from crewline.runner.values import Machine
+from crewline.runner.machines import Machine
 
 
 class Alarms:

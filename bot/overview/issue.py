@@ -15,16 +15,17 @@ from crewline.bot.overview.asks import ServiceAsks
 from crewline.bot.overview.notes import Note
 from crewline.bot.overview.rendering import Entry, Page, Picture
 from crewline.bot.publish.pacer import Priority
-from crewline.runner.commands import GetGroup, ListGroups, ListRunners
+from crewline.runner.commands import GetGroup, ListGroups
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.decisions.values import Decision
 from crewline.runner.errors import NotFound
 from crewline.runner.jobs.commands import ListServices
 from crewline.runner.jobs.values import Service
+from crewline.runner.machines import ListRunners, Machine
 from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.pausing.commands import ListPauses
 from crewline.runner.storage import Schema
-from crewline.runner.values import Group, Machine
+from crewline.runner.values import Group
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from crewline.bot.publish.boxes import Box
 from crewline.bot.publish.filter import OutputFilter
+from crewline.runner.machines import Machine
 from crewline.runner.phrases import count
-from crewline.runner.values import Machine
 
 _LIGHTS = {"ready": "🟢", "away": "🟠", "lost": "🔴", "revoked": "🔴", "draining": "🟡"}
 _STAYS_SHOWN = 5

@@ -15,8 +15,9 @@ from crewline.bot.publish.subtasks import are_awaited
 from crewline.runner.commands import PERSON
 from crewline.runner.decisions.values import Decision
 from crewline.runner.jobs.values import Service, ServiceState
+from crewline.runner.machines import Machine
 from crewline.runner.pausing.commands import Pause, on_all
-from crewline.runner.values import Cause, Group, Machine, Task, TaskState
+from crewline.runner.values import Cause, Group, Task, TaskState
 
 TITLE = "Crewline overview"
 HEARTBEAT_SECONDS = 1800

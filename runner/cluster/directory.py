@@ -11,8 +11,9 @@ from pydantic import TypeAdapter
 
 from crewline.runner.cluster.reports import Profile
 from crewline.runner.errors import UserError
+from crewline.runner.machines import RunnerState
 from crewline.runner.storage import Database, Schema, Transaction
-from crewline.runner.values import Checkout, RunnerState
+from crewline.runner.values import Checkout
 
 ID_RANGE = 10_000_000
 """Runner number k numbers its tasks, decisions and jobs from k times this. The hub is 0."""

@@ -16,13 +16,13 @@ from crewline.runner.commands import (
     GetOffer,
     ListGroups,
     ListPastAgents,
-    ListRunners,
 )
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.decisions.values import Decision
 from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.jobs.commands import ListJobs
 from crewline.runner.jobs.values import Job
+from crewline.runner.machines import ListRunners, Machine
 from crewline.runner.messages import dead_letters
 from crewline.runner.messages.commands import ListDeadLetters, ListUnread
 from crewline.runner.messages.values import DeadLetter, Unread
@@ -33,7 +33,7 @@ from crewline.runner.tasks.handlers import check_page
 from crewline.runner.transcripts import catalogue
 from crewline.runner.transcripts.commands import ListTranscripts
 from crewline.runner.transcripts.values import Transcript
-from crewline.runner.values import HUB, Agent, AgentDetail, Group, Machine, Offer, Task
+from crewline.runner.values import HUB, Agent, AgentDetail, Group, Offer, Task
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster

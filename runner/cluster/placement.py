@@ -7,9 +7,9 @@ from crewline.runner.assignments import Choice, assign, parse_target
 from crewline.runner.cluster.moving.luggage import Luggage
 from crewline.runner.commands import OpenGroup
 from crewline.runner.errors import UserError
+from crewline.runner.machines import Machine
 from crewline.runner.names import labels_named
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.values import Machine
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from crewline.runner.cluster.directory import Directory, Placement
 from crewline.runner.cluster.placement import Candidate
 from crewline.runner.commands import OpenGroup
 from crewline.runner.errors import Unreachable, UserError
+from crewline.runner.machines import Machine
 from crewline.runner.names import labels_named
 from crewline.runner.settings import RunnerSettings
 from crewline.runner.storage import Reader
-from crewline.runner.values import HUB, Machine
+from crewline.runner.values import HUB
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster

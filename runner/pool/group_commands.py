@@ -3,19 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from crewline.runner.commands import (
-    CancelTask,
-    DrainRunner,
-    EvacuateRunner,
-    GetGroup,
-    ListGroups,
-    ListRunners,
-    OpenGroup,
-    ResumeGroup,
-    ResumeRunner,
-)
+from crewline.runner.commands import CancelTask, GetGroup, ListGroups, OpenGroup, ResumeGroup
 from crewline.runner.errors import UserError
 from crewline.runner.jobs.table import with_jobs
+from crewline.runner.machines import DrainRunner, EvacuateRunner, ListRunners, Machine, ResumeRunner
 from crewline.runner.messages.handlers import resume
 from crewline.runner.pool import roster, views
 from crewline.runner.pool.drivers import Drivers
@@ -25,7 +16,7 @@ from crewline.runner.settings import GROUP_ID
 from crewline.runner.subtasks.table import with_subtasks
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.gate import with_obstacles
-from crewline.runner.values import Group, Machine, Task, TaskState
+from crewline.runner.values import Group, Task, TaskState
 
 _NO_HUB = "Only the hub of a cluster moves groups between machines, and this is none."
 

@@ -13,7 +13,7 @@ from crewline.app.operations import BY_COMMAND, OPERATIONS
 from crewline.app.topology import commands as edits
 from crewline.app.web import events
 from crewline.app.web.forms import MAX_BODY_BYTES
-from crewline.runner import commands
+from crewline.runner import commands, machines
 from crewline.runner.commands import MAX_TEXT_BYTES
 from crewline.runner.events import GroupChanged
 from crewline.runner.handover import commands as handover
@@ -76,7 +76,7 @@ def api(tmp_path_factory):
 def test_every_command_that_a_person_may_use_is_an_operation():
     defined = {
         kind
-        for module in (commands, messages, handover, edits, history, jobs)
+        for module in (commands, machines, messages, handover, edits, history, jobs)
         for _, kind in inspect.getmembers(module, inspect.isclass)
         if commands.Command in kind.__mro__[1:]
     }

@@ -8,7 +8,7 @@ import pytest
 from crewline.runner.cluster.hub import open_cluster
 from crewline.runner.cluster.link import Link
 from crewline.runner.cluster.uplink import open_uplink
-from crewline.runner.commands import ListRunners
+from crewline.runner.machines import ListRunners
 from tests.support.cluster import running_broker
 from tests.support.pool import API_KEY, Pool
 from tests.support.waiting import eventually

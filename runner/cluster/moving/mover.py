@@ -23,8 +23,9 @@ from crewline.runner.commands import GetGroup
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.events import Landed, RunnerChanged, TaskEnded
+from crewline.runner.machines import Machine, Stay
 from crewline.runner.memory.learning_commands import is_learning
-from crewline.runner.values import HUB, LOCAL, Machine, Stay
+from crewline.runner.values import HUB, LOCAL
 from crewline.runner.waking import woken_or_after
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from crewline.runner.commands import DrainRunner, EvacuateRunner, ListRunners, ResumeRunner
 from crewline.runner.errors import UserError
+from crewline.runner.machines import DrainRunner, EvacuateRunner, ListRunners, Machine, ResumeRunner
 from crewline.runner.names import unknown
-from crewline.runner.values import HUB, Machine
+from crewline.runner.values import HUB
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster

@@ -10,8 +10,9 @@ from pydantic import TypeAdapter
 
 from crewline.runner.events import GroupChanged, RunnerChanged
 from crewline.runner.locks import Locks
+from crewline.runner.machines import RunnerState
 from crewline.runner.phrases import count
-from crewline.runner.values import Absence, RunnerState
+from crewline.runner.values import Absence
 
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster

@@ -9,10 +9,11 @@ import pytest
 from crewline.runner.cluster.commons import budgets
 from crewline.runner.cluster.commons.borrowing import GetNotes
 from crewline.runner.cluster.directory import Misplaced
-from crewline.runner.commands import ListRunners, OpenGroup
+from crewline.runner.commands import OpenGroup
 from crewline.runner.decisions.commands import Allow, Deny, ListDecisions
 from crewline.runner.events import FOR_THE_HUB, TaskEnded, TaskRecounted
 from crewline.runner.hosts import Address
+from crewline.runner.machines import ListRunners
 from crewline.runner.memory.commands import AddMemory, GetTaskMemory, SearchMemory
 from crewline.runner.memory.learning_commands import OWNER, GetRebuilding, RebuildMemory
 from crewline.runner.memory.values import Circumstances, Recount, Want

@@ -19,20 +19,17 @@ from crewline.runner.cluster.moving.luggage import Repacking
 from crewline.runner.cluster.moving.messages import Resume
 from crewline.runner.cluster.moving.watch import Standing, Watch
 from crewline.runner.commands import (
-    DrainRunner,
-    EvacuateRunner,
     GetGroup,
     JoinGroup,
     ListGroups,
-    ListRunners,
     OpenGroup,
-    ResumeRunner,
     StopAgent,
     SubmitTask,
 )
 from crewline.runner.decisions.commands import Allow, AskConsent, ListDecisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import DecisionSettled, GroupMoved, TaskEnded, TaskHeld, TaskStarted
+from crewline.runner.machines import DrainRunner, EvacuateRunner, ListRunners, ResumeRunner
 from crewline.runner.messages.commands import ListMessages, SendMessage
 from crewline.runner.pausing.commands import PauseAll
 from crewline.runner.subtasks.commands import CreateSubtask

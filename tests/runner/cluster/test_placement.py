@@ -6,9 +6,9 @@ from crewline.runner.cluster.placement import Candidate, Needs, choose, needs_of
 from crewline.runner.cluster.policy import policy_for, under
 from crewline.runner.commands import OpenGroup
 from crewline.runner.errors import UserError
+from crewline.runner.machines import Machine
 from crewline.runner.roles import REVIEW_LEAD, role_named
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.values import Machine
 
 CODEX = frozenset(["codex"])
 
