@@ -17,6 +17,7 @@ from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.outbox import Outbox
 from crewline.bot.publish.panels import Panels
 from crewline.bot.publish.replies import Reply, reply_to
+from crewline.bot.publish.rush import Rush
 from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.subjects import Subject
 from crewline.bot.settings import GitHubSettings
@@ -99,6 +100,7 @@ class Publisher:
         """For each group, the last event that its dashboard is known to take in."""
         self._were_running: set[str] = set()
         self._maybe_running = asyncio.Event()
+        self._rush = Rush()
         # Keeps a refresh from writing an older picture over an event's newer one.
         self._drawing = asyncio.Lock()
 
@@ -164,6 +166,7 @@ class Publisher:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(_keep_going(self._follow))
             tasks.create_task(_keep_going(self._refresh))
+            tasks.create_task(_keep_going(self._draw_put_off))
             await _keep_going(self.outbox.run)
         raise AssertionError("unreachable")
 
@@ -174,7 +177,11 @@ class Publisher:
                 # Its paste goes before its dashboard. One wait covers a whole backlog.
                 await asyncio.sleep(_GIVE_WAY_SECONDS)
                 waited_through = await self._runner.last_event()
-            if self._is_news(number, event) and await self._is_shown(event):
+            if (
+                self._is_news(number, event)
+                and await self._is_shown(event)
+                and not self._puts_off(event)
+            ):
                 await self.plugins_settled()
                 with pulse.step("outbox", f"event {number}", may_queue=True):
                     async with self._drawing:
@@ -187,10 +194,28 @@ class Publisher:
 
     def _is_news(self, number: int, event: Event) -> bool:
         """In a backlog, results must not wait behind redrawings that would change nothing."""
-        is_routine = isinstance(event, AgentChanged) and event.agent.activity not in _TROUBLES
-        if is_routine or isinstance(event, TaskStarted):
+        if _is_routine(event) or isinstance(event, TaskStarted):
             return number > self._drawn_through.get(event.group, 0)
         return not isinstance(event, MessageSent | DeliveryEnded)
+
+    def _puts_off(self, event: Event) -> bool:
+        shown = self._tops.get(event.group) or event.group
+        may_wait = _is_routine(event) and shown in self._groups
+        return may_wait and self._rush.puts_off(shown, time.monotonic())
+
+    async def _draw_put_off(self) -> None:
+        while True:
+            names = await self._rush.next_groups()
+            await self.plugins_settled()
+            await self._draw_together(names)
+
+    async def _draw_together(self, names: list[str]) -> None:
+        async with self._drawing:
+            groups = [group for name in names if (group := await self._group(name))]
+            async with self._db.write() as tx:
+                for group in groups:
+                    expected = await expectations.closest(tx, group.id, _key_in_hand(group))
+                    await self._draw(tx, group, expected.subject.thread, settled=False)
 
     async def _is_shown(self, event: Event) -> bool:
         if event.group not in self._tops and event.group not in self._groups:
@@ -326,6 +351,10 @@ class Publisher:
 async def _has_dashboard(tx: Transaction, thread: Thread) -> bool:
     key = f"dashboard:{thread.repository}:{thread.number}"
     return await tx.one("SELECT 1 FROM outbox WHERE key = ?", (key,)) is not None
+
+
+def _is_routine(event: Event) -> bool:
+    return isinstance(event, AgentChanged) and event.agent.activity not in _TROUBLES
 
 
 def _task_key(event: Event, group: Group | None) -> str | None:

@@ -25,6 +25,8 @@ _REACTION_PATIENCE = 120
 _LONGEST_SLEEP = 60
 """Timers stand still while a laptop sleeps, and the clock does not."""
 _PAUSE_AFTER_FAULT = 5
+_SHORT_QUEUE, _REST_FOR_A_ROW, _LONGEST_REST = 50, 0.0002, 1.0
+"""Every change wakes a look at the whole queue, which for a long one would fill the processor."""
 _READING = "reading what is due"
 
 
@@ -48,6 +50,7 @@ class Scheduler:
         self.stepped = asyncio.Event()
         """Set, and replaced, each time that a write has been taken a step further."""
         self._in_flight: dict[int, tuple[int | None, asyncio.Task[None]]] = {}
+        self._queued = 0
 
     def wake(self) -> None:
         self._woken.set()
@@ -91,7 +94,10 @@ class Scheduler:
                 except Exception:
                     log.exception("Could not read the outbox")
                     delay = _PAUSE_AFTER_FAULT
-                timeout = None if delay == math.inf else min(delay, _LONGEST_SLEEP)
+                rest = min(max(self._queued - _SHORT_QUEUE, 0) * _REST_FOR_A_ROW, _LONGEST_REST)
+                if rest:
+                    await asyncio.sleep(rest)
+                timeout = None if delay == math.inf else min(max(delay - rest, 0), _LONGEST_SLEEP)
                 await woken_or_after(self._woken, timeout)
         finally:
             tasks = [task for _, task in self._in_flight.values()]
@@ -104,7 +110,9 @@ class Scheduler:
         # Before the read, so that a row which was read while in flight is not started again.
         self._in_flight = {id_: job for id_, job in self._in_flight.items() if not job[1].done()}
         soonest = math.inf
-        for write in writes.next_in_line(await writes.pending(self._db)):
+        pending = await writes.pending(self._db)
+        self._queued = len(pending)
+        for write in writes.next_in_line(pending):
             repository = self._repositories.get(write.repository)
             installation = repository.installation if repository else None
             if write.id in self._in_flight or self._crowded(write, installation):

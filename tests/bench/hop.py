@@ -5,7 +5,7 @@ network adds its own delay. Each machine has one stand-in agent in its sandbox. 
 hub's REST API, for the two agents in turn, each once the last has been answered. A figure is the
 remote agent's median less the local one's.
 
-A message and a task are timed from before the request is written to an open connection until the
+A message and a task are timed from before the request opens its connection until the
 agent reads the Enter. A result is timed from the task's `ended_at` until a reader of the hub's
 `/api/events` has its `TaskEnded`.
 
@@ -55,6 +55,8 @@ async def measure(folder):
         await hub.start()
         await fleet.join(other=["far"])
         await eventually(lambda: len(hub.groups()) == 2)
+        for group in hub.groups():
+            await asyncio.to_thread(fleet.api, f"/groups/{group['id']}/start", {})
         samples = await _samples(hub, {"local": hub, "remote": fleet.runners["other"]})
         floor = f"NATS round trip {duration(await _round_trip(hub))}"
     commit = f", commit {duration(floors.synced_commit(folder, _TEXT))}"
@@ -77,6 +79,7 @@ async def _samples(hub, machines):
             for group, machine in list(machines.items()) * (SAMPLES + 1):
                 for kind, end in (("message", "DeliveryEnded"), ("task", "TaskEnded")):
                     began, _ = sender.post(f"/api/groups/{group}/{kind}s", {"text": _TEXT})
+                    sender.close()
                     event = await next_event(end)
                     [log] = machine.home.places.agents.glob(f"*/home/{_LOG}")
                     samples[f"{kind} → Enter"][group].append(take_arrival(log, _TEXT) - began)

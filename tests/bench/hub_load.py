@@ -93,7 +93,7 @@ async def _populate(fleet, links):
         await links.enter_async_context(runner.link)
     await fleet.until_present(*(runner.link.name for runner in runners))
     for _ in range(THREADS):
-        await fleet.hub.github.repo.open_issue(body="/crew add a --json flag")
+        await fleet.hub.github.repo.open_issue(body="/crew please print JSON")
     await eventually(lambda: len(fleet.hub.query(_OPEN_TASKS)) == THREADS, timeout=3 * PATIENCE)
     return [(runner, group) for runner in runners for group in runner.groups]
 
