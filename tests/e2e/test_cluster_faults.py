@@ -152,7 +152,7 @@ async def _lose_and_move(fleet, work, issue, lost):
         return not lost.query("SELECT 1 FROM events WHERE number > ?", told)
 
     await work.begin(issue, "moved")
-    await eventually(has_told_all, timeout=PATIENCE)
+    await eventually(lambda: has_told_all() and listed()["state"] == "ready", timeout=PATIENCE)
     fleet.lan.cut(lost.host)
     work.release("moved")
     await eventually(lambda: _has_ended(lost, "moved"), timeout=PATIENCE)
