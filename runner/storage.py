@@ -29,6 +29,11 @@ _LOCK_SECONDS = 5
 _LOCK_RETRY_SECONDS = 0.01
 
 
+def is_row_id(number: int) -> bool:
+    """Ask before a person's number goes into a query, as SQLite raises for one past 64 bits."""
+    return 0 < number < 2**63
+
+
 class Reader(ABC):
     @abstractmethod
     async def all(self, sql: str, values: Values = ()) -> list[Row]: ...

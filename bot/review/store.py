@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from crewline.bot.review.findings import Finding
 from crewline.bot.review.values import Necessity, Recheck, Review, ReviewRequest
 from crewline.runner.errors import NotFound
-from crewline.runner.storage import Reader, Schema, Transaction
+from crewline.runner.storage import Reader, Schema, Transaction, is_row_id
 
 SCHEMA = Schema(
     "reviews",
@@ -73,7 +73,7 @@ async def save(tx: Transaction, review: Review) -> None:
 
 
 async def get(db: Reader, number: int) -> Review:
-    if 0 < number < 2**63 and (review := await _newest(db, "id = ?", number)):
+    if is_row_id(number) and (review := await _newest(db, "id = ?", number)):
         return review
     raise NotFound(f"There is no review {number}.")
 

@@ -18,7 +18,7 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.skills import skill_text
 from crewline.runner.spending import choices
-from crewline.runner.storage import Reader, Row, Transaction
+from crewline.runner.storage import Reader, Row, Transaction, is_row_id
 from crewline.runner.tasks.admission import assignment_of
 
 _NOUNS = {"network": "request for hosts"}
@@ -156,7 +156,7 @@ class DecisionCommands:
 
 
 async def _find(db: Reader, number: int) -> Row:
-    row = 0 < number < 2**63 and await db.one(
+    row = is_row_id(number) and await db.one(
         "SELECT d.* FROM decisions d LEFT JOIN agents a ON a.id = agent"
         " WHERE number = ? AND removed IS NOT 1",
         (number,),

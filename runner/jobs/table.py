@@ -8,7 +8,7 @@ from crewline.runner.errors import NotFound
 from crewline.runner.jobs import logs
 from crewline.runner.jobs.values import Job, JobState
 from crewline.runner.places import Places
-from crewline.runner.storage import Reader, Row, Schema
+from crewline.runner.storage import Reader, Row, Schema, is_row_id
 from crewline.runner.values import Group
 
 SCHEMA = Schema(
@@ -57,7 +57,7 @@ def folder_of(places: Places, job: int) -> Path:
 
 async def row_of(db: Reader, job: int, agent: str | None = None) -> Row:
     """With `agent`, only one of its own."""
-    row = 0 < job < 2**63 and await db.one(
+    row = is_row_id(job) and await db.one(
         "SELECT * FROM jobs WHERE id = ? AND agent = coalesce(?, agent)", (job, agent)
     )
     if not row:

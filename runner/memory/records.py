@@ -11,7 +11,7 @@ from crewline.runner.memory.values import Audiences, Circumstances, Recount, Wan
 from crewline.runner.offers import Asker
 from crewline.runner.pool import backlog, roster
 from crewline.runner.settings import RunnerSettings
-from crewline.runner.storage import Database, Reader, Transaction
+from crewline.runner.storage import Database, Reader, Transaction, is_row_id
 from crewline.runner.values import Checkout, MemoryAccess, TaskState
 
 
@@ -59,7 +59,7 @@ class Records:
 
 
 async def circumstances(db: Reader, task: int) -> Circumstances:
-    row = 0 < task < 2**63 and await db.one(
+    row = is_row_id(task) and await db.one(
         "SELECT t.memory, t.parent, t.group_id, t.lane, g.disposable, top.title, s.isolated,"
         " coalesce(t.checkout, g.checkout) AS checkout"
         " FROM tasks t JOIN groups g ON g.id = t.group_id JOIN groups top ON top.id = t.lane"

@@ -14,7 +14,7 @@ from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.sites import site_of
-from crewline.runner.storage import Reader, Row
+from crewline.runner.storage import Reader, Row, is_row_id
 from crewline.runner.subtasks import evidence, table
 from crewline.runner.subtasks.commands import (
     AwaitSubtasks,
@@ -59,7 +59,7 @@ class SubtaskCommands:
     async def list_subtasks(self, command: ListSubtasks) -> tuple[Subtask, ...]:
         db, latest = self.parts.db, f"ORDER BY id DESC LIMIT {_LISTED}"
         if command.parent is not None:
-            rows = await table.children(db, command.parent) if 0 < command.parent < 2**63 else []
+            rows = await table.children(db, command.parent) if is_row_id(command.parent) else []
         elif command.group is not None:
             await roster.group_row(db, command.group)
             below = f"{_BELOW_GROUP} {table.ROWS} WHERE id IN below {latest}"
@@ -170,7 +170,7 @@ async def _visible(db: Reader, subtask: int, agent: str | None) -> Row:
     if agent is None:
         return await table.row_of(db, subtask)
     group = (await roster.member(db, agent)).group
-    above = await table.ancestors(db, subtask) if 0 < subtask < 2**63 else []
+    above = await table.ancestors(db, subtask) if is_row_id(subtask) else []
     if not any(each["group_id"] == group for each in above):
         raise NotFound(f"You have no subtask {subtask}.")
     return await table.row_of(db, subtask)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from crewline.runner.errors import NotFound
 from crewline.runner.places import Places
-from crewline.runner.storage import Reader, Row, Schema
+from crewline.runner.storage import Reader, Row, Schema, is_row_id
 from crewline.runner.subtasks.values import Evidence, Subtask
 from crewline.runner.tasks import ledger
 from crewline.runner.values import Group, Task
@@ -45,7 +45,7 @@ ROWS = "SELECT * FROM subtasks JOIN tasks USING (id)"
 
 
 async def row_of(db: Reader, subtask: int) -> Row:
-    if row := 0 < subtask < 2**63 and await db.one(f"{ROWS} WHERE id = ?", (subtask,)):
+    if row := is_row_id(subtask) and await db.one(f"{ROWS} WHERE id = ?", (subtask,)):
         return row
     raise NotFound(f"There is no subtask {subtask}.")
 

@@ -9,6 +9,7 @@ from crewline.runner.errors import NotFound, UserError
 from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
+from crewline.runner.storage import is_row_id
 from crewline.runner.tasks import admission, ledger
 from crewline.runner.tasks.commands import ExplainRole, FindTask, GetTask, ListTasks
 from crewline.runner.tasks.gate import unserved
@@ -44,7 +45,7 @@ class TaskCommands:
         )
 
     async def get_task(self, command: GetTask) -> Task:
-        row = 0 < command.task <= sys.maxsize and await self._parts.db.one(
+        row = is_row_id(command.task) and await self._parts.db.one(
             "SELECT * FROM tasks WHERE id = ?", (command.task,)
         )
         if not row:

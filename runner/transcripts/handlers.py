@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import json
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +16,7 @@ from crewline.runner.masking import mask_secrets
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.sandbox import PYTHON, Confinement, Sandbox
-from crewline.runner.storage import Row
+from crewline.runner.storage import Row, is_row_id
 from crewline.runner.transcripts import catalogue, showing
 from crewline.runner.transcripts.commands import (
     ExportTranscript,
@@ -119,7 +118,7 @@ class TranscriptCommands:
 
     async def locate_task(self, command: LocateTask) -> TaskPlaces:
         db = self._parts.db
-        task = 0 < command.task <= sys.maxsize and await db.one(
+        task = is_row_id(command.task) and await db.one(
             "SELECT * FROM tasks WHERE id = ?", (command.task,)
         )
         if not task:
