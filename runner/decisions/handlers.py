@@ -20,6 +20,7 @@ from crewline.runner.skills import skill_text
 from crewline.runner.spending import choices
 from crewline.runner.storage import Reader, Row, Transaction, is_row_id
 from crewline.runner.tasks.admission import assignment_of
+from crewline.runner.tasks.ledger import like_the_asker
 
 _NOUNS = {"network": "request for hosts"}
 
@@ -151,8 +152,9 @@ class DecisionCommands:
         draft, kept = timeline.Draft(group, by, text), settings.limits.kept_messages
         posted = await timeline.post(tx, draft, [agent], Delivery.QUEUED, kept)
         row = roster.pick(await roster.addresses(tx, group), agent)
-        assignment, asked_at = assignment_of(settings, group, row), decision.created_at
-        await self.parts.ledger.admit_sequel(tx, task, posted.id, agent, assignment, asked_at)
+        usual = assignment_of(settings, group, row)
+        task, assignment = await like_the_asker(tx, task, usual, decision)
+        await self.parts.ledger.admit(tx, task, posted.id, agent, assignment, is_final=True)
 
 
 async def _find(db: Reader, number: int) -> Row:

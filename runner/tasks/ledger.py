@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 
 from crewline.runner.assignments import Assignment
 from crewline.runner.commands import SubmitTask
+from crewline.runner.decisions.values import Decision
 from crewline.runner.events import TaskEnded, TaskHeld, TaskQueued, TaskStarted
 from crewline.runner.journal import Journal
 from crewline.runner.memory.audiences import ACCESS
@@ -110,7 +111,10 @@ class Ledger:
         agent: str,
         assignment: Assignment,
         parent: int | None = None,
+        *,
+        is_final: bool = False,
     ) -> Task:
+        """One that `is_final` is given to no preparer."""
         above = await tx.one("SELECT * FROM tasks WHERE id = ?", (parent,)) if parent else None
         background = bool(above["background"]) if above else request.background
         columns = {
@@ -132,7 +136,7 @@ class Ledger:
             "owner": request.owner,
             "data": request.data,
             "memory": stored(request.memory),
-            "provisional": bool(request.owner or request.coalesce or background),
+            "provisional": not is_final and bool(request.owner or request.coalesce or background),
             "coalesce_key": request.coalesce,
             "size": len(request.text.encode()),
             "created_at": time.time(),
@@ -148,34 +152,6 @@ class Ledger:
         task = task_from(row)
         await self._journal.append(tx, TaskQueued(request.group, task))
         return task
-
-    async def admit_sequel(
-        self,
-        tx: Transaction,
-        request: SubmitTask,
-        message: int,
-        agent: str,
-        assignment: Assignment,
-        asked_at: float,
-    ) -> None:
-        """An answer goes on as the task that asked did, and no preparer rewrites it."""
-        if asker := await tx.one(
-            "SELECT * FROM tasks WHERE agent = ?1 AND started_at <= ?2"
-            " AND coalesce(ended_at, ?2) >= ?2 ORDER BY started_at DESC LIMIT 1",
-            (agent, asked_at),
-        ):
-            fixed = {name: asker[name] for name in ("integration", "model", "effort", "time_limit")}
-            assignment = replace(assignment, **fixed)
-            documents = await inputs.documents_of(tx, asker["id"])
-            request = replace(
-                request,
-                owner=asker["owner"],
-                data=asker["data"],
-                documents=documents,
-                memory=memory_of(asker),
-            )
-        task = await self.admit(tx, request, message, agent, assignment)
-        await tx.run("UPDATE tasks SET provisional = 0 WHERE id = ?", (task.id,))
 
     async def start(self, tx: Transaction, task: int) -> None:
         for row in await tx.all(
@@ -244,6 +220,28 @@ class Ledger:
         )
         ended = [await self.end(tx, task, state, result, cause) for [task] in rows]
         return list(filter(None, ended))
+
+
+async def like_the_asker(
+    db: Reader, request: SubmitTask, assignment: Assignment, decision: Decision
+) -> tuple[SubmitTask, Assignment]:
+    """The task that brings an answer goes on as the one that asked did."""
+    asker = await db.one(
+        "SELECT * FROM tasks WHERE agent = ?1 AND started_at <= ?2"
+        " AND coalesce(ended_at, ?2) >= ?2 ORDER BY started_at DESC LIMIT 1",
+        (decision.agent, decision.created_at),
+    )
+    if asker is None:
+        return request, assignment
+    fixed = {name: asker[name] for name in ("integration", "model", "effort", "time_limit")}
+    request = replace(
+        request,
+        owner=asker["owner"],
+        data=asker["data"],
+        documents=await inputs.documents_of(db, asker["id"]),
+        memory=memory_of(asker),
+    )
+    return request, replace(assignment, **fixed)
 
 
 async def with_key(db: Reader, key: str) -> Task | None:
