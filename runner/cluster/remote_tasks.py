@@ -7,16 +7,11 @@ from pydantic import TypeAdapter
 from crewline.runner.limits.retention import KEPT_TASKS
 from crewline.runner.pruning import prune
 from crewline.runner.storage import Database, Reader, Transaction
+from crewline.runner.tasks import listing
 from crewline.runner.tasks.commands import ListTasks
 from crewline.runner.values import Task
 
 _TASK = TypeAdapter(Task)
-_IN_OR_BELOW_GROUP = """id IN (
-    WITH RECURSIVE below(id) AS (
-        SELECT id FROM remote_tasks WHERE group_id = :group
-        UNION SELECT c.id FROM below JOIN remote_tasks c ON c.parent = below.id
-    ) SELECT id FROM below
-)"""
 # As on the runner, but a subtask need not outlast its root here.
 _OLD = f"""
     SELECT id FROM (
@@ -89,14 +84,8 @@ async def with_key(db: Reader, key: str) -> Task | None:
 
 async def newest(db: Reader, asked: ListTasks, until: float | None) -> list[Task]:
     """`until` stands for `asked.before`, since the ids of two machines are in no order."""
-    filters = {
-        "created_at < :until": until is not None,
-        _IN_OR_BELOW_GROUP if asked.subtasks else "group_id = :group": asked.group,
-        "parent IS NULL": not (asked.subtasks or asked.group),
-        "owner = :owner": asked.owner,
-        "ended_at IS NULL": asked.open,
-    }
-    where = " AND ".join(clause for clause, given in filters.items() if given) or "1"
+    page = None if until is None else "created_at < :until"
+    where = listing.conditions(asked, "remote_tasks", page)
     rows = await db.all(
         f"SELECT task FROM remote_tasks WHERE {where} ORDER BY created_at DESC LIMIT :limit",
         vars(asked) | {"until": until},

@@ -10,19 +10,13 @@ from crewline.runner.pool import backlog, roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
 from crewline.runner.storage import is_row_id
-from crewline.runner.tasks import admission, ledger
+from crewline.runner.tasks import admission, ledger, listing
 from crewline.runner.tasks.commands import ExplainRole, FindTask, GetTask, ListTasks
 from crewline.runner.tasks.gate import unserved
 from crewline.runner.tasks.values import Explanation, Resolved
 from crewline.runner.values import Activity, Task, TaskState
 
 MAX_PAGE = 200
-_IN_OR_BELOW_GROUP = """id IN (
-    WITH RECURSIVE below(id) AS (
-        SELECT id FROM tasks WHERE group_id = :group
-        UNION SELECT c.id FROM below JOIN tasks c ON c.parent = below.id
-    ) SELECT id FROM below
-)"""
 
 
 def check_page(command: ListTasks) -> None:
@@ -59,14 +53,7 @@ class TaskCommands:
         check_page(command)
         if command.group is not None:
             await roster.group_row(self._parts.db, command.group)
-        filters = {
-            "id < :before": command.before,
-            _IN_OR_BELOW_GROUP if command.subtasks else "group_id = :group": command.group,
-            "parent IS NULL": not (command.subtasks or command.group),
-            "owner = :owner": command.owner,
-            "ended_at IS NULL": command.open,
-        }
-        where = " AND ".join(clause for clause, given in filters.items() if given) or "1"
+        where = listing.conditions(command, "tasks", "id < :before" if command.before else None)
         rows = await self._parts.db.all(
             f"SELECT * FROM tasks WHERE {where} ORDER BY id DESC LIMIT :limit", vars(command)
         )
