@@ -3,6 +3,7 @@
 from typing import Literal
 
 from crewline.runner.commands import Command
+from crewline.runner.errors import UserError
 from crewline.runner.lazy import dataclass
 
 RunnerState = Literal["ready", "draining", "lost", "revoked"]
@@ -77,3 +78,22 @@ class ResumeRunner(Command[Machine]):
 
     runner: str
     """Its name, or `hub`."""
+
+
+_NO_HUB = "Only the hub of a cluster moves groups between machines, and this is none."
+
+
+class OneMachine:
+    """The answers of a runner that is no hub."""
+
+    async def list_runners(self, command: ListRunners) -> tuple[Machine, ...]:
+        return ()
+
+    async def drain_runner(self, command: DrainRunner) -> Machine:
+        raise UserError(_NO_HUB)
+
+    async def evacuate_runner(self, command: EvacuateRunner) -> Machine:
+        raise UserError(_NO_HUB)
+
+    async def resume_runner(self, command: ResumeRunner) -> Machine:
+        raise UserError(_NO_HUB)

@@ -25,6 +25,7 @@ from crewline.runner.journal import Journal
 from crewline.runner.limits.retention import Retention
 from crewline.runner.limits.warden import Warden
 from crewline.runner.logins import Account
+from crewline.runner.machines import OneMachine
 from crewline.runner.mcp import Gateway
 from crewline.runner.memory.handlers import MemoryCommands
 from crewline.runner.memory.learner import Learner
@@ -118,6 +119,7 @@ class LocalRunner:
         task_commands = TaskCommands(parts, self._drivers)
         self._handlers = handlers_of(
             GroupCommands(parts, self._drivers),
+            OneMachine(),
             task_commands,
             Retries(parts, self._drivers),
             AgentCommands(parts, self._drivers),

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from crewline.runner.commands import CancelTask, GetGroup, ListGroups, OpenGroup, ResumeGroup
 from crewline.runner.errors import UserError
 from crewline.runner.jobs.table import with_jobs
-from crewline.runner.machines import DrainRunner, EvacuateRunner, ListRunners, Machine, ResumeRunner
 from crewline.runner.messages.handlers import resume
 from crewline.runner.pool import roster, views
 from crewline.runner.pool.drivers import Drivers
@@ -17,8 +16,6 @@ from crewline.runner.subtasks.table import with_subtasks
 from crewline.runner.tasks import ledger
 from crewline.runner.tasks.gate import with_obstacles
 from crewline.runner.values import Group, Task, TaskState
-
-_NO_HUB = "Only the hub of a cluster moves groups between machines, and this is none."
 
 
 @dataclass(frozen=True)
@@ -61,18 +58,6 @@ class GroupCommands:
 
     def _with_obstacles(self, group: Group) -> Group:
         return with_obstacles(self.parts.owners, self.drivers.scheduler, group)
-
-    async def list_runners(self, command: ListRunners) -> tuple[Machine, ...]:
-        return ()
-
-    async def drain_runner(self, command: DrainRunner) -> Machine:
-        raise UserError(_NO_HUB)
-
-    async def evacuate_runner(self, command: EvacuateRunner) -> Machine:
-        raise UserError(_NO_HUB)
-
-    async def resume_runner(self, command: ResumeRunner) -> Machine:
-        raise UserError(_NO_HUB)
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
