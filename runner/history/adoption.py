@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from crewline.runner.commands import StopGroup
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
+from crewline.runner.history import snapshots
 from crewline.runner.history.commands import AdoptGroup
 from crewline.runner.names import branch_of
 from crewline.runner.pool import roster, views
@@ -82,7 +83,7 @@ class Adoption:
             "UPDATE groups SET folder = ?, checkout = ?, checkout_instructions = ? WHERE id = ?",
             (folder, source["checkout"], source["checkout_instructions"], group),
         )
-        await tx.run("DELETE FROM snapshots WHERE group_id = ?", (group,))
+        await snapshots.forget_all(tx, group)
         await self.parts.journal.append(tx, GroupChanged(group))
         tx.on_commit(
             lambda: self.parts.launcher.worksites.workspaces.folders.update({group: folder})

@@ -10,6 +10,7 @@ from crewline.runner.commands import StopGroup
 from crewline.runner.decisions.inbox import end_standing_leave, open_decisions
 from crewline.runner.errors import UserError
 from crewline.runner.events import GroupChanged
+from crewline.runner.history import snapshots
 from crewline.runner.history.commands import EndGroup, ReopenGroup, ShelveGroup
 from crewline.runner.pool import families, roster
 from crewline.runner.pool.agent_commands import AgentCommands
@@ -107,7 +108,7 @@ class Reaper:
         async with self._parts.db.write() as tx:
             await tx.run("UPDATE endings SET freed_at = ? WHERE group_id = ?", (time.time(), group))
             if gone:
-                await tx.run("DELETE FROM snapshots WHERE group_id = ?", (group,))
+                await snapshots.forget_all(tx, group)
 
 
 class Endings:

@@ -138,6 +138,10 @@ class Snapshots:
             listener(group)
 
 
+async def forget_all(tx: Transaction, group: str) -> None:
+    await tx.run("DELETE FROM snapshots WHERE group_id = ?", (group,))
+
+
 async def forget_before(tx: Transaction, group: str, moment: float) -> None:
     await tx.run("DELETE FROM snapshots WHERE group_id = ? AND at < ?", (group, moment))
 

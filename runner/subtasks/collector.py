@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from crewline.runner import waiting
 from crewline.runner.errors import UserError
+from crewline.runner.history import snapshots
 from crewline.runner.pool import roster
 from crewline.runner.pool.drivers import Drivers
 from crewline.runner.pool.parts import Parts
@@ -168,4 +169,4 @@ class Collector:
         await self._workspaces.discard(group, is_unwanted)
         async with db.write() as tx:
             await tx.run("UPDATE subtasks SET cleared = 1 WHERE id = ?", (row["id"],))
-            await tx.run("DELETE FROM snapshots WHERE group_id = ?", (group,))
+            await snapshots.forget_all(tx, group)

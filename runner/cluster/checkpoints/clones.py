@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crewline.runner.cluster.checkpoints.messages import MAX_CHECKPOINT_MIB, Checkpoint
 from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.history import parcel
+from crewline.runner.history import parcel, snapshots
 from crewline.runner.history.work_tree import WorkTree
 from crewline.runner.pool import roster
 from crewline.runner.pool.parts import Parts
@@ -71,6 +71,6 @@ async def remake(parts: Parts, checkpoint: Checkpoint, file: Path) -> None:
             "UPDATE groups SET checkout = ?, checkout_instructions = ? WHERE id = ?",
             (ledger.stored(checkout), prepared.instructions, group),
         )
-        await tx.run("DELETE FROM snapshots WHERE group_id = ?", (group,))
+        await snapshots.forget_all(tx, group)
     records.save(path, replace(records.load(path), checkpoint=checkpoint.snapshot))
     parts.snapshots.begin(group)
