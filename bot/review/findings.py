@@ -10,13 +10,9 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    TypeAdapter,
-    ValidationError,
     with_config,
 )
 from pydantic_core import PydanticCustomError
-
-from crewline.runner.errors import UserError
 
 MAX_FINDINGS = 200
 MAX_LINES = 200
@@ -123,17 +119,3 @@ class Finding:
 
 Findings = Annotated[tuple[Finding, ...], Field(max_length=MAX_FINDINGS)]
 """For a tool's argument."""
-
-_LIST = TypeAdapter(tuple[Finding, ...])
-
-
-def read_findings(text: str | bytes) -> tuple[Finding, ...]:
-    try:
-        return _LIST.validate_json(text)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        if not fault["loc"]:
-            raise UserError(f"Not a list of findings: {fault['msg']}.") from None
-        index, *field = fault["loc"]
-        where = f"Finding {int(index) + 1}" + "".join(f", `{name}`" for name in field)
-        raise UserError(f"{where[:120]}: {fault['msg']}.") from None

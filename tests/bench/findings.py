@@ -9,12 +9,13 @@ import json
 from statistics import median
 
 from crewline.bot.review.anchors import Anchor, Anchors
-from crewline.bot.review.findings import Severity, read_findings
+from crewline.bot.review.findings import Severity
 from crewline.bot.review.fingerprints import Source
 from crewline.bot.review.merging import fold, merge
 from crewline.runner.shipping.diffs import read_diff
 from crewline.runner.shipping.store import Store
 from crewline.runner.shipping.values import Diff
+from tests.review_eval.reading import read_findings
 
 from .diffs import large_change
 from .figures import duration, timed, timing_row

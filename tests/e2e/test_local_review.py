@@ -6,10 +6,10 @@ import subprocess
 from contextlib import closing
 
 from crewline.app.lock import running
-from crewline.bot.review.findings import read_findings
 from tests.app.installation import EXECUTABLE, Installation
 from tests.app.test_api import Api
 from tests.bot.review.studio import Project, integration
+from tests.review_eval.reading import read_findings
 from tests.support.waiting import eventually
 
 CHANGE = {

@@ -5,8 +5,8 @@ from asyncio.subprocess import DEVNULL, PIPE
 
 from crewline.app.cli.review import INCOMPLETE
 from crewline.app.terminal import inert
-from crewline.bot.review.findings import read_findings
 from crewline.runner.errors import UserError
+from tests.review_eval.reading import read_findings
 
 from .scoring import Score, score
 

@@ -3,13 +3,14 @@ from dataclasses import asdict, dataclass
 
 import pytest
 
-from crewline.bot.review.findings import Findings, Severity, read_findings
+from crewline.bot.review.findings import Findings, Severity
 from crewline.bot.review.scope import Decisions, Verdict
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.mcp.forms import Form
 from crewline.runner.mcp.guard import Operator
 from crewline.runner.mcp.tools import Tool
+from tests.review_eval.reading import read_findings
 
 GOOD = {"path": "a.py", "line": 7, "severity": "major", "claim": "Wrong.", "scenario": "Call it."}
 
