@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from crewline.runner.cluster.moving.landing import Landing
 from crewline.runner.cluster.moving.leaving import Leaving
-from crewline.runner.cluster.moving.messages import Evict, HoldBack, Resume, Seal, Unpack
 from crewline.runner.commands import Command, Result
+from crewline.runner.dispatch import handlers_of
 from crewline.runner.errors import Unreachable
 from crewline.runner.events import Landed
 from crewline.runner.storage import Transaction
@@ -14,16 +14,6 @@ from crewline.runner.values import HUB
 if TYPE_CHECKING:
     from crewline.runner.cluster.hub import Cluster
     from crewline.runner.cluster.uplink import Uplink
-
-
-def _handlers(leaving: Leaving, landing: Landing) -> dict[type, Any]:
-    return {
-        HoldBack: leaving.hold_back,
-        Seal: leaving.seal,
-        Evict: leaving.evict,
-        Unpack: landing.unpack,
-        Resume: landing.resume,
-    }
 
 
 class Machines:
@@ -36,7 +26,7 @@ class Machines:
 
         self._peers = cluster.peers
         self.leaving = Leaving(cluster.local, has_heard)
-        self._here = _handlers(self.leaving, Landing(cluster.local, announce))
+        self._here = handlers_of(self.leaving, Landing(cluster.local, announce))
 
     def is_present(self, name: str) -> bool:
         return name == HUB or (name in self._peers and self._peers[name].link.present)
@@ -62,6 +52,6 @@ def on_runner(uplink: "Uplink") -> None:
         return answer
 
     leaving = Leaving(uplink.local, report)
-    handlers = _handlers(leaving, Landing(uplink.local, uplink.parts.journal.append))
+    handlers = handlers_of(leaving, Landing(uplink.local, uplink.parts.journal.append))
     uplink.link.serve_commands(handlers, execute)
     uplink.link.on_change(leaving.let_go_on)
