@@ -7,7 +7,7 @@ WITH_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/bin"
 # With it, every process would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo demo-cluster run test lint pytest programs venv bench chaos chaos-cluster soak review-eval dist live-check pins
+.PHONY: help demo demo-cluster run test lint pytest programs venv bench chaos chaos-cluster soak review-eval dist live-check reference pins
 
 help:
 	@echo "make demo    one round trip against stand-ins for GitHub and the agent"
@@ -21,6 +21,7 @@ help:
 	@echo "make review-eval AGENT=claude-code   score the reviewer with your own CLI"
 	@echo "make dist    the sdist and the wheel, in dist/"
 	@echo "make live-check REPO=you/scratch   the main job against GitHub itself, with your App"
+	@echo "make reference   write the generated parts of the docs again"
 	@echo "make pins    bring constraints.txt in line with pyproject.toml"
 
 # Reads DEMO_DIR, TRANSPORT, AGENT and CREWLINE. With exec, the SIGTERM that make passes on
@@ -90,6 +91,9 @@ live-check:
 	$(if $(findstring command,$(origin LIVE_CHECK_TOKEN)),$(error Other users can read arguments: export LIVE_CHECK_TOKEN, or leave it out to be asked))
 	@$(INSTALL) run --python-only
 	@exec $(VENV)/python -m tests.live_check
+
+reference: venv
+	@$(VENV)/python -m tests.reference
 
 # Keeps the versions that still fit. To move one on, delete its line first.
 pins:

@@ -18,7 +18,7 @@ SCHEMA_FILE = "config.schema.json"
 
 STARTER_CONFIG = f"""\
 # Crewline's settings. Set-up adds the `github` section, and keeps your comments.
-# The lines below show the defaults. Every setting is in docs/configuration.md.
+# The lines below show the defaults. Every setting is in docs/reference/settings.md.
 # yaml-language-server: $schema={SCHEMA_FILE}
 
 # server:

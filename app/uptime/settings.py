@@ -7,7 +7,7 @@ from crewline.runner.settings import Section
 
 class UptimeSettings(Section):
     alarm_command: str | None = None
-    """A shell command for [alarms](operations.md#alarms) that GitHub cannot carry."""
+    """A shell command for alarms that GitHub cannot carry."""
     keep_awake: bool = True
     """Whether to keep the machine from going to sleep by itself while agents work."""
     stall_seconds: float = Field(default=120, ge=1, le=86400)

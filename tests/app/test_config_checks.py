@@ -9,9 +9,9 @@ import yaml
 from crewline.app.config import ConfigError, load_config, parse_config
 from crewline.app.config_schema import renew_schema, schema_text
 from crewline.app.home import STARTER_CONFIG, Home
-from tests.app.settings_reference import PAGE, SCHEMA
 from tests.app.test_config import SAMPLE
 from tests.app.test_config_patch import FILE
+from tests.reference.pages import DOCS, SCHEMA
 
 GROUP = "groups:\n  g:\n    agents:\n      - id: a\n"
 CODEX = "integrations:\n  codex:\n"
@@ -116,12 +116,13 @@ def test_a_new_home_points_at_a_schema_that_is_kept_current(home):
 
 def test_the_published_schema_is_current_and_describes_every_setting(crewline):
     published = SCHEMA.read_text()
-    assert published == crewline.run("schema"), "Run `python -m tests.app.settings_reference`."
+    assert published == crewline.run("schema"), "Run `make reference`."
     schema = json.loads(published)
     for section in (schema, *schema["$defs"].values()):
         assert [key for key, one in section["properties"].items() if "description" not in one] == []
 
 
 def test_the_example_of_a_group_is_valid():
-    example = re.search(r"^```yaml\n(.*?)```", PAGE.read_text(), re.DOTALL | re.MULTILINE)[1]
-    assert len(parse_config(example, PAGE, {}).groups["shop"].agents) == 3
+    page = DOCS / "configuration.md"
+    example = re.search(r"^```yaml\n(.*?)```", page.read_text(), re.DOTALL | re.MULTILINE)[1]
+    assert len(parse_config(example, page, {}).groups["shop"].agents) == 3

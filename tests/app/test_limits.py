@@ -28,7 +28,7 @@ from crewline.runner.sandbox import wire
 from crewline.runner.settings import Limits
 from tests.standins.github import GitHubStandIn
 
-PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text()
 TEXT = commands.MAX_TEXT_BYTES
 FIGURES = {
     "URL and headers": [gate.MAX_HEAD_BYTES, 431],

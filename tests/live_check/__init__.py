@@ -1,1 +1,1 @@
-"""`make live-check`: the main job against GitHub itself. See docs/live-check.md."""
+"""`make live-check`: the main job against GitHub itself. See docs/getting-started.md."""

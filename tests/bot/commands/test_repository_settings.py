@@ -10,7 +10,7 @@ from tests.bot.commands.test_running_a_crew import live, say  # noqa: F401
 
 
 def test_the_documented_example_loads(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/workspaces.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/topics/workspaces.md").read_text()
     config = parse_config(page.split("```")[1].removeprefix("yaml"), Path("config.yaml"), {})
     files = [files_to_copy(*entry, tmp_path) for entry in config.repositories.items()]
     assert files == [

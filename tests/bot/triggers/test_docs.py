@@ -3,7 +3,7 @@ from pathlib import Path
 
 from crewline.app.config import parse_config
 
-PAGE = Path(__file__).parents[3] / "docs/triggers.md"
+PAGE = Path(__file__).parents[3] / "docs/topics/triggers.md"
 
 
 def test_the_examples_are_valid():

@@ -1,25 +1,19 @@
-"""Writes docs/config.schema.json and the table of settings. Run it after changing one."""
+"""Every setting of config.yaml."""
 
 import json
-from pathlib import Path
 from typing import get_origin
 
 from pydantic_core import to_jsonable_python
 
 from crewline.app.config import Config, fields_of, kind_inside
-from crewline.app.config_schema import schema_text
 from crewline.app.parameters import field_docstrings
 from crewline.bot.plugins.settings import PluginsSettings, Switch
 
-PAGE = Path(__file__).parents[2] / "docs/configuration.md"
-SCHEMA = PAGE.with_name("config.schema.json")
-MARKER = "<!-- Generated from the models by `python -m tests.app.settings_reference`. -->\n"
+from .tables import table
 
 
-def current_page():
-    prose = PAGE.read_text().partition(MARKER)[0]
-    table = ["| Setting | Default | Meaning |", "|---|---|---|", *_rows(Config, "")]
-    return prose + MARKER + "\n" + "\n".join(table) + "\n"
+def reference():
+    return table(("Setting", "Default", "Meaning"), _rows(Config, ""))
 
 
 def _rows(model, prefix):
@@ -30,12 +24,12 @@ def _rows(model, prefix):
         if get_origin(kind) is dict and fields_of(kind_inside(kind, "")):
             kind, path = kind_inside(kind, ""), path + ".<name>"
         if get_origin(kind) is list and fields_of(kind_inside(kind, 0)):
-            yield f"| `{path}` |  | {meaning} |"
+            yield f"`{path}`", "", meaning
             kind, path = kind_inside(kind, 0), path + "[]"
         if fields_of(kind) or kind is PluginsSettings:
             yield from _rows(kind, path + ".")
         else:
-            yield f"| `{path}` | {_default(field)} | {meaning} |"
+            yield f"`{path}`", _default(field), meaning
     if model is PluginsSettings:
         yield from _rows(Switch, prefix + "<name>.")
 
@@ -47,8 +41,3 @@ def _default(field):
     if value in (None, [], {}, ""):
         return ""
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(current_page())
-    SCHEMA.write_text(schema_text())
