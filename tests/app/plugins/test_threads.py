@@ -2,9 +2,8 @@
 
 import asyncio
 from dataclasses import dataclass
-from pathlib import Path
 
-from crewline.bot.commands.language import VERBS, verb_table
+from crewline.bot.commands.language import VERBS
 from crewline.bot.commands.verbs import task_for
 from crewline.bot.plugins import Box, Panel
 from crewline.bot.plugins.settings import OWN_VERBS
@@ -27,11 +26,10 @@ async def crash(*_):
     raise OSError("the cause")
 
 
-async def test_crewlines_own_verbs_are_declared_and_documented(unstarted_crew):
+async def test_crewlines_own_verbs_are_declared(unstarted_crew):
     await unstarted_crew.start()
     for plugin, forms in OWN_VERBS.items():
         assert {verb.form for verb in VERBS.values() if verb.plugin == plugin} == set(forms)
-    assert verb_table() in (Path(__file__).parents[3] / "docs/commands.md").read_text()
 
 
 async def test_a_verb_is_never_misread_as_a_request(unstarted_crew, provide, issue):

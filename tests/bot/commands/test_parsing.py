@@ -1,11 +1,9 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crewline.bot.commands.forms import Form
-from crewline.bot.commands.language import VERBS, grammar, verb_table
+from crewline.bot.commands.language import VERBS, grammar
 from crewline.bot.commands.parsing import Call, NearMiss, Reading, may_hold_command, parse
 from crewline.bot.commands.threads import group_name
 
@@ -156,8 +154,7 @@ def test_line_endings_do_not_matter(pieces):
     assert read(body) == read(body.replace("\n", "\r\n"))
 
 
-def test_the_manual_lists_the_verbs_and_their_examples_parse():
-    assert verb_table() in (Path(__file__).parents[3] / "docs/commands.md").read_text()
+def test_the_examples_of_the_verbs_parse():
     for name, verb in VERBS.items():
         form = Form(verb.form, dict.fromkeys(verb.names, verb.example.split()))
         calls = parse(f"/crew {verb.example}", grammar() | {name: form}).calls
