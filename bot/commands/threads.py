@@ -153,14 +153,14 @@ class Threads:
         if not (binding := self.find(thread)) or binding.is_open == is_open:
             return
         async with self._changing[binding.own_group]:
-            if not self._any_open(binding.own_group, but=thread):
+            if not self.any_open(binding.own_group, but=thread):
                 self._opened.discard(binding.own_group)  # An ended group is pruned in time.
                 with suppress(NotFound):
                     command = ReopenGroup if is_open else EndGroup
                     await self._runner.execute(command(binding.own_group))
             await self._save(thread, replace(self._bindings[thread], is_open=is_open))
 
-    def _any_open(self, group: str, but: Thread | None = None) -> bool:
+    def any_open(self, group: str, but: Thread | None = None) -> bool:
         return any(self._bindings[each].is_open for each in self.of_group(group) if each != but)
 
     def _remember(self, thread: Thread, binding: Binding) -> None:
@@ -248,7 +248,7 @@ class Threads:
                 for_target=target,
             )
             await self._runner.execute(replace(opening, slotless=watches, on_hub=watches))
-            if binding.is_open or self._any_open(binding.group):
+            if binding.is_open or self.any_open(binding.group):
                 self._opened.add(binding.group)
             else:
                 await self._runner.execute(EndGroup(binding.group))

@@ -22,10 +22,14 @@ class ServiceAsks:
         if isinstance(event, DecisionSettled) and not event.group:
             await close_ballot(self._parts, event.decision)
 
-    async def look(self, control: Repository, thread: Thread, standing: Sequence[Decision]) -> None:
-        """`standing` holds all open decisions."""
+    async def look(
+        self, control: Repository, thread: Thread, standing: Sequence[Decision], *, is_behind: bool
+    ) -> None:
+        """`standing` holds all open decisions. While `follow` is behind, it may yet hear of one."""
         asked = {each.number: each for each in standing if not each.group}
         if self._posted is None or self._posted - asked.keys():
+            if is_behind:
+                return
             for ballot in await ballots.in_thread(self._parts.db, thread):
                 if not (ballot.decision.group or ballot.decision.number in asked):
                     why = "It was settled elsewhere."  # And its event was missed.

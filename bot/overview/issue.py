@@ -61,6 +61,7 @@ class Overview:
         self._woken = asyncio.Event()
         self._groups: dict[str, Group] = {}
         self._stale: set[str] = set()
+        self._followed = 0
         self._has_news = True
         self._eventless: object = None
         self._wanted: Page | None = None
@@ -102,12 +103,13 @@ class Overview:
 
     async def _follow(self) -> None:
         runner = self._parts.runner
-        after = await runner.last_event()
+        self._followed = await runner.last_event()
         self._groups = {group.id: group for group in await runner.execute(ListGroups())}
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_up())
-            async for _, event in runner.events(after):
+            async for number, event in runner.events(self._followed):
                 await self.asks.follow(event)
+                self._followed = number
                 self._stale.add(event.group)
                 self.wake()
 
@@ -155,7 +157,8 @@ class Overview:
                     await parts.publisher.outbox.issue_body(tx, thread, page.body(now), priority)
             await self._alarms.look(control, thread, services)
             await self._alarms.look_at_runners(control, thread, self._runners)
-            await self.asks.look(control, thread, self._decisions)
+            is_behind = self._followed < await parts.runner.last_event()
+            await self.asks.look(control, thread, self._decisions, is_behind=is_behind)
             await self._pin(control, issue["node_id"])
 
     def _priority(self, page: Page, now: float) -> Priority | None:
@@ -185,19 +188,16 @@ class Overview:
                     self._groups[name] = group
             except NotFound:
                 self._groups.pop(name, None)
-        rows = await parts.db.all(
-            "SELECT group_id, repository, number, is_open OR group_id IN"
-            " (SELECT group_id FROM threads WHERE joined AND is_open) FROM threads WHERE NOT joined"
-        )
-        threads = {
-            group: (links.to_thread(parts, Thread(repository, number)), bool(is_open))
-            for group, repository, number, is_open in rows
-        }
-        shown = {id: group for id, group in self._groups.items() if not is_learning(id)}
         self._decisions = await parts.runner.execute(ListDecisions())
+        asking = {each.shown_with for each in self._decisions}
+        self._groups = {
+            id: group
+            for id, group in self._groups.items()
+            if not is_learning(id) and (id in asking or not rendering.is_past(group, now))
+        }
         self._runners = await parts.runner.execute(ListRunners())
         picture = Picture(
-            [Entry(group, *threads.get(id, (None, True))) for id, group in shown.items()],
+            [self._entry(group) for group in self._groups.values()],
             self._decisions,
             await links.to_decisions(parts),
             services,
@@ -208,6 +208,12 @@ class Overview:
         )
         self._wanted = rendering.render(picture, parts.publisher.filter, now)
         return self._wanted
+
+    def _entry(self, group: Group) -> Entry:
+        parts = self._parts
+        if not (threads := parts.threads.of_group(group.id)):
+            return Entry(group)
+        return Entry(group, links.to_thread(parts, threads[0]), parts.threads.any_open(group.id))
 
     async def _pin(self, control: Repository, node_id: str) -> None:
         """Once, so that it stays unpinned if a person prefers that."""

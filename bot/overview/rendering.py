@@ -198,6 +198,16 @@ def _whereabouts(group: Group) -> str:
     return f"on `{group.runner}`{absence}" if group.runner else ""
 
 
+def is_past(group: Group, now: float) -> bool:
+    """Whether no list has a line for it, until it has news."""
+    if group.standing or group.open_tasks:
+        return False
+    if (last := group.last_task) is None:
+        return True
+    stay = _FAILURES_STAY if last.state is TaskState.FAILED else _DONE_STAY
+    return now - (last.ended_at or 0) > stay
+
+
 def _trouble(entry: Entry, now: float) -> str | None:
     group, last = entry.group, entry.group.last_task
     if not (entry.is_open or group.open_tasks):

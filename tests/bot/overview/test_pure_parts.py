@@ -5,7 +5,7 @@ import pytest
 
 from crewline.bot.briefing.revisions import Revision
 from crewline.bot.github import User
-from crewline.bot.overview.rendering import Entry, Picture, render
+from crewline.bot.overview.rendering import Entry, Picture, is_past, render
 from crewline.bot.overview.ticks import ticks_in
 from crewline.bot.publish import OutputFilter, boxes, dashboard
 from crewline.bot.publish.boxes import Box
@@ -65,6 +65,14 @@ def entry(number, state, text="Mend the parser", attention=None):
         tasks = (), replace(task, ended_at=NOW, cause=Cause.CRASH)
     group = Group(id, f"acme/widgets#{number} {text}", (agent,), *tasks)
     return Entry(group, f"https://github.com/acme/widgets/issues/{number}")
+
+
+@pytest.mark.parametrize("state", [TaskState.RUNNING, TaskState.DONE, TaskState.FAILED])
+def test_a_group_is_past_just_when_it_has_no_line(state):
+    one = entry(1, state)
+    for now in (NOW + 86_400 * days for days in (0.5, 2, 8)):
+        has_no_line = render(Picture([one]), OUTPUT, now) == render(Picture([]), OUTPUT, now)
+        assert is_past(one.group, now) == has_no_line
 
 
 def crowd(text="Mend the parser", threads=1000):
