@@ -16,6 +16,7 @@ from crewline.runner.errors import Unreachable, UserError
 
 Side = Literal["hub", "runner"]
 FAILURES = (NatsError, OSError)
+_PAUSES_AFTER_FAILURE = (0.1, 0.2, 0.4)
 
 # nats-py starts TLS beneath its stream, for which asyncio warns at the end of every connection.
 logging.getLogger("asyncio").addFilter(lambda record: "eof_received()" not in str(record.msg))
@@ -41,7 +42,20 @@ def options(credential: Credential, side: Side) -> dict[str, Any]:
 
 
 async def check_dialling(credential: Credential) -> None:
-    """Connect once and hang up. Raises `Refused` or `Unreachable`."""
+    """Connect and hang up. Raises `Refused` or `Unreachable`.
+
+    While the broker takes in another invitation, it refuses or drops whoever is just connecting.
+    """
+    failure = await _dial_once(credential)
+    for pause in _PAUSES_AFTER_FAILURE:
+        if failure and not isinstance(failure, TimeoutError | ConnectionRefusedError):
+            await asyncio.sleep(pause)
+            failure = await _dial_once(credential)
+    if failure:
+        raise explain(failure, credential)
+
+
+async def _dial_once(credential: Credential) -> Exception | None:
     failures: list[Exception] = []
 
     async def note(error: Exception) -> None:
@@ -57,9 +71,10 @@ async def check_dialling(credential: Credential) -> None:
             reconnect_time_wait=0,
         )
     except FAILURES as error:
-        raise explain(failures[0] if failures else error, credential) from None
+        return failures[0] if failures else error
     finally:
         await hang_up(client)
+    return None
 
 
 async def hang_up(client: Client) -> None:

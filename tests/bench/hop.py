@@ -7,7 +7,8 @@ remote agent's median less the local one's.
 
 A message and a task are timed from before the request opens its connection until the
 agent reads the Enter. A result is timed from the task's `ended_at` until a reader of the hub's
-`/api/events` has its `TaskEnded`.
+`/api/events` has its `TaskEnded`. The agent takes 30 ms over each request. Before it pastes a task,
+a runner also asks the hub for notes from memory, which is a second round trip.
 
 The floor is a request and its reply between two nats-py clients in one process, through the same
 broker over TLS, without JetStream. A result also needs a second synced commit, on the hub.
@@ -36,7 +37,7 @@ from .senders import Sender
 
 SAMPLES = 30
 TARGET = 0.005
-_TEXT = "add a --json flag"
+_TEXT = "sleep: 0.03"
 _LOG = "prompts.jsonl"
 
 
