@@ -104,7 +104,7 @@ async def _ask(parts: Parts, entry: Entry, operator: User, why: str) -> None:
         " That runs each late command here, except those that you delete first."
     )
     thread = text.thread
-    subject = Subject(thread, text.kind, text.object_id, text.node_id)
+    subject = Subject.of(text)
     async with parts.db.write() as tx:
         await tx.run(
             "INSERT INTO late VALUES (?, ?, ?, ?, NULL)",

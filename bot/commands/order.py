@@ -72,7 +72,7 @@ class Order:
     async def expect(self, tx: Transaction, task_key: str) -> None:
         """Have this task's outcome posted as an answer to the order."""
         text = self.entry.happening
-        subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+        subject = Subject.of(text)
         await self.parts.publisher.expect(tx, task_key, self.binding.group, subject, self.operator)
 
     async def confide(self, headline: str, untrusted: str) -> str:

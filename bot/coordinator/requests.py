@@ -37,7 +37,7 @@ class Request:
 
 async def note(order: Order) -> None:
     text, operator = order.entry.happening, order.operator
-    subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+    subject = Subject.of(text)
     async with order.parts.db.write() as tx:
         await tx.run(
             "INSERT OR IGNORE INTO coordinator_requests VALUES (NULL, ?, ?, ?, ?, ?, 0)",

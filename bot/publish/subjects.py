@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from crewline.bot.github.values import Thread
-from crewline.bot.intake.happenings import Kind
+from crewline.bot.intake.happenings import Happening, Kind
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,10 @@ class Subject:
     kind: Kind
     object_id: int
     node_id: str
+
+    @classmethod
+    def of(cls, text: Happening) -> Self:
+        return cls(text.thread, text.kind, text.object_id, text.node_id)
 
     @property
     def name(self) -> str:

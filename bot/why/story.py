@@ -122,7 +122,7 @@ class _Tracker:
 
     async def _writes(self, text: Happening) -> str:
         """Answers with a sentence on an answer that GitHub does not have."""
-        subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+        subject = Subject.of(text)
         rows = await self.parts.db.all(
             "SELECT id, key, form, state, error, created_at, json_extract(landed, '$.url') AS url,"
             " iif(form = 'comment', '', body) AS reaction FROM outbox"

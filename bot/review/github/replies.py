@@ -54,7 +54,7 @@ async def answer(site: Site, crew: Crew, order: Order) -> None:
     except NotFound:  # It has been pruned.
         raise UserError(wording.NO_REVIEWER) from None
     if review.request.parent != order.binding.group:
-        subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+        subject = Subject.of(text)
         async with parts.db.write() as tx:
             await parts.publisher.expect(tx, key, review.group, subject, operator)
     skill = compiled(skill_text("review-reply", site.home))

@@ -41,7 +41,7 @@ class Triggers:
         if not order.binding.is_open:
             raise UserError(wording.CLOSED)
         text, checkout = order.entry.happening, await checkout_for(order)
-        subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
+        subject = Subject.of(text)
         asker = Asker(subject, order.operator.login)
         run = Run(f"review:{order.record.key}", text.thread, checkout, (asker,), order.text)
         if not checkout.trusted:
