@@ -92,13 +92,10 @@ async def open_bot(
     `home` holds the user's own skills. Comments wait for `plugins_settled`.
     """
     await db.migrate(
-        Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA
+        *(Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA),
+        *(ballots.SCHEMA, overview.SCHEMA, late.SCHEMA, overhearing.SCHEMA, *Coordinator.SCHEMAS),
+        *(outputs.SCHEMA, thread_tools.SCHEMA),
     )
-    await db.migrate(ballots.SCHEMA)
-    await db.migrate(overview.SCHEMA)
-    await db.migrate(late.SCHEMA, overhearing.SCHEMA)
-    await db.migrate(*Coordinator.SCHEMAS)
-    await db.migrate(outputs.SCHEMA, thread_tools.SCHEMA)
     async with GitHub.open(settings, keys) as github:
         repositories = Repositories(db, github)
         await repositories.load()
