@@ -2,7 +2,8 @@
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Thread
-from crewline.runner.commands import GetGroup, GetOffer
+from crewline.bot.groups import find_group
+from crewline.runner.commands import GetOffer
 from crewline.runner.errors import NotFound
 from crewline.runner.values import Agent, Group
 
@@ -12,10 +13,7 @@ ALL = "all"
 
 async def group_in(parts: Parts, thread: Thread) -> Group | None:
     binding = parts.threads.find(thread)
-    try:
-        return await parts.runner.execute(GetGroup(binding.group)) if binding else None
-    except NotFound:
-        return None
+    return await find_group(parts.runner, binding.group) if binding else None
 
 
 async def agent_names(parts: Parts, thread: Thread) -> list[str]:

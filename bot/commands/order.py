@@ -12,11 +12,10 @@ from crewline.bot.commands.threads import Binding, Threads
 from crewline.bot.github import GitHub, Repositories, Repository, User
 from crewline.bot.github.pull_reader import PullReader
 from crewline.bot.github.pull_watch import PullWatch
+from crewline.bot.groups import find_group
 from crewline.bot.intake import Entry, Inbox
 from crewline.bot.publish import Publisher, Subject
 from crewline.bot.settings import GitHubSettings
-from crewline.runner.commands import GetGroup
-from crewline.runner.errors import NotFound
 from crewline.runner.ports import Runner
 from crewline.runner.storage import Database, Transaction
 from crewline.runner.values import Group
@@ -64,10 +63,7 @@ class Order:
         return self.record.call.args
 
     async def group(self) -> Group | None:
-        try:
-            return await self.parts.runner.execute(GetGroup(self.binding.group))
-        except NotFound:
-            return None
+        return await find_group(self.parts.runner, self.binding.group)
 
     async def expect(self, tx: Transaction, task_key: str) -> None:
         """Have this task's outcome posted as an answer to the order."""

@@ -15,6 +15,7 @@ from crewline.bot.coordinator.names import is_coordinator
 from crewline.bot.coordinator.notices import authority, quoted, thread_name
 from crewline.bot.coordinator.requests import Request
 from crewline.bot.github import Repository, Thread, User
+from crewline.bot.groups import find_group
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.reports import outputs
 from crewline.bot.tools.toolbox import BotTool, Seat
@@ -157,7 +158,7 @@ class Desk:
                 # Anyone can write a public thread's title.
                 "title": row["title"].partition(" ")[2] if row["repository"] in private else None,
                 "works_on": repositories[row["code"]],
-                "state": _state(await _group(parts, row["group_id"])),
+                "state": _state(await find_group(parts.runner, row["group_id"])),
             }
             for row in seen[:_LISTED]
         ]
@@ -240,13 +241,6 @@ async def _read(report: outputs.Output) -> str:
         return await asyncio.to_thread(Path(report.file).read_text, "utf-8", "replace")
     except OSError as error:
         raise UserError(f"The report cannot be read: {error.strerror}.") from None
-
-
-async def _group(parts: Parts, name: str) -> Group | None:
-    try:
-        return await parts.runner.execute(GetGroup(name))
-    except NotFound:
-        return None
 
 
 def _state(group: Group | None) -> str:

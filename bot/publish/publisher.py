@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from crewline.bot.github import GitHub, Repositories, Repository
 from crewline.bot.github.values import Thread, User
+from crewline.bot.groups import find_group
 from crewline.bot.publish import dashboard, expectations, moves, wording
 from crewline.bot.publish.expectations import Expectation
 from crewline.bot.publish.filter import OutputFilter
@@ -22,8 +23,7 @@ from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.subjects import Subject
 from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
-from crewline.runner.commands import GetGroup, ListGroups
-from crewline.runner.errors import NotFound
+from crewline.runner.commands import ListGroups
 from crewline.runner.events import (
     AgentChanged,
     DeliveryEnded,
@@ -333,10 +333,7 @@ class Publisher:
         return [group for group in groups if group.id in self._groups and not group.parent]
 
     async def _group(self, name: str) -> Group | None:
-        try:
-            return await self._runner.execute(GetGroup(name))
-        except NotFound:
-            return None
+        return await find_group(self._runner, name)
 
     def _private(self, thread: Thread) -> bool:
         repository = self._repositories.get(thread.repository)

@@ -1,0 +1,10 @@
+"""Asks the runner for a group that may not have been opened yet, or may have been pruned."""
+
+from crewline.runner import GetGroup, Group, NotFound, Runner
+
+
+async def find_group(runner: Runner, name: str) -> Group | None:
+    try:
+        return await runner.execute(GetGroup(name))
+    except NotFound:
+        return None
