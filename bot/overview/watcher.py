@@ -25,6 +25,7 @@ from crewline.bot.overview import place
 from crewline.bot.overview.issue import Overview
 from crewline.bot.overview.ticks import Tick, ticks_in
 from crewline.bot.publish import dashboard
+from crewline.bot.publish.writes import dashboard_key
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -87,7 +88,7 @@ class Watcher:
         inbox = self._parts.inbox
         async for _, entry in inbox.follow(await inbox.last_settled()):
             thread = entry.happening.thread
-            key = f"dashboard:{thread.repository}:{thread.number}"
+            key = dashboard_key(thread)
             if board := await self._parts.db.one(f"{_BOARDS} AND key = ?", (key,)):
                 # Later, to keep out of the way of the command itself.
                 asyncio.get_running_loop().call_later(AGAIN_SECONDS, self.mark, board["node_id"])

@@ -8,7 +8,7 @@ from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.pull_outbox import PullOutbox
 from crewline.bot.publish.queue import MAX_TITLE
 from crewline.bot.publish.subjects import Subject
-from crewline.bot.publish.writes import DASHBOARD_MARKER, Form
+from crewline.bot.publish.writes import DASHBOARD_MARKER, Form, dashboard_key
 from crewline.runner.storage import Transaction
 
 PROGRESS_DELAY = 2.0
@@ -137,7 +137,7 @@ class Outbox(PullOutbox):
         self, tx: Transaction, thread: Thread, body: str, *, settled: bool = False
     ) -> None:
         """Make the thread's dashboard say this. `settled` means that no update is due soon."""
-        key = f"dashboard:{thread.repository}:{thread.number}"
+        key = dashboard_key(thread)
         body = f"{DASHBOARD_MARKER}\n\n{body}"
         priority = Priority.REACTION if settled else Priority.PROGRESS
         due = self._clock() + (0 if settled else PROGRESS_DELAY)

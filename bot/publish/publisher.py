@@ -21,6 +21,7 @@ from crewline.bot.publish.replies import Reply, reply_to
 from crewline.bot.publish.rush import Rush
 from crewline.bot.publish.scheduler import Scheduler
 from crewline.bot.publish.subjects import Subject
+from crewline.bot.publish.writes import dashboard_key
 from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
 from crewline.runner.commands import ListGroups
@@ -346,7 +347,7 @@ class Publisher:
 
 
 async def _has_dashboard(tx: Transaction, thread: Thread) -> bool:
-    key = f"dashboard:{thread.repository}:{thread.number}"
+    key = dashboard_key(thread)
     return await tx.one("SELECT 1 FROM outbox WHERE key = ?", (key,)) is not None
 
 

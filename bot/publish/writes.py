@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from crewline.bot.github.values import Thread
 from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.subjects import Subject
 from crewline.runner.storage import Reader, Row, Schema
@@ -119,6 +120,10 @@ class Write:
     def hidden_marker(self) -> str:
         """Ends the part that is to be posted next."""
         return f"<!-- crewline:{self.marker}-{self.parts_sent} -->"
+
+
+def dashboard_key(thread: Thread) -> str:
+    return f"dashboard:{thread.repository}:{thread.number}"
 
 
 async def pending(db: Reader) -> list[Write]:
