@@ -13,8 +13,8 @@ from crewline.bot.commands import ledger
 from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.retrying import patiently
 from crewline.bot.coordinator.names import coordinator_group, is_coordinator
-from crewline.bot.github import GitHub, Repository, Thread, User
-from crewline.bot.intake import Happening, IssueFacts, Kind
+from crewline.bot.github import GitHub, Repository, Thread
+from crewline.bot.intake import Happening, IssueFacts, Kind, payloads
 from crewline.bot.overview.place import overview_thread
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.commands import GetGroup, OpenGroup
@@ -260,14 +260,7 @@ class Threads:
         response = await patiently(
             lambda: self._github.request("GET", path, installation=repository.installation)
         )
-        issue = response.json()
-        return IssueFacts(
-            title=issue["title"],
-            is_pull="pull_request" in issue,
-            labels=tuple(label["name"] for label in issue["labels"]),
-            open=issue["state"] == "open",
-            author=User.parse(issue["user"]),
-        )
+        return payloads.facts(response.json())
 
 
 def group_name(full_name: str, number: int, taken: Container[str]) -> str:

@@ -60,12 +60,12 @@ class Remark:
     @classmethod
     def parse(cls, node: Json) -> Self:
         review = node["pullRequestReview"]
-        dislikes = (_user(each["user"]) for each in node["reactions"]["nodes"])
+        dislikes = (User.of_actor(each["user"]) for each in node["reactions"]["nodes"])
         return cls(
             id=int(node["fullDatabaseId"]),
             node_id=node["id"],
-            author=_user(node["author"]),
-            writer=_user(node["editor" if node["lastEditedAt"] else "author"]),
+            author=User.of_actor(node["author"]),
+            writer=User.of_actor(node["editor" if node["lastEditedAt"] else "author"]),
             body=node["body"],
             url=node["url"],
             created_at=timestamp(node["createdAt"]),
@@ -129,19 +129,10 @@ def _thread(node: Json, remarks: list[Json]) -> ReviewThread:
         diff_hunk=remarks[0]["diffHunk"],
         is_outdated=node["isOutdated"],
         is_resolved=node["isResolved"],
-        resolved_by=_user(node["resolvedBy"]),
+        resolved_by=User.of_actor(node["resolvedBy"]),
         remarks=tuple(map(Remark.parse, remarks)),
     )
 
 
 def _next(page: Json) -> str | None:
     return page["pageInfo"]["endCursor"] if page["pageInfo"]["hasNextPage"] else None
-
-
-def _user(actor: Json | None) -> User | None:
-    """With a bot's login as REST spells it."""
-    if not (actor and actor.get("databaseId")):
-        return None
-    login = actor["login"].removesuffix("[bot]")
-    is_bot = actor["__typename"] == "Bot" or login != actor["login"]
-    return User(actor["databaseId"], f"{login}[bot]" if is_bot else login, is_bot)

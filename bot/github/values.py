@@ -36,6 +36,15 @@ class User:
         """None stands for a deleted account."""
         return cls(user["id"], user["login"], user.get("type") == "Bot") if user else None
 
+    @classmethod
+    def of_actor(cls, actor: Json | None) -> Self | None:
+        """From GraphQL, with a bot's login as REST spells it."""
+        if not (actor and actor.get("databaseId")):
+            return None
+        login = actor["login"].removesuffix("[bot]")
+        is_bot = actor["__typename"] == "Bot" or login != actor["login"]
+        return cls(actor["databaseId"], f"{login}[bot]" if is_bot else login, is_bot)
+
 
 @dataclass(frozen=True)
 class App:

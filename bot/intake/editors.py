@@ -66,11 +66,5 @@ def _as_last_edited(text: Happening, node: Json) -> Happening:
     if node["lastEditedAt"] is None and node["editor"] is None:
         return replace(text, body=node["body"], actor=text.author)
     at = max(text.at, timestamp(node["lastEditedAt"])) if node["lastEditedAt"] else text.at
-    return replace(text, body=node["body"], actor=_editor(node["editor"]), at=at, edited=True)
-
-
-def _editor(editor: Json | None) -> User | None:
-    if not editor or not editor.get("databaseId"):
-        return None
-    is_bot = editor["__typename"] == "Bot"
-    return User(editor["databaseId"], editor["login"] + ("[bot]" if is_bot else ""), is_bot)
+    editor = User.of_actor(node["editor"])
+    return replace(text, body=node["body"], actor=editor, at=at, edited=True)
