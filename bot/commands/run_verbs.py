@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from crewline.bot.commands import agents, ledger, retries
+from crewline.bot.commands import agents, ledger, repeatable_tasks
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import REQUEST, Call
 from crewline.bot.commands.verbs import VERBS, verb
@@ -110,9 +110,9 @@ async def retry(order: Order) -> str | None:
         raise UserError("No task has ended here, so there is nothing to retry.")
     if group.open_tasks and last.state is TaskState.DONE:
         raise UserError("A task is still open. To start it over, `/crew cancel` it first.")
-    if not await retries.is_offered(order.parts, order.record.thread, last):
+    if not await repeatable_tasks.is_offered(order.parts, order.record.thread, last):
         raise UserError("The last task was not a request in this thread. Write it as one.")
-    record = await retries.call_behind(order.parts, last)
+    record = await repeatable_tasks.call_behind(order.parts, last)
     if record is None or record.call.verb == order.record.call.verb:
         # An approval or an answer began it, so only the runner has its text.
         again = RetryTask(last.id, order.operator.login, order.record.key)

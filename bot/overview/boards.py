@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from typing import NoReturn
 
-from crewline.bot.commands import retries
+from crewline.bot.commands import repeatable_tasks
 from crewline.bot.commands.order import Parts
 from crewline.bot.decisions import ballots
 from crewline.bot.github import Thread
@@ -63,7 +63,7 @@ class Boards:
         return Surroundings(
             tuple(Ask(each.number, each.kind, urls.get(each.number)) for each in asked),
             self._checks.get(tested, Checks()),
-            can_retry=last is not None and await retries.is_offered(parts, thread, last),
+            can_retry=last is not None and await repeatable_tasks.is_offered(parts, thread, last),
             past=tuple(each.usage for each in others),
         )
 
