@@ -12,7 +12,7 @@ from crewline.bot.pulls.follow import wording as follow_wording
 from crewline.bot.pulls.site import Site
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
 from crewline.runner.commands import SubmitTask
-from crewline.runner.errors import UserError
+from crewline.runner.errors import Unreachable, UserError
 from crewline.runner.shipping.commands import FetchCommits
 from crewline.runner.skills import skill_text
 from crewline.runner.values import Document
@@ -61,6 +61,8 @@ async def hand_to_agent(crew: Crew, shipment: Shipment, task: SubmitTask) -> Non
     """The first task of a shipment that has been stored."""
     try:
         await crew.submit(task)
+    except Unreachable:
+        raise  # It is handed over again once the runner is back.
     except UserError as error:
         failed = replace(rules.ended(shipment, Ending.FAILED, str(error)), stage=Stage.ENDED)
         async with crew.db.write() as tx:

@@ -101,11 +101,11 @@ async def test_nothing_is_lost_and_nothing_runs_twice(fleet):
 
     # One runner falls silent in mid-task, and the others go on.
     fleet.lan.cut(attic.host)
-    await work.give(first, "waiting")
+    commit = "run: echo 1 > weights; git add weights; git commit -qm 'Add weights'"
+    await work.give(first, "waiting", commit, verb="pr ")
     work.release("cut")
     work.release("labelled")
     await second.comment("/crew allow")
-    commit = "run: echo 1 > weights; git add weights; git commit -qm 'Add weights'"
     await work.give(third, "shipped", commit, verb="pr ")
     await work.done("labelled", "asking", "shipped")
     assert work.answers("asking")[0].endswith("allowed")
@@ -140,7 +140,7 @@ async def test_nothing_is_lost_and_nothing_runs_twice(fleet):
     once = dict.fromkeys(work.comments, 1)
     assert work.runs() == once | {"moved": 2}
     assert {word: len(work.answers(word)) for word in work.comments} == once
-    assert len(repo.pulls) == 1
+    assert len(repo.pulls) == 2
 
 
 async def _lose_and_move(fleet, work, issue, lost):
