@@ -297,6 +297,9 @@ class Service:
             settings, db, self.runner, home.keys, local_paths, home.root, self.plugins.settled
         )
         self.bot = await scope.enter_async_context(opening)
+        if self.hub:
+            output = self.bot.parts.publisher.filter
+            output.folders_elsewhere = self.hub.cluster.directory.folders
         self.bot.config_problem = lambda: self.config_problem
         self.bot.boards.overview.incidents = self.watchdog.incident_notes
 

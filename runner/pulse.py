@@ -130,16 +130,13 @@ def under_way() -> frozenset[Step]:
     return frozenset(_under_way)
 
 
-def stalled(
-    elapsed: float, limit: float, *, in_outage: bool = False, in_cluster: bool = False
-) -> Step | None:
+def stalled(elapsed: float, limit: float, *, in_outage: bool = False) -> Step | None:
     """Let time pass. Returns the quietest step that is past its limit.
 
-    In an outage, a step that is allowed to wait may be waiting behind one that sits it out. In a
-    cluster, the slow work may be on another machine.
+    In an outage, a step that is allowed to wait may be waiting behind one that sits it out.
     """
     steps = (*_under_way, *_awaited.values())
-    has_queue = in_cluster or _slow_work or any(each.allowances for each in steps)
+    has_queue = _slow_work or any(each.allowances for each in steps)
     for each in steps:
         if in_outage and (each.allowances or each.may_queue):
             continue

@@ -114,6 +114,8 @@ class Cause(StrEnum):
     NO_RESULT = "no_result"
     GAVE_UP = "gave_up"
     INTERRUPTED = "interrupted"
+    FORGOTTEN = "forgotten"
+    """Its runner was restored from a backup."""
     MACHINE = "machine"
     INTERNAL = "internal"
 

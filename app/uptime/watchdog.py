@@ -112,8 +112,7 @@ class Watchdog:
         before, self.wedged = self.wedged, None
         self._opening_for = 0 if self._service.ready.is_set() else self._opening_for + elapsed
         in_outage = self._trouble() is not None
-        in_cluster = self._service.hub is not None or self._service.is_joined
-        if step := pulse.stalled(elapsed, limit, in_outage=in_outage, in_cluster=in_cluster):
+        if step := pulse.stalled(elapsed, limit, in_outage=in_outage):
             self.wedged = f"Its {step.part} stopped advancing, at {step.what}."
         elif self._opening_for > limit + pulse.SLOW_SECONDS:
             self.wedged = "It did not finish starting."

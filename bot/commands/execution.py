@@ -132,7 +132,7 @@ class Execution:
 
     async def tell_of_wait(self, absence: Unreachable) -> None:
         """Once for a comment, however often it is tried."""
-        body = self._to_operator(replies.waits_for_runner(absence.runner))
+        body = self._to_operator(self._discreet(replies.waits_for_runner(absence.runner)))
         async with self._parts.db.write() as tx:
             await self._reply(tx, f"{self._text.subject}:waits", body)
 
@@ -158,11 +158,14 @@ class Execution:
         output = self._parts.publisher.filter
         match error:
             case UserError():
-                return self._to_operator(output.markdown(str(error)))
+                return self._to_operator(output.markdown(self._discreet(str(error))))
             case Refused():
                 return self._to_operator(replies.refused_by_github(output.inline(str(error))))
         log.error("The command at %s failed", self._text.url, exc_info=error)
         return self._to_operator(replies.OUR_FAULT)
+
+    def _discreet(self, text: str) -> str:
+        return text if self._admitted.repository.private else replies.without_runners_names(text)
 
     def _to_operator(self, text: str) -> str:
         return replies.to(self._admitted.operator.login, text)

@@ -1,5 +1,6 @@
 """What the bot says to a command. Arguments that hold others' text have passed the filter."""
 
+import re
 from collections.abc import Sequence
 
 from crewline.bot.commands.parsing import PREFIX, NearMiss
@@ -37,6 +38,11 @@ def waits_for_runner(runner: str | None) -> str:
         f"This waits for the runner `{runner}`, which is not connected. It runs once that is back"
         " or the work has moved, and so do later comments here, in order."
     )
+
+
+def without_runners_names(text: str) -> str:
+    """For a public thread."""
+    return re.sub(r"\b([Tt]he runner) `[^`]+`", r"\1", text)
 
 
 def usage(form: str, example: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 from crewline.bot.publish.defusing import defuse, defuse_line
@@ -24,7 +25,9 @@ _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#>]|[-+*_=~]+(?: |$)|\[
 class OutputFilter:
     def __init__(self, secrets: Callable[[], Iterable[str]], local_paths: Sequence[Path]) -> None:
         self.secrets = secrets
-        self._paths = LocalPaths(local_paths)
+        self.folders_elsewhere: Callable[[], frozenset[str]] = frozenset
+        """On a hub, those of its runners."""
+        self._paths = lru_cache(1)(partial(LocalPaths, local_paths))
 
     def markdown(self, text: str) -> str:
         """Whole blocks. Put them at the start of a line, between blank lines."""
@@ -48,7 +51,7 @@ class OutputFilter:
     def _redact(self, text: str, limit: int) -> str:
         # Shortening comes last: half a secret would no longer be recognised.
         text = _UNPRINTABLE.sub("", re.sub(r"\r\n?", "\n", text))
-        text = self._paths.remove(mask_secrets(text, self.secrets()))
+        text = self._paths(self.folders_elsewhere()).remove(mask_secrets(text, self.secrets()))
         return _shorten(text.lstrip("\n").rstrip(), limit)
 
 

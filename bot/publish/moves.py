@@ -27,12 +27,15 @@ def moved(event: GroupMoved, *, private: bool) -> Notice:
         facts.append(f"Taken along: {count(waiting, 'task')} that had yet to begin.")
     if event.withdrawn:
         facts.append(f"Withdrawn: {count(event.withdrawn, 'open decision')}.")
-    return Notice(f"This work has moved {route}.", "\n".join(f"- {each}" for each in facts))
+    headline = f"This work has moved {route}."
+    if event.origin == event.target:
+        headline = "This work has been set up again, since its machine no longer had it."
+    return Notice(headline, "\n".join(f"- {each}" for each in facts))
 
 
 def _files(event: GroupMoved) -> str:
     if not event.has_clone:
-        return "Its workspace was no clone, so **its files stayed behind**."
+        return "It had no clone, so any files in its own workspace **stayed behind**."
     if event.files_at is None:
         return "It has a new clone, so **whatever was not pushed is missing**."
     if event.is_whole:

@@ -73,6 +73,10 @@ _FAILURES = {
         "the agent was interrupted",
         "Its work so far is kept. Comment `/crew carry on` to continue.",
     ),
+    Cause.FORGOTTEN: (
+        "the machine that it was on has been restored from a backup",
+        "The workspace is as it was at that backup. Ask again.",
+    ),
     Cause.MACHINE: (
         "the machine that it was on is gone",
         "`crewline runner list` says what its group waits for. Ask again once that has moved.",

@@ -23,9 +23,9 @@ def token_tool(settings: GitHubSettings) -> BotTool:
 
 
 async def _grant(seat: Seat, _request: GetGhToken) -> Answer:
-    if runner := seat.asker.runner:
+    if seat.asker.runner:
         raise UserError(
-            f"You run on the runner `{runner}`, and no GitHub token leaves the hub."
+            "You run on a runner, and no GitHub token leaves the hub."
             " Use `read_thread` and `post_reply`, or say in your answer what needs `gh`."
         )
     parts, repository = seat.parts, await _repository(seat)

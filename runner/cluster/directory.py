@@ -3,6 +3,7 @@
 It is held in memory too, since every command and every event looks something up here.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, field, replace
@@ -79,6 +80,7 @@ SCHEMA = Schema(
 )
 
 PROFILE = TypeAdapter(Profile)
+_RUNNERS_AGENT = re.compile(r"[^.]+\..+-([1-9][0-9]{0,8})")
 
 
 class Misplaced(UserError):
@@ -158,6 +160,16 @@ class Directory:
         """The machine that numbered this task, decision or job. None for the hub."""
         member = self._by_number.get(id // ID_RANGE)
         return member.name if member else None
+
+    def runner_of_agent(self, agent: str) -> str | None:
+        """The runner that made up this id. None for any other id, and for a name."""
+        found = _RUNNERS_AGENT.fullmatch(agent)
+        member = self._by_number.get(int(found[1])) if found else None
+        return member.name if member else None
+
+    def folders(self) -> frozenset[str]:
+        """Of all runners."""
+        return frozenset(path for each in self.members.values() for path in each.profile.folders)
 
     def placement(self, group: str) -> Placement | None:
         return self._placements.get(group)

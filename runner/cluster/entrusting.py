@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, cast
 
+from crewline.runner import pulse
 from crewline.runner.cluster import remote_tasks
 from crewline.runner.cluster.commons import warrants
 from crewline.runner.cluster.peer import Peer
@@ -35,8 +36,9 @@ async def send(cluster: "Cluster", peer: Peer, command: Command[Any], key: str |
         records.append(lambda tx: remote_tasks.entrust(tx, group, owner, data))
     await asyncio.gather(*map(db.write_together, records))  # They share one commit.
     if handler := cluster.routes.taken_over.get(type(command)):
-        await peer.brief()
-        return await handler(peer, command)
+        with pulse.slow_work():
+            await peer.brief()
+            return await handler(peer, command)
     answer = await peer.call(command)
     if key and isinstance(answer, Task) and answer.key != key:  # It joined another.
         await db.write_together(lambda tx: remote_tasks.note_key(tx, key, answer))

@@ -7,6 +7,7 @@ from crewline.runner.cluster.calls import wiring as calls
 from crewline.runner.cluster.checkpoints import keeping, sending
 from crewline.runner.cluster.commons import wiring as commons
 from crewline.runner.cluster.moving import machines as moving
+from crewline.runner.cluster.moving.forgotten import RollCall
 from crewline.runner.cluster.repositories import sides as repositories
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def on_hub(cluster: "Cluster") -> None:
     repositories.on_hub(cluster)
     files.on_hub(cluster)
     keeping.on_hub(cluster)
+    RollCall(cluster)
 
 
 def on_runner(uplink: "Uplink") -> None:

@@ -50,7 +50,7 @@ async def forget_outputs(cluster: "Cluster", before: float) -> None:
 async def _give(peer: Peer, command: GiveFile) -> Path:
     if command.is_credential:
         raise UserError(
-            f"This agent is on the runner `{peer.name}`, and credentials never leave the hub."
+            "This agent is on a runner, and credentials never leave the hub."
             " A role that needs one must have a label that only the hub has."
         )
     return await peer.call(command)

@@ -4,10 +4,12 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from crewline.runner import pulse
 from crewline.runner.absence import WAITS
 from crewline.runner.cluster import entrusting, features, files, policy, remote_tasks
 from crewline.runner.cluster.arrivals import Arrivals, Taker
@@ -86,7 +88,10 @@ class Cluster(Wrapper):
         await asyncio.sleep(PAUSE_SECONDS)
         waits = [asyncio.create_task(each) for each in (peer.link.until_present(), landing.wait())]
         try:
-            await asyncio.wait(waits, timeout=_RECONSIDER_SECONDS, return_when="FIRST_COMPLETED")
+            with pulse.slow_work():
+                await asyncio.wait(
+                    waits, timeout=_RECONSIDER_SECONDS, return_when="FIRST_COMPLETED"
+                )
         finally:
             for wait in waits:
                 wait.cancel()
@@ -144,8 +149,8 @@ class Cluster(Wrapper):
         """`agent` is an id, or a name that only one agent has."""
         if group := self._declared.get(agent):
             return self.peer_of(group)
-        if agent.count(".") > 1 and (last := agent.rpartition(".")[2]) in self.directory.members:
-            return self._peer(last)
+        if runner := self.directory.runner_of_agent(agent):
+            return self._peer(runner)
         db, name = self.parts.db, agent.casefold()
         if await db.one("SELECT 1 FROM agents WHERE id = ? AND NOT removed", (agent,)):
             return None
@@ -267,7 +272,8 @@ class Cluster(Wrapper):
         settings, directory = settings or self.settings, self.directory
         groups = [group for group in settings.groups if directory.runner_of(group) == runner]
         repositories = list(directory.repositories_of(runner).values())
-        return policy.policy_for(settings, texts or self._texts, groups, repositories)
+        shared = policy.policy_for(settings, texts or self._texts, groups, repositories)
+        return replace(shared, number=directory.members[runner].number)
 
     async def _rehearse_elsewhere(
         self, settings: RunnerSettings, here: RunnerSettings, texts: dict[str, str]

@@ -157,6 +157,9 @@ class Lists:
         if command.group is not None:
             return await self._cluster.forward(command)
         jobs = await self._from_all(command)
+        for name, peer in self._cluster.peers.items():
+            if not peer.link.present:  # As they were last seen.
+                jobs += [job for view in self._replica.live(name) for job in view.group.jobs]
         jobs.sort(key=lambda job: (job.ended_at is not None, -job.started_at))
         return tuple(jobs[:_MOST_LISTED])
 

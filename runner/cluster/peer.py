@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from crewline.runner import pulse
 from crewline.runner.cluster.commons.feed import Feed
 from crewline.runner.cluster.directory import ID_RANGE
 from crewline.runner.cluster.link import Link
@@ -49,8 +50,9 @@ class Peer:
 
     async def call(self, command: Command[Result]) -> Result:
         """It has its settings by then. Raises `Misplaced` for an answer that is not its to give."""
-        await self.brief()
-        answer = await self.link.call(command)
+        with pulse.slow_work():  # It may queue behind a clone there, which is not seen here.
+            await self.brief()
+            answer = await self.link.call(command)
         await self.vetting.check(answer)
         return answer
 

@@ -32,6 +32,8 @@ class Policy:
     """The sections `FROM_THE_HUB` as JSON, and of each integration only its kind."""
     texts: dict[str, str] = field(default_factory=dict)
     """Instruction files and skills, by their paths in the hub's home."""
+    number: int = 0
+    """The machine's own, in which its agents' ids end."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,10 @@ def under(policy: Policy, own: Settings) -> Settings:
 def profile_of(own: RunnerSettings, places: Places) -> Profile:
     names = own.on_offer()
     logins = tuple(name for name in names if Account.of(own, places, name).logged_in())
-    return Profile(tuple(own.cluster.labels), own.limits.running_tasks, names, logins)
+    roots = (places.state, places.home, places.runtime)
+    folders = sorted({str(form) for root in roots for form in (root.absolute(), root.resolve())})
+    labels = tuple(own.cluster.labels)
+    return Profile(labels, own.limits.running_tasks, names, logins, tuple(folders))
 
 
 def recall(places: Places) -> Policy:

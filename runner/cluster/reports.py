@@ -1,6 +1,9 @@
 """What a joined machine tells the hub about itself and its groups."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from crewline.runner.cluster.moving.luggage import Repacking
 from crewline.runner.commands import Command
@@ -11,6 +14,8 @@ from crewline.runner.values import Agent, Group
 MOST_EVENTS = 200
 """In one report, which holds at most as many views."""
 
+_Folder = Annotated[str, Field(max_length=1024, pattern=r"^/[^\x00]+$")]
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -20,6 +25,8 @@ class Profile:
     capacity: int = 0
     integrations: tuple[str, ...] = ()
     logins: tuple[str, ...] = ()
+    folders: Annotated[tuple[_Folder, ...], Field(max_length=8)] = ()
+    """Where it keeps things, which the hub takes out of what it posts."""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Uplink(Wrapper):
         self._own = own
         self._policy = hubs
         self._changing = asyncio.Lock()
+        self.parts.machine_number = hubs.number
         self.parts.labels = frozenset(own.cluster.labels)
         link.serve_commands(local.commands, self._for_the_hub)
         link.serve_commands([Follow], self._follow)
@@ -67,6 +68,7 @@ class Uplink(Wrapper):
 
     async def _follow(self, command: Follow) -> Profile:
         async with self._changing:
+            self.parts.machine_number = command.policy.number
             await self._number_above(command.last_id, command.last_event)
             if command.policy != self._policy:
                 await self._take(command.policy)

@@ -71,7 +71,8 @@ class Vetting:
     def _require_agent(self, agent: Agent) -> None:
         """Commands find an agent by its id, so one of a standing group misleads none."""
         placement = self.directory.placement(agent.group)
-        is_own = agent.id not in self.declared and agent.id.endswith(f".{self.member.name}")
+        maker = self.directory.runner_of_agent(agent.id)
+        is_own = agent.id not in self.declared and maker == self.member.name
         if not is_own and not (placement and placement.standing):
             raise self._misplaced(f"the agent `{agent.id[:80]}`")
 

@@ -1,9 +1,11 @@
 """For work that waits while the other machine is away, rather than fail."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from crewline.runner import pulse
 from crewline.runner.cluster.link import Link
 from crewline.runner.errors import Unreachable
 
@@ -16,8 +18,10 @@ PAUSE_SECONDS = 0.2
 async def once_present(link: Link, attempt: Callable[[], Awaitable[Value]]) -> Value:
     """`attempt` must be safe to repeat, as it begins anew whenever the peer goes meanwhile."""
     while True:
-        await link.until_present()
         try:
-            return await attempt()
+            with pulse.allowing(math.inf):
+                await link.until_present()
+            with pulse.slow_work():
+                return await attempt()
         except Unreachable:
             await asyncio.sleep(PAUSE_SECONDS)

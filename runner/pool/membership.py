@@ -23,7 +23,7 @@ from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Wanted
 from crewline.runner.spending.parking import Parking
 from crewline.runner.storage import Row, Transaction
-from crewline.runner.values import HUB, Agent, Offer, TaskState
+from crewline.runner.values import Agent, Offer, TaskState
 
 MAX_AGENTS = 20
 
@@ -123,10 +123,9 @@ class Membership:
 
     def _require_labels(self, group: str, role: str, wanted: Collection[str]) -> None:
         if self.parts.labels is not None and (lacking := set(wanted) - self.parts.labels):
-            machine = self.parts.launcher.places.joined_as or HUB
             raise UserError(
                 f"The role `{role}` needs a machine with {labels_named(lacking)}, but `{group}`"
-                f" is on `{machine}`, and stays there."
+                " is on another, and stays there."
             )
 
     async def _dismiss(self, tx: Transaction, group: str, agent: str) -> None:

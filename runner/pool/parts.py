@@ -68,6 +68,8 @@ class Parts:
     pause: Switch = field(default_factory=Switch, init=False)
     labels: frozenset[str] | None = field(default=None, init=False)
     """This machine's, if it is part of a cluster."""
+    machine_number: int = field(default=0, init=False)
+    """Above 0 if it has joined a hub."""
     snapshots: Snapshots = field(init=False)
     records: Records = field(init=False)
     keeper: Keeper | None = field(default=None, init=False)

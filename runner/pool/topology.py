@@ -68,9 +68,10 @@ async def add_lead(tx: Transaction, parts: Parts, group: str) -> None:
 async def free_id(tx: Transaction, parts: Parts, integration: str) -> str:
     from coolname import generate_slug  # Its word lists take a while to load.
 
-    machine = parts.launcher.places.joined_as
+    # Unique in a cluster, and with no machine's name, since public threads show ids.
+    machine = f"-{parts.machine_number}" if parts.machine_number else ""
     while True:
-        agent = ".".join(filter(None, (integration, generate_slug(2), machine)))
+        agent = f"{integration}.{generate_slug(2)}{machine}"
         if not await tx.one("SELECT 1 FROM agents WHERE id = ?", (agent,)):
             return agent
 

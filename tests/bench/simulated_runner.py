@@ -39,7 +39,7 @@ class SimulatedRunner:
 
     async def open_group(self, command: OpenGroup):
         group, now = command.group, time.time()
-        ids = [f"{_CLI}.{group}-{n}.{self.link.name}" for n in range(AGENTS_IN_GROUP)]
+        ids = [f"{_CLI}.{group}-{n}-{self.link.number}" for n in range(AGENTS_IN_GROUP)]
         agents = (
             Agent(id, group, id, _CLI, Activity.WORKING, None, now, 1, None, running=True)
             for id in ids

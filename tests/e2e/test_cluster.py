@@ -39,6 +39,7 @@ async def test_comments_wait_in_order_for_a_runner_that_is_away(
     hub.config["cluster"] = {"url": free_url()}
     hub.config["memory"] = {"learn": False}
     hub.config["repositories"] = {repo.full_name: {"runs_on": ["gpu"]}}
+    issue.repo.private = False
     await hub.start()
     headers = {"Authorization": f"Bearer {hub.home.token()}", "Content-Type": "application/json"}
 
@@ -54,7 +55,8 @@ async def test_comments_wait_in_order_for_a_runner_that_is_away(
     second.home.runner_credential_file.write_text(invitation["credential"])
     await second.start()
     await eventually(is_present, timeout=60)
-    assert "README.md" in await ask(issue, "look\nrun: ls", timeout=60)
+    seen = await ask(issue, "look\nrun: ls $PWD/README.md; echo $HOME", timeout=60)
+    assert "\nREADME.md\n…/home" in seen  # The runner's paths are taken out, as the hub's are.
     [group] = hub.groups()
     assert group["runner"] == "lab"
     connection = HTTPConnection("127.0.0.1", hub.port)
@@ -65,7 +67,7 @@ async def test_comments_wait_in_order_for_a_runner_that_is_away(
     second.process.terminate()
     await eventually(lambda: not is_present(), timeout=60)
     await issue.comment("/crew one")
-    assert "waits for the runner `lab`" in await issue.next_reply()
+    assert "waits for the runner, which" in await issue.next_reply()
     await issue.comment("/crew two")
     status, refusal = api("POST", f"/groups/{group['id']}/stop")
     assert (status, refusal["error"]) == (503, "The runner `lab` is not connected.")

@@ -283,7 +283,7 @@ class Mover:
             return str(absence), False
         except UserError as error:
             if self.watch.of(runner).is_revoked and group not in self.stranded:
-                await self.moves.write_off(runner, group, f"`{runner}` was revoked. {error}")
+                await self.moves.write_off(runner, group, f"Its runner was revoked. {error}")
                 self.stranded.add(group)
             return str(error), False
         self.stranded.discard(group)

@@ -178,6 +178,17 @@ class Moves:
                     rest = replace(view.group, open_tasks=(), subtasks=(), jobs=(), last_task=last)
                     await replica.put(tx, origin, replace(view, group=rest, decisions=()))
 
+    async def write_off_forgotten(self, runner: str, task: Task) -> None:
+        replica = self._cluster.replica
+        async with self._db.write() as tx:
+            if task not in await remote_tasks.open_in(tx, task.group):
+                return
+            ended = await self._fail(tx, task, "", Cause.FORGOTTEN)
+            if (view := replica.views.get(task.group)) and view.group.runner == runner:
+                rest = tuple(each for each in view.group.open_tasks if each.id != task.id)
+                group = replace(view.group, open_tasks=rest, last_task=ended)
+                await replica.put(tx, runner, replace(view, group=group))
+
     async def task_now(self, command: GetTask) -> Task | None:
         """What a task that has moved is by now. None for any other."""
         row = await self._db.one("SELECT * FROM moved_tasks WHERE id = ?", (command.task,))
@@ -199,7 +210,7 @@ class Moves:
             is_there = bool(task and self._directory.runner_of(task.group) == runner)
             is_there |= any(job.id == id for view in views for job in view.group.jobs)
         if not is_there:
-            raise UserError(f"That was on `{runner}`, and is over or has moved with its group.")
+            raise UserError("That is over, or has moved with its group.")
 
     async def forget(self, before: float) -> None:
         old = "SELECT id FROM moved_tasks WHERE at < ? AND successor != id"
@@ -224,7 +235,7 @@ class Moves:
         for name in reversed(names):
             for each in carried[name].tasks if name in carried else ():
                 await tx.run("DELETE FROM remote_tasks WHERE id = ?", (each.task.id,))
-            await self._fail_tasks(tx, name, f"It was on `{move.origin}`, and could not be moved.")
+            await self._fail_tasks(tx, name, "It could not be moved with its group.")
             await tx.run("DELETE FROM luggage WHERE group_id = ?", (name,))
             if view := cluster.replica.views.get(name):
                 withdrawn += await self._withdraw(tx, view, MOVED)
@@ -297,16 +308,18 @@ class Moves:
 
     async def _fail_tasks(self, tx: Transaction, group: str, why: str) -> list[Task]:
         """Those that the hub still has as open."""
-        ended = []
-        for task in await remote_tasks.open_in(tx, group):
-            task = replace(task, state=TaskState.FAILED, cause=Cause.MACHINE, waiting=False)
-            ended.append(task := replace(task, result=why, ended_at=time.time()))
-            await remote_tasks.put(tx, task)
-            await depot.drop_task(tx, group, task.id)
-            await _note_task(tx, task, task.id)
-            await self._cluster.parts.journal.append(tx, TaskEnded(group, task))
-        tx.on_commit(lambda: self.written_off.update(task.id for task in ended))
-        return ended
+        tasks = await remote_tasks.open_in(tx, group)
+        return [await self._fail(tx, task, why, Cause.MACHINE) for task in tasks]
+
+    async def _fail(self, tx: Transaction, task: Task, why: str, cause: Cause) -> Task:
+        task = replace(task, state=TaskState.FAILED, cause=cause, waiting=False)
+        task = replace(task, result=why, ended_at=time.time())
+        await remote_tasks.put(tx, task)
+        await depot.drop_task(tx, task.group, task.id)
+        await _note_task(tx, task, task.id)
+        await self._cluster.parts.journal.append(tx, TaskEnded(task.group, task))
+        tx.on_commit(lambda: self.written_off.add(task.id))
+        return task
 
     async def _withdraw(self, tx: Transaction, view: View, why: str) -> int:
         for decision in view.decisions:

@@ -123,7 +123,7 @@ async def context_and_tools_come_from_the_hub(pool, hub, one):
         "Name someone.",
         "`name` is missing.",
         "You have no tool `hidden`.",
-        "You run on the runner `one`, and no GitHub token leaves the hub.",
+        "You run on a runner, and no GitHub token leaves the hub.",
     ):
         assert said in answer
     asker = hub.askers[0]
@@ -162,7 +162,7 @@ async def the_hub_trusts_only_what_it_gave(pool, hub, one):
     for forged in (
         AskContext("someone-elses", None),
         greeting(group="hubs"),
-        greeting(agent="claude-code.nobody.one"),
+        greeting(agent="claude-code.nobody-1"),
         greeting(task=replace(task, key="someone-elses")),
         greeting(root=replace(task, id=1)),
         greeting(task=replace(task, owner="plug", data='"theirs"')),

@@ -63,16 +63,19 @@ async def test_groups_are_placed_by_labels_and_load_and_every_command_finds_them
         await hub.do(run.OpenGroup("Bad Name", "", role="ml"))
     assert cluster.directory.runner_of("Bad Name") is None
     assert await places(hub, sides=True) == burst | {
-        "by-role": "gpu", "by-repo": "gpu",
-        "pinned": "hub", "side": "plain",
+        "by-role": "gpu",
+        "by-repo": "gpu",
+        "pinned": "hub",
+        "side": "plain",
     }
     for machine in ("plain", "hub"):
-        with pytest.raises(UserError, match=f"`ml` needs .* `gpu`, but .* is on `{machine}`"):
+        with pytest.raises(UserError, match=r"`ml` needs .* `gpu`, but .* is on another"):
             await hub.do(run.JoinGroup(on[machine], "ml"))
 
     # Whatever is read after an answer shows its effect.
     joined = await hub.do(run.JoinGroup("by-repo", "ml"))
-    assert joined.id.endswith(".gpu")
+    assert cluster.directory.runner_of_agent(joined.id) == "gpu"
+    assert "gpu" not in joined.id
     assert joined in (await hub.do(run.GetGroup("by-repo"))).agents
     assert (await hub.agent("ml")).id == (await hub.agent(joined.id)).id == joined.id
     await hub.do(run.JoinGroup("by-role", "ml"))

@@ -192,7 +192,7 @@ async def test_draining_waits_for_the_task_in_hand_and_revoking_strands_nothing(
     (workspace(hub) / ".git/go").touch()
     assert (await outcome(hub, "in hand")).id == 1
     after = await outcome(hub, "next")
-    assert after.agent.endswith(".one")
+    assert after.agent.endswith("-1")
     assert after.result.endswith("3")
     assert ((news := await moved(hub, 1)).is_whole, news.restarted) == (True, 0)
     assert await one.db.one("SELECT 1 FROM spending WHERE name = 'g' AND tokens >= 9000000")

@@ -13,7 +13,7 @@ from crewline.runner.cluster.directory import ID_RANGE
 from crewline.runner.cluster.reports import MOST_EVENTS, Entry, Report, View
 from crewline.runner.commands import GetGroup, OpenGroup, ReportProgress, SubmitTask
 from crewline.runner.errors import NotFound, TooLarge, Unreachable
-from crewline.runner.events import GroupChanged, PauseChanged, TaskEnded, TaskStarted
+from crewline.runner.events import GroupChanged, GroupMoved, PauseChanged, TaskEnded, TaskStarted
 from crewline.runner.pruning import all_tasks
 from crewline.runner.tasks.commands import FindTask, GetTask
 from tests.support.waiting import eventually
@@ -77,6 +77,23 @@ async def test_either_machine_may_go_away_and_nothing_is_lost_or_told_twice(unop
     assert ended(hub) == [first.id, third.id]
     counted = await hub.db.all(f"SELECT id FROM {await all_tasks(hub.db)} ORDER BY id")
     assert [id for [id] in counted] == [first.id, second.id, third.id]
+
+    async def restore_runner(*statements):
+        await hub.runner.remove("one")
+        async with one.db.write() as tx:
+            for statement in statements:
+                await tx.run(statement, {"now": 1})
+        await hub.runner.add(hub.broker.link("one"))
+
+    # A restore of the runner closes its tasks with no event, and may lack a whole group.
+    fourth = await hub.submit(waits_for("last"))
+    await eventually(lambda: hub.seen(TaskStarted)[-1].task.id == fourth.id, timeout=60)
+    await restore_runner(*restoring.CLOSING["tasks"])
+    assert (await hub.outcome(fourth, timeout=60)).cause == "forgotten"
+    (workspace / "last").touch()
+    await restore_runner("UPDATE groups SET removed = 1", "UPDATE agents SET removed = 1")
+    await eventually(lambda: hub.seen(GroupMoved), timeout=60)
+    assert "You said: three" in (await hub.outcome(await hub.submit("prompt:"), timeout=60)).result
 
 
 async def test_the_hub_leaves_out_what_is_not_a_runners_own(cluster_pool):
