@@ -30,6 +30,7 @@ GROUPS = (
     "network",
     "reviews",
     "backup",
+    "wide",
     "hop",
     "hub_load",
 )
