@@ -78,9 +78,12 @@ def offers(group: Group, around: Surroundings | None, more: Sequence[Box] = ()) 
     return ("---\n\n" if offered else "") + boxes.section(offered)
 
 
-def of_panels(sections: Sequence[str], around: Surroundings, output: OutputFilter) -> str:
+def of_panels(
+    group: Group, sections: Sequence[str], around: Surroundings, output: OutputFilter
+) -> str:
+    absence = [moves.ABSENT[group.absence]] if group.absence else []
     checks = [f"**CI:** {_checks(around.checks, output)}"] if around.checks.total else []
-    return "\n\n".join([*sections, *checks])
+    return "\n\n".join([*absence, *sections, *checks])
 
 
 def render(

@@ -128,7 +128,7 @@ class Publisher:
         text = dashboard.render(group, self.filter, now, around, private=private, busy=more.state)
         text = "\n\n".join([text, *more.lines])
         if more.alone and _is_unused(group) and around and not around.asks:
-            text = dashboard.of_panels(more.lines, around, self.filter)
+            text = dashboard.of_panels(group, more.lines, around, self.filter)
         return f"{text}\n\n{dashboard.offers(group, around, more.boxes)}" if boxes else text
 
     def is_exposed(self, thread: Thread, group: str) -> bool:

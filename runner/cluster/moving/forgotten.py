@@ -39,7 +39,9 @@ class RollCall:
 
     async def _call(self, peer: Peer, groups: list[str]) -> None:
         try:
-            listed = await peer.call(ListGroups(sides=True, active=True))
+            await peer.brief()
+            # Not vetted, as only ids are read. It may have groups that a restored hub lacks.
+            listed = await peer.link.call(ListGroups(sides=True, active=True))
             known = {group.id: {task.id for task in group.open_tasks} for group in listed}
             for group in groups:
                 if not self._is_settled_on(peer, group):

@@ -2,19 +2,20 @@
 
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import astuple, replace
 
 from crewline.runner.assignments import assign
 from crewline.runner.cluster.moving.luggage import Letter, Luggage, OpenTask, Seat
 from crewline.runner.cluster.moving.messages import Resume, Unpack
 from crewline.runner.events import GroupChanged, Landed
+from crewline.runner.history import snapshots
 from crewline.runner.messages import timeline
 from crewline.runner.messages.values import Delivery
 from crewline.runner.pool import roster, topology, views
 from crewline.runner.pool.records import Wanted
 from crewline.runner.service import LocalRunner
-from crewline.runner.storage import Transaction
+from crewline.runner.storage import Reader, Transaction
 from crewline.runner.tasks import admission, ledger
 from crewline.runner.values import Usage
 
@@ -29,8 +30,12 @@ class Landing:
 
     async def unpack(self, command: Unpack) -> None:
         top = command.family[0].group
+        done = (command.move, f"{command.move} resumed")
+        if await _step_of(self._parts.db, top) in done:
+            return
+        await self._clear_the_way(command.family)
         async with self._parts.db.write() as tx:
-            if await _step_of(tx, top) in (command.move, f"{command.move} resumed"):
+            if await _step_of(tx, top) in done:
                 return
             for luggage in command.family:
                 if not luggage.standing:
@@ -48,6 +53,18 @@ class Landing:
             await tx.run("UPDATE groups SET move = ? WHERE id = ?", (done, top))
             for luggage in command.family:
                 await self._set_going(tx, luggage)
+
+    async def _clear_the_way(self, family: Iterable[Luggage]) -> None:
+        """A clone from an earlier stay is out of date, and may hold work that the hub refused."""
+        parts = self._parts
+        workspaces = parts.launcher.worksites.workspaces
+        for luggage in family:
+            group, checkout = luggage.group, luggage.head.checkout
+            if checkout and not luggage.standing and workspaces.path(group).exists():
+                await parts.snapshots.taken(group)
+                await workspaces.make_room(group, checkout.repository)
+                async with parts.db.write() as tx:
+                    await snapshots.forget_all(tx, group)
 
     async def _make(self, tx: Transaction, luggage: Luggage, top: str) -> None:
         group, head = luggage.group, luggage.head
@@ -151,7 +168,7 @@ class Landing:
         await timeline.post(tx, draft, to, state, self._parts.settings.limits.kept_messages)
 
 
-async def _step_of(tx: Transaction, group: str) -> str | None:
+async def _step_of(tx: Reader, group: str) -> str | None:
     row = await tx.one("SELECT move FROM groups WHERE id = ?", (group,))
     return row["move"] if row else None
 

@@ -253,7 +253,7 @@ class Mover:
         if target.evacuates and not self._machines.is_present(move.target):
             candidates = await self._cluster.placer.candidates()
             await self.moves.redirect(move, self._choose(move.family, move.target, candidates))
-        else:
+        elif (move.target, move.group) not in self.moves.evictions:  # It would end the new stay.
             if eviction := self._errands.get((origin, move.group)):
                 await asyncio.wait([eviction], timeout=RETRY_SECONDS)  # Lest two work at once.
             async with self._slots:

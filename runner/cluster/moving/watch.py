@@ -80,7 +80,8 @@ class Watch:
             # A group at rest is redrawn only for what a person must act on.
             matters = "lost" in (before.absence, after.absence)
             views = cluster.replica.live(runner) if before.absence != after.absence else ()
-            redrawn = [v.group.id for v in views if matters or v.group.open_tasks]
+            busy = (v.group for v in views if matters or v.group.open_tasks)
+            redrawn = dict.fromkeys(id for group in busy for id in (group.id, group.top) if id)
             news = RunnerChanged("", runner, "away" if after.absence == "away" else after.state)
             async with cluster.parts.db.write() as tx:
                 await tx.run(

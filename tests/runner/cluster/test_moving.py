@@ -167,6 +167,15 @@ async def test_a_lost_runners_group_goes_on_once_elsewhere_and_may_come_back(hub
     assert "The word is quince." in screen
     assert "has moved here" in screen
 
+    # Even with no checkpoint to put in its place, a clone from an earlier stay is not taken up.
+    (workspace(two) / "refused.txt").touch()
+    await hub.do(ResumeRunner("two"))
+    await hub.do(EvacuateRunner("one", without_files=True))
+    assert (await moved(hub, 3)).files_at is None
+    await hub.submit("run: ls", key="bare", checkout=MAIN)
+    assert "refused.txt" not in (await outcome(hub, "bare")).result
+    assert list(two.places.workspaces.glob("*/refused.txt"))
+
 
 async def test_draining_waits_for_the_task_in_hand_and_revoking_strands_nothing(hub):
     hub.settings["cluster"]["takes_work"] = True
