@@ -51,6 +51,10 @@ CLOSING = {
         " WHERE state = 'running'",
         "UPDATE reviews SET is_told = 1 WHERE NOT is_told",
     ],
+    # A hub's runners still have the groups and results of later reviews, under their numbers.
+    "reviews+cluster": [
+        "INSERT INTO spent_review_ids SELECT CAST(:now AS INTEGER) FROM runners LIMIT 1"
+    ],
     "pull_reviews": [
         "UPDATE review_runs SET stage = 'dropped', run = json_set(run, '$.stage', 'dropped')"
         " WHERE stage NOT IN ('posted', 'dropped')"

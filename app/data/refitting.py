@@ -64,8 +64,8 @@ def refit_files(database: Path, old: Path, new: Path) -> None:
 
 def _run(db: sqlite3.Connection, steps: Mapping[str, Sequence[str]], **values: object) -> None:
     applied = migrations.by_feature(db.execute(migrations.APPLIED))
-    for feature, statements in steps.items():
-        for statement in statements if feature in applied else ():
+    for features, statements in steps.items():
+        for statement in statements if set(features.split("+")) <= applied.keys() else ():
             db.execute(statement, values)
 
 

@@ -31,7 +31,8 @@ SCHEMA = Schema(
             report TEXT NOT NULL,
             PRIMARY KEY (review, part)
         );
-        """
+        """,
+        "CREATE TABLE spent_review_ids (id INTEGER NOT NULL);",
     ],
 )
 
@@ -54,13 +55,16 @@ class Report:
     """The refuter's: by id, whether a finding is refuted, and why."""
 
 
+_NEXT_ID = """1 + max(
+    (SELECT coalesce(max(id), 0) FROM reviews), (SELECT coalesce(max(id), 0) FROM spent_review_ids)
+)"""
 _REVIEW = TypeAdapter(Review)
 _REPORT = TypeAdapter(Report)
 
 
 async def add(tx: Transaction, request: ReviewRequest) -> Review:
     [[number]] = await tx.all(
-        "INSERT INTO reviews VALUES (NULL, ?, ?, ?, '', 0, '') RETURNING id",
+        f"INSERT INTO reviews VALUES ({_NEXT_ID}, ?, ?, ?, '', 0, '') RETURNING id",
         (request.key, request.subject, request.checkout.commit),
     )
     await save(tx, review := Review(number, request))
