@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from crewline.bot.commands import late, ledger, replies
+from crewline.bot import schemas
+from crewline.bot.commands import replies
 from crewline.bot.commands.dispatch import Dispatcher
 from crewline.bot.commands.host import ThreadHost
 from crewline.bot.commands.operators import Operators
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.threads import Threads
 from crewline.bot.coordinator.service import Coordinator
-from crewline.bot.decisions import ballots
 from crewline.bot.decisions.posting import Posting
 from crewline.bot.decisions.watcher import Watcher
 from crewline.bot.github import GitHub, Repositories, Repository
@@ -21,11 +21,9 @@ from crewline.bot.github.pull_reader import PullReader
 from crewline.bot.github.pull_watch import PullWatch
 from crewline.bot.intake import Intake
 from crewline.bot.memory import overhearing
-from crewline.bot.overview import issue as overview
 from crewline.bot.overview import reruns
 from crewline.bot.overview.boards import Boards
 from crewline.bot.publish import Publisher
-from crewline.bot.reports import outputs
 from crewline.bot.reports.desk import Desk
 from crewline.bot.settings import GitHubSettings
 from crewline.bot.tools import thread_tools
@@ -36,6 +34,7 @@ from crewline.bot.triggers.labels import LabelTriggers
 from crewline.bot.triggers.timetable import Run
 from crewline.runner import audit
 from crewline.runner.ports import Runner
+from crewline.runner.schemas import schema_at
 from crewline.runner.storage import Database
 
 
@@ -91,11 +90,7 @@ async def open_bot(
 
     `home` holds the user's own skills. Comments wait for `plugins_settled`.
     """
-    await db.migrate(
-        *(Repositories.SCHEMA, *Intake.SCHEMAS, *Publisher.SCHEMAS, Threads.SCHEMA, ledger.SCHEMA),
-        *(ballots.SCHEMA, overview.SCHEMA, late.SCHEMA, overhearing.SCHEMA, *Coordinator.SCHEMAS),
-        *(outputs.SCHEMA, thread_tools.SCHEMA),
-    )
+    await db.migrate(*map(schema_at, schemas.FEATURES.values()))
     async with GitHub.open(settings, keys) as github:
         repositories = Repositories(db, github)
         await repositories.load()

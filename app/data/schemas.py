@@ -1,5 +1,6 @@
 """Every feature's tables, so that an upgrade migrates them all in one transaction."""
 
+from crewline.bot import schemas as bot_schemas
 from crewline.runner import schemas
 from crewline.runner.migrations import Applied, Schema
 
@@ -9,30 +10,11 @@ FEATURES = {
     "cluster-moving": "runner.cluster.moving.tables:SCHEMA",
     "cluster-verdicts": "runner.cluster.commons.verdicts:SCHEMA",
     "cluster-warrants": "runner.cluster.commons.warrants:SCHEMA",
-    "late": "bot.commands.late:SCHEMA",
-    "calls": "bot.commands.ledger:SCHEMA",
-    "threads": "bot.commands.threads:Threads.SCHEMA",
-    "codebases": "bot.coordinator.codebase:SCHEMA",
-    "delegations": "bot.coordinator.delegations:Delegations.SCHEMA",
-    "escalations": "bot.coordinator.escalation:Escalation.SCHEMA",
-    "coordinator_notices": "bot.coordinator.notices:Notices.SCHEMA",
-    "coordinator_requests": "bot.coordinator.requests:SCHEMA",
-    "ballots": "bot.decisions.ballots:SCHEMA",
-    "repositories": "bot.github.repositories:Repositories.SCHEMA",
-    "webhook_deliveries": "bot.intake.deliveries:Deliveries.SCHEMA",
-    "inbox": "bot.intake.inbox:Inbox.SCHEMA",
-    "polling": "bot.intake.poller:Poller.SCHEMA",
-    "memory-overhearing": "bot.memory.overhearing:SCHEMA",
-    "overview": "bot.overview.issue:SCHEMA",
-    "publisher": "bot.publish.expectations:SCHEMA",
-    "outbox": "bot.publish.writes:SCHEMA",
+    **bot_schemas.FEATURES,
     "races": "bot.pulls.race.store:SCHEMA",
     "pulls": "bot.pulls.store:SCHEMA",
-    "outputs": "bot.reports.outputs:SCHEMA",
     "pull_reviews": "bot.review.github.store:SCHEMA",
     "reviews": "bot.review.store:SCHEMA",
-    "interim_replies": "bot.tools.thread_tools:SCHEMA",
-    "label_triggers": "bot.triggers.labels:SCHEMA",
     "timetable": "bot.triggers.timetable:SCHEMA",
     "plugin_feeds": "app.plugins.feeds:SCHEMA",
     "plugin_verbs": "app.plugins.verbs:SCHEMA",

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import LONGEST_PAUSE
-from crewline.bot.coordinator import codebase, delegations, requests
+from crewline.bot.coordinator import delegations
 from crewline.bot.coordinator.delegations import Delegations
 from crewline.bot.coordinator.escalation import Escalation
 from crewline.bot.coordinator.mentions import Mentions
@@ -26,11 +26,6 @@ _FIRST_LOOK_SECONDS = 0.05
 
 
 class Coordinator:
-    SCHEMAS = (
-        *(codebase.SCHEMA, requests.SCHEMA),
-        *(Notices.SCHEMA, Delegations.SCHEMA, Escalation.SCHEMA),
-    )
-
     def __init__(self, parts: Parts, home: Path | None) -> None:
         self._parts = parts
         self._notices = notices = Notices(parts, home)

@@ -29,8 +29,6 @@ _SLEEP_GAP = 20
 
 
 class Intake:
-    SCHEMAS = (Inbox.SCHEMA, Poller.SCHEMA, Deliveries.SCHEMA)
-
     def __init__(
         self,
         settings: GitHubSettings,

@@ -55,8 +55,6 @@ _GIVE_WAY_SECONDS = 0.02
 
 
 class Publisher:
-    SCHEMAS = (Outbox.SCHEMA, expectations.SCHEMA)
-
     def __init__(
         self,
         settings: GitHubSettings,

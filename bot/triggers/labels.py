@@ -62,7 +62,6 @@ class LabelTriggers:
     async def load(self) -> None:
         """A new trigger leaves alone what was labelled before it."""
         db, now = self._parts.db, self._parts.github.clock.local()
-        await db.migrate(SCHEMA)
         rows = await db.all("SELECT * FROM label_triggers")
         known = {(row["label"], row["repository"]): row["since"] for row in rows}
         self._since = {

@@ -55,7 +55,7 @@ async def path(tmp_path):
 
 
 def test_an_upgrade_knows_every_feature():
-    assert declared() == FEATURES, "List it in runner/schemas.py or app/data/schemas.py."
+    assert declared() == FEATURES, "List it in the schemas.py of runner, bot or app/data."
 
 
 async def test_a_kill_between_two_features_leaves_the_old_database_and_a_rerun_loses_no_row(path):

@@ -5,7 +5,9 @@ from contextlib import asynccontextmanager, suppress
 import pytest
 
 from crewline.bot.github import GitHub, Repositories
-from crewline.bot.intake import Intake
+from crewline.bot.intake import Inbox, Intake
+from crewline.bot.intake.deliveries import Deliveries
+from crewline.bot.intake.poller import Poller
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database
 
@@ -24,7 +26,9 @@ class Rig:
             Database.open(self.folder / "db") as self.db,
             GitHub.open(settings, self.folder, local_time=self._wall) as self.client,
         ):
-            await self.db.migrate(Repositories.SCHEMA, *Intake.SCHEMAS)
+            await self.db.migrate(
+                Repositories.SCHEMA, Inbox.SCHEMA, Poller.SCHEMA, Deliveries.SCHEMA
+            )
             self.repositories = Repositories(self.db, self.client)
             await self.repositories.load()
             self.intake = Intake(

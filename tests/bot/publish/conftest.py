@@ -7,7 +7,7 @@ import pytest
 
 from crewline.bot.github import GitHub, Repositories, Thread, User
 from crewline.bot.intake.happenings import Kind
-from crewline.bot.publish import Publisher, Subject
+from crewline.bot.publish import Publisher, Subject, expectations, writes
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.commands import GetGroup
 from crewline.runner.storage import Database
@@ -117,7 +117,7 @@ async def bot(github, tmp_path):
     async with Database.open(tmp_path / "db") as db:
         bot = Publishing(github, db)
         async with GitHub.open(settings, tmp_path, local_time=bot.now) as client:
-            await db.migrate(Repositories.SCHEMA, *Publisher.SCHEMAS)
+            await db.migrate(Repositories.SCHEMA, writes.SCHEMA, expectations.SCHEMA)
             bot.settings, bot.client = settings, client
             bot.repositories = Repositories(db, client)
             await bot.repositories.refresh()
