@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from crewline.bot.commands import built_calls
 from crewline.bot.commands.authorship import foreign_texts, own_lines
 from crewline.bot.commands.decision_verbs import ANSWER, answers_a_question
 from crewline.bot.commands.language import VERBS, grammar_in
@@ -19,7 +20,6 @@ from crewline.bot.commands.parsing import (
     verbs_begun,
 )
 from crewline.bot.commands.retrying import patiently
-from crewline.bot.coordinator import orders
 from crewline.bot.github import GitHub, Repository, User
 from crewline.bot.intake import Entry, Happening, Kind
 from crewline.bot.triggers.forms import read_form
@@ -97,7 +97,7 @@ async def _admit_trigger(
     if text.actor is None or not await parts.operators.include(repository, text.actor):
         return _refuse(repository, text, f"only an operator's {text.kind} starts work")
     if text.kind in (Kind.DELEGATION, Kind.FOLLOW_UP):
-        return Admitted(repository, text.actor, Reading(orders.load(text.body)))
+        return Admitted(repository, text.actor, Reading(built_calls.load(text.body)))
     reading = await _parse(parts, text, None)
     if not reading.calls and not reading.near_misses:
         reading = Reading((Call(REQUEST, text.body),))

@@ -1,18 +1,19 @@
 """Work that the coordinator hands out. It enters the inbox, and goes on as a comment would."""
 
 import asyncio
-import hashlib
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from crewline.bot.commands import built_calls
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import REQUEST, Call
-from crewline.bot.coordinator import codebase, orders, requests
+from crewline.bot.coordinator import codebase, requests
 from crewline.bot.coordinator.notices import HOUR, Notices, thread_name
 from crewline.bot.coordinator.requests import Request
 from crewline.bot.github import Repository, Thread
 from crewline.bot.intake import Happening, IssueFacts, Kind
+from crewline.bot.intake.ids import id_for
 from crewline.bot.publish import writes
 from crewline.runner.errors import UserError
 from crewline.runner.storage import Reader, Row, Schema, Transaction
@@ -62,9 +63,9 @@ class Delegations:
         self, turn: str, request: Request, to: Thread | Tracking, set_up: list[Call], text: str
     ) -> Row:
         """The same call in the same turn is the same work, so a retry starts nothing more."""
-        calls = orders.dump([*set_up, Call(REQUEST, text)])
+        calls = built_calls.dump([*set_up, Call(REQUEST, text)])
         place = to if isinstance(to, Thread) else (to.title, to.code.id)
-        id = int(hashlib.sha256(repr((turn, place, calls)).encode()).hexdigest()[:14], 16)
+        id = id_for(repr((turn, place, calls)))
         async with self._parts.db.write() as tx:
             if not await tx.one("SELECT 1 FROM delegations WHERE id = ?", (id,)):
                 await self._check_caps(tx, request)

@@ -3,13 +3,13 @@
 GitHub tells of it only by webhook.
 """
 
-import hashlib
 import json
 
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Thread, User
 from crewline.bot.intake import Happening, Kind, signatures
 from crewline.bot.intake.events import MALFORMED
+from crewline.bot.intake.ids import id_for
 
 EVENTS = ("check_run", "check_suite")
 
@@ -61,4 +61,4 @@ async def overhear(parts: Parts, event: str, content_type: str, body: bytes) -> 
 
 def _id(body: bytes, number: int, command: str) -> int:
     """A redelivery has the same body, and so counts once."""
-    return int(hashlib.sha256(body + json.dumps([number, command]).encode()).hexdigest()[:14], 16)
+    return id_for(body + json.dumps([number, command]).encode())

@@ -5,7 +5,6 @@ so a tick counts even if it was written over, and the inbox's key makes it count
 """
 
 import asyncio
-import hashlib
 import json
 import logging
 import math
@@ -21,6 +20,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.github import GitHubError, Json, Refused, Repository, Thread
 from crewline.bot.intake import Happening, Kind
 from crewline.bot.intake.events import MALFORMED
+from crewline.bot.intake.ids import id_for
 from crewline.bot.overview import place
 from crewline.bot.overview.issue import Overview
 from crewline.bot.overview.ticks import Tick, ticks_in
@@ -219,7 +219,7 @@ def _command(board: Board, tick: Tick, url: str) -> Happening:
     return Happening(
         kind=Kind.TICK,
         thread=board.thread,
-        object_id=int(hashlib.sha256(name.encode()).hexdigest()[:14], 16),
+        object_id=id_for(name),
         node_id=board.node_id,
         author=tick.by,
         actor=tick.by,

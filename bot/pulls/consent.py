@@ -6,12 +6,12 @@ covers that commit alone.
 
 from urllib.parse import quote
 
-from crewline.bot.commands import ledger
+from crewline.bot.commands import built_calls, ledger
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.pulls import pinned_commit
-from crewline.bot.coordinator import orders
 from crewline.bot.intake import Entry, Happening, Kind
+from crewline.bot.intake.ids import id_for
 from crewline.bot.pulls import wording
 from crewline.runner.decisions.commands import AskConsent, ListDecisions, WithdrawConsent
 from crewline.runner.decisions.values import Decision
@@ -39,8 +39,8 @@ async def go_on(parts: Parts, event: Event) -> None:
     if not ((record := await _call(parts, event.decision)) and (commit := pinned_commit(record))):
         return
     [asked] = await parts.inbox.history(record.thread, record.entry - 1, record.entry + 1)
-    calls = orders.dump([Call(record.call.verb, record.call.text, {_ALLOWED: commit})])
-    id, now = orders.id_for(f"consent:{record.key}"), int(parts.github.clock.now())
+    calls = built_calls.dump([Call(record.call.verb, record.call.text, {_ALLOWED: commit})])
+    id, now = id_for(f"consent:{record.key}"), int(parts.github.clock.now())
     again = Happening(
         *(Kind.DELEGATION, record.thread, id, "", None, asked.happening.actor, calls, now, now)
     )

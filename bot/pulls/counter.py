@@ -6,13 +6,14 @@ import secrets
 from dataclasses import replace
 from itertools import count
 
-from crewline.bot.commands import ledger
+from crewline.bot.commands import built_calls, ledger
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import Call
 from crewline.bot.commands.retrying import pause_after
-from crewline.bot.coordinator import codebase, orders
+from crewline.bot.coordinator import codebase
 from crewline.bot.github import GitHubError, Json, Repository, Thread, User
 from crewline.bot.intake import Happening, Kind, payloads
+from crewline.bot.intake.ids import id_for
 from crewline.bot.overview.links import to_thread
 from crewline.bot.publish import writes
 from crewline.bot.pulls import store
@@ -44,7 +45,7 @@ class Counter:
         if not (where[2] or command.text.strip()):
             raise UserError("Say what to do, or name an issue that does.")
         key = command.key or secrets.token_hex(8)
-        id = orders.id_for(f"pr:{key}")
+        id = id_for(f"pr:{key}")
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 number = int(where[2]) if where[2] else None
@@ -81,7 +82,7 @@ class Counter:
             number = await self._open_issue(id, home, code, text)
         assert number is not None
         issue = payloads.issue_body(home.id, await self._read(home, f"{home.path}/issues/{number}"))
-        calls, now = orders.dump([Call("pr", text)]), int(parts.github.clock.now())
+        calls, now = built_calls.dump([Call("pr", text)]), int(parts.github.clock.now())
         order = Happening(Kind.DELEGATION, issue.thread, id, "", None, operator, calls, now, now)
         async with parts.db.write() as tx:
             if is_new:

@@ -1,7 +1,6 @@
 """A schedule's run in a repository. It enters the inbox, and goes on as a comment would."""
 
 import asyncio
-import hashlib
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
@@ -11,6 +10,7 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import pause_after
 from crewline.bot.github import Json, Refused, Repository, User
 from crewline.bot.intake import Kind, payloads
+from crewline.bot.intake.ids import id_for
 from crewline.bot.publish import writes
 from crewline.bot.triggers.timetable import Run
 from crewline.runner.errors import UserError
@@ -33,7 +33,7 @@ async def start_run(parts: Parts, run: Run) -> str:
     request = replace(
         payloads.issue_body(repository.id, issue),
         kind=Kind.SCHEDULE,
-        object_id=int(hashlib.sha256(run.key.encode()).hexdigest()[:14], 16),
+        object_id=id_for(run.key),
         node_id="",
         author=None,
         actor=User.parse(user),

@@ -6,12 +6,12 @@ So it runs once, also across a crash, and only for somebody who is still an oper
 from dataclasses import dataclass
 from enum import StrEnum
 
-from crewline.bot.commands import ledger
+from crewline.bot.commands import built_calls, ledger
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import Call
-from crewline.bot.coordinator import orders
 from crewline.bot.github import Thread, User
 from crewline.bot.intake import Happening, Kind
+from crewline.bot.intake.ids import id_for
 
 VERB = "fix"
 
@@ -54,7 +54,7 @@ async def start(parts: Parts, pull: Thread, key: str, round: Call) -> None:
     group = group_of(parts, pull)
     if group is None or (request := await last_request(parts, group)) is None:
         return
-    id, calls, now = _id(pull, key), orders.dump([round]), int(parts.github.clock.now())
+    id, calls, now = _id(pull, key), built_calls.dump([round]), int(parts.github.clock.now())
     happening = Happening(Kind.FOLLOW_UP, pull, id, "", None, request.operator, calls, now, now)
     async with parts.db.write() as tx:
         await parts.inbox.add(tx, [happening])
@@ -91,4 +91,4 @@ async def count_since(parts: Parts, group: str, request: LastRequest, but: str) 
 
 
 def _id(pull: Thread, key: str) -> int:
-    return orders.id_for(f"{pull.number}:{key}")
+    return id_for(f"{pull.number}:{key}")
