@@ -6,16 +6,14 @@ import secrets
 from dataclasses import replace
 from itertools import count
 
-from crewline.bot.commands import built_calls, ledger
+from crewline.bot.commands import built_calls, issues, ledger
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import Call
-from crewline.bot.commands.retrying import pause_after
 from crewline.bot.coordinator import codebase
-from crewline.bot.github import GitHubError, Json, Repository, Thread, User
+from crewline.bot.github import GitHubError, Repository, Thread, User
 from crewline.bot.intake import Happening, Kind, payloads
 from crewline.bot.intake.ids import id_for
 from crewline.bot.overview.links import to_thread
-from crewline.bot.publish import writes
 from crewline.bot.pulls import store
 from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls, PullState
 from crewline.bot.pulls.description import plain_title
@@ -72,16 +70,14 @@ class Counter:
 
     async def _hand_in(self, id: int, name: str, number: int | None, text: str) -> PullState:
         parts = self._parts
-        if parts.repositories.named(name) is None:
-            await parts.repositories.refresh()
-        if (code := parts.repositories.named(name)) is None:
-            raise NotFound(f"The App is not installed on {name}.")
+        code = await issues.installed(parts, name)
         home, operator = code, await self._operator(code)
         if is_new := number is None:
             home = self._private_place(code)
             number = await self._open_issue(id, home, code, text)
         assert number is not None
-        issue = payloads.issue_body(home.id, await self._read(home, f"{home.path}/issues/{number}"))
+        found = await issues.read(parts, home, f"{home.path}/issues/{number}")
+        issue = payloads.issue_body(home.id, found)
         calls, now = built_calls.dump([Call("pr", text)]), int(parts.github.clock.now())
         order = Happening(Kind.DELEGATION, issue.thread, id, "", None, operator, calls, now, now)
         async with parts.db.write() as tx:
@@ -111,8 +107,8 @@ class Counter:
 
     async def _operator(self, repository: Repository) -> User:
         """Whoever holds the service's token acts as the first operator who is listed by id."""
-        ids = self._parts.settings.operators.users
-        user = User.parse(await self._read(repository, f"/user/{ids[0]}")) if ids else None
+        parts, ids = self._parts, self._parts.settings.operators.users
+        user = User.parse(await issues.read(parts, repository, f"/user/{ids[0]}")) if ids else None
         if user is None:
             raise UserError("The commits need an author: list one in `github.operators.users`.")
         return user
@@ -132,24 +128,8 @@ class Counter:
         output = parts.publisher.filter
         title = plain_title(text.partition("\n")[0], output) or "Open a pull request"
         shown = output.markdown(text if len(text) <= _LONGEST_SHOWN else title)
-        async with parts.db.write() as tx:
-            body = f"Repository: {code.full_name}\n\n{shown}"
-            await parts.publisher.outbox.issue(tx, home.id, key, title, body)
-        for looks in count():
-            await asyncio.sleep(min(pause_after(looks), 1))
-            is_pending, number = await writes.issue_number(parts.db, key)
-            if not is_pending:
-                break
-        if number is None:
-            raise UserError(f"GitHub would not open an issue in {home.full_name}.")
-        return number
-
-    async def _read(self, repository: Repository, path: str) -> Json:
-        response = await self._parts.github.request(
-            "GET", path, installation=repository.installation
-        )
-        found: Json = response.json()
-        return found
+        body = f"Repository: {code.full_name}\n\n{shown}"
+        return await issues.open_issue(parts, home, key, title, body, longest_pause=1)
 
     async def _state(self, proposal: Proposal) -> PullState:
         parts, number, proof = self._parts, proposal.number, proposal.proof
