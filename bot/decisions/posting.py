@@ -62,9 +62,7 @@ class Posting:
             tx.on_commit(self._on_open)
 
     def _control(self) -> Repository | None:
-        name = self._parts.settings.control_repository
-        control = self._parts.repositories.named(name) if name else None
-        return control if control and control.private else None
+        return self._parts.repositories.private_named(self._parts.settings.control_repository)
 
 
 async def close_ballot(parts: Parts, decision: Decision) -> None:

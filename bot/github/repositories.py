@@ -54,6 +54,11 @@ class Repositories:
         wanted = full_name.lower()
         return next((r for r in self._known.values() if r.full_name.lower() == wanted), None)
 
+    def private_named(self, full_name: str | None) -> Repository | None:
+        """For the control repository, which is of no use once it is public."""
+        found = self.named(full_name) if full_name else None
+        return found if found and found.private else None
+
     def all(self) -> list[Repository]:
         return list(self._known.values())
 

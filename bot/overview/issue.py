@@ -129,8 +129,8 @@ class Overview:
 
     async def _round(self) -> None:
         parts, now = self._parts, self._clock()
-        control = parts.repositories.named(parts.settings.control_repository or "")
-        if control is None or not control.private or control.archived:
+        control = parts.repositories.private_named(parts.settings.control_repository)
+        if control is None or control.archived:
             return
         services = await parts.runner.execute(ListServices())
         page = await self._page(now, services)

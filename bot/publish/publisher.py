@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from crewline.bot.github import GitHub, Repositories, Repository
+from crewline.bot.github import GitHub, Repositories
 from crewline.bot.github.values import Thread, User
 from crewline.bot.groups import find_group
 from crewline.bot.publish import dashboard, expectations, moves, wording
@@ -289,7 +289,8 @@ class Publisher:
         self, tx: Transaction, key: str, told: wording.Notice, thread: Thread
     ) -> bool:
         """Put a public thread's notice, in full, in the control repository, if there is one."""
-        control, origin = self._control(), self._repositories.get(thread.repository)
+        control = self._repositories.private_named(self._settings.control_repository)
+        origin = self._repositories.get(thread.repository)
         if control is None or origin is None:
             return False
         url = f"{self._settings.url}/{origin.full_name}/issues/{thread.number}"
@@ -337,11 +338,6 @@ class Publisher:
     def _private(self, thread: Thread) -> bool:
         repository = self._repositories.get(thread.repository)
         return repository is not None and repository.private
-
-    def _control(self) -> Repository | None:
-        name = self._settings.control_repository
-        control = self._repositories.named(name) if name else None
-        return control if control and control.private else None
 
 
 async def _has_dashboard(tx: Transaction, thread: Thread) -> bool:

@@ -115,9 +115,9 @@ class Counter:
 
     def _private_place(self, code: Repository) -> Repository:
         """For the issue, which shows the request."""
-        control = self._parts.repositories.named(self._parts.settings.control_repository or "")
-        if place := next((each for each in (control, code) if each and each.private), None):
-            return place
+        control = self._parts.repositories.private_named(self._parts.settings.control_repository)
+        if control or code.private:
+            return control or code
         raise UserError(
             f"{code.full_name} is public, and there is no private control repository to report in."
             " Name one of its issues."

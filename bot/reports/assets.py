@@ -25,8 +25,8 @@ class Assets:
     async def put(self, path: str, content: bytes) -> str:
         """Returns a link that is pinned to a commit. Repeating it adds no commit."""
         settings = self._parts.settings
-        control = self._parts.repositories.named(settings.control_repository or "")
-        if control is None or not control.private:
+        control = self._parts.repositories.private_named(settings.control_repository)
+        if control is None:
             raise UserError("there is no private control repository. Run `crewline doctor`.")
         try:
             async with self._turn:
