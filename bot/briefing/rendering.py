@@ -8,6 +8,7 @@ from jinja2 import StrictUndefined, Template
 from jinja2.sandbox import SandboxedEnvironment
 
 from crewline.bot.briefing.cleaner import clean, clean_code, clean_line
+from crewline.bot.briefing.quoting import marked
 from crewline.bot.briefing.remarks import Discussion, Remark
 from crewline.bot.github import User, iso_time
 from crewline.bot.intake import Happening, Kind
@@ -60,13 +61,13 @@ def render(template: str, discussion: Discussion, setting: Setting) -> str:
             repository=setting.repository,
             number=command.thread.number,
             is_pull=discussion.is_pull,
-            title=None if discussion.title is None else _quote(clean_line(discussion.title)),
+            title=None if discussion.title is None else marked(clean_line(discussion.title)),
             remarks=[each for each in reversed(shown) if _says_something(each)],
             left_out=len(others),
             limit=MAX_DISCUSSION,
             path=clean_line(command.path or ""),
             line=command.line,
-            hunk=_quote("\n".join(hunk)[-MAX_REMARK:]),
+            hunk=marked("\n".join(hunk)[-MAX_REMARK:]),
             newer_commits=setting.newer_commits,
             looked_up=setting.looked_up,
         )
@@ -106,11 +107,6 @@ def _show(remark: Remark, setting: Setting) -> _Shown:
         clean_line(remark.path or ""),
         remark.line,
         remark.verdict,
-        None if remark.body is None else _quote(text[:MAX_REMARK]),
+        None if remark.body is None else marked(text[:MAX_REMARK]),
         max(len(text) - MAX_REMARK, 0),
     )
-
-
-def _quote(text: str) -> str:
-    """Every line is marked, so none can pose as a heading of the briefing."""
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())

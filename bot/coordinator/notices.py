@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from crewline.bot.briefing.cleaner import clean_code
+from crewline.bot.briefing.quoting import quoted
 from crewline.bot.commands.order import Parts
 from crewline.bot.coordinator import requests
 from crewline.bot.coordinator.requests import Request
@@ -22,14 +22,6 @@ LONGEST_QUOTE = 6000
 
 _PER_TURN = 10
 _TURN = "/news-"
-
-
-def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
-    """Every line is marked, so none can pose as Crewline's or an operator's."""
-    lines = [f"> {line}".rstrip() for line in clean_code(text[:limit]).splitlines()]
-    if len(text) > limit:
-        lines.append(f"Its last {len(text) - limit} characters are left out.")
-    return "\n".join(lines)
 
 
 def thread_name(parts: Parts, thread: Thread) -> str:
@@ -71,7 +63,7 @@ class Notices:
         """A key is told at most once, ever."""
         await tx.run(
             "INSERT OR IGNORE INTO notices (key, text, request) VALUES (?, ?, ?)",
-            (key, f"{headline}\n{quoted(untrusted)}".strip(), request),
+            (key, f"{headline}\n{quoted(untrusted, LONGEST_QUOTE)}".strip(), request),
         )
         tx.on_commit(self.woken.set)
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewline.bot.briefing.quoting import quoted
 from crewline.bot.commands import agents
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.parsing import Call
@@ -12,7 +13,7 @@ from crewline.bot.commands.threads import Binding
 from crewline.bot.coordinator import codebase, requests
 from crewline.bot.coordinator.delegations import Delegations, Tracking
 from crewline.bot.coordinator.names import is_coordinator
-from crewline.bot.coordinator.notices import authority, quoted, thread_name
+from crewline.bot.coordinator.notices import authority, thread_name
 from crewline.bot.coordinator.requests import Request
 from crewline.bot.github import Repository, Thread, User
 from crewline.bot.groups import find_group

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn
 
+from crewline.bot.briefing.quoting import quoted
 from crewline.bot.briefing.rendering import compiled
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import pause_after
-from crewline.bot.coordinator.notices import quoted
 from crewline.bot.github import Refused
 from crewline.bot.plugins import Crew
 from crewline.bot.publish import expectations

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewline.bot.briefing.cleaner import clean, clean_line
+from crewline.bot.briefing.quoting import quoted
 from crewline.bot.briefing.rendering import MAX_REMARK
 from crewline.bot.commands.order import Parts
 from crewline.bot.commands.retrying import patiently
-from crewline.bot.coordinator.notices import quoted
 from crewline.bot.github import Thread
 from crewline.bot.github.ci import Check, shorten
 from crewline.bot.github.review_threads import ReviewThread

@@ -8,9 +8,9 @@ from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import Any
 
+from crewline.bot.briefing.quoting import quoted
 from crewline.bot.briefing.rendering import compiled
 from crewline.bot.commands.order import Parts
-from crewline.bot.coordinator.notices import quoted
 from crewline.bot.plugins import Crew
 from crewline.bot.pulls.race import rules, store
 from crewline.bot.pulls.race.values import Entrant, Leg, Mishap, Race
