@@ -12,6 +12,7 @@ from crewline.bot.commands.order import Order
 from crewline.bot.commands.verbs import verb
 from crewline.bot.memory.audiences import of_thread
 from crewline.bot.publish.filter import OutputFilter
+from crewline.bot.publish.wording import folded
 from crewline.runner.errors import NotFound, UserError
 from crewline.runner.memory.commands import (
     AddMemory,
@@ -128,8 +129,7 @@ def _injection(given: Injection, within: Collection[str], task: int, output: Out
         for each in given.considered
     ]
     if given.text:
-        pasted = output.code(given.text)
-        lines.append(f"\n<details><summary>The exact text</summary>\n\n{pasted}\n\n</details>")
+        lines += ["", folded("The exact text", output.code(given.text))]
     return "\n".join(lines)
 
 

@@ -44,6 +44,12 @@ class OutputFilter:
         """A code block, shortened to `limit` characters. Place it like `markdown`."""
         return fenced(self._redact(text, limit))
 
+    def code_end(self, text: str, limit: int) -> str:
+        """As `code`, but it keeps the end, where a failed command says why."""
+        # Masked before it is cut: half a secret would not be recognised.
+        masked = "\n".join(self.code(text).split("\n")[1:-1])
+        return self.code(masked if len(masked) <= limit else "…" + masked[-limit:])
+
     def holds_secret(self, content: bytes) -> bool:
         """For a file, which masking could break."""
         return holds_secret(content, self.secrets())

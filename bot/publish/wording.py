@@ -223,3 +223,7 @@ def _folded(detail: str) -> str:
     if detail.count("\n") < _LINES_UNFOLDED:
         return detail
     return paragraphs("<details><summary>Details</summary>", detail, "</details>")
+
+
+def folded(summary: str, text: str) -> str:
+    return text and paragraphs(f"<details><summary>{summary}</summary>", text, "</details>")

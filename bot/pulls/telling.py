@@ -7,8 +7,8 @@ from crewline.bot.commands.order import Parts
 from crewline.bot.github import Thread
 from crewline.bot.publish import expectations
 from crewline.bot.publish.expectations import Expectation
-from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.replies import reply_to
+from crewline.bot.publish.wording import folded
 from crewline.bot.pulls import store, wording
 from crewline.bot.pulls.follow import offer, replies
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
@@ -85,13 +85,17 @@ async def _outcome(
         detail = proof.check.output if proof.check else proof.problem
     if detail.strip():
         # A refusal is a sentence, which a phone would not wrap in a code block.
-        detail = output.markdown(detail) if shipment.refusal else _end_of(detail, output)
+        detail = (
+            output.markdown(detail)
+            if shipment.refusal
+            else output.code_end(detail, _LONGEST_DETAIL)
+        )
         title = headline.partition("\n")[0]
         detail = await parts.publisher.confide(thread, f"shipped:{shipment.key}", title, detail)
     if detail.count("\n") > 4:
-        detail = wording.folded("Details", detail)
+        detail = folded("Details", detail)
     answers = [await asyncio.to_thread(output.markdown, task.result or "") for task in tasks]
-    last = wording.folded("The agent's last word", answers[-1]) if len(answers) > 1 else ""
+    last = folded("The agent's last word", answers[-1]) if len(answers) > 1 else ""
     told = (
         f"@{expected.login} {headline}",
         detail.strip(),
@@ -99,13 +103,6 @@ async def _outcome(
         await offer.patch_for(parts, shipment),
     )
     return paragraphs(*told, "---" if any(answers) else "", *answers[:1], last)
-
-
-def _end_of(text: str, output: OutputFilter) -> str:
-    """As a code block. It is masked before it is cut: half a secret would not be recognised."""
-    masked = "\n".join(output.code(text).split("\n")[1:-1])
-    is_long = len(masked) > _LONGEST_DETAIL
-    return output.code("…" + masked[-_LONGEST_DETAIL:] if is_long else masked)
 
 
 def pull_link(parts: Parts, proposal: Proposal, shown_in: Thread, number: int | None = None) -> str:

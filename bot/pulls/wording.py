@@ -153,10 +153,6 @@ def _outcome(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str
     return "I couldn't finish the pull request.", f"{_KEPT} Comment `/crew pr` to try again."
 
 
-def folded(summary: str, text: str) -> str:
-    return text and paragraphs(f"<details><summary>{summary}</summary>", text, "</details>")
-
-
 def _shipped(shipment: Shipment, pull: str, *, is_draft: bool) -> tuple[str, str]:
     proof, change, checkout = shipment.proof, shipment.change, shipment.checkout
     assert proof is not None

@@ -2,9 +2,9 @@
 
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.structure import fenced
+from crewline.bot.publish.wording import folded
 from crewline.bot.pulls.follow.rounds import Cause
 from crewline.bot.pulls.values import Ending, Shipment
-from crewline.bot.pulls.wording import folded
 from crewline.runner.phrases import count, paragraphs
 
 NO_PULL = "There is no open pull request here to fix. `/crew pr` opens one."

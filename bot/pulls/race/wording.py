@@ -5,10 +5,9 @@ from collections.abc import Collection
 from crewline.bot.plugins import Box
 from crewline.bot.publish import boxes
 from crewline.bot.publish.filter import OutputFilter
-from crewline.bot.publish.wording import cause_of, took
+from crewline.bot.publish.wording import cause_of, folded, took
 from crewline.bot.pulls.race.rules import MOST_ENTRANTS, standings
 from crewline.bot.pulls.race.values import Ending, Entrant, Leg, Mishap, Race, Stage
-from crewline.bot.pulls.wording import folded
 from crewline.runner.phrases import count, paragraphs
 from crewline.runner.values import Cause, Usage
 
@@ -151,10 +150,7 @@ def _detail(entrant: Entrant, output: OutputFilter) -> str:
         text = proof.check.output if proof.check else proof.problem
     if not text.strip():
         return ""
-    # Masked before it is cut: half a secret would not be recognised.
-    masked = "\n".join(output.code(text).split("\n")[1:-1])
-    end = masked if len(masked) <= _LONGEST_DETAIL else "…" + masked[-_LONGEST_DETAIL:]
-    return folded(f"What went wrong with {entrant.number}", output.code(end))
+    return folded(f"What went wrong with {entrant.number}", output.code_end(text, _LONGEST_DETAIL))
 
 
 def _footer(race: Race) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from crewline.bot.github import Thread
 from crewline.bot.plugins import Box, Panel
-from crewline.bot.pulls.wording import folded
+from crewline.bot.publish.wording import folded
 from crewline.bot.review.github import store
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.values import Note, Run

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from crewline.bot.github.pulls import Pull
 from crewline.bot.publish.pull_values import Conclusion, Failed
-from crewline.bot.publish.wording import cause_of
-from crewline.bot.pulls.wording import folded
+from crewline.bot.publish.wording import cause_of, folded
 from crewline.bot.review.github import board, checks, store, wording
 from crewline.bot.review.github.site import Site
 from crewline.bot.review.github.values import Run, Stage

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from crewline.bot.publish.filter import OutputFilter
 from crewline.bot.publish.pull_values import InlineComment
-from crewline.bot.pulls.wording import folded
+from crewline.bot.publish.wording import folded
 from crewline.bot.review.anchors import Anchor, Outside, suggestion_block
 from crewline.bot.review.findings import Severity
 from crewline.bot.review.github.values import Asker, Note, Run
