@@ -15,7 +15,7 @@ def clipped(line: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def paragraphs(*texts: str) -> str:
+def paragraphs(*texts: str | None) -> str:
     """Empty ones are left out."""
     return "\n\n".join(filter(None, texts))
 

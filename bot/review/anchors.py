@@ -91,10 +91,6 @@ class Anchors:
         return [row for row in self._rows[hunk] if ((row.old if is_old else row.new) or 0) in lines]
 
 
-def place(finding: Finding, diff: Diff) -> Anchor | Outside:
-    return Anchors(diff).place(finding)
-
-
 def suggestion_block(
     finding: Finding, placed: Anchor | Outside, clean: Callable[[str], str]
 ) -> str:

@@ -9,7 +9,7 @@ from crewline.bot.review.findings import Finding
 from crewline.bot.review.inventory import outline
 from crewline.bot.review.values import Part, Reported, Review
 from crewline.runner.errors import TooLarge, UserError
-from crewline.runner.phrases import quoted
+from crewline.runner.phrases import paragraphs, quoted
 from crewline.runner.ports import Runner
 from crewline.runner.shipping.commands import ReadFile
 from crewline.runner.skills import skill_text
@@ -39,7 +39,7 @@ def for_lead(home: Path, review: Review, change: Change) -> str:
         " diff marks each line that is new since then with `*`. Report only faults that those"
         " lines bring. A file with no `*` has not been read yet."
     )
-    return _joined(
+    return paragraphs(
         skill_text("review", home),
         skill_text("review-findings", home),
         _commits(review),
@@ -54,10 +54,10 @@ def for_lead(home: Path, review: Review, change: Change) -> str:
 def for_part(home: Path, review: Review, part: Part) -> str:
     advice = skill_text(f"review-{part.kind}", home)
     if part.kind == "design":
-        return _joined(advice, _requirements(review))
+        return paragraphs(advice, _requirements(review))
     paths = frozenset(part.paths)
     files = outline([file.entry for file in review.files if file.path in paths])
-    return _joined(
+    return paragraphs(
         advice,
         skill_text("review-findings", home),
         _commits(review),
@@ -70,7 +70,7 @@ def for_part(home: Path, review: Review, part: Part) -> str:
 
 def for_refuter(home: Path, review: Review, doubted: Sequence[Reported]) -> str:
     listed = "\n".join(line_of(each.id, each.finding) for each in doubted)
-    return _joined(
+    return paragraphs(
         skill_text("review-refute", home),
         _commits(review),
         _requirements(review),
@@ -104,8 +104,4 @@ def _earlier(review: Review, change: Change) -> str:
         "Earlier findings. Say in `earlier` whether each is fixed, and report none again": still,
         "A person dismissed these, so do not bring them up": dismissed,
     }
-    return _joined(*(f"{name}:\n" + quoted("\n".join(s)) for name, s in sections.items() if s))
-
-
-def _joined(*texts: str | None) -> str:
-    return "\n\n".join(filter(None, texts))
+    return paragraphs(*(f"{name}:\n" + quoted("\n".join(s)) for name, s in sections.items() if s))

@@ -68,9 +68,6 @@ class Reviews:
     async def find(self, key: str) -> Review | None:
         return await store.with_key(self._db, key)
 
-    async def latest(self, subject: str, state: State | None = None) -> Review | None:
-        return await store.latest(self._db, subject, state)
-
     async def run(self) -> NoReturn:
         """The plugin's background work. It takes up what a stop cut short."""
         for number in await store.untold(self._db):

@@ -67,10 +67,6 @@ def decide(paths: Sequence[str], decisions: Iterable[Decision]) -> dict[str, Dec
     return {path: decision for path, decision in held.items() if decision}
 
 
-def accepted(decided: Mapping[str, Decision]) -> tuple[str, ...]:
-    return tuple(path for path, each in decided.items() if each.verdict == Verdict.REVIEW)
-
-
 def within(parent: Sequence[str], asked: Collection[str]) -> tuple[str, ...]:
     """The files that `asked` stands for. A folder gives only those of `parent` that are in it."""
     if not asked:
@@ -104,10 +100,10 @@ class _Tree:
 
 
 def _refuse(advice: str, faults: Mapping[str, list[str]]) -> None:
-    if sentences := [f"{fault}: {_listed(paths)}." for fault, paths in faults.items() if paths]:
+    if sentences := [f"{fault}: {listed(paths)}." for fault, paths in faults.items() if paths]:
         raise UserError(" ".join([*sentences, advice]))
 
 
-def _listed(paths: list[str]) -> str:
+def listed(paths: Sequence[str]) -> str:
     more = len(paths) - _PATHS_NAMED
     return ", ".join(map(shown, paths[:_PATHS_NAMED])) + (f" and {more:,} more" if more > 0 else "")

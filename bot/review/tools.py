@@ -13,7 +13,6 @@ from crewline.bot.review.values import Necessity, Recheck, Review
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.offers import Answer, Asker, OfferedTool
-from crewline.runner.shipping.paths import shown
 from crewline.runner.subtasks.commands import SUBTASK_TOOLS
 
 WITHHELD = (
@@ -22,8 +21,6 @@ WITHHELD = (
     *("answer_review_thread", "gh_token", "start_job", "get_job", "stop_job"),
 )
 """A reviewer reads what anyone may have written, so all that it says goes through its report."""
-
-_NAMED = 20
 
 
 class Tools:
@@ -162,7 +159,7 @@ class Tools:
         _require_each("earlier", earlier, [each.id for each in call.earlier])
         known = outcome.parts_findings(review, await store.reports(self._db, review.id))
         if unknown := [name for name in call.drop if name not in known]:
-            raise UserError(f"`drop` names what `review_parts` does not: {_listed(unknown)}.")
+            raise UserError(f"`drop` names what `review_parts` does not: {scope.listed(unknown)}.")
         return replace(
             report,
             rechecks=tuple(Recheck(each.id, each.fixed, each.reason) for each in call.earlier),
@@ -181,7 +178,7 @@ class Tools:
         unread = {path for path in share if not pages.was_served(path, served)}
         if unread and not call.incomplete:
             raise UserError(
-                f"Nothing was recorded. You have not read all of {_listed(sorted(unread))}."
+                f"Nothing was recorded. You have not read all of {scope.listed(sorted(unread))}."
                 " Read every page of `review_diff`, or else set `incomplete`."
             )
         everything = [file.path for file in review.files]
@@ -235,10 +232,7 @@ def _necessity(review: Review, records: Sequence[calls.Record]) -> tuple[Necessi
     explained = set(scope.within([file.path for file in files], named) if named else ())
     added = [file.path for file in files if file.entry.status == "added"]
     if review.parts and (missing := [path for path in added if path not in explained]):
-        raise UserError(f"Nothing was recorded. `necessity` has no record for {_listed(missing)}.")
+        raise UserError(
+            f"Nothing was recorded. `necessity` has no record for {scope.listed(missing)}."
+        )
     return tuple(Necessity(each.path, each.piece, each.needed, each.reason) for each in records)
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMED
-    return ", ".join(map(shown, names[:_NAMED])) + (f" and {more:,} more" if more > 0 else "")

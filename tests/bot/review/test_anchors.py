@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from crewline.bot.publish import OutputFilter
-from crewline.bot.review.anchors import Anchor, Anchors, Outside, place, suggestion_block
+from crewline.bot.review.anchors import Anchor, Anchors, Outside, suggestion_block
 from crewline.runner.shipping.values import Diff, FileDiff, Hunk
 from tests.standins.github.git import Executable, Submodule
 from tests.standins.github.wire import ApiError
@@ -42,6 +42,10 @@ HEAD = {
     ODD: "x\n",
     "cafe\u0301.md": "x\n",
 }
+
+
+def place(found, diff):
+    return Anchors(diff).place(found)
 
 
 @pytest.fixture

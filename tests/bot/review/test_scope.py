@@ -1,6 +1,6 @@
 import pytest
 
-from crewline.bot.review.scope import Decision, Verdict, accepted, decide, within
+from crewline.bot.review.scope import Decision, Verdict, decide, within
 from crewline.runner.errors import UserError
 
 PATHS = ["README.md", "src/a.py", "src/gen/b.py", "src2/c.py", "größe/d.py", r'"src/caf\351"']
@@ -8,6 +8,10 @@ PATHS = ["README.md", "src/a.py", "src/gen/b.py", "src2/c.py", "größe/d.py", r
 
 def review(path):
     return Decision(path, Verdict.REVIEW)
+
+
+def accepted(decided):
+    return tuple(path for path, each in decided.items() if each.verdict == Verdict.REVIEW)
 
 
 def skip(path):
