@@ -1,7 +1,5 @@
 """`crewline auth`."""
 
-import os
-import select
 import sys
 import termios
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crewline.app.cli.client import ask
+from crewline.app.cli.typed_input import hidden_paste
 from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.runner.errors import TooLarge, UserError
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from crewline.runner.logins import Account
 
 MAX_SECRET_BYTES = 16 * 1024
-PASTE_PAUSE_SECONDS = 0.1
 
 
 def auth(
@@ -92,23 +90,6 @@ def _piped_secret() -> str:
 
 
 def _typed_secret() -> str:
-    """Not `getpass`, which keeps only the first line of a token that the login screen wrapped."""
-    terminal = sys.stdin.fileno()
-    usual, hidden = termios.tcgetattr(terminal), termios.tcgetattr(terminal)
-    hidden[3] &= ~termios.ECHO
-    termios.tcsetattr(terminal, termios.TCSAFLUSH, hidden)
-    try:
-        print("Paste the token and press Enter. It stays hidden: ", end="", flush=True)
-        typed = os.read(terminal, MAX_SECRET_BYTES)
-        # The rest of the same paste, whose last line has no Enter yet.
-        hidden[3] &= ~termios.ICANON
-        hidden[6][termios.VMIN], hidden[6][termios.VTIME] = 0, 0
-        termios.tcsetattr(terminal, termios.TCSANOW, hidden)
-        while select.select([terminal], [], [], PASTE_PAUSE_SECONDS)[0]:
-            if not (more := os.read(terminal, MAX_SECRET_BYTES)):
-                break
-            typed += more
-    finally:
-        termios.tcsetattr(terminal, termios.TCSAFLUSH, usual)
-        print()
-    return "".join(line.strip() for line in typed.decode(errors="replace").splitlines())
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Keys that were meant for the login screen.
+    pasted = hidden_paste("Paste the token and press Enter. It stays hidden: ")
+    return "".join(line.strip() for line in pasted.splitlines())

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from crewline.app.cli.client import Json, execute
-from crewline.app.cli.verbs import AsJson, perform, read_text
+from crewline.app.cli.typed_input import read_text
+from crewline.app.cli.verbs import AsJson, perform
 from crewline.app.home import Home
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError

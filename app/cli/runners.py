@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from crewline.app.cli.verbs import read_text
+from crewline.app.cli.typed_input import hidden_paste, read_text
 from crewline.app.home import Home
 from crewline.app.terminal import inert
 from crewline.runner.errors import UserError
@@ -38,8 +38,7 @@ def runner__join(
             "revoke the runner and invite it again."
         )
     home = Home.find()
-    asks = not file and sys.stdin.isatty()
-    credential = read_invitation(_ask() if asks else read_text(None, file))
+    credential = read_invitation(_invitation(file))
     asyncio.run(join(home, credential))
     audit_here(home, "runner join", runner=credential.name, url=credential.url)
     print(inert(f"Joined the hub at {credential.url} as `{credential.name}`."), flush=True)
@@ -50,29 +49,11 @@ def runner__join(
     _say_what_lacks(home)
 
 
-def _ask() -> str:
-    """Unseen. Of a paste that was wrapped, no line is left for the shell to run."""
-    import os
-    import select
-    import termios
-
-    terminal, pasted = sys.stdin.fileno(), b""
-    before = termios.tcgetattr(terminal)
-    unseen = [*before[:3], before[3] & ~termios.ECHO, *before[4:]]
-    termios.tcsetattr(terminal, termios.TCSANOW, unseen)
-    try:
-        print("Paste the invitation and press Enter. It is not shown: ", end="", flush=True)
-        while not pasted.strip() or select.select([terminal], [], [], 0.2)[0]:
-            if not (line := os.read(terminal, 4096)):
-                break
-            pasted += line
-            # From now on, a last line without its Enter can be read too.
-            unseen[3] &= ~termios.ICANON
-            termios.tcsetattr(terminal, termios.TCSANOW, unseen)
-    finally:
-        termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
-        print()
-    return pasted.decode(errors="replace")
+def _invitation(file: Path | None) -> str:
+    if file or not sys.stdin.isatty():
+        return read_text(None, file)
+    prompt = "Paste the invitation and press Enter. It is not shown: "
+    return hidden_paste(prompt, skips_blank_lines=True)
 
 
 def _start(home: Home) -> None:

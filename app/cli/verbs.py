@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import NoneType
@@ -13,14 +12,14 @@ import typer
 from crewline.app.cli import names, review, run, views
 from crewline.app.cli.client import execute
 from crewline.app.cli.layout import columns, show
+from crewline.app.cli.typed_input import read_text
 from crewline.app.home import Home
 from crewline.app.operations import BY_COMMAND, Operation
 from crewline.app.parameters import Parameter
 from crewline.app.runs.commands import RunRequest
 from crewline.app.terminal import inert
 from crewline.bot.review.commands import ReviewBranch
-from crewline.runner.commands import MAX_TEXT_BYTES, Command
-from crewline.runner.errors import TooLarge, UserError
+from crewline.runner.commands import Command
 from crewline.runner.messages.commands import SendMessage
 from crewline.runner.tasks.commands import ExplainRole
 
@@ -130,22 +129,3 @@ def _declare(parameter: Parameter) -> tuple[Any, Any]:
         f"--{parameter.name.replace('_', '-')}", help=text, autocompletion=complete
     )
     return Annotated[kind, option], parameter.default
-
-
-def read_text(typed: list[str] | None, file: Path | None) -> str:
-    if typed and file:
-        raise UserError("Give the text as an argument or with --file, not both.")
-    if typed and typed != ["-"]:
-        return " ".join(typed)
-    if not file and sys.stdin.isatty():
-        print("Type the text. Ctrl+D on an empty line sends it.", file=sys.stderr)
-    source = str(file or "Standard input")
-    with file.open("rb") if file else sys.stdin.buffer as stream:
-        # Room for a byte order mark, and for one byte that shows the limit was passed.
-        data = stream.read(MAX_TEXT_BYTES + 4)
-    if len(data.removeprefix(b"\xef\xbb\xbf")) > MAX_TEXT_BYTES:
-        raise TooLarge(f"{source} holds more than 1 MiB, which is the limit.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{source} is not valid UTF-8 (at byte {error.start}).") from None

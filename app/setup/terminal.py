@@ -6,8 +6,6 @@ The service takes each step, through the page's own routes. Every link here open
 import sys
 import termios
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,6 +18,7 @@ from pydantic import TypeAdapter
 from crewline.app.cli.auth import auth
 from crewline.app.cli.client import require_service
 from crewline.app.cli.detach import start_detached
+from crewline.app.cli.typed_input import without_echo
 from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.app.setup import answers
@@ -211,7 +210,7 @@ class Dialogue:
 
 def _read_key() -> str:
     """Reads a paste with the echo off, so that the key stays out of the scrollback."""
-    with _without_echo():
+    with without_echo():
         _say("Paste the private key, or type its file's path, and press Enter. It stays hidden.")
         first = sys.stdin.readline().strip()
         if "-----BEGIN" in first:
@@ -224,20 +223,6 @@ def _read_key() -> str:
     except OSError as error:
         # Not quoted: it may be a line of the key.
         raise UserError(f"That is no key, and no file to read: {error.strerror}.") from None
-
-
-@contextmanager
-def _without_echo() -> Iterator[None]:
-    if not sys.stdin.isatty():
-        yield
-        return
-    usual, hidden = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
-    hidden[3] &= ~termios.ECHO
-    termios.tcsetattr(sys.stdin, termios.TCSANOW, hidden)
-    try:
-        yield
-    finally:
-        termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, usual)
 
 
 def _say(text: str, *, bold: bool = False) -> None:
