@@ -38,6 +38,11 @@ def show(lines: Iterable[str]) -> None:
         print(text, flush=True)
 
 
+def show_progress(text: str) -> None:
+    """On standard error, so that standard output has only the result."""
+    print(inert(text), file=sys.stderr, flush=True)
+
+
 def cells(text: str) -> int:
     if text.isascii():
         return len(text)

@@ -1,7 +1,6 @@
 """`crewline review`: progress goes to standard error, and the findings to standard output."""
 
 import json
-import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +9,11 @@ import typer
 
 from crewline.app.cli.client import Json, Unreachable, execute
 from crewline.app.cli.following import RETRY_SECONDS
-from crewline.app.cli.layout import columns, show
+from crewline.app.cli.layout import columns, show, show_progress
 from crewline.app.cli.review_views import review_detail, state_of, tally_of
 from crewline.app.cli.run import INTERRUPTED
 from crewline.app.home import Home
 from crewline.app.lock import running, supervisor_of
-from crewline.app.terminal import inert
 from crewline.bot.review.commands import CancelReview, GetReview, ReviewBranch
 
 INCOMPLETE = 3
@@ -48,19 +46,19 @@ def review(
     _start_if_local(home)
     found = execute(home, ReviewBranch, folder=where, base=base, focus=focus, target=target)
     try:
-        _say(f"Review {found['id']}: what is committed on {found['title']}.")
+        show_progress(f"Review {found['id']}: what is committed on {found['title']}.")
         found = _follow(home, found)
     except KeyboardInterrupt:
         execute(home, CancelReview, review=found["id"])
-        _say("Cancelled.")
+        show_progress("Cancelled.")
         raise typer.Exit(INTERRUPTED) from None
     if found["state"] != "done":
-        _say(state_of(found))
+        show_progress(state_of(found))
         raise typer.Exit(1)
     if as_json:
         shown = (each for each in found["findings"] if not each["is_folded"])
         print(json.dumps([{name: each[name] for name in _FIELDS} for each in shown], indent=2))
-        _say(tally_of(found))
+        show_progress(tally_of(found))
     else:
         show(review_detail(found, columns()))
     if not found["is_complete"]:
@@ -76,7 +74,7 @@ def _start_if_local(home: Home) -> None:
 
     if load_config(home.create()).github is None:
         start_detached(home)
-        _say("Started Crewline in the background. `crewline stop` stops it.")
+        show_progress("Started Crewline in the background. `crewline stop` stops it.")
 
 
 def _follow(home: Home, found: Json) -> Json:
@@ -93,9 +91,5 @@ def _follow(home: Home, found: Json) -> Json:
             line = "Crewline has stopped. Waiting for it to start again."
             time.sleep(RETRY_SECONDS)
         if line and line != shown and found["state"] == "running":
-            _say(shown := line)
+            show_progress(shown := line)
     return found
-
-
-def _say(text: str) -> None:
-    print(inert(text), file=sys.stderr, flush=True)

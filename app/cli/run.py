@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import typer
 
 from crewline.app.cli import client, following, views
 from crewline.app.cli.client import Json, execute
-from crewline.app.cli.layout import columns, fit, words
+from crewline.app.cli.layout import columns, fit, show_progress, words
 from crewline.app.home import Home
 from crewline.app.lock import running
 from crewline.app.runs.commands import RunRequest
@@ -43,12 +42,12 @@ def run(as_json: bool, **values: Any) -> None:
     task = execute(home, RunRequest, **values)
     group = task["group"]
     try:
-        _say(f"Task {task['id']} for {task['agent']}, in {_place(values)}.")
-        _say(f"To watch: crewline attach {task['agent']}")
+        show_progress(f"Task {task['id']} for {task['agent']}, in {_place(values)}.")
+        show_progress(f"To watch: crewline attach {task['agent']}")
         task = _follow(home, group, position)
     except KeyboardInterrupt:
         execute(home, StopGroup, group=group)
-        _say("Cancelled.")
+        show_progress("Cancelled.")
         _show_changes(home, group)
         raise typer.Exit(INTERRUPTED) from None
     if task["started_at"]:
@@ -59,7 +58,7 @@ def run(as_json: bool, **values: Any) -> None:
         print(inert(task["result"] or ""))
     if task["state"] != "done":
         ending = f"failed ({words(task['cause'])})" if task["cause"] else f"was {task['state']}"
-        _say(f"Task {task['id']} {ending}. {task['result'] or ''}".strip())
+        show_progress(f"Task {task['id']} {ending}. {task['result'] or ''}".strip())
         raise typer.Exit(1)
 
 
@@ -87,7 +86,7 @@ def _follow(home: Home, group: str, position: int) -> Json:
         else:
             continue
         if line and line != shown:
-            _say(shown := line)
+            show_progress(shown := line)
         may_be_over = event is None or event["kind"] in ("TaskEnded", "DecisionSettled")
         if may_be_over and (task := _final_task(home, group)):
             return task
@@ -134,10 +133,6 @@ def _progress(event: Json) -> str:
 def _show_changes(home: Home, group: str) -> None:
     with suppress(UserError):  # A clone that holds nothing new may have been freed already.
         if not execute(home, GetGroup, group=group)["has_clone"]:
-            _say(f"Any files that it made are kept. To see them: crewline shell {group}")
+            show_progress(f"Any files that it made are kept. To see them: crewline shell {group}")
         elif files := execute(home, ShowChanges, group=group)["files"]:
-            _say(f"{files}\nThe work is kept. To see it: crewline group diff {group}")
-
-
-def _say(text: str) -> None:
-    print(inert(text), file=sys.stderr, flush=True)
+            show_progress(f"{files}\nThe work is kept. To see it: crewline group diff {group}")
