@@ -2,13 +2,15 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from crewline.app.cli import (
     board,
+    decision_views,
     host_views,
     memory_views,
+    message_views,
     observe_views,
     plugins,
     pull_views,
@@ -22,9 +24,8 @@ from crewline.app.cli import (
     transcript_views,
 )
 from crewline.app.cli.client import Json
-from crewline.app.cli.layout import INDENT, Cell, ago, fit, paint, paragraph, table, words
+from crewline.app.cli.layout import INDENT, fit, paint, paragraph, table, words
 from crewline.app.terminal import inert
-from crewline.runner.phrases import count
 
 Lines = Iterable[str]
 
@@ -71,6 +72,15 @@ declared = team_views.declared
 instruction_files = team_views.instruction_files
 instructions = team_views.instructions
 diff_page = team_views.diff_page
+hosts = host_views.hosts
+revoked = host_views.revoked
+decisions = decision_views.decisions
+decision = decision_views.decision
+sent = message_views.sent
+messages = message_views.messages
+message = message_views.message
+unread = message_views.unread
+cleared = message_views.cleared
 
 
 def group(answer: Json, width: int) -> Lines:
@@ -92,42 +102,6 @@ def group_list(answer: list[Json], width: int) -> Lines:
 def stopped_group(answer: list[Json], width: int) -> Lines:
     yield "Stopped. The agents' sessions and work are kept."
     yield from board.tasks(answer, width, time.time(), _PREVIEW_LINES)
-
-
-def decisions(answer: list[Json], width: int) -> Lines:
-    if not answer:
-        yield "Nothing waits for you."
-    for each in answer:
-        yield from decision(each, width)
-
-
-def decision(answer: Json, width: int) -> Lines:
-    """Never shortened: a person approves what this shows."""
-    what, options = f"{answer['kind']} {answer['tool']}".strip(), answer["options"]
-    outcome = answer["state"].capitalize()
-    if answer["kind"] == "network":
-        what = f"{answer['tool']} wants to connect to".strip()
-        ways = zip(options, ("", " --always", " --everywhere"), strict=True)
-        options = [f"{scope}: crewline allow {answer['number']}{flag}" for scope, flag in ways]
-        if answer["state"] != "open":
-            options, outcome = (
-                [],
-                f"{outcome} {answer['reply']}" if outcome == "Allowed" else outcome,
-            )
-    who = " in ".join(filter(None, (answer["agent"], answer["group"])))
-    yield inert(f"{answer['number']}. {who}: {what}")
-    lines = [*answer["text"].splitlines(), *(f"- {option}" for option in options)]
-    yield from (INDENT + inert(line) for line in lines)
-    if answer["state"] != "open":
-        yield f"{outcome}."
-
-
-def hosts(answer: list[Json], width: int) -> Lines:
-    return host_views.hosts(answer, width)
-
-
-def revoked(answer: list[Json], width: int) -> Lines:
-    return host_views.revoked(answer, width)
 
 
 def changes(answer: Json, width: int) -> Lines:
@@ -210,33 +184,6 @@ def service(answer: Json, width: int) -> Lines:
     return services([answer], width)
 
 
-def sent(answer: Json, width: int) -> Lines:
-    yield f"Message {answer['number']} in {answer['group']}:"
-    yield from _recipients(answer, width)
-
-
-def messages(answer: list[Json], width: int) -> Lines:
-    if not answer:
-        yield "No messages."
-    for each in answer:
-        yield _heading(each, width)
-        yield from paragraph(each["text"], width, INDENT * 2, _PREVIEW_LINES)
-        yield from _recipients(each, width)
-
-
-def message(answer: Json, width: int) -> Lines:
-    yield _heading(answer, width)
-    yield fit(f"conversation {answer['conversation']}, {answer['content_type']}", width)
-    yield from _recipients(answer, width)
-    yield ""
-    yield inert(answer["text"])
-
-
-def unread(answer: list[Json], width: int) -> Lines:
-    rows = [(each["group"], str(each["count"]), f"#{each['first']}") for each in answer]
-    return table(rows, width, ("GROUP", "UNREAD", "FROM")) if rows else ["Nothing is unread."]
-
-
 def threads(answer: list[Json], width: int) -> Lines:
     if not answer:
         return ["No issue or pull request has had a command."]
@@ -245,10 +192,6 @@ def threads(answer: list[Json], width: int) -> Lines:
         for each in answer
     ]
     return table(rows, width, ("THREAD", "GROUP", "STATE", "TITLE"))
-
-
-def cleared(answer: int, width: int) -> Lines:
-    return [f"Deleted {count(answer, 'message')}."]
 
 
 def role(answer: Json, width: int) -> Lines:
@@ -283,21 +226,3 @@ def _census(group: Json) -> str:
     activities = Counter(agent["activity"] for agent in group["agents"])
     census = ", ".join(f"{number} {activity}" for activity, number in activities.items())
     return (census or "none") + (" (paused)" if group["paused"] else "")
-
-
-def _heading(message: Json, width: int) -> str:
-    reply = f", answers #{message['reply_to']}" if message["reply_to"] else ""
-    about = f"{message['intent']}{reply}, {ago(message['created_at'])}"
-    return paint(fit(f"#{message['number']} from {message['sender']} ({about})", width), bold=True)
-
-
-def _recipients(message: Json, width: int) -> Iterator[str]:
-    recipients = message["recipients"]
-    rows = [
-        (f"to {each['agent']}", Cell(each["state"], "red" if each["state"] == "dead" else "grey"))
-        for each in recipients
-    ]
-    for each, line in zip(recipients, table(rows, width, indent=INDENT), strict=True):
-        yield line
-        if each["detail"]:
-            yield from paragraph(each["detail"], width, INDENT * 3)
