@@ -18,7 +18,9 @@ def decision(answer: Json, width: int) -> Iterable[str]:
     """Never shortened: a person approves what this shows."""
     what, options = f"{answer['kind']} {answer['tool']}".strip(), answer["options"]
     outcome = answer["state"].capitalize()
-    if answer["kind"] == "network":
+    if answer["kind"] == "limit":  # A missing login is of this kind too. The text says which.
+        what = "on hold"
+    elif answer["kind"] == "network":
         what = f"{answer['tool']} wants to connect to".strip()
         ways = zip(options, ("", " --always", " --everywhere"), strict=True)
         options = [f"{scope}: crewline allow {answer['number']}{flag}" for scope, flag in ways]
