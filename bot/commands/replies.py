@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from crewline.bot.commands.parsing import PREFIX, NearMiss
+from crewline.bot.publish.wording import mentions
 
 NOTHING_TO_DO = "Say what to do after the command, as in `/crew do add a JSON flag`."
 NOTHING_TO_CANCEL = "No task is open here, so there is nothing to cancel."
@@ -92,8 +93,7 @@ def refused_by_github(cause: str) -> str:
 
 
 def test_issue(logins: Sequence[str]) -> str:
-    mentions = "".join(f"@{login} " for login in logins)
     return (
-        f"{mentions}If this reached your phone, so will your agents' answers.\n\n"
+        f"{mentions(logins)}If this reached your phone, so will your agents' answers.\n\n"
         "Comment `/crew help` to see the commands, or `/crew say hello` to start an agent."
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crewline.bot.publish import OutputFilter
+from crewline.bot.publish.wording import mentions
 from crewline.runner.decisions.values import CONTINUE_ON, TERMINAL, Decision
 
 BOX = "- [ ] "
@@ -61,8 +62,7 @@ def form_for(decision: Decision, logins: Iterable[str], where: str, output: Outp
         shown, choices = f"{output.code(text, 2000)}\n\n{note}", []
     if decision.kind in ("permission", "plan"):
         choices.append(Choice("Deny" if decision.kind == "permission" else "Reject", "deny"))
-    mentions = "".join(f"@{login} " for login in logins)
-    return Form(f"{mentions}{opening}\n\n{shown}", tuple(choices), is_whole)
+    return Form(f"{mentions(logins)}{opening}\n\n{shown}", tuple(choices), is_whole)
 
 
 def while_open(decision: Decision, form: Form) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from crewline.bot.commands.order import Parts
 from crewline.bot.github import Repository, Thread
 from crewline.bot.overview import machines
+from crewline.bot.publish.wording import mentions
 from crewline.runner.jobs.values import Service, ServiceState
 from crewline.runner.machines import Machine
 
@@ -42,7 +43,7 @@ class Alarms:
         self, control: Repository, thread: Thread, name: str, since: float, text: str
     ) -> None:
         parts = self._parts
-        mentions = "".join(f"@{login} " for login in await parts.operators.logins(control))
+        body = mentions(await parts.operators.logins(control)) + text
         async with parts.db.write() as tx:
-            await parts.publisher.outbox.comment(tx, thread, f"{name}:{since}", mentions + text)
+            await parts.publisher.outbox.comment(tx, thread, f"{name}:{since}", body)
         self._raised[name] = since

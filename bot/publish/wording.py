@@ -1,5 +1,6 @@
 """Everything that the bot says about tasks. Arguments that hold text are already filtered."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crewline.runner.phrases import paragraphs
@@ -118,7 +119,7 @@ def answer(login: str, text: str, agent: str = "") -> str:
 def failed(cause: Cause, agent: str, integration: str, detail: str) -> Notice:
     next_step = _fill(_FAILURES[cause][1], agent, integration)
     headline = f"I couldn't finish this: {cause_of(cause, integration)}."
-    return Notice(headline, next_step, _folded(detail))
+    return Notice(headline, next_step, _folded_if_long(detail))
 
 
 def held(
@@ -218,12 +219,15 @@ def took(seconds: float) -> str:
     return f"{max(1, round(seconds))} s" if seconds < 59.5 else elapsed(max(seconds, 60))
 
 
-def _folded(detail: str) -> str:
+def _folded_if_long(detail: str) -> str:
     """On a phone, a whole screen of output would push the next step out of sight."""
-    if detail.count("\n") < _LINES_UNFOLDED:
-        return detail
-    return paragraphs("<details><summary>Details</summary>", detail, "</details>")
+    return detail if detail.count("\n") < _LINES_UNFOLDED else folded("Details", detail)
 
 
 def folded(summary: str, text: str) -> str:
     return text and paragraphs(f"<details><summary>{summary}</summary>", text, "</details>")
+
+
+def mentions(logins: Iterable[str]) -> str:
+    """To begin a line with. It ends in a space, unless it is empty."""
+    return "".join(f"@{login} " for login in logins)
