@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Callable
 from typing import NoReturn
 
-from crewline.bot.publish import writes
 from crewline.bot.publish.pacer import Priority
 from crewline.bot.publish.pull_values import Failed, Landed
 from crewline.bot.publish.scheduler import Scheduler
@@ -18,8 +17,6 @@ MAX_TITLE = 256
 
 
 class Queue:
-    SCHEMA = writes.SCHEMA
-
     def __init__(self, db: Database, scheduler: Scheduler, clock: Callable[[], float]) -> None:
         self._db = db
         self._scheduler = scheduler

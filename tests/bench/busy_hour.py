@@ -20,6 +20,7 @@ from crewline.bot.publish import Subject
 from crewline.bot.publish.outbox import Outbox
 from crewline.bot.publish.pacer import Pacer
 from crewline.bot.publish.scheduler import Scheduler
+from crewline.bot.publish.writes import SCHEMA as OUTBOX_SCHEMA
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database
 from tests.standins.github import GitHubStandIn
@@ -98,7 +99,7 @@ async def _outbox(github, folder):
         Database.open(folder / "db") as db,
         GitHub.open(settings, folder, local_time=now) as client,
     ):
-        await db.migrate(Repositories.SCHEMA, Outbox.SCHEMA)
+        await db.migrate(Repositories.SCHEMA, OUTBOX_SCHEMA)
         repositories = Repositories(db, client)
         await repositories.refresh()
         yield db, _SteppedOutbox(settings, db, client, repositories, now)
