@@ -17,6 +17,7 @@ from crewline.runner.events import Event
 
 HEARTBEAT_SECONDS = 15.0
 RESUME_HEADER = "Last-Event-ID"
+_STORED_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def blueprint(service: Service, stopping: asyncio.Event) -> Blueprint:
         if wanted.group is not None and not resumed:
             await service.execute(GetGroup(wanted.group))
         until = None if wanted.follow else last
-        frames = stream(service.runner.events(after), after, until, wanted.group, stopping)
+        frames = stream(service.runner.events(after), after, until, wanted.group, stopping, last)
         response = Response(frames, content_type="text/event-stream")
         response.headers["X-Accel-Buffering"] = "no"
         response.timeout = None
@@ -76,10 +77,11 @@ async def stream(
     until: int | None,
     group: str | None,
     stopping: asyncio.Event,
+    last_stored: int = 0,
 ) -> AsyncIterator[bytes]:
     clock = asyncio.get_running_loop().time
     stopped = asyncio.ensure_future(stopping.wait())
-    coming = asyncio.ensure_future(anext(events))
+    coming = asyncio.ensure_future(_take(events, last_stored))
     due = clock()
     try:
         while not stopped.done():
@@ -93,11 +95,26 @@ async def stream(
                 [coming, stopped], timeout=due - clock(), return_when=asyncio.FIRST_COMPLETED
             )
             if coming.done():
-                position, event = coming.result()
-                coming = asyncio.ensure_future(anext(events))
-                if group in (None, event.group):
-                    data = to_json({"id": position, "kind": type(event).__name__, **vars(event)})
-                    yield b"id: %d\ndata: %s\n\n" % (position, data)
+                taken = coming.result()
+                position = taken[-1][0]
+                coming = asyncio.ensure_future(_take(events, last_stored))
+                if frames := [_frame(n, each) for n, each in taken if group in (None, each.group)]:
+                    yield b"".join(frames)
     finally:
         stopped.cancel()
         coming.cancel()
+
+
+async def _take(
+    events: AsyncIterator[tuple[int, Event]], last_stored: int
+) -> list[tuple[int, Event]]:
+    """Many that have already happened, as each write has its cost, or else the next alone."""
+    taken = [await anext(events)]
+    while taken[-1][0] < last_stored and len(taken) < _STORED_AT_ONCE:
+        taken.append(await anext(events))
+    return taken
+
+
+def _frame(number: int, event: Event) -> bytes:
+    data = to_json({"id": number, "kind": type(event).__name__, **vars(event)})
+    return b"id: %d\ndata: %s\n\n" % (number, data)

@@ -1,7 +1,8 @@
 """The commands on memory. They work while it is switched off, so that it can be looked after."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from crewline.runner.errors import TooLarge, UserError
@@ -31,6 +32,7 @@ from crewline.runner.memory.values import (
     Exported,
     Hit,
     Imported,
+    MemoryFile,
     TaskMemory,
 )
 from crewline.runner.messages.envelope import check_text, one_line
@@ -122,16 +124,14 @@ class MemoryCommands:
         naming = await Naming.load(self.parts)
         chosen = None if command.audience is None else await naming.id(command.audience)
         found: dict[str, exchange.Parsed] = {}
-        for file in command.files:
-            try:
-                entry = await asyncio.to_thread(exchange.parsed, file)
+        entries = await asyncio.to_thread(lambda: list(map(_parsed, command.files)))
+        for file, entry in zip(command.files, entries, strict=True):
+            with _blaming(file):
                 if not (chosen or entry.draft.audience):
                     raise UserError("It names no `audience`, and none was given.")
                 audience = chosen or await naming.id(entry.draft.audience)
                 if (id := store.account_id(audience, entry.draft.group)) in found:
                     raise UserError("Another of the files is of the same account.")
-            except UserError as error:
-                raise type(error)(f"{one_line(file.name)}: {error}") from None
             found[id] = replace(entry, draft=replace(entry.draft, audience=audience))
         if command.rehearse:
             return Imported(0, 0, 0)
@@ -145,3 +145,16 @@ class MemoryCommands:
                     )
         added, unchanged = revisions.count(1), revisions.count(0)
         return Imported(added, len(revisions) - added - unchanged, unchanged)
+
+
+def _parsed(file: MemoryFile) -> exchange.Parsed:
+    with _blaming(file):
+        return exchange.parsed(file)
+
+
+@contextmanager
+def _blaming(file: MemoryFile) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise type(error)(f"{one_line(file.name)}: {error}") from None

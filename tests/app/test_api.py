@@ -324,6 +324,19 @@ def test_an_open_stream_does_not_hold_up_the_end(crewline):
         assert response.read().startswith(b": alive")
 
 
+async def test_stored_events_are_sent_together_and_wait_for_no_new_one():
+    async def happening():
+        for number, group in enumerate(("team", "other", "team", "team"), 1):
+            yield number, GroupChanged(group)
+        await asyncio.Event().wait()
+
+    frames = events.stream(happening(), 0, None, "team", asyncio.Event(), last_stored=3)
+    _, stored, new = [await anext(frames) for _ in range(3)]
+    await frames.aclose()
+    assert [frame[:5] for frame in stored.split(b"\n\n")] == [b"id: 1", b"id: 3", b""]
+    assert new.startswith(b"id: 4\n")
+
+
 async def test_a_quiet_stream_has_a_heartbeat_that_carries_its_position(monkeypatch):
     async def others():
         yield 8, GroupChanged("other")
