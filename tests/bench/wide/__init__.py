@@ -10,10 +10,15 @@ on each.
 The entries come from the registries, and the MCP tools from what each kind of agent is shown. One
 that is refused fails its row. What only reads is asked three times, for the median, and the rest
 once. The clock stops at the answer: for a comment, when the bot has carried it out or handed it to
-the agent. Processor time and SQL statements are the service's, until it is at rest again.
+the agent. By CLI, `memory rebuild` and `review` wait for their agents to finish. `interrupt` comes
+before the agent's first output, so it is not confirmed, and takes the 2 s after which a CLI is
+restarted. Processor time and SQL statements are the service's, until it is at rest again.
 
 Growth is processor time in the large home over that in the usual one, each with 5 ms added against
-noise. Where the answer has grown too, the figure is divided by that. The floor is `/health`.
+noise. Where the answer or the job has grown too, the figure is divided by the greater of those two
+growths. Only these name a job: the accounts of `memory export` and `memory import` by CLI, the
+bytes of a transcript that is searched, and the changed files of `review_split` and of `review` by
+CLI. The floor is `/health`.
 
 `python -m tests.bench.wide [surface…]` prints every entry, with its statements and the tables that
 they scan, and what is not timed and why.
@@ -50,11 +55,12 @@ def rows(entries, floor):
         yield Row(f"{what}: median", measured, f"≤ {duration(limit)}", met, duration(floor))
         slowest = max(own, key=lambda entry: entry.large.seconds)
         yield Row(
-            "The slowest, at ten times the size",
+            f"The slowest by {surface}, at ten times the size",
             f"`{slowest.name}`, {duration(slowest.large.seconds)}",
             f"≤ {duration(SLOWEST_SECONDS)}",
             slowest.large.seconds <= SLOWEST_SECONDS,
         )
         worst = max(own, key=lambda entry: entry.growth)
         measured = f"`{worst.name}`, {worst.growth:.1f} times"
-        yield Row("The worst growth", measured, f"≤ {MOST_GROWTH}", worst.growth <= MOST_GROWTH)
+        met = worst.growth <= MOST_GROWTH
+        yield Row(f"The worst growth by {surface}", measured, f"≤ {MOST_GROWTH}", met)

@@ -21,6 +21,8 @@ class Cost:
     size: int
     """Of the answer."""
     scans: frozenset[str]
+    job: int = 1
+    """The size of what it had to go through, for an entry that names one."""
 
 
 class Meter:

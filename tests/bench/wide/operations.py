@@ -78,10 +78,14 @@ def _joined(scene):
 
 
 async def _host(scene):
-    """The guard asks before it looks a name up, and the connection is refused."""
+    """The guard asks before it looks a name up, and the connection is refused.
+
+    Each is in a new thread, since one that has been denied a few hosts may ask for no more.
+    """
     host = f"{scene.name('docs')}.invalid"
     fetch = f"import urllib.request as web; web.urlopen('https://{host}')"
-    scene.rest("deny", number=await scene.asking(f"run: python3 -c {json.dumps(fetch)}"))
+    issue = await scene.github.repo.open_issue()
+    scene.rest("deny", number=await scene.asking(f"run: python3 -c {json.dumps(fetch)}", issue))
     return {"host": host}
 
 

@@ -192,9 +192,9 @@ class Scene:
     async def decision(self):
         return (await self.rows("SELECT number FROM decisions WHERE state = 'open'"))[0][0]
 
-    async def asking(self, step):
-        """The number of a new decision of the thread's."""
-        await self.say(f"/crew go on\n{step}")
+    async def asking(self, step, issue=None):
+        """The number of a new decision, by default of the thread's."""
+        await self.say(f"/crew go on\n{step}", issue)
         number = await self.decision()
         posted = "SELECT 1 FROM ballots JOIN outbox ON key = comment_key WHERE comment_id NOT NULL"
         await self.rows(f"{posted} AND decision = ?", number)

@@ -1,8 +1,8 @@
 """Each surface's entries, in the usual home and then in the large one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from . import by_cli, by_comment, by_mcp, by_portal, by_rest
+from . import by_cli, by_comment, by_mcp, by_portal, by_rest, jobs
 from .meter import Cost
 from .scene import Refused, scene_in
 
@@ -30,7 +30,8 @@ class Entry:
     @property
     def growth(self):
         work = (self.large.processor + _NOISE_SECONDS) / (self.usual.processor + _NOISE_SECONDS)
-        return work / max(1, self.large.size / max(1, self.usual.size))
+        answer = self.large.size / max(1, self.usual.size)
+        return work / max(1, answer, self.large.job / self.usual.job)
 
 
 async def sweep(folder, surfaces):
@@ -42,8 +43,9 @@ async def sweep(folder, surfaces):
             for surface in surfaces:
                 async for name, measure in SURFACES[surface].entries(scene):
                     entry = entries.setdefault((surface, name), Entry(surface, name))
+                    job = jobs.size(scene, surface, name)
                     try:
-                        setattr(entry, size, await measure())
+                        setattr(entry, size, replace(await measure(), job=job))
                     except Refused as refusal:
                         entry.problem = " ".join(str(refusal).split())[:300]
         floor = await scene.cost(lambda: scene.http.get("/health").content, reads=True)
