@@ -5,8 +5,9 @@ import math
 import sqlite3
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -24,9 +25,22 @@ Answer = TypeVar("Answer")
 _MOST_TOGETHER = 64
 """Changes in one commit. The event loop does nothing else while they are made."""
 _QUICK_SECONDS = 0.0003
+_QUICK_SECONDS_AHEAD = 0.001
 _STEPS_PER_LOOK = 1000
 _LOCK_SECONDS = 5
 _LOCK_RETRY_SECONDS = 0.01
+
+_ahead_until = ContextVar("ahead_until", default=0.0)
+
+
+@contextmanager
+def reading_ahead(seconds: float) -> Iterator[None]:
+    """For that much processor time at most, this task's quick reads give no other a turn."""
+    token = _ahead_until.set(time.thread_time() + seconds)
+    try:
+        yield
+    finally:
+        _ahead_until.reset(token)
 
 
 def is_row_id(number: int) -> bool:
@@ -77,9 +91,9 @@ class _QuickReader:
         connection.execute("PRAGMA busy_timeout = 0")
         connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_PER_LOOK)
 
-    def all(self, sql: str, values: Values) -> list[Row] | None:
+    def all(self, sql: str, values: Values, seconds: float) -> list[Row] | None:
         """None if it would take long, or has to wait."""
-        self._deadline = time.monotonic() + _QUICK_SECONDS
+        self._deadline = time.monotonic() + seconds
         try:
             return self._connection.execute(sql, values).fetchall()
         except sqlite3.OperationalError:
@@ -151,8 +165,10 @@ class Database(Reader):
                         await writer.close()
 
     async def all(self, sql: str, values: Values = ()) -> list[Row]:
-        await asyncio.sleep(0)  # A loop of reads must not starve the others.
-        rows = self._quick.all(sql, values)
+        until = _ahead_until.get()
+        if not (is_ahead := until and time.thread_time() < until):
+            await asyncio.sleep(0)  # A loop of reads must not starve the others.
+        rows = self._quick.all(sql, values, _QUICK_SECONDS_AHEAD if is_ahead else _QUICK_SECONDS)
         return list(await self._reader.execute_fetchall(sql, values)) if rows is None else rows
 
     @asynccontextmanager

@@ -9,14 +9,16 @@ from crewline.runner import journal
 from crewline.runner.cluster.calls.concealing import concealed
 from crewline.runner.cluster.link import Link
 from crewline.runner.cluster.moving.packing import Packer
+from crewline.runner.cluster.precedence import Precedence
 from crewline.runner.cluster.reports import MOST_EVENTS, Entry, Profile, Report, View
 from crewline.runner.commands import GetGroup, ListPastAgents
 from crewline.runner.decisions.inbox import open_decisions
 from crewline.runner.errors import NotFound, Unreachable
-from crewline.runner.events import AgentChanged, Event
+from crewline.runner.events import AgentChanged, Event, TaskEnded, TaskQueued
 from crewline.runner.messages.reading import unread_in
 from crewline.runner.pool import roster
 from crewline.runner.service import LocalRunner
+from crewline.runner.storage import reading_ahead
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,8 @@ _MOST_GROUPS = MOST_EVENTS // 10
 """In one report. Each brings its ancestors' views, and subtasks go up to 8 deep."""
 _JOB_LOG_SECONDS = 10
 _RETRY_SECONDS = 1
+_AHEAD_SECONDS = 0.003
+"""A result is packed in one go, before the clearing up that follows its task."""
 
 
 class Relay:
@@ -35,6 +39,7 @@ class Relay:
         self._db = local.parts.db
         self._journal = local.parts.journal
         self.packer = Packer(local.parts)
+        self.precedence = Precedence()
         self._cursor: int | None = None
         """None until the hub has said."""
         self._stale: dict[str, None] = {}
@@ -107,8 +112,28 @@ class Relay:
         self._woken.set()
 
     async def _send(self, after: int) -> None:
-        events = await self._batch(after)
-        through = max(events, default=after)
+        with reading_ahead(_AHEAD_SECONDS):
+            events = await self._batch(after)
+        kinds = set(map(type, events.values()))
+        if kinds == {TaskQueued}:  # Its paste may be waiting for notes from the hub.
+            await self.precedence.give_way()
+        elif TaskEnded not in kinds:
+            await asyncio.sleep(0)  # The command's own `flush` can then share this report.
+        with reading_ahead(_AHEAD_SECONDS if TaskEnded in kinds else 0):
+            report, views = await self._pack(after, events)
+        if report == Report(after, after):
+            return
+        cursor = await self._link.call(report)
+        if cursor != report.through or self._cursor is None:
+            self.start_over()
+            return
+        self._cursor = self._journal.positions[self] = cursor
+        if self._profile is report.profile:
+            self._profile = None
+        self._remember(views, report.removed)
+
+    async def _pack(self, after: int, events: dict[int, Event]) -> tuple[Report, list[View]]:
+        """And all the views, of which the report has those that changed."""
         groups = dict.fromkeys(event.group for event in events.values())
         changed = {e.group: None for e in events.values() if not isinstance(e, AgentChanged)}
         while self._stale and len(groups) < _MOST_GROUPS:
@@ -117,27 +142,19 @@ class Relay:
         luggage, unfinished = await self.packer.changes(filter(None, changed), events.values())
         self._stale |= dict.fromkeys(unfinished)
         views, removed = await self._views(groups)
-        secrets = self._local.secrets() if events or luggage else ()
+        # The link masks the rest, but cannot look into an event that is JSON already.
+        secrets = self._local.secrets() if events else ()
         report = Report(
             after,
-            through,
+            max(events, default=after),
             tuple(_entry(number, concealed(event, secrets)) for number, event in events.items()),
             tuple(view for view in views if view != self._sent.get(view.group.id)),
             tuple(removed),
             await open_decisions(self._db, "") if "" in groups else None,
-            profile := self._profile,
-            concealed(tuple(luggage), secrets),
+            self._profile,
+            tuple(luggage),
         )
-        if report == Report(after, after):
-            return
-        cursor = await self._link.call(report)
-        if cursor != through or self._cursor is None:
-            self.start_over()
-            return
-        self._cursor = self._journal.positions[self] = cursor
-        if self._profile is profile:
-            self._profile = None
-        self._remember(views, removed)
+        return report, views
 
     async def _batch(self, after: int) -> dict[int, Event]:
         rows = await self._db.all(

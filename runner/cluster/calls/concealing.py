@@ -17,6 +17,7 @@ _NAMES = frozenset(
     commit commits head has start snapshot foundations copied
     """.split()  # noqa: SIM905
 )
+_WORDLESS = frozenset({type(None), bool, int, float})
 
 
 def concealed(value: Value, secrets: Collection[str]) -> Value:
@@ -26,6 +27,8 @@ def concealed(value: Value, secrets: Collection[str]) -> Value:
 
 def _masked(value: Any, known: frozenset[str], is_name: bool = False) -> Any:
     kind = type(value)
+    if kind in _WORDLESS:
+        return value
     if kind is str and not is_name:
         return mask_known(value, known)
     if kind in (tuple, list):

@@ -58,7 +58,8 @@ class Borrower:
         self._on_record.discard(task)
         try:
             async with asyncio.timeout(NOTES_SECONDS):
-                notes = await self._uplink.link.call(GetNotes(want))
+                with self._uplink.relay.precedence.urgent():
+                    notes = await self._uplink.link.call(GetNotes(want))
         except (UserError, TimeoutError) as error:
             log.info("Task %d goes without notes. %s", task, str(error) or "The hub is slow.")
             return ""

@@ -1,6 +1,5 @@
 """Reads a group's luggage from the machine that it is on."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields, replace
@@ -94,7 +93,6 @@ class Packer:
             change, room = await self._change(group, group in spoke, room)
             found += [change] if change else []
             unfinished += [group] if room <= 0 else []
-            await asyncio.sleep(0)
         return found, unfinished
 
     async def _change(self, group: str, spoke: bool, room: int) -> tuple[Repacking | None, int]:
