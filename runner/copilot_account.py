@@ -9,7 +9,7 @@ MODEL_HOSTS = "*.githubcopilot.com api.github.com"
 PUBLIC_FILES_HOST = "raw.githubusercontent.com"
 
 TOKENS = r"""
-    gh[pousr]\\?_(?=[\w.-]{20})[\w-]++(?:\.[\w-]++)*+    # installation tokens can hold a JWT
+    gh[pousr]\\?_(?=[\w.-]{20})[\w-]++(?>(?:\.[\w-]++)*)  # installation tokens can hold a JWT
     | github\\?_pat\\?_\w{20,}+
 """
 """A verbose pattern for every kind that it issues, also with Markdown's escapes."""

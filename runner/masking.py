@@ -23,8 +23,8 @@ _TOKENS = re.compile(
     | \bAIza[\w-]{35}
     | (?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+
     | -----BEGIN[A-Z ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
-      (?: (?:(?!-----)[\s\S])*+-----END[A-Z ]{0,40}-----
-        | (?:(?:[\s>]|\\n)*+[a-zA-Z0-9+/=]{16,}+)*+ )    # a key that was cut short
+      (?: (?>[\s\S]*?-----)END[A-Z ]{0,40}-----
+        | (?>(?:(?>(?:[\s>]|\\n)*)[a-zA-Z0-9+/=]{16,}+)*) )    # a key that was cut short
     """,
     re.VERBOSE | re.ASCII,
 )

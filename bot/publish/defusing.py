@@ -26,16 +26,16 @@ _PROSE = re.compile(
         | <(?P<name>kbd|sub|sup|b|i)>[\w\ +-]{1,40}</(?P=name)>)
     | (?P<mention>@(?!\u200b|\s))
     | (?P<keyword>(?<![a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)
-        (?=(?:&nbsp;|[^\w\#]|_)*+(?:\#\d|gh-\d|https?://|[\w.-]{1,40}/[\w.-]{1,100}\#\d)))
+        (?=(?>(?:&nbsp;|[^\w\#]|_)*)(?:\#\d|gh-\d|https?://|[\w.-]{1,40}/[\w.-]{1,100}\#\d)))
     | (?P<entity>&\#?\w{1,32};)
     | (?P<image>!\[(?=[^\[\]]*+\]\()\]?)
     | (?P<bang>!(?=\[))
-    | (?P<link>\](?=\()(?!\((?:[^\s()\\]|\([^\s()\\]*+\))*+(?:\ "[^"\\\n]*+")?\)) | \](?=:))
+    | (?P<link>\](?=\()(?!\((?>(?:[^\s()\\]++|\([^\s()\\]*+\))*)(?:\ "[^"\\\n]*+")?\)) | \](?=:))
     | (?P<literal>\\?[<`] | (?<=~~)~)
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_BOX = re.compile(r"^((?:[ \t>]|[-+*]\s|\d{1,9}[.)]\s)++)\[([ xX])\](?=\s|$)", re.MULTILINE)
+_BOX = re.compile(r"^((?>(?:[ \t>]|[-+*]\s|\d{1,9}[.)]\s)+))\[([ xX])\](?=\s|$)", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(\n|(?<!\\)\|)")
 # On GitHub, HTML, a footnote or a fence at a line's start ends a paragraph and its code spans.
 _INTERRUPTION = re.compile(r"(\n)(?=[ \t>]*+(?:<|\[\^|```))")

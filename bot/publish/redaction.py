@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-_NAME = r"[\w@+~-]++(?:\.++[\w@+~-]++)*+"
+_NAME = r"[\w@+~-]++(?>(?:\.++[\w@+~-]++)*)"
 _IN_WORKSPACE = re.compile(r"/workspaces/[^/]+(?:/(.*))?")
 
 
@@ -18,7 +18,7 @@ class LocalPaths:
         any_root = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
         self._paths = re.compile(
             rf"(?:file://|(?<![a-zA-Z0-9])|(?<=\s-[a-zA-Z])|(?<=\\[nt]))"
-            rf"(?P<root>{any_root})(?![\w-])(?P<rest>(?:/\.*+{_NAME})*+/?)"
+            rf"(?P<root>{any_root})(?![\w-])(?P<rest>(?>(?:/\.*+{_NAME})*)/?)"
         )
 
     def remove(self, text: str) -> str:

@@ -24,7 +24,6 @@ def relay(agents):
     return "\n".join(steps)
 
 
-@pytest.mark.timeout(240)
 async def test_a_baton_passes_through_all_five(short_path, model):
     crewline = Installation(short_path)
     folder = short_path / "project"

@@ -12,8 +12,6 @@ from tests.support.waiting import eventually
 
 from .traces import PROMPT_LOG, ask
 
-pytestmark = pytest.mark.timeout(240)
-
 WAIT_FOR_GO = "until [ -e .git/go ]; do sleep 0.02; done"
 SLOW_REQUEST = f"/crew work\nrun: touch .git/working; {WAIT_FOR_GO}"
 

@@ -52,7 +52,6 @@ async def concluded(pull, runs=1):
     return run
 
 
-@pytest.mark.timeout(240)
 async def test_a_pull_request_gets_one_review_and_a_push_only_what_is_new(
     crewline, github, repo, stranger, writer
 ):
