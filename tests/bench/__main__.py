@@ -5,10 +5,14 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from . import GROUPS, machine
+from .figures import Row
 from .table import markdown
+
+FAILED = "it failed"
 
 
 def main():
@@ -29,6 +33,8 @@ def main():
     except (KeyboardInterrupt, asyncio.CancelledError):
         sys.exit("Interrupted.")
     print(f"\n{markdown(rows)}\n\n{hardware}")
+    if any(row.measured == FAILED for row in rows):
+        sys.exit(1)
 
 
 async def measure(groups):
@@ -37,8 +43,12 @@ async def measure(groups):
     for name, group in groups.items():
         began = time.monotonic()
         print(f"{name}…", end=" ", file=sys.stderr, flush=True)
-        with tempfile.TemporaryDirectory(prefix="crewline-bench-") as folder:
-            rows += [row async for row in group.measure(Path(folder).resolve())]
+        try:
+            with tempfile.TemporaryDirectory(prefix="crewline-bench-") as folder:
+                rows += [row async for row in group.measure(Path(folder).resolve())]
+        except Exception:  # The other groups' figures are still worth having.
+            traceback.print_exc()
+            rows.append(Row(f"The group `{name}`", FAILED, "it runs", False))
         print(f"{time.monotonic() - began:.0f} s", file=sys.stderr)
     return rows
 

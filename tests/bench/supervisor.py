@@ -34,7 +34,7 @@ async def _sample(crewline):
         with suppress(Unreachable):
             return running(crewline.home) != killed and ask(crewline.home, "GET", "/health")
 
-    with crewline.detached():
+    with crewline.detached(supervised=True):
         killed, began = running(crewline.home), time.perf_counter()
         os.kill(killed.pid, signal.SIGKILL)
         await eventually(answer, interval=0.002)
