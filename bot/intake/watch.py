@@ -72,7 +72,7 @@ class Poll:
         """
         recent = self._pulls_in_use(in_use_for)
         first = [self._read(ISSUES), *map(self._read_reviews, recent)]
-        if sweep or in_use_for is not None or ISSUES in self._watch.refused:
+        if in_use_for is not None or ISSUES in self._watch.refused:
             first.append(self._read(COMMENTS))
         if sweep or recent:
             first.append(self._read(INLINE))
@@ -83,7 +83,9 @@ class Poll:
         pulls = self._changed_pulls.keys() | self._swept_pulls
         second = [*map(self._read_pull, self._changed_pulls)]
         second += map(self._read_reviews, pulls - set(recent))
-        if COMMENTS not in self.feeds and self.feeds[ISSUES] is not self._watch.feeds[ISSUES]:
+        # After the issues, or a comment between the two readings would leave no change to see.
+        has_moved = self.feeds[ISSUES] is not self._watch.feeds[ISSUES]
+        if COMMENTS not in self.feeds and (sweep or has_moved):
             second.append(self._read(COMMENTS))
         if INLINE not in self.feeds and self._changed_pulls:
             second.append(self._read(INLINE))
