@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from crewline.bot.github import Thread, Unavailable
@@ -38,6 +40,23 @@ async def test_an_idle_hour_counts_each_url_once_per_token(rig, github, repo, is
         if each.status != 304
     ]
     assert len(counted) == len(set(counted)) <= 6
+
+
+async def test_a_comment_in_the_middle_of_a_sweep_is_found(rig, issue, monkeypatch):
+    page = rig.client.page
+
+    async def comment_first(path, **options):
+        if path.endswith("/issues"):
+            await asyncio.sleep(0.1)  # Any list that is read beside it is answered first.
+            await issue.comment("/crew go")
+        return await page(path, **options)
+
+    rig.advance(3600)
+    with monkeypatch.context() as patch:
+        patch.setattr(rig.client, "page", comment_first)
+        await rig.poll()
+    await rig.poll()
+    assert await rig.said() == [("operator", "/crew go")]
 
 
 async def test_a_failed_lookup_is_retried(rig, github, issue):
