@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass, field, replace
@@ -21,8 +22,12 @@ ISSUES, COMMENTS, INLINE = FEEDS = "issues", "issues/comments", "pulls/comments"
 _PULLS_IN_USE = 2
 _PULLS_SWEPT = 10
 _FACTS_KEPT = 200
+# With a hundred to a page, a pull request's inline comments can take GitHub too long.
+_INLINE_PER_PAGE = 50
 
 T = TypeVar("T")
+Reviews = dict[int, tuple[Json, bool]]
+"""By id, each with whether it had settled when it was read."""
 
 
 @dataclass
@@ -35,8 +40,15 @@ class Watch:
     """Pull requests that changed lately, with the time."""
     open_pulls: Page | None = None
     reviews: defaultdict[int, PageCache] = field(default_factory=lambda: defaultdict(dict))
-    reviews_read: dict[int, dict[int, Json]] = field(default_factory=dict)
+    reviews_read: dict[int, Reviews] = field(default_factory=dict)
     refused: set[str] = field(default_factory=set)
+    polled_at: float = 0
+    moved_at: float = -math.inf
+    """The latest stamp in the list of issues."""
+    unsettled: dict[int, float] = field(default_factory=dict)
+    """Pull requests to read again, in turn, with their stamps."""
+    lagging: set[int] = field(default_factory=set)
+    """Those of them whose own form was older than their issue."""
 
 
 class Poll:
@@ -59,7 +71,9 @@ class Poll:
         self._found: list[Happening] = []
         self._changed_pulls: dict[int, float] = {}
         self._swept_pulls: set[int] = set()
-        self._reviews_read: dict[int, dict[int, Json]] = {}
+        self._reviews_read: dict[int, Reviews] = {}
+        self._pulls_read: dict[int, float] = {}
+        self._moved_at = watch.moved_at
         self._submitted: dict[int, float] = {}
         self.feeds: dict[str, Feed] = {}
         self.requests = 0
@@ -68,23 +82,27 @@ class Poll:
         """`in_use_for` says how long a pull request counts as in use. None is a quiet repository.
 
         There, the list of issues stands for all the others, since a comment or a review moves its
-        issue. It may not move on every edit, which is why there are sweeps.
+        issue. It may not move on every edit, which is why there are sweeps. Another list may show
+        the change later, so it is read until the change has settled.
         """
-        recent = self._pulls_in_use(in_use_for)
-        first = [self._read(ISSUES), *map(self._read_reviews, recent)]
-        if in_use_for is not None or ISSUES in self._watch.refused:
+        watch, recent = self._watch, self._pulls_in_use(in_use_for)
+        # One at a time, so that a burst of changes does not slow the polls that follow.
+        again = [n for n, at in watch.unsettled.items() if n not in recent or self._settled(at)][:1]
+        reviewed = {*recent, *again}
+        first = [self._read(ISSUES), *map(self._read_reviews, reviewed)]
+        comments_may_lag = watch.polled_at <= watch.moved_at + OVERLAP
+        if in_use_for is not None or comments_may_lag or ISSUES in watch.refused:
             first.append(self._read(COMMENTS))
-        if sweep or recent:
+        if sweep or reviewed:
             first.append(self._read(INLINE))
         if sweep:
             first.append(self._read_open_pulls())
         await _together(first)
 
         pulls = self._changed_pulls.keys() | self._swept_pulls
-        second = [*map(self._read_pull, self._changed_pulls)]
-        second += map(self._read_reviews, pulls - set(recent))
-        # After the issues, or a comment between the two readings would leave no change to see.
-        has_moved = self.feeds[ISSUES] is not self._watch.feeds[ISSUES]
+        second = [*map(self._read_pull, self._changed_pulls.keys() | watch.lagging & {*again})]
+        second += map(self._read_reviews, pulls - reviewed)
+        has_moved = self.feeds[ISSUES] is not watch.feeds[ISSUES]
         if COMMENTS not in self.feeds and (sweep or has_moved):
             second.append(self._read(COMMENTS))
         if INLINE not in self.feeds and self._changed_pulls:
@@ -96,15 +114,34 @@ class Poll:
         watch = self._watch
         watch.feeds |= self.feeds
         watch.reviews_read |= self._reviews_read
+        watch.polled_at, watch.moved_at = self._now, self._moved_at
+        self._keep_unsettled()
         recent = watch.recent_pulls | self._changed_pulls
         latest = sorted(recent, key=recent.__getitem__)[-_PULLS_IN_USE:]
         watch.recent_pulls = {number: recent[number] for number in latest}
         swept = {pull["number"] for pull in watch.open_pulls.items} if watch.open_pulls else set()
-        for number in watch.reviews.keys() - swept - set(latest):
+        for number in watch.reviews.keys() - swept - set(latest) - watch.unsettled.keys():
             del watch.reviews[number]
             watch.reviews_read.pop(number, None)
         for number in list(watch.facts)[:-_FACTS_KEPT]:
             del watch.facts[number]
+
+    def _keep_unsettled(self) -> None:
+        watch = self._watch
+        stamps = watch.unsettled | self._changed_pulls
+        watch.lagging -= self._pulls_read.keys()
+        watch.lagging |= {n for n, at in self._pulls_read.items() if at < stamps[n]}
+        for number in self._reviews_read.keys() & stamps.keys():
+            at = stamps.pop(number)
+            is_behind = number in watch.lagging and number not in self._pulls_read
+            if is_behind or not self._settled(at):
+                stamps[number] = at
+        watch.unsettled = stamps
+        watch.lagging &= stamps.keys()
+
+    def _settled(self, stamp: float) -> bool:
+        """Whether every list that this poll reads shows what was done then."""
+        return self._now > stamp + OVERLAP
 
     def _pulls_in_use(self, seconds: float | None) -> list[int]:
         recent = self._watch.recent_pulls
@@ -126,8 +163,10 @@ class Poll:
             else:
                 self._found.append(payloads.issue_body(self._repository.id, item))
                 self._note_state(item)
+                at = timestamp(item["updated_at"])
+                self._moved_at = max(self._moved_at, at)
                 if "pull_request" in item:
-                    self._changed_pulls[item["number"]] = timestamp(item["updated_at"])
+                    self._changed_pulls[item["number"]] = at
 
     async def _read_open_pulls(self) -> None:
         params: Params = {"sort": "updated", "direction": "desc", "per_page": _PULLS_SWEPT}
@@ -139,25 +178,34 @@ class Poll:
 
     async def _read_pull(self, number: int) -> None:
         await self._book()
+        self._pulls_read[number] = math.inf  # One that is refused is not asked for again.
         path = f"{self._repository.path}/pulls/{number}"
         reading = self._github.request("GET", path, installation=self._repository.installation)
         if response := await self._unless_refused("pulls", reading):
-            self._note_state(decoded(response))
+            self._note_state(pull := decoded(response))
+            self._pulls_read[number] = timestamp(pull["updated_at"])
 
     async def _read_reviews(self, number: int) -> None:
-        path = f"{self._repository.path}/pulls/{number}/reviews"
-        listed = await self._list(path, self._watch.reviews[number])
-        reviews = {each["id"]: each for each in listed if each.get("submitted_at")}
+        path = f"{self._repository.path}/pulls/{number}"
         before = self._watch.reviews_read.get(number, {})
-        for id, item in reviews.items():
-            review = payloads.review(Thread(self._repository.id, number), item)
-            if item == before.get(id) or review.at < self._since:
+        reviews: Reviews = {}
+        submitted: dict[int, float] = {}
+        for item in await self._list(f"{path}/reviews", self._watch.reviews[number]):
+            if not item.get("submitted_at"):
+                continue
+            id, review = item["id"], payloads.review(Thread(self._repository.id, number), item)
+            reviews[id] = item, self._settled(review.at)
+            if reviews[id] == before.get(id) or review.at < self._since:
                 continue
             self._found.append(review)
-            # Its inline comments keep the stamps of their drafting, which the feed may be past.
-            if review.by_person and review.at >= self._watch.feeds[INLINE].since:
-                for comment in await self._list(f"{path}/{id}/comments", {}):
-                    self._submitted[comment["id"]] = review.at
+            if review.by_person and (id in before or review.at >= self._watch.feeds[INLINE].since):
+                submitted[id] = review.at
+        # Inline comments keep the stamps of their drafting, which the feed may be past. A review's
+        # own list of them would not do, as it gives no lines.
+        if submitted:
+            for comment in await self._list(f"{path}/comments", {}, _INLINE_PER_PAGE):
+                if at := submitted.get(comment["pull_request_review_id"]):
+                    self._submitted[comment["id"]] = at
                     self._found.append(payloads.review_comment(self._repository.id, comment))
         self._reviews_read[number] = reviews
 
@@ -178,11 +226,11 @@ class Poll:
             return each
         return replace(each, issue=self._watch.facts.get(each.thread.number))
 
-    async def _list(self, path: str, cache: PageCache) -> list[Json]:
+    async def _list(self, path: str, cache: PageCache, per_page: int = PAGE_SIZE) -> list[Json]:
         items: list[Json] = []
         url: str | None = path
         while url:
-            params = {"per_page": PAGE_SIZE} if url == path else None
+            params = {"per_page": per_page} if url == path else None
             page = await self._unless_refused("pulls", self._fetch(url, params, cache.get(url)))
             if page is None:
                 break

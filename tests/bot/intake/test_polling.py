@@ -1,8 +1,11 @@
 import asyncio
+import math
 
 import pytest
 
 from crewline.bot.github import Thread, Unavailable
+from crewline.bot.github.client import Page
+from crewline.bot.intake import Kind
 from crewline.bot.intake.inbox import PENDING
 from tests.standins.github import ALWAYS
 from tests.support.waiting import eventually
@@ -57,6 +60,76 @@ async def test_a_comment_in_the_middle_of_a_sweep_is_found(rig, issue, monkeypat
         await rig.poll()
     await rig.poll()
     assert await rig.said() == [("operator", "/crew go")]
+
+
+@pytest.mark.parametrize("quiet_for", [1, 3600])
+async def test_what_other_lists_show_later_than_the_issues_is_found(
+    rig, repo, issue, monkeypatch, quiet_for
+):
+    """Whether they lag, or were answered first in the last poll of a repository in use."""
+    await repo.commit({"a.py": "a\n"}, branch="fix")
+    pull = await repo.open_pull("fix")
+    await rig.poll()
+    rig.advance(5)
+    await issue.comment("comment")
+    await pull.review("review")
+    await pull.review_comment("inline", path="a.py", line=1)
+    page = rig.client.page
+
+    async def lagging(path, **options):
+        return await page(path, **options) if path.endswith("/issues") else Page([], None, None)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rig.client, "page", lagging)
+        await rig.poll()
+    rig.advance(quiet_for)
+    pace = rig.intake.poller.paces[repo.id]
+    pace.person_at, pace.swept_at = -math.inf, math.inf
+    await rig.poll()
+    assert {body for _, body in await rig.said()} >= {"comment", "review", "inline"}
+
+    rig.advance(3600)
+    await rig.poll()
+    rig.github.requests.clear()
+    await rig.poll()
+    assert [each.path for each in rig.github.requests] == [f"{repo.path}/issues"]
+
+
+async def test_a_pull_request_that_lags_behind_its_issue_is_read_again(rig, repo, monkeypatch):
+    await repo.commit({"a.py": "a\n"}, branch="fix")
+    pull = await repo.open_pull("fix")
+    await rig.poll()
+    request = rig.client.request
+    stale = await request("GET", pull.pull_path, installation=rig.github.installation.id)
+    rig.advance(5)
+    head = await repo.commit({"a.py": "b\n"}, branch="fix")
+
+    async def lagging(method, path, **options):
+        return stale if path == pull.pull_path else await request(method, path, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rig.client, "request", lagging)
+        await rig.poll()
+    rig.advance(70)
+    await rig.poll()
+    assert (await rig.happenings(Kind.STATE))[-1].issue.head.sha == head
+
+
+async def test_a_drafted_inline_comment_is_found_late_and_has_its_line(rig, github, repo, writer):
+    await repo.commit({"a.py": "a\n"}, branch="fix")
+    pull = await repo.open_pull("fix")
+    draft = await pull.review("", event=None, comments=[{"path": "a.py", "line": 1, "body": "x"}])
+    for _ in range(10):  # They move the list of inline comments past the draft.
+        await pull.review_comment("other", path="a.py", line=1, by=writer)
+    rig.advance(120)
+    await rig.poll()
+    github.call(None, "POST", f"{draft.path}/events", {"event": "COMMENT"})
+    github.faults.fail("GET", r"/\d+/comments$", status=404)
+    await rig.poll()
+    rig.advance(70)
+    await rig.poll()
+    last = (await rig.happenings(Kind.REVIEW_COMMENT))[-1]
+    assert (last.body, last.line) == ("x", 1)
 
 
 async def test_a_failed_lookup_is_retried(rig, github, issue):

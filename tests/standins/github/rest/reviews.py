@@ -191,7 +191,13 @@ def delete_review(call, number, id):
 
 @rest("GET", "~/pulls/{number}/reviews/{id}/comments")
 def list_comments_of_review(call, number, id):
-    return call.page(_review(call, number, id).comments, shapes.review_comment)
+    """An older form, which has positions but no lines."""
+
+    def shape(comment):
+        fields = shapes.review_comment(comment).items()
+        return {name: value for name, value in fields if not name.endswith(("line", "side"))}
+
+    return call.page(_review(call, number, id).comments, shape)
 
 
 def _list(call, issues):
