@@ -2,9 +2,11 @@
 
 import json
 import shlex
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from crewline.runner.room import FLOOR_BYTES
 from tests.support.deployment import EXECUTABLE
 from tests.support.waiting import eventually
 
@@ -14,6 +16,11 @@ exec unshare --user --map-root-user --mount sh -ec '
   cd "$CREWLINE_HOME/state"; mount -t tmpfs -o size=96m,mode=700 tmpfs "$PWD"; cp -a ./. "$PWD"
   cd /; exec "$@"' sh {shlex.quote(str(EXECUTABLE))} "$@"
 """
+
+
+def fill_nearly(file):
+    """By a size fixed beforehand, so as not to take the reserve that is given up meanwhile."""
+    file.write_bytes(bytes(shutil.disk_usage(file.parent).free - FLOOR_BYTES // 2))
 
 
 def fill(file):
@@ -42,7 +49,7 @@ async def test_a_full_disk_pauses_work_says_so_and_loses_nothing(unstarted, repo
     await eventually(lambda: any(state.glob("workspaces/*/began")) and (state / "reserve").exists())
     await eventually(lambda: (state / "reserve").stat().st_size == 16 << 20)
 
-    fill(state / "filler")
+    fill_nearly(state / "filler")
     await waiting.comment("/crew two")
     assert "The disk is full" in await waiting.next_reply()
     assert [each["holder"] for each in pauses()] == ["disk"]

@@ -14,6 +14,7 @@ from crewline.runner.jobs.commands import (
     StopService,
 )
 from crewline.runner.sandbox import PYTHON
+from tests.support.ports import reserved_port
 from tests.support.waiting import eventually
 
 SERVER = """
@@ -40,8 +41,7 @@ def site(short_path):
 
 @pytest.fixture
 def web(unopened, site):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = reserved_port()
     web = {"command": f"{PYTHON} -IS serve.py {port}", "folder": str(site), "port": port}
     unopened.settings["services"] = {"web": web}
     unopened.patience["restart"] = 0.01
