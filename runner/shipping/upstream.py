@@ -12,6 +12,7 @@ from crewline.runner.shipping.store import Store
 from crewline.runner.shipping.values import PushRefused, Refusal
 from crewline.runner.values import Remote
 from crewline.runner.workspaces.git import lfs_url, online_environment
+from crewline.runner.workspaces.outages import once_admitted
 
 _IDS_AT_ONCE = 500
 
@@ -66,7 +67,10 @@ class Upstream:
 
     async def _git(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
         env = env or online_environment(self.remote, self.remote.url, self.network)
-        result = await replace(self.store, env=env).attempt(*arguments)
+        return await once_admitted(lambda: self._try(replace(self.store, env=env), *arguments))
+
+    async def _try(self, store: Store, *arguments: str) -> str:
+        result = await store.attempt(*arguments)
         if result.returncode == 0:
             return result.stdout.decode(errors="replace")
         complaint = (result.stderr + result.stdout).decode(errors="replace")

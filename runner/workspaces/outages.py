@@ -4,12 +4,15 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
+from crewline.runner.errors import UserError
 from crewline.runner.workspaces.git import GitError
 
 log = logging.getLogger(__name__)
 
 PAUSES: tuple[float, ...] = (0.5, 1, 2, 4, 8, 15, 30, 60)
+NEW_TOKEN_PAUSES: tuple[float, ...] = (0.5, 1, 2, 4, 8)
 
 # In the words of git and curl, and of Git LFS.
 _PASSING = re.compile(
@@ -20,16 +23,31 @@ _PASSING = re.compile(
     r"|could not read username",
     re.IGNORECASE,
 )
+_TURNED_AWAY = re.compile(r"fatal: repository '[^']*' not found|returned error: 403")
+
+T = TypeVar("T")
+
+
+async def once_admitted(step: Callable[[], Awaitable[T]]) -> T:
+    """For some seconds, GitHub can treat a new token as one that has no access."""
+    for pause in NEW_TOKEN_PAUSES:
+        try:
+            return await step()
+        except UserError as error:
+            if not _TURNED_AWAY.search(str(error)):
+                raise
+        await asyncio.sleep(pause)
+    return await step()
 
 
 async def patiently(fetch: Callable[[], Awaitable[None]]) -> None:
-    """A refusal is raised at once, and any other failure once the pauses are used up."""
+    """A refusal that lasts is raised, and any other failure once the pauses are used up."""
     for pause in PAUSES:
         try:
-            return await fetch()
+            return await once_admitted(fetch)
         except GitError as error:
             if not _PASSING.search(str(error)):
                 raise
             log.warning("Will fetch again in %g s: %s", pause, error)
         await asyncio.sleep(pause)
-    return await fetch()
+    return await once_admitted(fetch)

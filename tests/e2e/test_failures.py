@@ -50,10 +50,10 @@ async def test_the_time_limit_is_reported(unstarted, issue):
 
 
 async def test_a_refused_clone_is_reported_without_the_token(crewline, github, issue):
-    github.faults.fail("GET", "/info/refs$", status=403, message="No access", times=ALWAYS)
+    github.faults.fail("GET", "/info/refs$", status=451, message="No access", times=ALWAYS)
     reply = await failure(issue, "hello")
     assert "could not be cloned" in reply
-    assert "403" in reply
+    assert "451" in reply
 
     github.faults.clear()
     assert "You said: again" in await ask(issue, "again")

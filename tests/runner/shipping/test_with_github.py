@@ -8,6 +8,7 @@ from crewline.bot.service import open_bot
 from crewline.bot.settings import GitHubSettings
 from crewline.runner.shipping.commands import PushCommit
 from crewline.runner.values import Checkout
+from crewline.runner.workspaces import outages
 from tests.support.waiting import eventually
 
 from .conftest import BRANCH, refused
@@ -16,7 +17,8 @@ COMMIT = "git add -A; git commit -qm Work"
 
 
 @pytest.fixture
-async def hosted(yard, github):
+async def hosted(yard, github, monkeypatch):
+    monkeypatch.setattr(outages, "NEW_TOKEN_PAUSES", (0,))
     github.write_keys(yard.folder)
     settings = GitHubSettings(
         url=github.url,
@@ -49,6 +51,9 @@ async def test_what_github_takes_and_refuses(yard, github, repo, hosted):
     await repo.commit({".gitattributes": "*.bin filter=lfs -text\n"})
     yard.checkout = Checkout(str(repo.id), "main")
     await yard.prepare()
+    # GitHub's git servers learn of a new token, and of its rights, a moment after its API.
+    github.faults.fail("GET", "/info/refs$", status=404)
+    github.faults.fail("POST", "/git-receive-pack$", status=403)
     first = await push(f"echo large > a.bin; {COMMIT}")
     assert (repo.head_of(BRANCH), list(repo.large_files.values())) == (first, [b"large\n"])
     narrow = {"metadata": "read", "contents": "write"}
