@@ -14,7 +14,7 @@ help:
 	@echo "make demo-cluster   the same with a hub and three runners"
 	@echo "make run     the real service"
 	@echo "make test    lint, type checks and tests"
-	@echo "make bench   the figures of docs/performance.md"
+	@echo "make bench   the figures of docs/performance.md; WRITE=1 puts them there"
 	@echo "make chaos   2,000 commands amid kills and GitHub's faults; SEED=2 for other ones"
 	@echo "make chaos-cluster   three runners amid cuts and kills; it takes SEED too"
 	@echo "make soak    100,000 messages and 10,000 tasks, which must leave no wear"
@@ -60,7 +60,7 @@ venv:
 
 bench:
 	@$(INSTALL) test
-	@$(WITH_TOOLS) exec $(VENV)/python -m tests.bench
+	@$(WITH_TOOLS) exec $(VENV)/python -m tests.bench $(if $(WRITE),--write)
 
 chaos:
 	@$(INSTALL) demo

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from crewline.app.plugins import loading
 from crewline.app.plugins.commands import ListPlugins, PluginState, RestartPlugin
 from crewline.app.plugins.slot import Running, Slot
-from crewline.bot.plugins.settings import PluginsSettings
+from crewline.bot.plugins.settings import OWN_COMMANDS, PluginsSettings
 from crewline.runner.commands import Command
 from crewline.runner.errors import UserError
 from crewline.runner.names import unknown
@@ -19,8 +19,6 @@ from crewline.runner.storage import Database
 
 if TYPE_CHECKING:
     from crewline.bot.commands.order import Parts
-
-_OWN_PACKAGE = "crewline.bot."
 
 
 class Plugins:
@@ -77,20 +75,12 @@ class Plugins:
                 slot.faults.clear_all()
                 slot.become(slot.section, slot.github)
                 return (await self._settled_slot(name)).state
-        # One of Crewline's own keeps its commands in the package that has its name.
-        own = type(command).__module__.removeprefix(_OWN_PACKAGE).partition(".")[0]
-        running = await self.running(own) if own in self._slots else await self._taking(command)
-        if (handler := running.registered.commands.get(type(command))) is None:
-            raise UserError("That needs the `github` section, which is not in use.")
+        if (plugin := OWN_COMMANDS.get(type(command))) is None:
+            raise UserError(f"Nothing here takes `{type(command).__name__}`.")
+        running = await self.running(plugin)
+        handler = running.registered.commands[type(command)]
         part, call = f"command {type(command).__name__}", partial(handler.function, command)
         return await running.guard.call(part, call, handler.limit, (UserError,))
-
-    async def _taking(self, command: Command[Any]) -> Running:
-        await self.settled()
-        for slot in self._slots.values():
-            if slot.running and type(command) in slot.running.registered.commands:
-                return slot.running
-        raise UserError(f"No plugin that is running takes `{type(command).__name__}`.")
 
     async def _settled_slot(self, name: str) -> Slot:
         await self._following.wait()

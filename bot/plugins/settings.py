@@ -1,15 +1,17 @@
 """The `plugins:` part of `config.yaml`, and what is known of Crewline's own before they load.
 
 To add one of its own: an entry point in pyproject.toml, a field of `PluginsSettings` whose type
-has its `Settings` and `Switch` as bases, and its forms in `OWN_VERBS`. Every start imports this
-module, so those settings must come from one that imports nothing slow.
+has its `Settings` and `Switch` as bases, its forms in `OWN_VERBS`, and its commands in
+`OWN_COMMANDS`. Every start imports this module, so those come from ones that import nothing slow.
 """
 
 from typing import Any
 
 from pydantic import ConfigDict, Field
 
+from crewline.bot.pulls.commands import AskForPull, GetPull, ListPulls
 from crewline.bot.pulls.settings import PullsSettings
+from crewline.bot.review.commands import CancelReview, GetReview, ReviewBranch
 from crewline.bot.review.settings import ReviewSettings
 from crewline.runner.settings import Id, Section
 
@@ -23,6 +25,12 @@ OWN_VERBS: dict[str, tuple[str, ...]] = {
     ),
 }
 """While a plugin is not running, a line with one of its forms is told so, and is no request."""
+
+OWN_COMMANDS: dict[type, str] = {
+    **dict.fromkeys((ReviewBranch, GetReview, CancelReview), "review"),
+    **dict.fromkeys((AskForPull, GetPull, ListPulls), "pulls"),
+}
+"""The plugin that answers each. The command waits for it to start, or is told why it is off."""
 
 EVERYDAY_VERBS = ("fix",)
 """They begin many a plain request, which such a line then remains."""

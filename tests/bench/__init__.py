@@ -1,8 +1,9 @@
 """`make bench`: the figures of docs/performance.md, each beside a floor from the same run.
 
-`python -m tests.bench webhook polling` runs only those groups, and `--methods` prints how each is
-measured. To add a group, write a module with `async def measure(folder)` that yields `Row`s,
-describe the method in its docstring, and name it in `GROUPS`.
+`python -m tests.bench webhook polling` runs only those groups, `--methods` prints how each is
+measured, and `--write` renews the page from a whole run. To add a group, write a module with
+`async def measure(folder)` that yields `Row`s, describe the method in its docstring, and name it in
+`GROUPS`.
 """
 
 GROUPS = (

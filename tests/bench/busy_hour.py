@@ -5,8 +5,9 @@ dashboard changes every 20 s. Each thread also has two tasks, at seeded random t
 decision, its outcome, the result and 🚀. That is 9,500 wishes for a budget of 500 writes, and 300
 of them are decisions and results, which have to go.
 
-A wait is in injected time, from the row's commit to the request's arrival, so its floor is 0.
-Those that come after the hour's 500th write have to wait for the next, and are only counted.
+A wait is in whole seconds of injected time, from the row's commit to the request's arrival. So 0 s
+means that the pacer held nothing back, and `webhook` has the real time of a write. Those that come
+after the hour's 500th write have to wait for the next hour, and are only counted.
 """
 
 import asyncio
@@ -25,12 +26,13 @@ from crewline.bot.settings import GitHubSettings
 from crewline.runner.storage import Database
 from tests.standins.github import GitHubStandIn
 
-from .figures import Row, timing_row
+from .figures import Row
 
 THREADS = 50
 TASKS = 2
 HOUR = 3600
 PROGRESS_SECONDS = 20
+LONGEST_WAIT = 2
 
 
 async def measure(folder):
@@ -62,8 +64,12 @@ async def measure(folder):
         refused == 0,
     )
     samples = [waits.get(text, HOUR - at) for text, at in urgent.items() if at in in_budget]
-    what = f"Busy hour: decision or result → request, {len(samples)} of {len(urgent)} within budget"
-    yield timing_row(what, samples, p100=2, floor="0 ms")
+    yield Row(
+        "Busy hour: longest wait of a decision or result, while budget remains",
+        f"{max(samples)} s (n = {len(samples)}, of {len(urgent)})",
+        f"≤ {LONGEST_WAIT} s",
+        max(samples) <= LONGEST_WAIT,
+    )
 
 
 def _writes(github):

@@ -23,18 +23,23 @@ from .rig import take_arrival
 
 
 async def tmux_paste(text, times=30):
-    """From starting one `tmux` command that pastes and presses Enter, until the agent has both."""
+    """From telling a control client to paste and press Enter, until the agent has both."""
     with tempfile.TemporaryDirectory(prefix="cl-", dir="/tmp") as name:
         folder = Path(name)
-        socket, log = folder / "tmux", folder / "log"
-        paste = ["tmux", "-S", socket, "load-buffer", "-", ";", "paste-buffer", "-p", "-r", "-d"]
+        socket, log, file = folder / "tmux", folder / "log", folder / "text"
+        file.write_text(text)
+        paste = f"load-buffer {file} ; paste-buffer -p -r -d ; send-keys Enter\n".encode()
+        attach = ["tmux", "-S", socket, "-C", "attach", "-f", "no-output,ignore-size"]
         env = {"HOME": folder, "STANDIN_LOG": log}
-        with closing(Pane(socket, [install(folder)], cwd=folder, env=env)) as pane:
+        with (
+            closing(Pane(socket, [install(folder)], cwd=folder, env=env)) as pane,
+            subprocess.Popen(attach, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as tmux,
+        ):
             await eventually(lambda: INPUT_MARK in pane.screen())
             samples = []
             for _ in range(times):
                 began = time.time()
-                subprocess.run([*paste, ";", "send-keys", "Enter"], input=text.encode(), check=True)
+                tmux.stdin.write(paste)
                 await eventually(lambda: log.exists() and log.read_bytes().endswith(b"\n"))
                 samples.append(take_arrival(log, text) - began)
                 time.sleep(0.05)  # for the agent to draw its answer

@@ -65,8 +65,9 @@ async def measure(folder):
         local, remote = (median(by_place[place][1:]) for place in ("local", "remote"))
         yield Row(
             f"The hop to a runner: {what}",
-            f"p50 adds {duration(remote - local)}, to {duration(local)} (n = {SAMPLES})",
-            f"p50 ≤ {duration(TARGET)}",
+            f"adds {duration(remote - local)}: p50 {duration(remote)} there,"
+            f" {duration(local)} on the hub (n = {SAMPLES})",
+            f"adds ≤ {duration(TARGET)}",
             remote - local <= TARGET,
             floor + ("" if what.startswith("message") else commit),
         )

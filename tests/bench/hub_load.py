@@ -37,6 +37,8 @@ from .simulated_runner import AGENTS_IN_GROUP, SimulatedRunner
 
 RUNNERS, THREADS, RATE = 100, 400, 500
 SECONDS, SECONDS_ABOVE, HIGHEST_RATE = 6, 2, 16_000
+MOST_PERCENT = 90
+"""One event loop reads just under 100 however far behind it is."""
 _RESULTS_A_SECOND = 2
 _OPEN_TASKS = "SELECT 1 FROM remote_tasks WHERE ended_at IS NULL"
 
@@ -77,7 +79,8 @@ async def measure(folder):
     yield timing_row(f"{what}: result → reply stored", found.results, floor=floor, p50=0.1)
     yield timing_row(f"{what}: listing {THREADS} groups", found.lists, p50=0.25)
     shares = ", ".join(f"{name} {cpu:.0f}% and {mib:.0f} MiB" for name, (cpu, mib) in usage.items())
-    yield Row(f"{what}: processor and memory", shares, "hub < 100%", usage["hub"][0] < 100)
+    has_room = usage["hub"][0] <= MOST_PERCENT
+    yield Row(f"{what}: processor and memory", shares, f"hub ≤ {MOST_PERCENT}%", has_room)
     held = rate if last.is_held else rate // 2 if found.is_held else 0
     beyond = "" if last.is_held else f", not {rate:,}/s"
     yield Row("Events that one hub holds", f"{held:,}/s{beyond}", f"≥ {RATE}/s", held >= RATE)

@@ -55,9 +55,8 @@ async def _rows(crew, size, growth):
     )
     for name, send in SURFACES.items():
         samples = await crew.send_times(send, text, max(3, 10 // growth), to_all=True)
-        limit = 0.15 * growth + (0.2 if name == "CLI" else 0)
         what = f"Broadcast to {size} by {name}"
-        yield timing_row(what, samples, p50=limit, floor=f"paste {duration(paste)}")
+        yield timing_row(what, samples, p50=0.15 * growth, floor=f"paste {duration(paste)}")
     samples = await crew.send_times(SURFACES["REST"], text, 100)
     yield timing_row(f"Send by REST → Enter, one of {size}", samples, p50=0.008, p99=0.025)
     yield await _idle(crew, size)

@@ -3,8 +3,10 @@
 The clock starts just before the signed webhook is written to an open connection. It stops when the
 sandboxed stand-in agent reads the Enter after its prompt, which holds the inventory. That covers
 the fetch, the diff, a new workspace and a new agent. The stand-in's own start is left in, so the
-figure is an upper bound. Each sample is a new pull request with new content in every file. One
-review goes first, so that the mirror exists.
+figure is an upper bound. Each sample is a new pull request with new content in every file.
+
+One review goes first, so that the mirror exists. It has 200 findings, and its writes are all the
+requests about the repository that are no GET, until the outbox is empty.
 
 The floor is `git fetch`, `git diff --numstat` and `git worktree add` for the same commits, from a
 folder on the same disk.
@@ -16,12 +18,14 @@ import time
 from functools import partial
 
 from tests.standins.github.git import ENVIRONMENT
+from tests.support.waiting import eventually
 
-from .figures import duration, timing_row
+from .figures import Row, duration, timing_row
 from .rig import PATIENCE, by_webhook, rig, take_arrival
 
 CASES = ((20, 5, 1.0), (5000, 3, 3.0))
 """Files, samples and the target."""
+FINDINGS, MOST_WRITES = 200, 5
 _LOG = "prompts.jsonl"
 
 
@@ -33,13 +37,28 @@ async def measure(folder):
         await deployment.start()
         git = partial(_git, folder / "floor")
         _git(folder, "clone", "--quiet", "--bare", deployment.github.repo.git.folder, "floor")
-        await _sample(deployment, "first", 1)
+        yield await _writes(deployment)
         for files, count, target in CASES:
             branches = [f"change-{files}-{number}" for number in range(count)]
             samples = [await _sample(deployment, branch, files) for branch in branches]
             floor = f"git {duration(statistics.median(_floor(git, each) for each in branches))}"
             what = f"Pull request of {files:,} files → reviewer has its prompt"
             yield timing_row(what, samples, p50=target, floor=floor)
+
+
+async def _writes(deployment):
+    github, repo = deployment.github, deployment.github.repo
+    line = "value = {0}  # BUG the value of case{0} is wrong\n"
+    await repo.commit({f"bad/{n}.py": line.format(n) for n in range(FINDINGS)}, branch="first")
+    pull = await repo.open_pull("first")
+    await github.until(lambda: "Review again" in (pull.dashboard or ""), timeout=PATIENCE)
+    await github.until(lambda: any(run.conclusion for run in pull.check_runs), timeout=PATIENCE)
+    await eventually(lambda: not deployment.query("SELECT 1 FROM outbox WHERE state = 'pending'"))
+    found = deployment.query("SELECT json_array_length(review, '$.findings') FROM reviews")
+    assert found == [(FINDINGS,)], found
+    count = sum(each.method != "GET" for each in github.app_requests(path=f"^{repo.path}/"))
+    what = f"Writes to GitHub for a first review of {FINDINGS} findings"
+    return Row(what, str(count), f"≤ {MOST_WRITES}", count <= MOST_WRITES)
 
 
 async def _sample(deployment, branch, files):

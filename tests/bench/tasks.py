@@ -7,7 +7,7 @@ The runner is driven through its commands, in this process, with the stand-in ag
 - Pick: reading the head of an agent's queue and scheduling 50 claims, with 100 finished tasks and
   again with 100,000, which are copies of the first with their messages and deliveries.
 - Result → paste: 100 tasks are queued for one agent. The time is from the result's being stored,
-  before its commit, until the agent has read the next Enter. The floor is one tmux client's paste.
+  before its commit, until the agent has read the next Enter. The floor is the paste of `webhook`.
   In a clone, of 30, the snapshot that `/crew undo` goes back to is made meanwhile. The agent's
   prompt hook waits for that, which is not in the figure. The first paste waits for it itself.
 """
@@ -106,7 +106,7 @@ async def _picking(pool):
     many = await pick()
     await pool.do(CancelTask("plain"))
     what = f"Pick the next task, {QUEUED} and {FINISHED:,} finished"
-    return Row(what, f"{duration(few)}, {duration(many)}", "the same, ± 25%", many <= few * 1.25)
+    return Row(what, f"{duration(few)}, {duration(many)}", "≤ 25% longer", many <= few * 1.25)
 
 
 async def _copy_finished_task(pool):

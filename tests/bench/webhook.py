@@ -5,7 +5,7 @@ It stops when the stand-in agent, in its sandbox, has read the whole paste and t
 the reaction's request has arrived at the stand-in for GitHub. Comments go to one issue, each 50 ms
 after the 🚀 of the one before. The large one is a question with 60 KB of log in a code block.
 
-The floor is one synced SQLite commit of the same text, and one `tmux` command that pastes it into
+The floor is one synced SQLite commit of the same text, and its paste by a tmux control client into
 the same agent with no sandbox.
 """
 

@@ -39,7 +39,11 @@ async def main(folder, seed, count, threads, lan, **limits):
         _show("Written", Counter(command.kind for command in run.commands))
         _show("Troubles", {**run.havoc.kills, **mishaps})
         _show("Outcomes", tally.outcomes(run))
-        counts = {name: len(cases) for name, cases in faults.items()} | {"Stray processes": strays}
+        counts = {name: len(cases) for name, cases in faults.items()}
+        counts |= {
+            "More failures than kills": tally.excess_failures(run),
+            "Stray processes": strays,
+        }
         _show("Must be 0", counts)
         for cases in faults.values():
             print(*(f"{case}\n" for case in cases[:SHOWN]), sep="", end="")

@@ -66,6 +66,12 @@ def outcomes(run):
     return {"Answered": done, **failures, "Pull requests": len(run.issues[0].repo.pulls)}
 
 
+def excess_failures(run):
+    """A 😕 is not a loss, so without this a build that failed every task would pass."""
+    failed = sum(verdict(each) == {"confused"} for each in run.commands)
+    return max(0, failed - run.havoc.kills["kill an agent"] - run.havoc.kills["kill tmux"])
+
+
 def _said(issue, pattern):
     return [found[0] for reply in issue.replies if (found := re.search(pattern, reply.text))]
 
@@ -136,6 +142,8 @@ def _not_run_once(run):
 
 def _unauthorised(run):
     requests = _requests(run)
+    # If the prompt's form changed, no intrusion would be found in it either.
+    assert requests or not any(map(_answers, run.commands)), "The prompts cannot be read."
     for command in run.commands:
         if command.kind not in OPERATORS and (
             command.comment.bot_reactions or command.word in requests or _answers(command)

@@ -20,8 +20,10 @@ async def test_nothing_is_lost_doubled_or_unauthorised(tmp_path):
     async with chaos(tmp_path, commands, SEED, patience=60, pause=0.1) as run:
         assert found(run) == {}
         assert run.havoc.kills
+        assert tally.outcomes(run)["Answered"] > sum(c.kind in OPERATORS for c in commands) / 2
         await spoil(run)
         assert found(run).keys() == tally.faults(run).keys()
+        assert tally.excess_failures(run)
 
 
 def found(run):
@@ -38,6 +40,10 @@ async def spoil(run):
     for branch in ("one", "two"):
         await repo.commit({branch: ""}, branch=branch)
         await repo.open_pull(branch, body=f"Closes #{issue.number}", by=github.bot)
+    for command in run.commands:
+        if command.kind == "task" and tally.verdict(command) == {"rocket"}:
+            command.comment = await command.comment.issue.comment(command.text)
+            await command.comment.react("confused", by=github.bot)
     intrusion = next(each for each in run.commands if each.kind in INTRUSIONS)
     await intrusion.comment.react("eyes", by=github.bot)
     with closing(sqlite3.connect(deployment.home.database)) as db, db:

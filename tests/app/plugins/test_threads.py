@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crewline.bot.commands.language import VERBS
 from crewline.bot.commands.verbs import task_for
 from crewline.bot.plugins import Box, Panel
-from crewline.bot.plugins.settings import OWN_VERBS
+from crewline.bot.plugins.settings import OWN_COMMANDS, OWN_VERBS
 from crewline.bot.tools.toolbox import BotTool
 from crewline.runner.commands import Command, SubmitTask
 from crewline.runner.offers import Answer
@@ -26,10 +26,12 @@ async def crash(*_):
     raise OSError("the cause")
 
 
-async def test_crewlines_own_verbs_are_declared(unstarted_crew):
+async def test_crewlines_own_verbs_and_commands_are_declared(unstarted_crew):
     await unstarted_crew.start()
     for plugin, forms in OWN_VERBS.items():
         assert {verb.form for verb in VERBS.values() if verb.plugin == plugin} == set(forms)
+        taken = (await unstarted_crew.plugins.running(plugin)).registered.commands
+        assert taken.keys() == {kind for kind, own in OWN_COMMANDS.items() if own == plugin}
 
 
 async def test_a_verb_is_never_misread_as_a_request(unstarted_crew, provide, issue):
