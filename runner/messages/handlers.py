@@ -39,32 +39,7 @@ class MessageCommands:
 
     async def send(self, command: SendMessage) -> Sent:
         _check(command)
-        group, sender = command.group, command.sender or PERSON
-        async with self.parts.db.write() as tx:
-            if command.key and (first := await timeline.with_key(tx, group, sender, command.key)):
-                return await _repeated(tx, command, first)
-            addresses = await _addresses(tx, command)
-            recipients = _recipients(command, addresses)
-            conversation = command.conversation
-            if command.reply_to is not None:
-                original = await timeline.get(tx, group, command.reply_to)
-                conversation = conversation or original.conversation
-            hops = next((row["hops"] + 1 for row in addresses if row["id"] == command.sender), 0)
-            draft = Draft(
-                *(group, sender, command.text, hops, command.intent, command.content_type),
-                *(conversation, command.reply_to, command.key),
-            )
-            names = tuple(row["id"] for row in recipients)
-            state = await self._admit(tx, draft, names, paused=addresses[0]["paused"])
-            kept = self.parts.settings.limits.kept_messages
-            posted = await timeline.post(tx, draft, names, state, kept)
-            sent = MessageSent(group, posted.number, sender, names, one_line(command.text))
-            await self.parts.journal.append(tx, sent)
-            self.drivers.wake_on_commit(tx, names)
-        outcomes = tuple(
-            timeline.recipient(row["id"], state, None, row["wanted"]) for row in recipients
-        )
-        return Sent(group, posted.number, posted.conversation, outcomes)
+        return await self.parts.db.write_together(lambda tx: self._post(tx, command))
 
     async def list_messages(self, command: ListMessages) -> tuple[Message, ...]:
         if not 1 <= command.limit <= MAX_PAGE:
@@ -102,6 +77,33 @@ class MessageCommands:
             await roster.group_row(tx, command.group)
             await self.parts.journal.append(tx, MessagesCleared(command.group))
             return await timeline.drop(tx, command.group, through=sys.maxsize)
+
+    async def _post(self, tx: Transaction, command: SendMessage) -> Sent:
+        group, sender = command.group, command.sender or PERSON
+        if command.key and (first := await timeline.with_key(tx, group, sender, command.key)):
+            return await _repeated(tx, command, first)
+        addresses = await _addresses(tx, command)
+        recipients = _recipients(command, addresses)
+        conversation = command.conversation
+        if command.reply_to is not None:
+            original = await timeline.get(tx, group, command.reply_to)
+            conversation = conversation or original.conversation
+        hops = next((row["hops"] + 1 for row in addresses if row["id"] == command.sender), 0)
+        draft = Draft(
+            *(group, sender, command.text, hops, command.intent, command.content_type),
+            *(conversation, command.reply_to, command.key),
+        )
+        names = tuple(row["id"] for row in recipients)
+        state = await self._admit(tx, draft, names, paused=addresses[0]["paused"])
+        kept = self.parts.settings.limits.kept_messages
+        posted = await timeline.post(tx, draft, names, state, kept)
+        sent = MessageSent(group, posted.number, sender, names, one_line(command.text))
+        await self.parts.journal.append(tx, sent)
+        self.drivers.wake_on_commit(tx, names)
+        outcomes = tuple(
+            timeline.recipient(row["id"], state, None, row["wanted"]) for row in recipients
+        )
+        return Sent(group, posted.number, posted.conversation, outcomes)
 
     async def _admit(
         self, tx: Transaction, draft: Draft, recipients: Sequence[str], *, paused: bool

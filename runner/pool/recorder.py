@@ -100,16 +100,21 @@ class Recorder:
         return run
 
     async def pasted(self, run: Run) -> None:
-        assert run.paste
-        async with self._db.write() as tx:
+        async def store(tx: Transaction) -> None:
+            assert run.paste
             await deliveries.advance(tx, run.paste.delivery, Delivery.PASTED)
             await roster.save_run(tx, run)
 
+        await self._db.write_together(store)
+
     async def delivered(self, work: Work) -> None:
         """For a program that gives no receipt."""
-        async with self._db.write() as tx:
+
+        async def store(tx: Transaction) -> None:
             await roster.note_reading(tx, self._agent, work.hops)
             await self._settle(tx, work, Done())
+
+        await self._db.write_together(store)
 
     async def decided(self, work: Work, fate: Fate) -> None:
         async with self._db.write() as tx:
