@@ -4,10 +4,11 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from crewline.bot import schemas
-from crewline.bot.commands import replies
+from crewline.bot.commands import overtaking, replies
 from crewline.bot.commands.dispatch import Dispatcher
 from crewline.bot.commands.host import ThreadHost
 from crewline.bot.commands.operators import Operators
@@ -49,6 +50,7 @@ class Bot:
         self.boards = Boards(parts, lambda: self.config_problem())
         self.boards.overview.asks.on_open = self.decisions.wake
         parts.publisher.followers.append(Posting(parts, self.decisions.wake).follow)
+        parts.publisher.followers.append(partial(overtaking.cancel_if_withdrawn, parts))
 
     async def webhook(self, headers: Mapping[str, str], body: bytes) -> None:
         """Returns once the delivery is stored. Raises `BadSignature` or `BadPayload`."""

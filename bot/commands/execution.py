@@ -37,7 +37,7 @@ class Execution:
         self._subject = Subject(text.thread, text.kind, text.object_id, text.node_id)
         reading = admitted.reading
         self._calls = [call for call in reading.calls if _is_complete(call)]
-        self._choice_failed = False
+        self._choice_failed = self._ran_before = False
         self._mistakes = {miss.typed: replies.did_you_mean(miss) for miss in reading.near_misses}
         for name in (call.verb for call in reading.calls if not _is_complete(call)):
             usage = replies.usage(VERBS[name].form, VERBS[name].example)
@@ -47,25 +47,33 @@ class Execution:
 
     async def run(self) -> None:
         """Ends with the entry settled."""
-        nearby = await ledger.around(self._parts.db, self._entry)
-        records = [record for record in nearby if record.subject == self._text.subject]
-        if any(record.entry != self._entry.id for record in records):
+        records = await self.accept()
+        if self._ran_before:
             async with self._parts.db.write() as tx:
                 await self._parts.inbox.settle(tx, self._entry.id, "ran before")
             return
         states = []
-        self._calls = [record.call for record in records] or self._calls
-        if self._calls:
-            binding = await self._parts.threads.bind(self._admitted.repository, self._text)
-            records = records or await self._accept(binding, nearby)
-            for call, record in zip(self._calls, records, strict=False):
-                # An earlier call may have bound the thread to another group.
-                binding = self._parts.threads.find(self._text.thread) or binding
-                with audit.through("github"):
-                    states.append(await self._perform(binding, call, record))
-                    self._audit(call, states[-1])
-                self._choice_failed |= call.verb in _CHOOSING and states[-1] is State.FAILED
+        for record in records:
+            # Each time, as an earlier call may have bound the thread to another group.
+            binding, call = await self._binding(), record.call
+            with audit.through("github"):
+                states.append(await self._perform(binding, call, record))
+                self._audit(call, states[-1])
+            self._choice_failed |= call.verb in _CHOOSING and states[-1] is State.FAILED
         await self._finish(states)
+
+    async def accept(self) -> list[Record]:
+        """Its calls, which are stored the first time. An edit of what has run has none."""
+        nearby = await ledger.around(self._parts.db, self._entry)
+        records = [record for record in nearby if record.subject == self._text.subject]
+        self._ran_before = any(record.entry != self._entry.id for record in records)
+        self._calls = [record.call for record in records] or self._calls
+        if self._ran_before or not self._calls:
+            return []
+        return records or await self._store(await self._binding(), nearby)
+
+    async def _binding(self) -> Binding:
+        return await self._parts.threads.bind(self._admitted.repository, self._text)
 
     def _audit(self, call: Call, state: State) -> None:
         operator, text = self._admitted.operator, self._text
@@ -78,7 +86,7 @@ class Execution:
             user_id=operator.id,
         )
 
-    async def _accept(self, binding: Binding, nearby: Sequence[Record]) -> list[Record]:
+    async def _store(self, binding: Binding, nearby: Sequence[Record]) -> list[Record]:
         parts, text = self._parts, self._text
         cap = parts.settings.tasks_per_thread_hour
         tasks = sum(each.is_task and each.state is not State.OVER_CAP for each in nearby)
@@ -103,6 +111,8 @@ class Execution:
         return records
 
     async def _perform(self, binding: Binding, call: Call, record: Record) -> State:
+        for tidy in tuple(self._parts.tidiers) if record.state is State.WITHDRAWN else ():
+            await tidy(binding.group, record)
         if record.state is not State.OPEN:
             return record.state
         repository, operator = self._admitted.repository, self._admitted.operator
@@ -132,9 +142,14 @@ class Execution:
 
     async def tell_of_wait(self, absence: Unreachable) -> None:
         """Once for a comment, however often it is tried."""
-        body = self._to_operator(self._discreet(replies.waits_for_runner(absence.runner)))
+        text = self._discreet(replies.waits_for_runner(absence.runner))
+        if any(VERBS[call.verb].is_task for call in self._calls):
+            text = f"{text} {replies.WHILE_WAITING}"
         async with self._parts.db.write() as tx:
-            await self._reply(tx, f"{self._text.subject}:waits", body)
+            await self.answer(tx, f"{self._text.subject}:waits", text)
+
+    async def answer(self, tx: Transaction, key: str, text: str) -> None:
+        await self._reply(tx, key, self._to_operator(text))
 
     async def fail(self, error: Exception) -> None:
         """Tell the operator of a failure outside any handler."""

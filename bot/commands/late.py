@@ -39,14 +39,15 @@ _REACTED_TO = {
 """REST does not list the reactions to a review's body."""
 
 
+async def would_be_held(parts: Parts, entry: Entry) -> bool:
+    return predates_restore(parts, entry) or await _is_overdue(parts, entry)
+
+
 async def held_back(parts: Parts, entry: Entry, operator: User) -> bool:
     """If so, the entry is settled and the operator has been asked."""
-    text, now = entry.happening, parts.github.clock.now()
-    if now - text.at <= DAYS * _DAY:
+    if not await _is_overdue(parts, entry):
         return False
-    if await _has_begun(parts, entry):
-        return False
-    days = (now - text.at) // _DAY
+    days = (parts.github.clock.now() - entry.happening.at) // _DAY
     why = f"is {days:.0f} days old, and I have only now seen it, so it has not run"
     await _ask(parts, entry, operator, why)
     return True
@@ -69,6 +70,11 @@ async def settle_after_restore(parts: Parts, entry: Entry, operator: User, has_c
         return
     async with parts.db.write() as tx:
         await parts.inbox.settle(tx, entry.id, "ignored", "it was dealt with before a restore")
+
+
+async def _is_overdue(parts: Parts, entry: Entry) -> bool:
+    age = parts.github.clock.now() - entry.happening.at
+    return age > DAYS * _DAY and not await _has_begun(parts, entry)
 
 
 async def _has_begun(parts: Parts, entry: Entry) -> bool:

@@ -45,6 +45,8 @@ class State(StrEnum):
     DONE = "done"
     FAILED = "failed"
     OVER_CAP = "over_cap"
+    WITHDRAWN = "withdrawn"
+    """By a `cancel` or a `stop`, while it waited for a machine."""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,8 @@ class Parts:
     enders: list[Callable[["Order", bool], Awaitable[str | None]]] = field(default_factory=list)
     """For `cancel` and `stop`: each ends plugin work in the thread that is no task of its group,
     and says what it ended. The flag tells whether the order has such tasks to end as well."""
+    tidiers: list[Callable[[str, ledger.Record], Awaitable[None]]] = field(default_factory=list)
+    """Given a group and a call that was withdrawn, each ends what that call's handler had begun."""
 
 
 @dataclass(frozen=True)

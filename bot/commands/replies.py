@@ -8,6 +8,7 @@ from crewline.bot.publish.wording import mentions
 
 NOTHING_TO_DO = "Say what to do after the command, as in `/crew do add a JSON flag`."
 NOTHING_TO_CANCEL = "No task is open here, so there is nothing to cancel."
+WHILE_WAITING = "Meanwhile `/crew status` answers, and `/crew stop` withdraws what waits."
 NOTHING_TO_STOP = "No agent has worked here, so there is nothing to stop."
 OUR_FAULT = (
     "Crewline hit a fault of its own on this command. The service's log has the details."
@@ -39,6 +40,12 @@ def waits_for_runner(runner: str | None) -> str:
         f"This waits for the runner `{runner}`, which is not connected. It runs once that is back"
         " or the work has moved, and so do later comments here, in order."
     )
+
+
+def withdrawn(urls: Sequence[str]) -> str:
+    """A request that no comment made, such as a schedule's, may have no address."""
+    requests = "".join(f"\n- {url or 'A request'}" for url in urls)
+    return f"Withdrawn while waiting for a machine:{requests}"
 
 
 def without_runners_names(text: str) -> str:

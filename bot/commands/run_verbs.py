@@ -120,8 +120,10 @@ async def retry(order: Order) -> str | None:
         return None
     call = record.call
     if "agents" in call.args:
-        present = any(agent.id == last.agent for agent in group.agents)
-        call = replace(call, args={"agents": last.agent if present else agents.LEAD})
+        # After a move, an agent has another id and the same name.
+        known = {name for agent in group.agents for name in (agent.id, agent.name)}
+        names = (name for name in (last.agent, call.args["agents"]) if name in known)
+        call = replace(call, args={"agents": next(names, agents.LEAD)})
     return await _become(replace(order, summary=last.summary), call)
 
 

@@ -47,6 +47,8 @@ class Verb:
     """Not while its plugin is stopped. It is still read as a verb then, and its handler says so."""
     is_for_clusters: bool = False
     """`/crew help` leaves it out on one machine."""
+    overtakes: bool = False
+    """It changes nothing and asks no runner, so it need not wait behind a comment that does."""
 
     @property
     def shape(self) -> Form:
@@ -65,6 +67,7 @@ def verb(
     names: Mapping[str, Lookup[Collection[str]]] | None = None,
     expected: Lookup[bool] | None = None,
     is_for_clusters: bool = False,
+    overtakes: bool = False,
 ) -> Callable[[Handler], Handler]:
     """`forms` says how to write a form. Its text is `order.text`, and the rest `order.args`."""
 
@@ -78,6 +81,7 @@ def verb(
             names or {},
             expected,
             is_for_clusters=is_for_clusters,
+            overtakes=overtakes,
         )
         VERBS[form.split()[0]] = declared
         return handler
@@ -171,7 +175,7 @@ def _summary(order: Order) -> str:
     return first_answer(order.text) if text.kind is Kind.ISSUE and read_form(text.body) else ""
 
 
-@verb("status", "Show what the agent is doing and what is waiting.")
+@verb("status", "Show what the agent is doing and what is waiting.", overtakes=True)
 async def status(order: Order) -> str:
     return await order.parts.publisher.status(order.record.thread, await order.group())
 
@@ -222,7 +226,7 @@ async def _end_other_work(order: Order, *, has_tasks: bool) -> str:
     return "\n\n".join(filter(None, ended))
 
 
-@verb("help", "List the commands.")
+@verb("help", "List the commands.", overtakes=True)
 async def show_help(order: Order) -> str:
     """As a list, since a phone has no room for a table's second column."""
     is_cluster = bool(await order.parts.runner.execute(ListRunners()))

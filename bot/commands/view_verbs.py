@@ -47,7 +47,11 @@ async def diff(order: Order) -> str:
     return await _answer(order, "Changes since the work began", detail)
 
 
-@verb("cost", "Show what each agent here has used: tokens, and the price if its CLI gives one.")
+@verb(
+    "cost",
+    "Show what each agent here has used: tokens, and the price if its CLI gives one.",
+    overtakes=True,
+)
 async def cost(order: Order) -> str:
     if (group := await order.group()) is None:
         return NO_AGENT

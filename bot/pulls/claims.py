@@ -1,7 +1,9 @@
 """Decides, once for each task that ends, whether its commits go on to a pull request."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from crewline.bot.commands.ledger import Record
 from crewline.bot.commands.order import Parts
 from crewline.bot.pulls import rules, store
 from crewline.bot.pulls.values import Ending, Shipment, Stage
@@ -37,6 +39,13 @@ class Claims:
             await tx.run("INSERT INTO claimed_tasks VALUES (?, ?)", (task.id, is_claimed))
             tx.on_commit(self._wake)
         return is_claimed
+
+    async def give_up(self, _group: str, withdrawn: Record) -> None:
+        """The task that its shipment waits for will never come."""
+        async with self._parts.db.write() as tx:
+            if shipment := await store.awaiting(tx, withdrawn.key):
+                stopped = replace(shipment, stage=Stage.ENDED, ending=Ending.STOPPED)
+                await store.move(tx, shipment, stopped)
 
     async def _decide(self, tx: Transaction, task: Task, *, has_asked: bool) -> bool:
         key = task.key or f"task:{task.id}"

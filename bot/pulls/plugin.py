@@ -69,6 +69,8 @@ class Pulls(Plugin):
         crew.on_happening(partial(consent.withdraw_if_outdated, parts))
         parts.publisher.claimants.append(claims.claim)
         self._scope.callback(parts.publisher.claimants.remove, claims.claim)
+        parts.tidiers.append(claims.give_up)
+        self._scope.callback(parts.tidiers.remove, claims.give_up)
         await serve_races(crew, parts, settings, shipper.wake, self._scope)
 
     def _follow_up(self, crew: Crew, parts: Parts, settings: PullsSettings) -> Follower:

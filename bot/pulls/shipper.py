@@ -5,6 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 from crewline.bot.briefing.quoting import quoted
@@ -64,7 +65,7 @@ class Shipper:
 
         async def drain(group: str) -> None:
             while shipment := await store.next_due(self._parts.db, group):
-                with waiting_for_runners():
+                with waiting_for_runners(partial(telling.tell_of_wait, self._parts, shipment)):
                     await self._advance(shipment)
             busy.remove(group)
             self.on_rest(group)

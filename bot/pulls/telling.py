@@ -13,6 +13,7 @@ from crewline.bot.pulls import store, wording
 from crewline.bot.pulls.follow import offer, replies
 from crewline.bot.pulls.values import Ending, Proposal, Shipment, Stage
 from crewline.runner.commands import GetGroup
+from crewline.runner.errors import Unreachable
 from crewline.runner.events import TaskEnded
 from crewline.runner.phrases import paragraphs
 from crewline.runner.storage import Transaction
@@ -51,6 +52,15 @@ async def tell(parts: Parts, shipment: Shipment) -> None:
                 tx, subject, "rocket" if _is_good(shipment) else "confused"
             )
         await _settle(tx, shipment)
+
+
+async def tell_of_wait(parts: Parts, shipment: Shipment, _absence: Unreachable) -> None:
+    """Once for a shipment, however often it waits."""
+    expected = await expectations.closest(parts.db, shipment.group, shipment.key)
+    subject, text = expected.subject, f"@{expected.login} {wording.WAITS_FOR_MACHINE}"
+    async with parts.db.write() as tx:
+        key = f"waits:{shipment.key}"
+        await parts.publisher.outbox.comment(tx, subject.thread, key, text, reply_to=subject)
 
 
 async def _settle(tx: Transaction, shipment: Shipment) -> None:

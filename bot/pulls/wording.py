@@ -14,6 +14,10 @@ DEFAULT_SUMMARY = "Open a pull request"
 RED_TITLE = "[Check fails] "
 OUR_FAULT = "Crewline ran into a fault of its own. The service's log has the details."
 OUTRUN = "An outsider's commits that came after the command are not checked out without a new one."
+WAITS_FOR_MACHINE = (
+    "The agent has finished, but its machine is away. Its answer and its commits follow once that"
+    " is back, or the work has moved."
+)
 WAS_CLOSED = "The pull request was closed."
 PUSHED_SINCE = "The pull request has another commit now. Comment /crew pr there to be asked again."
 NOT_HERE = (

@@ -24,6 +24,7 @@ _CALLS = {
     "open": "is being carried out",
     "done": "was carried out",
     "failed": "failed, and the reply says why",
+    "withdrawn": "was withdrawn by `/crew cancel` or `/crew stop`, while it waited for a machine",
     "over_cap": "was not run: the thread is at `github.tasks_per_thread_hour`",
 }
 _REACTIONS = {"eyes": "👀", "rocket": "🚀", "confused": "😕"}

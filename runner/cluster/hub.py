@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from crewline.runner import pulse
-from crewline.runner.absence import WAITS
+from crewline.runner.absence import WAITS, tell_of_wait
 from crewline.runner.cluster import entrusting, features, files, policy, remote_tasks
 from crewline.runner.cluster.arrivals import Arrivals, Taker
 from crewline.runner.cluster.checkpoints.shelf import Shelf
@@ -78,6 +78,7 @@ class Cluster(Wrapper):
             except Unreachable as absence:
                 if not WAITS.get():
                     raise
+                await tell_of_wait(absence)
                 await self.until_back(absence)
 
     async def until_back(self, absence: Unreachable) -> None:
@@ -102,6 +103,8 @@ class Cluster(Wrapper):
             return await self._forward(command)
 
     async def _forward(self, command: Command[Result]) -> Result:
+        if isinstance(command, RetryTask):
+            self.mover.moves.require_text(command.task)
         peer = await self.peer_for(command)
         # A key is unique across machines too.
         key = command.key if isinstance(command, SubmitTask | RetryTask) else None

@@ -71,7 +71,7 @@ class Lists:
     async def get_group(self, command: GetGroup) -> Group:
         if view := await self._view(command.group):
             return self._as_seen(view.group)
-        return replace(await self._local.execute(command), runner=HUB)
+        return self._as_seen(replace(await self._local.execute(command), runner=HUB))
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         def is_listed(view: View) -> bool:
@@ -81,9 +81,10 @@ class Lists:
 
         views, here = self._replica.views, await self._local.execute(command)
         groups = [replace(group, runner=HUB) for group in here if group.id not in views]
-        groups += [self._as_seen(view.group) for view in views.values() if is_listed(view)]
+        groups += [view.group for view in views.values() if is_listed(view)]
         declared = {name: place for place, name in enumerate(self._cluster.settings.groups)}
-        return tuple(sorted(groups, key=lambda group: declared.get(group.id, len(declared))))
+        groups.sort(key=lambda group: declared.get(group.id, len(declared)))
+        return tuple(map(self._as_seen, groups))
 
     async def list_past_agents(self, command: ListPastAgents) -> tuple[Agent, ...]:
         if not (view := self._replica.views.get(command.group)):
@@ -189,7 +190,10 @@ class Lists:
         return views.get(group)
 
     def _as_seen(self, group: Group) -> Group:
-        absence = self._cluster.mover.watch.of(group.runner or HUB).absence
+        mover = self._cluster.mover
+        if group.last_task is None and (last := mover.moves.last_tasks.get(group.id)):
+            group = replace(group, last_task=last)
+        absence = mover.watch.of(group.runner or HUB).absence
         return replace(group, absence=absence) if absence else group
 
     def _fresh(self, task: Task) -> Task:

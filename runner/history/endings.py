@@ -88,7 +88,8 @@ class Reaper:
 
     async def _free(self, group: str) -> None:
         await self._snapshots.taken(group)
-        if tree := await self._snapshots.work_tree(group):
+        checkout = await roster.last_checkout(self._parts.db, group)
+        if tree := self._snapshots.tree_of(group, checkout):
             with suppress(UserError):  # What is not known to be pushed is kept.
                 await self._snapshots.learn_of_pushes(group)
 

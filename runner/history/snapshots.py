@@ -14,6 +14,7 @@ from crewline.runner.locks import Locks
 from crewline.runner.pool import roster
 from crewline.runner.pool.worksites import Worksites
 from crewline.runner.storage import Database, Schema, Transaction
+from crewline.runner.values import Checkout
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +59,9 @@ class Snapshots:
 
     async def work_tree(self, group: str) -> WorkTree | None:
         checkout, _ = await roster.workspace_of(self._db, group)
+        return self.tree_of(group, checkout)
+
+    def tree_of(self, group: str, checkout: Checkout | None) -> WorkTree | None:
         workspaces = self._worksites.workspaces
         if checkout is None or not workspaces.path(group).is_dir():
             return None
@@ -89,7 +93,7 @@ class Snapshots:
 
     async def learn_of_pushes(self, group: str) -> None:
         """Call before asking a clone what is unpushed. Another machine may do the pushing."""
-        checkout, _ = await roster.workspace_of(self._db, group)
+        checkout = await roster.last_checkout(self._db, group)
         if checkout and self._worksites.workspaces.borrowed(checkout):
             await self._worksites.workspaces.mirror(checkout.repository).catch_up()
 

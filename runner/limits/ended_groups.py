@@ -2,9 +2,11 @@
 
 from crewline.runner.pool.parts import Parts
 
+# One that has moved away has an ending too, but the hub still needs its outputs and its spending.
 LONG_ENDED = """
     SELECT group_id FROM (
-        SELECT group_id FROM endings WHERE ended_at < :before
+        SELECT group_id FROM endings JOIN groups ON id = group_id
+        WHERE ended_at < :before AND NOT removed
         UNION ALL SELECT id FROM groups g WHERE disposable AND parent NOT NULL  -- A subtask's.
         AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id)
         AND id NOT IN (SELECT group_id FROM endings)

@@ -206,6 +206,12 @@ async def workspace_of(db: Reader, group: str) -> tuple[Checkout | None, str]:
     return checkout, row["checkout_instructions"]
 
 
+async def last_checkout(db: Reader, group: str) -> Checkout | None:
+    """Also of a group that has moved to another machine, and has left its clone here."""
+    row = await db.one("SELECT checkout FROM groups WHERE id = ? AND checkout NOT NULL", (group,))
+    return CHECKOUT.validate_json(row["checkout"]) if row else None
+
+
 async def workspace_prepared(tx: Transaction, task: int, instructions: str) -> None:
     await tx.run(
         "UPDATE groups SET checkout = t.checkout, checkout_instructions = ? FROM tasks t"

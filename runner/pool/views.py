@@ -66,12 +66,14 @@ async def _from_rows(db: Reader, rows: Sequence[Row]) -> list[Group]:
 
 def _group_from(row: Row, agents: Sequence[Agent], tasks: Sequence[Task]) -> Group:
     open_tasks = (task for task in tasks if task.ended_at is None)
+    # What ended in an earlier stay on this machine may not be the last.
+    ended = (task for task in tasks if task.ended_at is not None)
     return Group(
         id=row["id"],
         title=row["title"],
         agents=tuple(agents),
         open_tasks=tuple(sorted(open_tasks, key=lambda task: (task.waiting, task.id))),
-        last_task=next((task for task in tasks if task.ended_at is not None), None),
+        last_task=next((task for task in ended if (task.ended_at or 0) >= row["landed_at"]), None),
         paused=bool(row["paused"]),
         standing=bool(row["declared"]),
         has_clone=row["checkout"] is not None,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from crewline.bot.briefing.rendering import compiled
+from crewline.bot.commands.ledger import Record
 from crewline.bot.commands.order import Order, Parts
 from crewline.bot.commands.verbs import task_for
 from crewline.bot.coordinator.names import is_coordinator
@@ -93,6 +94,12 @@ class Desk:
             elif race.ended_by != order.record.key:
                 return None
         return wording.WAS_STOPPED
+
+    async def give_up(self, group: str, withdrawn: Record) -> None:
+        async with self._turns[group]:
+            race = await store.latest(self._parts.db, group)
+            if race and race.is_open and race.key == withdrawn.key:
+                await self._end(race, Ending.STOPPED)
 
     async def overhear(self, entry: Entry) -> None:
         news = entry.happening

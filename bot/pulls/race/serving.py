@@ -42,6 +42,8 @@ async def serve_races(
     crew.on_happening(desk.overhear)
     parts.enders.append(desk.stop)
     scope.callback(parts.enders.remove, desk.stop)
+    parts.tidiers.append(desk.give_up)
+    scope.callback(parts.tidiers.remove, desk.give_up)
 
 
 def _is_an_entrant(asker: Asker) -> bool:

@@ -6,13 +6,6 @@ from crewline.runner.lazy import dataclass
 
 
 @dataclass(frozen=True)
-class GetCheckpoint(Command[Checkpoint | None]):
-    """Describe a group's last checkpoint. Its machine is not asked."""
-
-    group: str
-
-
-@dataclass(frozen=True)
 class TakeCheckpoint(Command[Checkpoint | None]):
     """Record a group's clone as it is now, on any machine. None if it has no clone."""
 

@@ -7,11 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crewline.runner.cluster.checkpoints import clones
-from crewline.runner.cluster.checkpoints.commands import (
-    GetCheckpoint,
-    RestoreCheckpoint,
-    TakeCheckpoint,
-)
+from crewline.runner.cluster.checkpoints.commands import RestoreCheckpoint, TakeCheckpoint
 from crewline.runner.cluster.checkpoints.messages import (
     MAX_CHECKPOINT_MIB,
     Checkpoint,
@@ -38,7 +34,8 @@ def on_hub(cluster: "Cluster") -> None:
     shelf = cluster.shelf
 
     def freed_here(group: str) -> None:
-        if cluster.directory.runner_of(group) is None:
+        """The clone may be one that the group left behind, while it is away or on its way back."""
+        if not (cluster.directory.runner_of(group) or cluster.mover.moves.awaits_files(group)):
             shelf.drop(group)
 
     worksites.workspaces.after_discard.append(freed_here)
@@ -50,9 +47,6 @@ def on_hub(cluster: "Cluster") -> None:
 class _Commands:
     cluster: "Cluster"
     shelf: Shelf
-
-    async def get_checkpoint(self, command: GetCheckpoint) -> Checkpoint | None:
-        return self.shelf.last(command.group)
 
     async def take_checkpoint(self, command: TakeCheckpoint) -> Checkpoint | None:
         parts, group = self.cluster.parts, command.group

@@ -13,7 +13,7 @@ from crewline.runner.cluster.checkpoints.messages import (
     SendCheckpoint,
 )
 from crewline.runner.cluster.waiting import once_present
-from crewline.runner.errors import Unreachable, UserError
+from crewline.runner.errors import NotFound, Unreachable, UserError
 from crewline.runner.locks import Locks
 
 if TYPE_CHECKING:
@@ -82,6 +82,9 @@ class CheckpointSender:
                 await self._settle(group, await self._parts.snapshots.newest(group))
             except Unreachable:
                 raise
+            except NotFound:  # It has moved away, and its checkpoint is another machine's now.
+                self._owed.pop(group, None)
+                (self._marks / group).unlink(missing_ok=True)
             except Exception as error:
                 known = isinstance(error, UserError)
                 log.warning(

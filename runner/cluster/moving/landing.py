@@ -77,6 +77,7 @@ class Landing:
                 *(head.disposable, ledger.stored(head.checkout)),
             ),
         )
+        await tx.run("DELETE FROM endings WHERE group_id = ?", (group,))  # Of an earlier stay.
         for position, seat in enumerate(head.seats):
             await self._seat(tx, group, position, seat)
 

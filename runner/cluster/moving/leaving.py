@@ -34,13 +34,13 @@ _CLOSING = (
     " AND message IN (SELECT id FROM messages WHERE group_id = :group)",
     "UPDATE jobs SET owed = 0 WHERE group_id = :group",
     "DELETE FROM parked WHERE agent IN (SELECT id FROM agents WHERE group_id = :group)",
-    "DELETE FROM endings WHERE group_id = :group",  # Or its workspace would be freed.
 )
 # Its past and its usage have gone along, and must not count twice if it comes back.
 _REMOVING = (
     "UPDATE agents SET removed = 1, position = position + 1, made_by = NULL, input = 0, output = 0,"
     " cache_read = 0, cache_write = 0, cost = NULL WHERE group_id = :group",
     "UPDATE groups SET removed = 1 WHERE id = :group",
+    "REPLACE INTO endings VALUES (:group, :now, 0)",  # So that its clone is freed in time.
 )
 
 
@@ -75,6 +75,9 @@ class Leaving:
         agents = [
             row["id"] for row in await families.agents(db, command.group) if not row["removed"]
         ]
+        for group in family:
+            with suppress(UserError):  # Once it has left, the hub may tell this machine no more.
+                await self._parts.snapshots.learn_of_pushes(group)
         if not await self._is_at_rest(family, agents):
             return False
         self._sealed |= set(family)

@@ -22,7 +22,7 @@ class Seal(Command[bool]):
 
 @dataclass(frozen=True)
 class Evict(Command[None]):
-    """The group has gone elsewhere: stop its agents, and keep its workspaces."""
+    """The group has gone elsewhere: stop its agents, and free its clones as if it had ended."""
 
     group: str
 

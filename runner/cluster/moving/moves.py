@@ -70,6 +70,8 @@ class Moves:
         self.evictions: set[tuple[str, str]] = set()
         self.written_off: set[int] = set()
         """Tasks that the hub has ended in the place of their machine."""
+        self.last_tasks: dict[str, Task] = {}
+        """Of each group that has moved, the last that ended before that."""
         self.door = Door()
 
     async def load(self) -> None:
@@ -78,11 +80,14 @@ class Moves:
         self.evictions = {(r, g) for r, g in await self._db.all("SELECT * FROM evictions")}
         rows = await self._db.all("SELECT id FROM moved_tasks WHERE successor = id")
         self.written_off = {id for [id] in rows}
+        rows = await self._db.all("SELECT group_id, task FROM last_tasks")
+        self.last_tasks = {group: _TASK.validate_json(task) for group, task in rows}
 
     def awaits_files(self, group: str) -> bool:
         """Meanwhile its new machine has only an old workspace to send, if any."""
-        move = self.under_way.get(self._directory.top_of(group))
-        return bool(move and not move.has_files)
+        names = (group, self._directory.top_of(group))
+        waiting = (move for move in self.under_way.values() if not move.has_files)
+        return any(luggage.group in names for move in waiting for luggage in move.family)
 
     async def family_of(self, db: Reader, origin: str, group: str) -> list[str]:
         if origin == HUB:
@@ -198,6 +203,11 @@ class Moves:
             return _TASK.validate_json(row["task"])
         return await self._cluster.execute(GetTask(row["successor"]))
 
+    def require_text(self, task: int) -> None:
+        """Its old machine has a task's text, and must not start it again."""
+        if any(each.id == task for each in self.last_tasks.values()):
+            raise UserError("The text of that task stayed behind in a move. Write it again.")
+
     async def require_awaited(self, runner: str, id: int, *, is_decision: bool) -> None:
         """Nothing waits for an absent runner over what a group has left behind there."""
         cluster = self._cluster
@@ -215,13 +225,26 @@ class Moves:
     async def forget(self, before: float) -> None:
         old = "SELECT id FROM moved_tasks WHERE at < ? AND successor != id"
         await prune(self._db, old, (before,), ["DELETE FROM moved_tasks WHERE id IN {keys}"])
+        async with self._db.write() as tx:
+            for [group] in await tx.all(
+                "DELETE FROM last_tasks WHERE ended_at < ? RETURNING group_id", (before,)
+            ):
+                tx.on_commit(partial(self.last_tasks.pop, group, None))
+
+    async def _carry_last(self, tx: Transaction, group: str, task: Task | None) -> None:
+        if task and task.ended_at:
+            values = (group, task.ended_at, _TASK.dump_json(task))
+            await tx.run("REPLACE INTO last_tasks VALUES (?, ?, ?)", values)
+            tx.on_commit(lambda: self.last_tasks.update({group: task}))
 
     async def _leave_hub(self, tx: Transaction, move: Move) -> Move:
         for luggage in move.family:
             name, checkout = luggage.group, luggage.head.checkout
             placement = Placement(move.target, checkout.name if checkout else None, luggage.parent)
             await self._directory.place(tx, name, placement)
-            await self._cluster.replica.put(tx, move.target, View(await views.group(tx, name)))
+            group = await views.group(tx, name)
+            await self._cluster.replica.put(tx, move.target, View(group))
+            await self._carry_last(tx, name, group.last_task)
         [[asked]] = await tx.all(
             "SELECT count(*) FROM decisions WHERE state = 'open' AND ? IN (group_id, top)",
             (move.group,),
@@ -235,7 +258,7 @@ class Moves:
         for name in reversed(names):
             for each in carried[name].tasks if name in carried else ():
                 await tx.run("DELETE FROM remote_tasks WHERE id = ?", (each.task.id,))
-            await self._fail_tasks(tx, name, "It could not be moved with its group.")
+            failed = await self._fail_tasks(tx, name, "It could not be moved with its group.")
             await tx.run("DELETE FROM luggage WHERE group_id = ?", (name,))
             if view := cluster.replica.views.get(name):
                 withdrawn += await self._withdraw(tx, view, MOVED)
@@ -245,6 +268,7 @@ class Moves:
                 tx.on_commit(partial(cluster.shelf.drop, name))
             elif view:
                 await cluster.replica.put(tx, move.target, replace(view, decisions=()))
+                await self._carry_last(tx, name, failed[-1] if failed else view.group.last_task)
         return replace(move, withdrawn=withdrawn)
 
     async def _place(self, tx: Transaction, left: str, group: str, move: Move) -> None:

@@ -23,6 +23,14 @@ SCHEMA = Schema(
             task BLOB NOT NULL,
             at REAL NOT NULL
         );
+        """,
         """
+        -- The last that ended before its group moved, which the new machine knows nothing of.
+        CREATE TABLE last_tasks (
+            group_id TEXT PRIMARY KEY,
+            ended_at REAL NOT NULL,
+            task BLOB NOT NULL
+        );
+        """,
     ],
 )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
+from crewline.runner.absence import tell_of_wait
 from crewline.runner.checks.commands import CheckResult, RunCheck
 from crewline.runner.cluster.peer import Peer
 from crewline.runner.cluster.repositories import collecting
@@ -81,8 +82,10 @@ class _Patient:
 
     async def _in_time(self, group: str, attempt: Callable[[], Awaitable[Value]]) -> Value:
         while True:
-            with suppress(Unreachable):
+            try:
                 return await attempt()
+            except Unreachable as absence:
+                await tell_of_wait(absence)
             await asyncio.sleep(PAUSE_SECONDS)
             if peer := self.cluster.peer_of(group):
                 with suppress(TimeoutError):

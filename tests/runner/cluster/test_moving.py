@@ -33,7 +33,7 @@ from crewline.runner.machines import DrainRunner, EvacuateRunner, ListRunners, R
 from crewline.runner.messages.commands import ListMessages, SendMessage
 from crewline.runner.pausing.commands import PauseAll
 from crewline.runner.subtasks.commands import CreateSubtask
-from crewline.runner.tasks.commands import GetTask
+from crewline.runner.tasks.commands import GetTask, RetryTask
 from crewline.runner.values import Checkout
 from tests.runner.cluster.test_repositories import COMMIT, MAIN, Forge, workspace
 from tests.support.waiting import eventually
@@ -74,6 +74,22 @@ async def moved(hub, times, group="g"):
         return [event for event in hub.seen(GroupMoved) if event.group == group][times - 1 :]
 
     return (await eventually(moves, timeout=60))[0]
+
+
+async def freeing(machine, group):
+    """Lets the days pass for which a clone is kept, and waits for the verdict."""
+    async with machine.db.write() as tx:
+        await tx.run("UPDATE endings SET ended_at = 1 WHERE group_id = ?", (group,))
+
+    async def is_judged():
+        async with machine.db.write() as tx:
+            await tx.run("UPDATE agents SET since = 1 WHERE group_id = ?", (group,))
+        machine.runner.local._reaper.woken.set()
+        return await machine.db.one(
+            "SELECT 1 FROM endings WHERE group_id = ? AND freed_at", (group,)
+        )
+
+    await eventually(is_judged, timeout=60)
 
 
 async def test_a_lost_runners_group_goes_on_once_elsewhere_and_may_come_back(hub, monkeypatch):
@@ -136,6 +152,9 @@ async def test_a_lost_runners_group_goes_on_once_elsewhere_and_may_come_back(hub
     assert (colleague.name, colleague.role.id) == ("reviewer", "reviewer")
     assert await hub.do(JoinGroup("g", "reviewer", key="joined")) == colleague
     assert (await hub.do(GetGroup("side"))).runner == "two"
+    assert (await hub.do(GetGroup("g"))).last_task == group.last_task is not None
+    with pytest.raises(UserError, match="stayed behind"):
+        await hub.do(RetryTask(group.last_task.id, "operator", "again"))
     [letter] = [each for each in await hub.do(ListMessages("g")) if each.text == "For later."]
     assert [each.agent for each in letter.recipients] == [colleague.id]
     assert (await hub.do(GetTask(begun.id))).agent == lead.id
@@ -146,6 +165,7 @@ async def test_a_lost_runners_group_goes_on_once_elsewhere_and_may_come_back(hub
     await becomes(hub, "one", "ready")
     await eventually(lambda: not hub.runner.mover.moves.evictions, timeout=60)
     await eventually(lambda: not one.tmux("list-sessions", check=False).count("claude"), timeout=60)
+    await freeing(one, "g")
     assert (workspace(one) / "kept.txt").exists()
     assert outcomes(hub, "begun") == []
     with pytest.raises(Misplaced):
@@ -156,6 +176,8 @@ async def test_a_lost_runners_group_goes_on_once_elsewhere_and_may_come_back(hub
     await hub.do(EvacuateRunner("two"))
     assert (await moved(hub, 2)).target == "one"
     await eventually(lambda: len(hub.seen(TaskStarted)) == 4, timeout=60)
+    assert (await hub.do(GetGroup("g"))).last_task == group.last_task
+    assert not await one.db.all("SELECT * FROM endings")
     (workspace(one) / ".git/go").touch()
     assert "1\n2" in (await outcome(hub, "begun")).result
     last = await outcome(hub, "decision:7")
@@ -175,6 +197,18 @@ async def test_a_lost_runners_group_goes_on_once_elsewhere_and_may_come_back(hub
     await hub.submit("run: ls", key="bare", checkout=MAIN)
     assert "refused.txt" not in (await outcome(hub, "bare")).result
     assert list(two.places.workspaces.glob("*/refused.txt"))
+
+    # A clone that holds nothing of its own is freed, and the group goes on without it.
+    await hub.do(ResumeRunner("one"))
+    await hub.do(DrainRunner("two"))
+    await moved(hub, 4)
+    await eventually(lambda: not hub.runner.mover.moves.evictions, timeout=60)
+    assert workspace(two).exists()
+    await freeing(two, "g")
+    assert not workspace(two).exists()
+    assert workspace(one).exists()
+    assert hub.runner.shelf.last("g")
+    assert (await hub.do(GetGroup("g"))).last_task.key == "bare"
 
 
 async def test_draining_waits_for_the_task_in_hand_and_revoking_strands_nothing(hub):

@@ -8,7 +8,6 @@ import pytest
 
 from crewline.runner.checks.commands import RunCheck
 from crewline.runner.cluster.checkpoints.commands import (
-    GetCheckpoint,
     RestoreCheckpoint,
     TakeCheckpoint,
 )
@@ -151,7 +150,7 @@ async def test_work_comes_down_goes_up_and_only_the_hub_pushes(hub):
     await hub.do(PushCommit("repo", undone, "crew/g", collected.head))
     sh(forge.bare, "git branch -qD crew/g")
     sh(folder, "git update-ref -d refs/crewline/undone/1")
-    assert await eventually(lambda: hub.do(GetCheckpoint("g")))
+    assert await eventually(lambda: hub.runner.shelf.last("g"))
     await hub.do(EndGroup("g"))
     await eventually(lambda: not folder.exists())
     await eventually(lambda: not (hub.places.state / "checkpoints/g").exists())
@@ -198,7 +197,7 @@ async def test_a_runner_gets_only_what_its_groups_were_given(hub):
     checkpoint = await hub.do(TakeCheckpoint("side"))
     claim = replace(checkpoint, checkout=replace(MAIN, name="acme/other"))
     await call(KeepCheckpoint(claim, await one.runner.link.put_file(hub.host.clone / "a.txt")))
-    assert (await hub.do(GetCheckpoint("side"))).checkout == outsiders
+    assert hub.runner.shelf.last("side").checkout == outsiders
 
     sh(workspace(one, "side"), COMMIT)
     kept = (await hub.do(CollectCommits("side", outsiders))).head
