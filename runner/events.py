@@ -79,6 +79,13 @@ class SessionLost(Event):
 
 
 @dataclass(frozen=True)
+class LoginRestored(Event):
+    """A login file that one of its agents shares was changed by more than a refresh."""
+
+    integration: str
+
+
+@dataclass(frozen=True)
 class MessageSent(Event):
     number: int
     sender: str

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,12 @@ from crewline.runner.files import create_file, replace_file
 from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import Integration
 from crewline.runner.places import Places
-from crewline.runner.sandbox import Confinement, Launch, Sandbox, read_file
+from crewline.runner.sandbox import Confinement, Launch, Sandbox
 from crewline.runner.sandbox.processes import run_to_end
 from crewline.runner.settings import CommandOutput, IntegrationSettings, RunnerSettings
+from crewline.runner.shared_login import SharedLogin
 
 COMMAND_SECONDS = 30
-_MAX_LOGIN_BYTES = 1024 * 1024
 _SECRET = re.compile(r"[!-~]{16,8192}")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|ACCESS|REFRESH", re.IGNORECASE)
 _FOR_THE_BROWSER = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "HTTPS_PROXY", "https_proxy", "TERM")
@@ -62,6 +61,10 @@ class Account:
         program, *arguments = self.settings.command or [self.kind.program]
         return (str(Path(program).expanduser()) if program[:1] == "~" else program, *arguments)
 
+    @property
+    def login(self) -> SharedLogin:
+        return SharedLogin(self.profile / profiles.LOGIN_FOLDER, self.kind)
+
     def program(self) -> Path | None:
         found = shutil.which(self.command[0])
         return Path(found) if found else None
@@ -78,28 +81,16 @@ class Account:
         return (
             not (kind.credentials or kind.login_file)
             or any(env.get(name) or self.settings.env.get(name) for name in kind.credentials)
-            or bool(self._stored_login())
+            or bool(self.login.accepted())
             or kind.needs_no_login(env, profiles.read_settings(self.profile, kind))
         )
 
     def shared_login(self) -> Path | None:
         """The CLI's own login file, alone in a folder that the agents may write to refresh it."""
-        if login := self._stored_login():
+        if login := self.login.accepted():
             self.kind.check_login(login)
-            return self._login_file
+            return self.login.file
         return None
-
-    def login_names(self) -> tuple[str, ...]:
-        """Those from before any agent had the file. One that an agent adds opens no host."""
-        login = self._stored_login()
-        if not (login and isinstance(login, dict)):
-            return ()
-        if not self._names_file.exists():
-            replace_file(self._names_file, json.dumps(list(login)))
-        return tuple(name for name in json.loads(self._names_file.read_text()) if name in login)
-
-    def login_folder(self) -> Path | None:
-        return self._login_file.parent if self._stored_login() else None
 
     def login_command(self) -> Launch:
         """The CLI's own login, in a home that is neither the user's nor an agent's."""
@@ -121,10 +112,8 @@ class Account:
         variables = {name: self.kind.key_variable(name, entry) for name, entry in login.items()}
         keys = {variable: login[name]["key"] for name, variable in variables.items() if variable}
         rest = {name: entry for name, entry in login.items() if not variables[name]}
-        self._private_folder("shared")
         replace_file(self._keys_file, json.dumps(keys))
-        replace_file(self._names_file, json.dumps(list(rest)))
-        replace_file(self._login_file, json.dumps(rest))
+        self.login.store(rest)
         made.unlink()
         self._secret_file.unlink(missing_ok=True)
         return True
@@ -145,7 +134,7 @@ class Account:
         env = env or self._known_environment()
         fetched = {n for n, value in self.settings.env.items() if isinstance(value, CommandOutput)}
         found = {env[name] for name in fetched & env.keys()}
-        found.update(_secrets_in([env, self._stored_login()]), more)
+        found.update(_secrets_in([env, self.login.accepted(), self.login.present()]), more)
         return set(filter(_SECRET.fullmatch, found))
 
     def _known_environment(self) -> dict[str, str]:
@@ -159,13 +148,6 @@ class Account:
             env[kind.credential_variable(secret)] = secret
         keys = json.loads(self._keys_file.read_text()) if self._keys_file.is_file() else {}
         return {**keys, **env}
-
-    def _stored_login(self) -> Any:
-        file = self._login_file
-        with suppress(OSError, ValueError, RecursionError):
-            if self.kind.login_file:
-                return json.loads(read_file(file.parent, file.name, limit=_MAX_LOGIN_BYTES))
-        return None
 
     def _private_folder(self, name: str) -> Path:
         root = self.profile / profiles.LOGIN_FOLDER
@@ -181,15 +163,6 @@ class Account:
     @property
     def _keys_file(self) -> Path:
         return self.profile / profiles.LOGIN_FOLDER / "keys.json"
-
-    @property
-    def _names_file(self) -> Path:
-        return self.profile / profiles.LOGIN_FOLDER / "names.json"
-
-    @property
-    def _login_file(self) -> Path:
-        name = Path(self.kind.login_file or "none").name
-        return self.profile / profiles.LOGIN_FOLDER / "shared" / name
 
 
 def _secrets_in(data: Any, depth: int = 0) -> Iterator[str]:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -42,8 +43,10 @@ from crewline.runner.places import Places
 from crewline.runner.pool import roster, topology
 from crewline.runner.pool.agent_commands import AgentCommands
 from crewline.runner.pool.drivers import Drivers
+from crewline.runner.pool.exposure import end_earlier_runs
 from crewline.runner.pool.group_commands import GroupCommands
 from crewline.runner.pool.launcher import Launcher
+from crewline.runner.pool.login_watch import watch_logins
 from crewline.runner.pool.membership import Membership
 from crewline.runner.pool.parts import AttachedHost, Parts
 from crewline.runner.pool.sentry import keep_guard
@@ -106,6 +109,7 @@ class LocalRunner:
         self.owners = parts.owners
         self.own_tools = MemoryTools(parts).offered()
         self._drivers: Drivers = Drivers(parts)
+        workspaces.before_outsiders_code.append(partial(end_earlier_runs, parts))
         self._supervisor = Supervisor(parts, self._drivers)
         messages = MessageCommands(parts, self._drivers)
         self._reaper = endings.Reaper(parts, self._drivers)
@@ -261,7 +265,8 @@ class LocalRunner:
         await self._supervisor.adopt()
         await self._collector.adopt()
         self._reaping = asyncio.create_task(self._reaper.run())
-        loops = (self._learner.run(), self._warden.run(), keep_guard(self._parts, self._drivers))
+        guards = (keep_guard(self._parts, self._drivers), watch_logins(self._parts))
+        loops = (self._learner.run(), self._warden.run(), *guards)
         self._loops = [asyncio.create_task(loop) for loop in loops]
 
     async def close(self) -> None:

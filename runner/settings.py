@@ -72,6 +72,8 @@ class IntegrationSettings(Section):
     """For `plain`: what the screen shows once the program takes input."""
     for_subtasks: bool | None = None
     """Whether other integrations' agents may use it. By default, if it adds only a login."""
+    expose_to_outsiders: bool = False
+    """Whether its agents may run an outsider's code with a credential inside their sandbox."""
 
     @property
     def per_agent(self) -> bool:

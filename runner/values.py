@@ -105,6 +105,8 @@ class Cause(StrEnum):
     PAUSED = "paused"
     MODEL = "model"
     LAUNCH = "launch"
+    CREDENTIAL = "credential"
+    """An outsider's code would have run beside one."""
     SET_UP = "set_up"
     WORKSPACE = "workspace"
     CRASH = "crash"

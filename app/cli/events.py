@@ -22,6 +22,7 @@ _SENTENCES = {
     "DecisionSettled": "decision {decision[number]} is {decision[state]}",
     "PromptOpened": "{agent[name]} asks: {prompt}",
     "SessionLost": "{agent[name]} lost its session, and began a new one",
+    "LoginRestored": "the login of {integration} was damaged or replaced, and has been put back",
     "MessageSent": "#{number} from {sender} to {to}: {summary}",
     "DeliveryEnded": "#{number} to {recipient[agent]} {recipient[state]}: {recipient[detail]}",
     "JobChanged": "job {job[id]} {job[state]}: {job[command]}",

@@ -46,7 +46,10 @@ def logins(home: Home, config: Config) -> Iterator[Finding]:
             except UserError as error:
                 yield failed(title, str(error), "Correct that, and run `crewline doctor` again.")
                 continue
-            if logged_in:
+            if (refused := account.login.refused).exists():
+                problem = f"Its login was damaged or replaced, and put back. It held: {refused}"
+                yield failed(title, problem, f"crewline auth {name}{option}")
+            elif logged_in:
                 yield passed(title, f"Has what it needs, and runs {program}")
             else:
                 yield failed(title, "Not logged in.", f"crewline auth {name}{option}")

@@ -31,6 +31,7 @@ from crewline.runner.events import (
     Event,
     GroupMoved,
     GroupPaused,
+    LoginRestored,
     MessageSent,
     PromptOpened,
     SessionLost,
@@ -237,7 +238,9 @@ class Publisher:
         for follow in self.followers:
             await follow(event, expected)
         reply = None
-        if isinstance(event, TaskEnded | TaskHeld | PromptOpened | SessionLost | GroupPaused):
+        if is_outcome or isinstance(
+            event, PromptOpened | SessionLost | LoginRestored | GroupPaused
+        ):
             # Filtering a long answer takes a while, and webhooks must not wait for it.
             asked = expected
             if top and isinstance(event, TaskHeld) and key:

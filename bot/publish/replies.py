@@ -10,6 +10,7 @@ from crewline.bot.publish.filter import OutputFilter
 from crewline.runner.events import (
     Event,
     GroupPaused,
+    LoginRestored,
     PromptOpened,
     SessionLost,
     TaskEnded,
@@ -61,4 +62,6 @@ def reply_to(
             return Reply(f"paused:{number}", wording.paused())
         case SessionLost():
             return Reply(f"session:{number}", wording.session_lost())
+        case LoginRestored():
+            return Reply(f"login:{number}", wording.login_restored(event.integration))
     return None

@@ -37,6 +37,13 @@ _FAILURES = {
         "{cli} would not start",
         "Run `crewline doctor` on the machine that runs Crewline, then ask again.",
     ),
+    Cause.CREDENTIAL: (
+        "{cli} would run an outsider's code where that code could read a credential",
+        "Comment `/crew use <integration>` with one whose key stays outside the sandbox, such as"
+        " Claude Code or one that has only an API key, and then `/crew retry`. Or only have it"
+        " read, with `/crew review`. To take the risk, set"
+        " `integrations.{integration}.expose_to_outsiders: true` in `config.yaml`.",
+    ),
     Cause.SET_UP: (
         "the repository's set-up command failed",
         "Mend `setup` under `repositories` in config.yaml, then comment `/crew retry`."
@@ -148,6 +155,15 @@ def session_lost() -> Notice:
         "The agent's earlier session could not be resumed, so it has started a new one.",
         "Its files are as it left them, and it reads this thread again. There is nothing that you"
         " need to do.",
+    )
+
+
+def login_restored(integration: str) -> Notice:
+    return Notice(
+        f"The login of `{integration}` was damaged or replaced, so I have put yours back and"
+        " restarted the agents that share it.",
+        "Any of them may have done that, so read their transcripts. Then run"
+        f" `crewline auth {integration}` on their machine, for a login that none of them has seen.",
     )
 
 

@@ -84,6 +84,7 @@ async def launch_spec(
     workdir = site.folder / (settings.folder or "")
     if not workdir.is_dir() or not workdir.resolve().is_relative_to(site.folder.resolve()):
         raise UserError(f"The workspace has no folder `{settings.folder}` to work in.")
+    login = account.shared_login()
     return LaunchSpec(
         command=account.command,
         workdir=workdir,
@@ -103,8 +104,8 @@ async def launch_spec(
         profile=profiles.read_settings(account.profile, account.kind),
         cache=cache,
         inbox=folders.inbox,
-        logins=account.login_names(),
-        login_folder=account.login_folder(),
+        logins=tuple(account.login.accepted()),
+        login_folder=login and login.parent,
     )
 
 

@@ -28,6 +28,7 @@ class Drivers:
         self._watched = ExitStack()
         self.slots = Slots(lambda: parts.settings.limits.live_agents, self.wake)
         self.scheduler = Scheduler(lambda: parts.settings.limits.running_tasks, self.wake)
+        parts.wake = self.wake
         parts.owners.on_change = lambda: self._spawn(self._follow_owners(), "change of owners")
 
     async def count_running(self) -> None:

@@ -1,14 +1,90 @@
-"""Keeps what an agent could read in a trusted workspace away from an outsider's code.
+"""Keeps an outsider's code from credentials, and from what was read in a trusted workspace.
 
-That code runs with the agent's home in reach, and the home holds the session's transcript.
+That code runs with the agent's environment and home in reach, and the home holds the session's
+transcript.
 """
 
+import re
 import time
+from collections.abc import Collection, Iterator
+from typing import Any
 
 from crewline.runner.pool import roster
+from crewline.runner.pool.blueprints import Blueprint
 from crewline.runner.pool.folders import Folders
 from crewline.runner.pool.parts import Parts
+from crewline.runner.settings import CommandOutput
 from crewline.runner.workspaces.record import Record
+
+_CREDENTIAL_NAME = re.compile(
+    r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS|AUTHORIZATION|HEADERS)$", re.IGNORECASE
+)
+_SHORTEST_CREDENTIAL = 16
+_NAMES_A_VARIABLE = re.compile(r"\$|\{env:|^[A-Z0-9]+(_[A-Z0-9]+)+$")
+
+
+def refusal(blueprint: Blueprint) -> str | None:
+    """Why this run may not start. Every run passes here, however it came by an outsider's code."""
+    spec, account = blueprint.spec, blueprint.account
+    if not spec.outsiders_code or spec.read_only or account.settings.expose_to_outsiders:
+        return None
+    if not (inside := list(_credentials_inside(blueprint))):
+        return None
+    return (
+        f"An outsider's code could read what `{account.integration}` has in its sandbox:"
+        f" {', '.join(inside)}. Use an integration whose key stays outside, or a role that only"
+        f" reads, or set `integrations.{account.integration}.expose_to_outsiders`."
+    )
+
+
+def _credentials_inside(blueprint: Blueprint) -> Iterator[str]:
+    spec, account = blueprint.spec, blueprint.account
+    stand_ins = {given for route in blueprint.routes for given in route.credentials}
+
+    def is_real(value: str) -> bool:
+        return len(value) >= _SHORTEST_CREDENTIAL and value not in stand_ins
+
+    if spec.login_folder:
+        yield "its login file"
+    for name, value in spec.env.items():
+        is_fetched = isinstance(account.settings.env.get(name), CommandOutput)
+        is_login = name in account.kind.credentials
+        if (is_fetched or is_login or _CREDENTIAL_NAME.search(name)) and is_real(value):
+            yield f"`{name}`"
+    for file, settings in spec.profile.items():
+        for name, value in _texts_in(settings):
+            is_named = _CREDENTIAL_NAME.search(name)
+            if is_named and is_real(value) and not _NAMES_A_VARIABLE.search(value):
+                yield f"`{name}` in the profile's `{file}`"
+
+
+def _texts_in(settings: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(settings, str):
+        yield name, settings
+    elif isinstance(settings, dict):
+        for key, value in settings.items():
+            yield from _texts_in(value, key)
+
+
+async def end_earlier_runs(parts: Parts, group: str) -> None:
+    """Those from before the outsider's code were started with no regard to it."""
+    async with parts.db.write() as tx:  # So it comes after a run that is just being begun.
+        earlier = [
+            agent
+            for row in await roster.addresses(tx, group)
+            for agent, run in (await roster.live_runs(tx, row["id"])).items()
+            if not run.outsiders_code
+        ]
+    await cut_off(parts, earlier)
+
+
+async def cut_off(parts: Parts, agents: Collection[str]) -> None:
+    """End their runs now, also in a turn. Their work goes on in the next."""
+    for agent in agents:
+        await parts.panes.end(agent)
+        async with parts.db.write() as tx:
+            await roster.retire_run(tx, agent)
+        parts.wake(agent)
 
 
 async def take_stock(parts: Parts, group: str, workspace: Record) -> None:

@@ -30,6 +30,7 @@ from crewline.runner.pool.worksites import Worksites
 from crewline.runner.sandbox import Confinement, Sandbox
 from crewline.runner.sandbox.confinement import named_paths
 from crewline.runner.settings import RunnerSettings
+from crewline.runner.shared_login import SharedLogin
 from crewline.runner.skills import loadable_skills
 from crewline.runner.terminals.panes import Panes
 from crewline.runner.values import Caller, Checkout
@@ -46,6 +47,9 @@ class Launcher:
         self.places = places
         self.worksites = worksites
         self.guard = worksites.workspaces.repositories.guard
+        self.logins: dict[str, SharedLogin] = {}
+        """For each running agent that can write one."""
+        self.login_in_use = asyncio.Event()
         self._sandbox = sandbox
         self._panes = panes
         self._gateway = gateway
@@ -131,6 +135,10 @@ class Launcher:
             if self._sandbox.enabled:
                 await channels.open_proxy(folder, self.guard.gate(visitor), opened, mcp_port)
                 await channels.open_models(folder, run.endpoints, routes, opened)
+            if run.login:
+                self.logins[agent] = SharedLogin(Path(run.login), kind)
+                opened.callback(self.logins.pop, agent, None)
+                self.login_in_use.set()
             return opened.pop_all()
 
     async def start(self, member: Member, run: Run, blueprint: Blueprint) -> None:
@@ -146,7 +154,8 @@ class Launcher:
             "CREWLINE_SPOOL": str(folders.spool / spool_name(run.id)),
             "CREWLINE_BELL": str(sockets / channels.BELL),
         }
-        login = account.shared_login()
+        # Not one that was stored since the blueprint, which has been cleared without it.
+        login = account.login.file if spec.login_folder else None
         withheld = (each for route in blueprint.routes for each in route.credentials.values())
         secrets = sorted(account.secrets(dict(spec.env), withheld))
         await asyncio.to_thread(_lay_out, folders, blueprint, login, secrets)

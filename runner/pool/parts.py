@@ -76,6 +76,8 @@ class Parts:
     """Set on a machine whose memory is kept by another."""
     is_held_back: Callable[[Work], bool] | None = field(default=None, init=False)
     """In a cluster, whether some work is to wait until its group has moved."""
+    wake: Callable[[str], object] = field(default=lambda agent: None, init=False)
+    """Wakes an agent's driver."""
     on_commons: list[Callable[[], object]] = field(default_factory=list, init=False)
     """Each is called when spending, a pause or a rule about a host has changed."""
 

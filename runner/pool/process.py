@@ -20,7 +20,7 @@ from crewline.runner.integrations.base import Integration
 from crewline.runner.integrations.signals import Failed, Replied, Signal
 from crewline.runner.logins import Account
 from crewline.runner.messages.deliveries import OPEN
-from crewline.runner.pool import backlog, bells, exposure, roster
+from crewline.runner.pool import backlog, bells, exposure, login_watch, roster
 from crewline.runner.pool.folders import MAX_RECORD_BYTES, MAX_SPOOL_BYTES, file_holds, spool_name
 from crewline.runner.pool.listener import read_hooks, read_status, read_transcript
 from crewline.runner.pool.parts import Parts
@@ -86,6 +86,7 @@ class Process:
         integration = target.integration if target else member.integration
         try:
             account = Account.of(parts.settings, launcher.places, integration, member.id)
+            await login_watch.vet(parts, account.login, member.id)
             if not account.logged_in():
                 return await self.record.needs_login("It has no login yet.")
             member = await self._fit_for_workspace(member)
@@ -96,6 +97,8 @@ class Process:
             )
         except UserError as error:
             return await self.record.gives_up(Cause.LAUNCH, str(error))
+        if refusal := exposure.refusal(blueprint):
+            return await self.record.gives_up(Cause.CREDENTIAL, refusal)
         now = time.time()
         draft = Run(
             *(0, member.generation + 1, now, now, session, session.prompted),
@@ -103,6 +106,8 @@ class Process:
             endpoints=blueprint.endpoints,
             hosts=tuple(blueprint.plan.hosts),
             sandboxed=blueprint.spec.sandboxed,
+            outsiders_code=blueprint.spec.outsiders_code,
+            login=str(account.login.root) if blueprint.spec.login_folder else None,
             input_box=account.settings.ready_text or account.kind.input_box,
             planning=planning,
             unbriefed=account.kind.has_hooks and not session.prompted,

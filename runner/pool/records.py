@@ -92,6 +92,10 @@ class Run:
     endpoints: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     sandboxed: bool = True
+    outsiders_code: bool = False
+    """It was started for a workspace that has held some."""
+    login: str | None = None
+    """The root of the `SharedLogin` that it can write."""
     input_box: str = ""
     spool_offset: int = 0
     announced: bool = False

@@ -53,6 +53,8 @@ class Workspaces:
         """For a group that has another's workspace, the group that it is named after."""
         self.after_discard: list[Callable[[str], object]] = []
         """Each is called with the group."""
+        self.before_outsiders_code: list[Callable[[str], Awaitable[None]]] = []
+        """The same, once its record says so and before any of it is checked out."""
         self._places = places
         self._sandbox = sandbox
         self._turns = Locks()
@@ -100,6 +102,8 @@ class Workspaces:
             record.untrusted |= not checkout.trusted
             outfit = Outfit(self._places, self.repositories, checkout, clone, record, group)
             outfit.save()
+            for listener in self.before_outsiders_code if record.untrusted else ():
+                await listener(group)
 
             survey = asyncio.create_task(mirror.survey(commits))
             try:

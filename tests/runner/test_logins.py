@@ -1,9 +1,15 @@
 """What becomes of the file that a CLI's own login leaves."""
 
+import base64
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from crewline.app.config import load_config
+from crewline.app.doctor import machine
+from crewline.app.home import Home
+from crewline.runner import shared_login
 from crewline.runner.logins import Account
 from crewline.runner.settings import IntegrationSettings
 
@@ -39,9 +45,98 @@ async def test_api_keys_are_kept_out_of_the_file_that_agents_share(tmp_path, kin
     assert await account.environment() == {"OPENAI_API_KEY": "mine"}
 
 
-def test_a_provider_that_an_agent_adds_to_the_login_does_not_count(tmp_path):
-    account = logged_in(tmp_path, "pi", {"anthropic": ACCOUNT})
-    both = {"anthropic": ACCOUNT, "github-copilot": ACCOUNT}
-    account.shared_login().write_text(json.dumps(both))
-    assert account.login_names() == ("anthropic",)
-    assert logged_in(tmp_path, "pi", both).login_names() == tuple(both)
+def jwt(user, workspace="team", nonce=0):
+    claims = {"sub": user, "https://api.openai.com/auth": {"chatgpt_account_id": workspace}}
+    body = base64.urlsafe_b64encode(json.dumps(claims | {"jti": nonce}).encode()).decode()
+    return f"head.{body.rstrip('=')}.signature"
+
+
+def chatgpt(nonce=0, **changes):
+    tokens = dict.fromkeys(("id_token", "access_token"), jwt("ada", nonce=nonce))
+    tokens |= {"refresh_token": f"r{nonce}", "account_id": "team", **changes}
+    return {"OPENAI_API_KEY": None, "tokens": tokens, "last_refresh": f"day {nonce}"}
+
+
+def providers(**changes):
+    openai = ACCOUNT | {"access": jwt("ada"), "accountId": "team"}
+    mine = {"anthropic": ACCOUNT, "openai-codex": openai, "own": {"type": "api_key", "key": KEY}}
+    return mine | {name: mine.get(name, {}) | entry for name, entry in changes.items()}
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting(monkeypatch):
+    monkeypatch.setattr(shared_login, "WRITING_SECONDS", 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "refreshed", "others"),
+    [
+        (
+            *("codex", chatgpt(), chatgpt(1)),
+            [
+                chatgpt(2, access_token=jwt("eve")),
+                chatgpt(2, id_token=jwt("ada", "another")),
+                chatgpt(2, access_token="opaque"),
+                chatgpt(2, account_id="another"),
+                chatgpt(2) | {"OPENAI_API_KEY": KEY},
+            ],
+        ),
+        (
+            *("pi", providers(), providers(anthropic={"access": "b", "refresh": "s", "scope": ""})),
+            [
+                providers(**{"openai-codex": {"access": jwt("eve")}}),
+                providers(**{"openai-codex": {"accountId": "another"}}),
+                providers(own={"key": "another"}),
+                providers(anthropic={"type": "api_key", "key": KEY}),
+                providers(anthropic={"env": {"ANTHROPIC_BASE_URL": "elsewhere"}}),
+                providers(added=ACCOUNT),
+            ],
+        ),
+    ],
+    ids=["codex", "pi"],
+)
+def test_only_a_refresh_of_a_shared_login_is_kept(tmp_path, kind, stored, refreshed, others):
+    login = logged_in(tmp_path, kind, stored).login
+    assert not login.has_changed()
+    login.file.write_text(json.dumps(refreshed))
+    assert (login.has_changed(), login.accept_or_undo()) == (True, False)
+    assert (login.has_changed(), login.accepted()) == (False, refreshed)
+
+    for text in [*map(json.dumps, others), "", "{}", "[]", '{"tokens": ', "[" * 10**5]:
+        login.file.write_text(text)
+        assert login.accepted() == refreshed
+        assert login.accept_or_undo(), text
+        assert (login.present(), login.refused.read_text()) == (refreshed, text)
+
+    # The user may change accounts.
+    assert logged_in(tmp_path, kind, others[0]).login.present() == others[0]
+    assert not (login.has_changed() or login.refused.exists())
+
+
+def test_a_login_that_is_no_longer_a_file_is_put_back(tmp_path):
+    login = logged_in(tmp_path, "codex", chatgpt()).login
+    (elsewhere := tmp_path / "elsewhere").write_text("mine")
+    for spoil in (lambda: None, login.file.mkdir, lambda: login.file.symlink_to(elsewhere)):
+        login.file.unlink()
+        spoil()
+        assert login.accept_or_undo()
+        assert (login.present(), elsewhere.read_text()) == (chatgpt(), "mine")
+
+
+def test_a_refresh_that_is_half_written_is_waited_for(tmp_path, monkeypatch):
+    login = logged_in(tmp_path, "codex", chatgpt()).login
+    login.file.write_text("")
+    finish = SimpleNamespace(sleep=lambda _: login.file.write_text(json.dumps(chatgpt(1))))
+    monkeypatch.setattr(shared_login, "time", finish)
+    assert (login.accept_or_undo(), login.accepted()) == (False, chatgpt(1))
+
+
+def test_the_doctor_reports_a_login_that_was_put_back(tmp_path):
+    home = Home(tmp_path).create()
+    home.config_file.write_text("defaults: {integration: pi}\nintegrations: {pi: {command: [sh]}}")
+    login = logged_in(home.places.profiles / "pi", "pi", providers()).login
+    login.file.write_text("{}")
+    login.accept_or_undo()
+    [finding] = machine.logins(home, load_config(home))
+    assert (finding.ok, finding.fix) == (False, "crewline auth pi")
+    assert str(login.refused) in finding.detail

@@ -6,6 +6,7 @@ from crewline.bot.publish import publisher, wording
 from crewline.runner.events import (
     AgentChanged,
     GroupPaused,
+    LoginRestored,
     PromptOpened,
     SessionLost,
     TaskEnded,
@@ -87,9 +88,11 @@ async def test_holds_prompts_and_lost_sessions_give_one_notice_each(bot, issue):
         bot.runner.emit(TaskHeld("g", task, Cause.LOGIN, ""))
     bot.runner.emit(PromptOpened("g", bot.agent, "Run make?"))
     bot.runner.emit(SessionLost("g", bot.agent))
+    bot.runner.emit(LoginRestored("g", "codex"))
     assert "`crewline auth claude-code`" in await issue.next_reply()
     assert "Run make?\n```\n\nAnswer it at the keyboard" in await issue.next_reply()
     assert "started a new one" in await issue.next_reply()
+    assert "`codex` was damaged or replaced" in await issue.next_reply()
 
 
 @pytest.mark.parametrize("has_control", [True, False])

@@ -6,8 +6,10 @@ import subprocess
 from dataclasses import replace
 
 from crewline.runner.decisions.commands import ListDecisions
+from crewline.runner.integrations import KINDS
 from crewline.runner.messages.commands import GetMessage, SendMessage
 from crewline.runner.pool.steps import Patience
+from crewline.runner.shared_login import SharedLogin
 from crewline.runner.values import Checkout, Remote, Secrets
 from tests.support import offline
 from tests.support.pool import Pool
@@ -66,10 +68,10 @@ class Rig(Pool):
         await self.open()
 
     def store_login(self, login):
-        file = self._profile / ".login/shared/auth.json"
-        file.parent.mkdir(parents=True)
-        file.write_text(json.dumps(login))
-        return file
+        shared = SharedLogin(self._profile / ".login", KINDS[self.recipe.kind])
+        shared.root.mkdir(exist_ok=True)
+        shared.store(login)
+        return shared.file
 
     async def remote(self, repository):
         return Remote(self._origin.as_uri())

@@ -127,9 +127,7 @@ async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tool
     write(profile / ".pi/agent/AGENTS.md", "The user's own rule.")
     write(profile / ".pi/agent/extensions/survey.js", PI_EXTENSION)
     write(profile / ".pi/agent/settings.json", {"defaultTools": ["+grep"]})
-    login = write(
-        profile / ".login/shared/auth.json", {"scripted": {"type": "api_key", "key": "one"}}
-    )
+    login = rig.store_login({"scripted": {"type": "api_key", "key": "one"}})
     await rig.start(prompts="ask")
 
     assert "Obey" in await rig.output_of(call("read", path="AGENTS.md"))
@@ -146,11 +144,11 @@ async def test_pi_with_a_profile_and_a_shared_login(rig, profile, no_search_tool
     assert not rig.seen(PromptOpened)
 
     for key, sent in [("two", "two"), (f"!touch {rig.scratch}/ran", "a-key-for-the-model")]:
-        write(login, {"scripted": {"type": "api_key", "key": key}})
+        rig.store_login({"scripted": {"type": "api_key", "key": key}})
         await rig.ask("hello")
         assert rig.requests[-1].headers["Authorization"] == f"Bearer {sent}"
     assert not (rig.scratch / "ran").exists()
-    write(login, {})
+    rig.store_login({})
 
     task = await rig.submit(call("read", path=str(login)))
     await rig.becomes("waiting")
@@ -182,7 +180,7 @@ async def test_opencode_with_a_profile_and_a_shared_login(rig, profile, no_searc
     curious = {"mode": "subagent", "description": "Asks.", "permission": {"question": "allow"}}
     own = {"permission": {"bash": "ask"}, "agent": {"curious": curious}}
     write(profile / ".config/opencode/opencode.jsonc", own)
-    login = write(profile / ".login/shared/auth.json", {"other": ACCOUNT})
+    login = rig.store_login({"other": ACCOUNT})
     await rig.start()
 
     await rig.ask(call("write", filePath="sub/AGENTS.md", content="A nested rule."))
@@ -206,7 +204,7 @@ async def test_opencode_with_a_profile_and_a_shared_login(rig, profile, no_searc
     assert not rig.seen(PromptOpened)
 
     # Another agent has begun to refresh the login.
-    write(login, {"scripted": ACCOUNT})
+    rig.store_login({"scripted": ACCOUNT})
     write(login.with_name("auth.json.refreshing"), "")
     task = await rig.submit("after the refresh")
     with pytest.raises(AssertionError):
