@@ -12,7 +12,8 @@ Blocks   `title`, `head`, `heading`, `actions`, `content`, and `main_class`: wit
          does not scroll and `content` is a flex column that has all the height that is left.
 Parts    `{% import "ui.html" as ui %}` has the components, `static/portal.css` the classes and
          `filters.py` the filters. `asset("x.js")` is the URL of a static file. The policy allows no
-         inline script, and no `style` attribute.
+         inline script, and no `style` attribute. A browser's paths lie below a secret root, so
+         take them from `url_for`, or put `request.root_path` or `live.js`'s `root` in front.
 Live     `<div id="x" {{ ui.live("AgentChanged TaskEnded", group.id) }}>` is fetched again, from the
          page's URL or from `src`, after such an event, a form's success or a reconnection, and
          patched in place. Give the items of a list ids. Typing, focus and what is open are kept,

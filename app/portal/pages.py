@@ -132,7 +132,7 @@ def templates() -> Environment:
 
 
 def asset(name: str) -> str:
-    return f"/static/{asset_version()}/{name}"
+    return f"{request.root_path}/static/{asset_version()}/{name}"
 
 
 @cache

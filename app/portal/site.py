@@ -71,7 +71,6 @@ def build(service: Service, access: Access, stopping: asyncio.Event) -> Quart:
     @app.after_request
     async def confine(response: Response) -> Response:
         response.headers.setdefault("Content-Security-Policy", POLICY)
-        response.headers.setdefault("Referrer-Policy", "same-origin")
         return response
 
     return app

@@ -8,7 +8,7 @@ from crewline.app import setup
 from crewline.app.operations import API
 from crewline.app.plugins import routes as plugin_routes
 from crewline.app.service import Service
-from crewline.app.web import api, errors, events, mcp, metrics, pages, portal, webhook
+from crewline.app.web import api, errors, events, mcp, metrics, pages, portal, root, webhook
 from crewline.app.web.access import Access
 from crewline.app.web.routing import LazyRule
 
@@ -32,4 +32,5 @@ def create_app(service: Service, stopping: asyncio.Event) -> Quart:
     app.register_blueprint(setup.blueprint(service), url_prefix="/setup")
     portal.install(app, service, access, stopping)
     mcp.install(app, service)
+    root.install(app)
     return app

@@ -13,6 +13,7 @@ from crewline.app import sign_in
 from crewline.app.plugins.routes import is_public
 from crewline.app.service import Service
 from crewline.app.web import addresses, errors, gate, pages
+from crewline.app.web.root import root_of
 from crewline.app.web.sessions import LIFETIME_SECONDS, Sessions
 from crewline.runner import audit
 from crewline.runner.commands import PERSON
@@ -20,9 +21,11 @@ from crewline.runner.rates import RateLimit
 
 OPEN_PATHS = ("/webhook", "/health")
 SIGN_OUT = "/sign-out"
+_COOKIE = "crewline"
 _READING = ("GET", "HEAD", "OPTIONS")
 HEADERS = {
     "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
@@ -35,8 +38,6 @@ class Access:
         self._open, self._signed_in, self._strangers = map(
             RateLimit, (gate.OPEN, gate.SIGNED_IN, gate.STRANGERS)
         )
-        # Browsers share cookies between ports, so each home needs a name of its own.
-        self._cookie = f"crewline-{service.home.id}"
 
     def guard(self, app: Quart, *, for_programs: bool) -> None:
         """Check each request and WebSocket. Only what is `for_programs` is served to a tunnel."""
@@ -81,7 +82,7 @@ class Access:
     def _check_way(self, asked: Asked, for_programs: bool) -> None:
         server = self._service.config.server
         is_program = for_programs and asked.blueprint in ("api", "events", "metrics", "plugins")
-        uses_cookie = _bearer(asked) is None and self._cookie in asked.cookies
+        uses_cookie = _bearer(asked) is None and _COOKIE in asked.cookies
         addresses.check_host(asked, server, is_program=is_program and not uses_cookie)
         addresses.check_origin(asked, server)
 
@@ -90,7 +91,7 @@ class Access:
             session = ""
             is_known = hmac.compare_digest(bearer.encode(errors="replace"), self._sessions.token())
         else:
-            session = _session(asked, asked.cookies.get(self._cookie, ""))
+            session = _session(asked, asked.cookies.get(_COOKIE, ""))
             is_known = self._sessions.is_open(session)
         gate.take(self._signed_in if is_known else self._strangers)
         if is_known and asked.method == "GET":
@@ -105,7 +106,7 @@ class Access:
     async def _sign_in(self) -> ResponseReturnValue:
         service = self._service
         await service.ready.wait()
-        cookie = request.cookies.get(self._cookie, "")
+        cookie = request.cookies.get(_COOKIE, "")
         is_signed_in = self._sessions.is_open(_session(request, cookie))
         if request.method == "HEAD":
             return ""  # A link checker must not use the link up.
@@ -114,16 +115,23 @@ class Access:
             raise _unauthorized(
                 "This link has been used, or has expired. Run `crewline link` for a new one."
             )
-        response = redirect(await pages.landing(service, request.args.get("to", "")), 303)
+        root = root_of(service.token())
+        landing = await pages.landing(service, request.args.get("to", ""))
+        if request.root_path != root:
+            # Links are printed, and seen in lists of processes, so they must not name the root.
+            # Only below it does a browser show the session that it may have already.
+            return redirect(sign_in.new_link(service.home, root, landing), 303)
+        response = redirect(root + landing, 303)
         if not is_signed_in:
             _record(request, "sign in")
             cookie = secrets.token_urlsafe(32)
             self._sessions.begin(_session(request, cookie))
             # Lax, not Strict: GitHub sends the browser back here during set-up.
             response.set_cookie(
-                self._cookie,
+                _COOKIE,
                 cookie,
                 max_age=LIFETIME_SECONDS,
+                path=root,
                 httponly=True,
                 samesite="Lax",
                 secure=addresses.is_secure(request, service.config.server),
@@ -131,20 +139,17 @@ class Access:
         return response
 
     async def _sign_out(self) -> ResponseReturnValue:
-        if cookie := request.cookies.get(self._cookie):
+        if cookie := request.cookies.get(_COOKIE):
             self._sessions.end(_session(request, cookie))
         text = "Your agents go on working. To come back, run `crewline open`."
         response = await errors.notice("Signed out", text)
-        response.delete_cookie(self._cookie)
+        response.delete_cookie(_COOKIE, path=request.root_path or "/")
         return response
 
 
 def _session(asked: Asked, cookie: str) -> str:
-    """Browsers also send the cookie to an agent's server on another port of this machine.
-
-    That cannot reach our port, and whoever it tells must not get in by the published address.
-    """
-    return f"{'local' if addresses.is_local(asked) else 'remote'} {cookie}"
+    """A cookie counts only below its root, and one from loopback not at the published address."""
+    return f"{'local' if addresses.is_local(asked) else 'remote'} {asked.root_path} {cookie}"
 
 
 def _record(asked: Asked, action: str) -> None:

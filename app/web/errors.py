@@ -46,13 +46,25 @@ async def _answer(
     wants_page = has_request_context() and "text/html" in request.headers.get("Accept", "")
     if not wants_page or request.path.startswith("/api"):
         return {"error": message}, status, dict(headers)
-    link = None if status in (401, 403) else ("/", "Back to the portal")
-    return await notice(HTTPStatus(status).phrase, message, link), status, dict(headers)
+    link = None if status in (401, 403) else (f"{request.root_path}/", "Back to the portal")
+    seeks_root = status == 401 and request.method == "GET"
+    page = await notice(HTTPStatus(status).phrase, message, link, seeks_root=seeks_root)
+    return page, status, dict(headers)
 
 
-async def notice(title: str, message: str, link: tuple[str, str] | None = None) -> Response:
-    """A page that needs no other file, since those are only for who is signed in."""
+async def notice(
+    title: str, message: str, link: tuple[str, str] | None = None, *, seeks_root: bool = False
+) -> Response:
+    """A page that needs no other file, since those are only for who is signed in.
+
+    With `seeks_root`, a browser that knows the portal's root asks again below that.
+    """
     nonce = secrets.token_urlsafe()
-    page = await render_template("notice.html", title=title, text=message, link=link, nonce=nonce)
-    policy = f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; base-uri 'none'"
+    page = await render_template(
+        "notice.html", title=title, text=message, link=link, nonce=nonce, seeks_root=seeks_root
+    )
+    policy = (
+        f"default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}';"
+        " img-src data:; base-uri 'none'"
+    )
     return Response(page, headers={"Content-Security-Policy": policy})

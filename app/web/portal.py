@@ -27,7 +27,8 @@ def install(app: Quart, service: Service, access: Access, stopping: asyncio.Even
         return asyncio.create_task(asyncio.to_thread(load))
 
     async def route(scope: Any, receive: Any, send: Any) -> None:
-        is_ours = "path" in scope and _first_segment(scope["path"]) not in taken
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        is_ours = path and _first_segment(path) not in taken
         chosen = await asyncio.shield(loading()) if is_ours else everything_else
         await chosen(scope, receive, send)
 

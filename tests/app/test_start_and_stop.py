@@ -10,6 +10,7 @@ import pytest
 from crewline.app.config import ServerSettings
 from crewline.app.lock import running
 from crewline.app.server import listen
+from crewline.app.web.root import root_of
 from tests.app.installation import API_KEY
 
 LINK = re.compile(r"http://\S+")
@@ -20,7 +21,8 @@ def test_a_first_start_makes_the_home_and_prints_one_link_to_set_up(crewline):
     (link,) = LINK.findall(printed)
     with httpx.Client(follow_redirects=True, trust_env=False) as browser:
         page = browser.get(link)
-    assert (page.status_code, page.url.path.rstrip("/")) == (200, "/setup")
+    root = root_of(crewline.home.token())
+    assert (page.status_code, page.url.path) == (200, f"{root}/setup")
     assert "No groups yet" in crewline.run("status")
     assert json.loads(crewline.run("status", "--json"))["groups"] == []
     assert "already running" in crewline.run("start", status=1)
@@ -30,6 +32,7 @@ def test_a_first_start_makes_the_home_and_prints_one_link_to_set_up(crewline):
     assert running(crewline.home) is None
     told = printed + crewline.home.log_file.read_text()
     assert crewline.home.token() not in told
+    assert root not in told
     assert told.count(link.partition("=")[2]) == 1
     assert "Traceback" not in told
 

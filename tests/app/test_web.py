@@ -10,6 +10,7 @@ import pytest
 
 from crewline.app import sign_in
 from crewline.app.lock import running
+from crewline.app.web.root import root_of
 from crewline.app.web.webhook import MAX_BODY_BYTES
 from crewline.bot.intake import MAX_WEBHOOK_BYTES
 from tests.app.installation import API_KEY, Installation
@@ -58,11 +59,13 @@ def test_the_token_is_needed_even_on_loopback(crewline, visitor, path):
 
 
 def test_a_link_leads_to_set_up_until_nothing_is_missing(crewline, visitor):
-    assert visitor.get(sign_in.new_link(crewline.home, "")).headers["Location"] == "/setup"
-    assert "Connect GitHub" in visitor.get("/").text
+    root, visitor.follow_redirects = root_of(crewline.home.token()), True
+    assert visitor.get(sign_in.new_link(crewline.home, "")).url.path == f"{root}/setup"
+    assert "Connect GitHub" in visitor.get(f"{root}/").text
     crewline.run("auth", "claude-code", "--stdin", stdin=API_KEY)
-    assert visitor.get(sign_in.new_link(crewline.home, "")).headers["Location"] == "/"
-    assert "Connect GitHub" not in visitor.get("/").text
+    home = visitor.get(sign_in.new_link(crewline.home, ""))
+    assert home.url.path == f"{root}/"
+    assert "Connect GitHub" not in home.text
 
 
 def test_a_proxy_that_hides_its_name_does_not_publish_the_portal(owner):
@@ -85,18 +88,23 @@ def test_the_api_answers_in_json(owner):
 
 
 def test_a_link_signs_one_browser_in(crewline, visitor):
-    link = sign_in.new_link(crewline.home, "")
-    cookie = visitor.get(link).headers["Set-Cookie"]
+    link, root = sign_in.new_link(crewline.home, ""), root_of(crewline.home.token())
+    onward = visitor.get(link).headers["Location"]
+    cookie = visitor.get(onward).headers["Set-Cookie"]
     assert "HttpOnly" in cookie
     assert "SameSite=Lax" in cookie
     assert crewline.home.token() not in cookie
-    assert visitor.get("/api/groups").status_code == 200
-    assert visitor.get(link).status_code == 303
+    assert visitor.get(f"{root}/api/groups").status_code == 200
+    assert visitor.get(root + link).status_code == 303
+    renewed = visitor.get(sign_in.new_link(crewline.home, ""), follow_redirects=True)
+    assert renewed.request.headers["Cookie"] == cookie.partition(";")[0]
 
     visitor.cookies.clear()
+    assert visitor.get(onward).status_code == 401
     again = visitor.get(link, headers={"Accept": "text/html"})
     assert again.status_code == 401
     assert "<code>crewline link</code>" in again.text
+    assert root not in again.text
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from playwright.async_api import async_playwright
 
 from crewline.app import sign_in
 from crewline.app.portal.pages import STATIC
+from crewline.app.web.root import root_of
 from tests.support import tools
 
 from . import floors
@@ -66,22 +67,23 @@ async def measure(folder):
 
 
 async def _page(browser, crew):
-    context = await browser.new_context(base_url=crew.service.url)
-    await context.request.get(sign_in.new_link(crew.service.home, ""), max_redirects=0)
+    home, url = crew.service.home, crew.service.url
+    context = await browser.new_context(base_url=f"{url}{root_of(home.token())}/")
+    await context.request.get(sign_in.new_link(home, url, "/health"))
     return await context.new_page()
 
 
 async def _first_view(browser, crew, path):
     page = await _page(browser, crew)
     await asyncio.sleep(0.3)  # For the new tab's own start to end.
-    assert (await page.goto(path)).ok
+    assert (await page.goto(f".{path}")).ok
     seconds = await page.evaluate(_USABLE)
     await page.context.close()
     return seconds
 
 
 async def _events(page, crew):
-    await page.goto("/")
+    await page.goto("./")
     await page.wait_for_selector("html[data-connected=true]")
     assert await page.locator(".crew li").count() == AGENTS
     samples = []

@@ -74,11 +74,12 @@ async def _openings(service):
         page = await browser.new_page()
         await page.add_init_script(_STAMP_WHEN_DRAWN)
         await page.goto(sign_in.new_link(service.home, service.url, "/groups/team"))
+        group = page.url
         for _ in range(OPENINGS + 1):
-            await page.goto(f"{service.url}/groups/team/terminals")
+            await page.goto(f"{group}/terminals")
             drawn = await page.wait_for_function("() => window.drawnAt", polling=100)
             samples.append(await drawn.json_value() / 1000)
-            await page.goto(f"{service.url}/groups/team")
+            await page.goto(group)
     return samples[1:]
 
 

@@ -46,18 +46,19 @@ def _open_both(folder):
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = Visit(browser, site).go(f"/transcripts/{agent}")
-            small = [_opening(page, agent, "small") for _ in range(ROUNDS)]
+            url = page.url.partition("?")[0]
+            small = [_opening(page, url, "small") for _ in range(ROUNDS)]
             before = service.io_counters().read_chars
-            large = [_opening(page, agent, "large") for _ in range(ROUNDS)]
+            large = [_opening(page, url, "large") for _ in range(ROUNDS)]
             return large, small, (service.io_counters().read_chars - before) / ROUNDS
     finally:
         site.close()
 
 
-def _opening(page, agent, session):
+def _opening(page, url, session):
     page.goto("about:blank")
     began = time.perf_counter()
-    page.goto(f"/transcripts/{agent}?session={session}")
+    page.goto(f"{url}?session={session}")
     assert page.evaluate(_IN_VIEW)
     return time.perf_counter() - began
 

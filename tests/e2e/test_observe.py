@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from crewline.app import sign_in
 from crewline.app.mcp_token import new_operator_token
+from crewline.app.web.root import root_of
 from tests.standins.github.app_registry import _key
 from tests.support.waiting import eventually
 
@@ -134,10 +135,11 @@ async def counts(operator):
 
 async def rotates(operator, github, issue, folder):
     crewline, http = operator.crewline, operator.http
-    await http.get(sign_in.new_link(crewline.home, crewline.url))
+    await http.get(sign_in.new_link(crewline.home, crewline.url), follow_redirects=True)
+    root = root_of(crewline.home.token())
     script = {"Crewline-Script": "1"}
-    assert (await http.post("/do/PauseAll", headers=script)).status_code == 200
-    assert "Resume all work" in (await http.get("/")).text
+    assert (await http.post(f"{root}/do/PauseAll", headers=script)).status_code == 200
+    assert "Resume all work" in (await http.get(f"{root}/")).text
     await operator.ask("DELETE", "/api/pause")
     call = {"name": "broadcast_group", "arguments": {"group": "none", "text": "hello"}}
     await http.post(
@@ -152,7 +154,7 @@ async def rotates(operator, github, issue, folder):
     old_token, old_secret = crewline.home.token(), github.app.webhook_secret
     github.app.key, pem = _key(1)
     (key := folder / "downloaded.pem").write_text(pem)
-    async with http.stream("GET", "/api/events") as stream:
+    async with http.stream("GET", f"{root}/api/events") as stream:
         assert stream.status_code == 200
         await asyncio.gather(
             operator.run("rotate", "token"), operator.run("rotate", "app-key", key)
@@ -162,7 +164,7 @@ async def rotates(operator, github, issue, folder):
         except httpx.RemoteProtocolError as cut:
             print("The stream ended:", cut)
     assert (await operator.ask("GET", "/api/pause", old_token)).status_code == 401
-    assert (await http.get("/")).status_code == 401
+    assert (await http.get(f"{root}/")).status_code == 401
     await operator.run("rotate", "webhook-secret")
     assert github.app.webhook_secret != old_secret
 

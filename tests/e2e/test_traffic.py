@@ -13,12 +13,12 @@ from tests.support.waiting import eventually
 
 
 def look(crewline, chromium):
-    link = partial(sign_in.new_link, crewline.home, crewline.url, "/")
+    link = partial(sign_in.new_link, crewline.home, crewline.url)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--disable-background-networking"]
         )
-        visit = Visit(browser, SimpleNamespace(url=crewline.url, link=link))
+        visit = Visit(browser, SimpleNamespace(link=link))
         group = crewline.groups()[0]["id"]
         for path, text in {
             "/runtime/inbox?ignored=1": "they are not an operator",

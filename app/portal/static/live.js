@@ -5,6 +5,8 @@ import { morph } from "./morph.js";
 const SILENCE_MS = 60_000;
 const LONGEST_RETRY_MS = 3000;
 
+export const { root } = document.documentElement.dataset;
+
 const stale = new Map();
 const fetching = new Set();
 let position = Number(document.documentElement.dataset.event);
@@ -82,7 +84,7 @@ function connect() {
     socket.close();
   }
   wait(SILENCE_MS);
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}/live`);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}${root}/live`);
   socket.onmessage = ({ data }) => {
     wait(SILENCE_MS);
     const event = JSON.parse(data);
@@ -97,7 +99,7 @@ function connect() {
     wait(Math.min(LONGEST_RETRY_MS, 100 * 1.5 ** failures++));
     if (failures > 2) showConnection(false);
     // A socket does not say why it was refused. A request does, if the session has ended.
-    if (failures > 1) ask("/rail", { method: "HEAD" }).catch(() => {});
+    if (failures > 1) ask(`${root}/rail`, { method: "HEAD" }).catch(() => {});
   };
 }
 

@@ -1,6 +1,6 @@
 // The timeline: its pages joined into one list, the reader's place in it, and what has been read.
 
-import { ask, parse } from "./live.js";
+import { ask, parse, root } from "./live.js";
 import { morph } from "./morph.js";
 import { wordTimes } from "./portal.js";
 
@@ -82,7 +82,7 @@ function markRead() {
   readThrough = through;
   if (numberOf(theirs) <= before && before) return;
   const body = new URLSearchParams({ group, through });
-  ask("/do/MarkRead", { method: "POST", body }).catch(() => (readThrough = before));
+  ask(`${root}/do/MarkRead`, { method: "POST", body }).catch(() => (readThrough = before));
 }
 
 function noteScroll() {

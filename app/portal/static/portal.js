@@ -1,6 +1,7 @@
 // What every page has: the theme, times that stay current, and the counts of what waits.
 
 import { toast } from "./forms.js";
+import { root } from "./live.js";
 
 export { toast };
 
@@ -21,6 +22,9 @@ export function remember(name, value) {
     // Storage is blocked or full, so the choice lasts for this page only.
   }
 }
+
+// For an address that is typed without it.
+remember("root", root);
 
 const themes = document.getElementById("theme");
 

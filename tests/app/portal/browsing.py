@@ -83,29 +83,30 @@ class Visit:
 
     def __init__(self, browser, site):
         self.site = site
-        self.context = browser.new_context(base_url=site.url, viewport=DESKTOP)
+        self.context = browser.new_context(viewport=DESKTOP)
         self.context.set_default_timeout(15_000)
         self.faults = []
         self.context.on("weberror", lambda error: self.faults.append(str(error.error)))
         self.context.on("console", self._note)
-        assert self.context.request.get(site.link(), max_redirects=0).status == 303
+        self.root = self.context.request.get(site.link("/health")).url.removesuffix("/health")
         self.page = self.context.new_page()
 
     def go(self, path, page=None):
         """Returns the page once it follows events."""
         page = page or self.page
-        assert page.goto(path).ok, page.inner_text("body")
+        assert page.goto(self.root + path).ok, page.inner_text("body")
         expect(page.locator("html")).to_have_attribute("data-connected", "true")
         return page
 
     def check(self, name):
-        """No injection ran, nothing overflows a phone, and axe-core finds nothing serious.
+        """No injection ran, no link leaves the root, a phone fits, and axe-core is content.
 
         With `SCREENSHOTS=<folder>`, it audits both themes at both widths, and saves a picture of
         each there. Without, it audits the dark phone only.
         """
         page, folder = self.page, os.environ.get("SCREENSHOTS")
         assert page.evaluate("!window.injected && !document.querySelector('img[src=x]')")
+        assert not page.evaluate(_OUTSIDE_THE_ROOT)
         if not page.evaluate("'axe' in window"):
             page.evaluate(_axe())
         looks = [(theme, size) for theme in ("light", "dark") for size in (DESKTOP, PHONE)]
@@ -125,6 +126,9 @@ class Visit:
             self.faults.append(message.text)
 
 
+_OUTSIDE_THE_ROOT = """() => ["href", "src", "action", "data-goto", "data-src"]
+  .flatMap((name) => [...document.querySelectorAll(`[${name}^="/"]:not([${name}^="/~"])`)])
+  .map((element) => element.outerHTML)"""
 _SERIOUS_FINDINGS = """async () => {
   const options = { iframes: false, preload: false, resultTypes: ["violations"] };
   return (await axe.run(options)).violations

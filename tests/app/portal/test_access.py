@@ -2,9 +2,11 @@
 
 import re
 import subprocess
+import threading
 from contextlib import closing
 from datetime import UTC, datetime
 from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import httpx
@@ -15,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from playwright.sync_api import expect
 
 from crewline.app.config import ServerSettings
+from crewline.app.web.root import root_of
 from tests.app.portal.browsing import Site
 from tests.support.ports import reserved_port
 
@@ -56,8 +59,32 @@ def proxy(site, outside, tmp_path):
         process.terminate()
 
 
+@pytest.fixture
+def neighbour():
+    """Another server on 127.0.0.1: its address, and the headers that it has been sent."""
+    heard = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.headers)
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(b'<link rel="icon" href="data:,"><h1>Next door</h1>')
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}", heard
+        server.shutdown()
+
+
+def root(site):
+    return root_of(site.home.token())
+
+
 def cookie_of(site, headers=None):
-    response = httpx.get(site.link(), headers=headers, trust_env=False)
+    link = site.link().replace("/sign-in", f"{root(site)}/sign-in")
+    response = httpx.get(link, headers=headers, trust_env=False)
     return {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
 
 
@@ -66,11 +93,24 @@ def upgrade(site, headers):
     asking = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
     asking["Sec-WebSocket-Key"] = "dGhlIHNhbXBsZSBub25jZQ=="
     with closing(HTTPConnection(urlsplit(site.url).netloc, timeout=10)) as link:
-        link.request("GET", "/live", headers=asking | headers)
+        link.request("GET", f"{root(site)}/live", headers=asking | headers)
         return link.getresponse().status
 
 
-def test_a_page_outlasts_a_restart_and_ends_with_its_session(site, new_visit):
+def another_server_learns_nothing(site, page, url, heard):
+    page.evaluate("(url) => setTimeout(() => location.assign(url))", url)
+    expect(page.get_by_role("heading")).to_have_text("Next door")
+    assert page.evaluate("[document.cookie, document.referrer, localStorage.length]") == ["", "", 0]
+    assert {(headers["Cookie"], headers["Referer"]) for headers in heard} == {(None, None)}
+
+    # A cookie of its own does not displace ours, and a plain address finds the root.
+    page.evaluate("document.cookie = 'crewline=theirs'")
+    page.goto(f"{site.url}/tasks?open=1#main", wait_until="commit")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Tasks")
+    assert page.url == f"{site.url}{root(site)}/tasks?open=1#main"
+
+
+def test_a_page_outlasts_a_restart_and_ends_with_its_session(site, new_visit, neighbour):
     visit, elsewhere = new_visit(site), cookie_of(site)
     expect(visit.go("/").get_by_role("link", name="Connect GitHub")).to_be_visible()
     site.group("night", {"name": "owl", "integration": "echo"})
@@ -89,8 +129,9 @@ def test_a_page_outlasts_a_restart_and_ends_with_its_session(site, new_visit):
     (cookie,) = visit.context.cookies()
     copied = {"Cookie": f"{cookie['name']}={cookie['value']}"}
     assert cookie["httpOnly"]
-    with httpx.Client(base_url=site.url, trust_env=False) as client:
+    with httpx.Client(base_url=site.url + root(site), trust_env=False) as client:
         other = visit.go("/", visit.context.new_page())
+        another_server_learns_nothing(site, other, *neighbour)
         with client.stream("GET", "/api/events", headers=copied) as events:
             other.get_by_role("button", name="Sign out").click()
             with pytest.raises(httpx.RemoteProtocolError):
@@ -108,7 +149,7 @@ def test_behind_a_tls_proxy(site, browser, outside, proxy):
     with browser.new_context(ignore_https_errors=True) as context:
         page = context.new_page()
         page.goto(link)
-        assert page.url == f"{outside}/groups/far"
+        assert page.url == f"{outside}{root(site)}/groups/far"
         assert context.cookies()[0]["secure"]
         page.get_by_role("button", name="Start kite").click()
         expect(page.get_by_role("button", name="Stop kite")).to_be_visible()
@@ -150,12 +191,15 @@ def test_the_guards(site, outside):
         ("GET", code, {}, 303),
         ("GET", code, {}, 401),
     ]
-    with httpx.Client(base_url=site.url, trust_env=False) as client:
+    with httpx.Client(base_url=site.url + root(site), trust_env=False) as client:
         for method, path, headers, status in cases:
             client.cookies.clear()
             assert client.request(method, path, headers=headers).status_code == status, headers
         assert "script-src 'self';" in site.http.get("/").headers["Content-Security-Policy"]
-        assert client.get(site.link("//example.com")).headers["Location"] in ("/", "/setup")
+        for elsewhere in ("", "/~0123456789abcdef"):
+            assert client.get(f"{site.url}{elsewhere}/", headers=cookie).status_code == 401
+        landed = client.get(site.link("//example.com"), follow_redirects=True).url
+        assert str(landed).removeprefix(site.url + root(site)) in ("/", "/setup")
         forged = {"group": "g", "text": "x", "sender": "kite"}
         refusal = site.http.post("/do/SendMessage", data=forged, headers=script).json()
         assert "cannot have `sender`" in refusal["error"]

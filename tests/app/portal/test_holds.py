@@ -1,6 +1,7 @@
 """Each way in which work waits for a person has a card, and is set going from it."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -63,7 +64,8 @@ def test_a_login_a_plan_a_limit_a_budget_and_a_pause(site, visit):
         ("network", ("once", "here", INJECTION), ["once", "here", INJECTION, "Deny"]),
     ],
 )
-def test_the_cards_that_need_github_or_a_sandbox(visit, kind, options, labels):
+def test_the_cards_that_need_github_or_a_sandbox(visit, monkeypatch, kind, options, labels):
+    monkeypatch.setitem(pages.templates().globals, "request", SimpleNamespace(root_path=""))
     asked = Decision(7, "group", "agent", kind, INJECTION, INJECTION, options, 0)
     visit.page.set_content(pages.templates().get_template("needs.html").module.decision(asked))
     expect(visit.page.locator("button")).to_contain_text(labels)

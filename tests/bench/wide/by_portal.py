@@ -9,6 +9,7 @@ from quart import Quart
 from crewline.app import sign_in
 from crewline.app.portal.pages import SCRIPT_HEADER
 from crewline.app.portal.site import FEATURES
+from crewline.app.web.root import root_of
 
 from .operations import CASES
 from .scene import TEAM, THREAD, Refused, checked
@@ -40,7 +41,7 @@ def routes():
 
 
 async def entries(scene):
-    scene.http.get(sign_in.new_link(scene.service.home, ""))
+    scene.http.get(sign_in.new_link(scene.service.home, "", "/health"), follow_redirects=True)
     for route, methods in routes().items():
         if route not in NOT_TIMED:
             yield route, partial(_cost, scene, route, "GET" in methods)
@@ -54,6 +55,7 @@ async def _cost(scene, route, reads):
     if lacking := set(_FIELD.findall(route)) - values.keys():
         raise Refused(f"It needs a case that gives `{lacking.pop()}`.")
     path = _FIELD.sub(lambda field: str(values[field[1]]), route) + _QUERIES.get(route, "")
+    path = root_of(scene.service.home.token()) + path
     if reads:
         ask = partial(scene.http.get, path, headers={"Accept": "text/html"})
     else:
