@@ -8,6 +8,8 @@ from crewline.bot.github import GitHub, Json, User, timestamp
 ACTOR = "fragment actor on Actor { __typename login ... on User { databaseId } }"
 
 _BATCH = 50
+# GitHub keeps the original and the last 99, so a history this long may have a gap.
+_MOST_KEPT = 100
 _QUERY = f"""
 query Revisions($ids: [ID!]!, $n: Int!) {{
   nodes(ids: $ids) {{
@@ -38,11 +40,11 @@ async def fetch_revisions(
     """
     histories = {}
     for start in range(0, len(node_ids), _BATCH):
-        variables = {"ids": node_ids[start : start + _BATCH], "n": newest or 100}
+        variables = {"ids": node_ids[start : start + _BATCH], "n": newest or _MOST_KEPT}
         data = await github.graphql(_QUERY, variables, installation=installation)
         for node in filter(None, data["nodes"]):
             edits = node["userContentEdits"]
-            if edits and (newest or 0 < edits["totalCount"] == len(edits["nodes"])):
+            if edits and (newest or 0 < edits["totalCount"] == len(edits["nodes"]) < _MOST_KEPT):
                 histories[node["id"]] = [
                     Revision(read_actor(edit["editor"]), timestamp(edit["editedAt"]), edit["diff"])
                     for edit in reversed(edits["nodes"])

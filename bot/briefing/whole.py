@@ -49,7 +49,7 @@ async def whole_discussion(
         items: list[Json] = []
         page = node.get(field)
         while page:
-            items += filter(None, page["nodes"])
+            items += page["nodes"]
             if not page["pageInfo"]["hasNextPage"]:
                 break
             variables = {"id": node["id"], "after": page["pageInfo"]["endCursor"]}

@@ -128,7 +128,7 @@ async def _history(parts: Parts, control: Repository, issue: Happening) -> list[
     data = await patiently(
         lambda: github.graphql(_LAST_EDIT, {"ids": ids}, installation=installation)
     )
-    if not data["nodes"][0]["lastEditedAt"]:
+    if (node := data["nodes"][0]) and not node["lastEditedAt"]:
         return [Revision(issue.author, issue.created_at, issue.body)]
     histories = await patiently(lambda: fetch_revisions(github, installation, ids))
     return histories.get(issue.node_id, [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 PAGE_SIZE = 100
 _LONGEST_CALL = 900
 """While GitHub is silent, calls queue for a token, each behind the others' time-outs."""
+_OUTAGE = re.compile("something went wrong|SERVICE_UNAVAILABLE", re.IGNORECASE)
+"""GraphQL reports its time-outs and outages under 200."""
 
 
 @dataclass(frozen=True)
@@ -209,7 +212,7 @@ class GitHub:
         return await self._connection.tail(found.url.join(found.headers["location"]), most)
 
     async def graphql(self, query: str, variables: Mapping[str, Any], *, installation: int) -> Json:
-        """The answer's `data`, in which whatever does not exist is None."""
+        """The answer's `data`, where what does not exist is None, or left out of its list."""
         request = {"query": query, "variables": dict(variables)}
         response = await self.request(
             "POST", self._graphql_url, installation=installation, json=request
@@ -218,11 +221,13 @@ class GitHub:
         data: Json | None = answer.get("data")
         errors = answer.get("errors") or ()
         if data is not None and all(error.get("type") == "NOT_FOUND" for error in errors):
+            for value in data.values():  # The top's own `nodes` stay in line with their ids.
+                _close_gaps(value)
             return data
         message = complaint(response)
         if is_throttled(response.status_code, response.headers, message, error_codes(response)):
             raise self.limits.throttled(installation, "graphql", response.headers)
-        if "something went wrong" in message.lower():  # GraphQL's time-out.
+        if not errors or _OUTAGE.search(message):
             raise Unavailable(f"GitHub could not finish a query: {message}")
         raise Refused(response.status_code, message)
 
@@ -279,6 +284,18 @@ class GitHub:
         path = f"/app/installations/{installation}/access_tokens"
         minted: Json = decoded(await self.request("POST", path, installation=None, json=scope))
         return minted
+
+
+def _close_gaps(value: object) -> None:
+    """GitHub's schema lets any list of nodes, and any node in one, be null."""
+    if isinstance(value, list):
+        for each in value:
+            _close_gaps(each)
+    elif isinstance(value, dict):
+        if "nodes" in value:
+            value["nodes"] = [node for node in value["nodes"] or () if node is not None]
+        for each in value.values():
+            _close_gaps(each)
 
 
 async def convert_manifest(settings: GitHubServer, code: str) -> Json:

@@ -2,7 +2,6 @@
 
 import asyncio
 from base64 import b64encode
-from contextlib import suppress
 from typing import Any
 
 from crewline.bot.commands.order import Parts
@@ -41,8 +40,12 @@ class Assets:
 
     async def _persist(self, control: Repository, path: str, content: bytes) -> str:
         for failures in range(_ATTEMPTS - 1):
-            with suppress(Unavailable):
+            try:
                 return await self._commit(control, path, content)
+            except (Unavailable, Refused) as error:
+                # A commit soon after another can be made on the older head, and conflict.
+                if isinstance(error, Refused) and error.status != 409:
+                    raise
             await asyncio.sleep(pause_after(failures))
         return await self._commit(control, path, content)
 

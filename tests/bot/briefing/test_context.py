@@ -32,15 +32,18 @@ async def test_a_new_session_gets_the_thread_as_quoted_data(crew, github, issue,
     assert not [word for word in ("CANARY", "Board", "Spam", "Later", "sum up") if word in context]
 
 
-@pytest.mark.parametrize("erased", [False, True])
+@pytest.mark.parametrize("erased", [None, "by hand", "by later edits"])
 async def test_text_changed_after_the_command_is_not_given(crew, github, repo, stranger, erased):
-    issue = await repo.open_issue("Old title", "First", by=stranger)
+    issue = await repo.open_issue("Old title", "EVIL at first", by=stranger)
     await issue.edit("Second", by=stranger)
     github.clock.advance(2)
     await issue.comment("/crew do this")
     await issue.edit("EVIL", title="EVIL", by=stranger)
-    if erased:
+    if erased == "by hand":
         issue.erase_revision(1)
+    elif erased:
+        for number in range(99):
+            issue.revise(f"EVIL {number}", stranger, github.clock.now())
 
     context = await crew.context()
 

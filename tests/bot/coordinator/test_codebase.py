@@ -50,7 +50,9 @@ async def test_only_an_operators_name_counts(crew, control, repo, writer):
     changed = await control.open_issue("Changed", "Tidy up.")
     await changed.edit(f"Tidy up.\n\n{line}", by=writer)
     await changed.edit(f"Tidy up, please.\n\n{line}")
-    for issue in (theirs, changed):
+    unknown = await control.open_issue("Missing from GraphQL", line, by=writer)
+    unknown.hub.texts.pop(unknown.id)
+    for issue in (theirs, changed, unknown):
         await issue.comment("go")
         assert "no operator is known to have written that" in await issue.next_reply()
     assert await checkouts(crew) == []

@@ -115,6 +115,31 @@ async def test_a_spent_graphql_quota_leaves_rest_alone(get, client, github):
     await get()
 
 
+async def test_a_list_from_graphql_has_no_gaps_unless_it_was_asked_for_by_id(client, github):
+    answer = {"nodes": [None, {"comments": {"nodes": [None, {"reactions": {"nodes": None}}]}}]}
+    await client.token(github.installation.id)
+    with respx.mock as mock:
+        mock.post(github.graphql_url).respond(json={"data": answer})
+        data = await client.graphql("", {}, installation=github.installation.id)
+    assert data == {"nodes": [None, {"comments": {"nodes": [{"reactions": {"nodes": []}}]}}]}
+
+
+@pytest.mark.parametrize(
+    ("answer", "error"),
+    [
+        ({"data": None}, Unavailable),
+        ({"errors": [{"type": "SERVICE_UNAVAILABLE", "message": "Try later"}]}, Unavailable),
+        ({"errors": [{"type": "FORBIDDEN", "message": "Not accessible"}]}, Refused),
+    ],
+)
+async def test_an_outage_of_graphql_is_no_refusal(client, github, answer, error):
+    await client.token(github.installation.id)
+    with respx.mock as mock:
+        mock.post(github.graphql_url).respond(json=answer)
+        with pytest.raises(error):
+            await client.graphql("", {}, installation=github.installation.id)
+
+
 async def test_a_plain_403_is_a_refusal(get, github):
     github.faults.fail("GET", status=403, message="Resource not accessible by integration")
     with pytest.raises(Refused, match="not accessible"):

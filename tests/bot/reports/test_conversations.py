@@ -26,6 +26,7 @@ async def fetch(url):
 
 
 async def test_a_report_with_its_screenshot_is_kept_and_linked(crew, issue, github, control):
+    github.faults.fail("PUT", "/contents/widgets", status=409)
     github.faults.fail("PUT", "/contents/", status=502, stored=True)
     (early, attached, again, filed), answer = await work(
         crew,
@@ -47,7 +48,7 @@ async def test_a_report_with_its_screenshot_is_kept_and_linked(crew, issue, gith
     kept = {file.read_bytes() for file in (crew.pool.places.outputs / "widgets-1").iterdir()}
     assert kept == {PNG, page}
     assert control.git.run("rev-list", "--count", BRANCH) == "3"
-    assert len(github.app_requests("PUT", "/contents/")) == 3, "Two files, and the one retry."
+    assert len(github.app_requests("PUT", "/contents/")) == 4, "Two files, and two retries."
     [[paced]] = await crew.db.all("SELECT count(*) FROM outbox_history")
     writes = [github.app_requests(method, "/repos/") for method in ("POST", "PUT", "PATCH")]
     assert paced >= sum(map(len, writes))

@@ -211,6 +211,7 @@ class Text:
         if not self.history:
             self.history.append(Revision(self.author, self.created_at, self.body))
         self.history.append(Revision(editor, now, body))
+        del self.history[1:-99]  # GitHub keeps the original and the last 99.
         self.body, self.updated_at = body, now
 
 
