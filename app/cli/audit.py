@@ -14,6 +14,7 @@ from crewline.app.observe.records import Record, files_of, local_time, parse
 from crewline.app.terminal import inert, one_line
 from crewline.runner.errors import UserError
 
+_SURFACES = ("github", "cli", "rest", "portal", "mcp", "terminal", "service")
 _COLOURS = {"refused": "red", "failed": "red", "denied": "yellow", "allowed": "green"}
 
 
@@ -31,6 +32,8 @@ def audit(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")] = False,
 ) -> None:
     """Show who commanded and approved what, oldest first."""
+    if surface and surface.lower() not in _SURFACES:
+        raise UserError(f"--surface takes one of {', '.join(_SURFACES)}.")
     try:
         start = datetime.fromisoformat(since).astimezone() if since else None
     except (ValueError, OverflowError):
@@ -51,7 +54,8 @@ def audit(
     if as_json:
         show(map(json.dumps, found))
     else:
-        show([line for record in found for line in _lines(record)] or ["Nothing is on record."])
+        none = "No record matches." if who or surface or since else "Nothing is on record."
+        show([line for record in found for line in _lines(record)] or [none])
 
 
 def _newest_first(home: Home) -> Iterator[Record]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,14 +23,18 @@ from crewline.runner.history.commands import ShowChanges
 from crewline.runner.tasks.commands import ListTasks
 
 INTERRUPTED = 130
+_FILE_NAME = re.compile(r"[^\s:]+\.(md|txt)|/dev/(stdin|fd/\d+)", re.IGNORECASE)
+"""One that is mistyped, or is a pipe, must not become the request."""
 _HOW_TO_SETTLE = {"question": "answer {0} <text>", "limit": "answer {0} <option>"}
 
 
 def named_file(typed: list[str] | None) -> Path | None:
     """The file, if that is all that the request is."""
+    if not typed or len(typed) > 1:
+        return None
     # Unlike `Path.is_file`, it takes a request that is too long to be a name.
-    is_file = typed and len(typed) == 1 and os.path.isfile(typed[0])  # noqa: PTH113
-    return Path(typed[0]) if typed and is_file else None
+    is_file = os.path.isfile(typed[0])  # noqa: PTH113
+    return Path(typed[0]) if is_file or _FILE_NAME.fullmatch(typed[0]) else None
 
 
 def run(as_json: bool, **values: Any) -> None:

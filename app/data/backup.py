@@ -63,6 +63,8 @@ def _destination(home: Home, wanted: Path | None, own: list[str]) -> Path:
     file = (wanted or usual).expanduser().resolve()
     if file.is_dir():
         file /= time.strftime("crewline-%Y-%m-%d-%H%M%S.tar.gz")
+    elif not file.suffix and not file.exists():  # Such as a disk that is not mounted.
+        raise UserError(f"There is no folder {file}. Make it, or name a file that ends in .tar.gz.")
     if os.path.lexists(file):
         raise UserError(f"{file} exists. Name a new file, or a folder.")
     if not file.parent.is_dir():

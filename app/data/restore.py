@@ -88,6 +88,10 @@ class Unpacked:
 @contextmanager
 def unpacked(home: Home, archive: Path) -> Iterator[Unpacked]:
     """Checked, migrated and fitted to the home's path. The home is still as it was."""
+    if archive.is_dir():
+        newest = max(archive.glob("crewline-*.tar.gz"), default=None)
+        hint = f" The newest backup in it is {newest}." if newest else ""
+        raise UserError(f"{archive} is a folder. Name an archive.{hint}")
     if not archive.is_file():
         raise UserError(f"There is no file {archive}.")
     with ExitStack() as undo:

@@ -56,7 +56,7 @@ class Watchdog:
         warnings = [self._wakefulness.problem, service.bot and service.bot.github.clock.problem]
         return Health(
             State.WEDGED if self.wedged else State.BUSY if doing else State.UP,
-            self.wedged or " ".join(doing) or "It is waiting for work.",
+            self.wedged or " ".join(doing) or "No agent or job is at work.",
             self._tether.socket is not None,
             self.incidents(),
             tuple(each for each in (self._full_disk, *warnings) if each),

@@ -26,7 +26,8 @@ async def bytes_in(folders: Iterable[str]) -> int | None:
 class Usage:
     """Of one launch."""
 
-    least: int | None = None
+    least: int | None
+    """Its smallest size. None until it is measured, if an earlier launch left it too large."""
     disk_used: int = 0
     """All that the disk held when it was last measured."""
     measured_at: float = 0

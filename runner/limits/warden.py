@@ -30,6 +30,9 @@ class Warden:
         self._at_work = at_work
         self._room = parts.db.room
         self._usages: dict[str, tuple[Charge, Usage]] = {}
+        self._overfull: set[str] = set()
+        """The folders of those that were over the limit when last measured."""
+        self._disk_used: int | None = None
 
     def recall(self) -> None:
         self._enforcer.recall()
@@ -70,17 +73,20 @@ class Warden:
         """Walking a workspace is slow, so it is done when the disk as a whole has grown."""
         enforcer, limit = self._enforcer, int(self._parts.settings.limits.workspace_gib * GIB)
         known = {n: u for n, (c, u) in self._usages.items() if enforcer.charges.get(n) is c}
-        self._usages = {n: (c, known.get(n) or Usage()) for n, c in enforcer.charges.items()}
+        self._usages = {n: (c, known.get(n) or self._new(c)) for n, c in enforcer.charges.items()}
+        self._disk_used = self._room.used()
         for name, (charge, usage) in self._usages.items():
             used, now = self._room.used(), time.monotonic()
-            if not usage.measured_at:
-                usage.disk_used, usage.measured_at = used, now
             usage.disk_used = min(usage.disk_used, used)
             is_stale = self._at_work() and now - usage.measured_at > _REMEASURE_SECONDS
-            if not (charge.folders and (is_stale or used - usage.disk_used > limit / STEPS)):
+            has_grown = used - usage.disk_used > limit / STEPS
+            if not (charge.folders and (is_stale or has_grown or not usage.measured_at)):
                 continue
             size = await bytes_in(charge.folders)
             usage.disk_used, usage.measured_at = used, now
+            if size:
+                self._overfull.difference_update(charge.folders)
+                self._overfull.update(charge.folders if size > limit else ())
             pid = (self._parts.panes.pids() | enforcer.children).get(name)
             if (
                 size
@@ -91,6 +97,12 @@ class Warden:
                 breach = f"its files grew past {limit / GIB:.3g} GiB (`limits.workspace_gib`)"
                 await enforcer.stop(name, pid, breach)
             await asyncio.sleep(time.monotonic() - now)  # It never takes a whole core.
+
+    def _new(self, charge: Charge) -> Usage:
+        if self._overfull.intersection(charge.folders):
+            return Usage(None)  # It is measured at once.
+        # From the look before its launch, as it may have written much since.
+        return Usage(0, self._disk_used or self._room.used(), time.monotonic())
 
     async def _pause_while_full(self) -> NoReturn:
         while True:

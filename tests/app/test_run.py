@@ -26,6 +26,7 @@ def test_run_works_in_a_clone_and_tells_the_truth(crewline, standin_agent):
         assert re.fullmatch(r"You said: run: cat .*\n+committed\n+", done.stdout)
         assert re.search(r"a\.txt.*crewline group diff run-", done.stderr, re.DOTALL)
         assert (project / "a.txt").read_text() == "committed\n"
+        assert "No such file" in crewline.run("run", "reqest.md", status=1)
         assert "Task 2 failed (crash)" in crewline.run("run", "crash:", status=1)
         assert re.search(r"1 +run-\w+ +done .* claude-code/m ", run_verb(crewline, "tasks", "list"))
         assert "run-" not in run_verb(crewline, "status") + run_verb(crewline, "group", "list")

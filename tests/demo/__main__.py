@@ -6,6 +6,8 @@ import sys
 from contextlib import nullcontext, suppress
 
 from crewline.app import sign_in
+from crewline.app.cli.stop import end_service
+from crewline.app.lock import running, supervisor_of
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from tests.standins.github import GitHubStandIn
@@ -43,7 +45,13 @@ async def main(is_cluster):
             show_day(day.STEPS, day.form_link(deployment.github.repo))
         show_memory(memory.steps(command_line(deployment)))
         show_links(deployment, issue, link, folder / SUMMARY)
-        await asyncio.gather(*map(_keep_running, fleet.machines if fleet else [deployment]))
+        machines = fleet.machines if fleet else [deployment]
+        try:
+            await asyncio.gather(*map(_keep_running, machines))
+        finally:
+            for each in machines:
+                if _is_in_other_hands(each):
+                    end_service(each.home)
 
 
 async def _set_up(deployment, options, roles):
@@ -71,15 +79,22 @@ def _summary(deployment):
     }
 
 
+def _is_in_other_hands(deployment):
+    """As after `crewline restore`, which starts the service in the background."""
+    return not deployment.alive and bool(supervisor_of(deployment.home) or running(deployment.home))
+
+
 async def _keep_running(deployment):
     last_failure = None
     while True:
         await asyncio.sleep(1 if last_failure else 0.1)
-        if deployment.alive:
+        if deployment.alive or _is_in_other_hands(deployment):
             continue
         try:
             await deployment.restart()
         except StartFailed:
+            if _is_in_other_hands(deployment):
+                continue
             if (failure := deployment.log_tail(1)) != last_failure:
                 say(f"The service does not start. Trying again each second. It says:\n{failure}")
             last_failure = failure

@@ -174,9 +174,9 @@ def crafted(*entries, format=1):
 
 
 def test_a_bad_archive_changes_nothing(home, tmp_path):
-    good = back_up(home, tmp_path / "good").file.read_bytes()
+    good = back_up(home, tmp_path / "good.tgz").file.read_bytes()
     sql(home, "INSERT INTO migrations VALUES ('events', 99, '')")
-    newer = back_up(home, tmp_path / "newer").file.read_bytes()
+    newer = back_up(home, tmp_path / "newer.tgz").file.read_bytes()
     cases = [
         (b"", "is damaged"),
         (b"some text" * 100, "is damaged"),
@@ -203,8 +203,12 @@ def test_a_bad_archive_changes_nothing(home, tmp_path):
 def test_a_backup_overwrites_nothing_and_stays_out_of_agents_reach(home):
     for place, complaint in [
         (home.config_file, "exists"),
-        (home.root / "missing/file", "no folder"),
+        (home.root / "missing/file.tgz", "no folder .*missing"),
+        (home.root / "unmounted", "no folder .*unmounted"),
         (home.state / "workspaces/g", "part of what is backed up"),
     ]:
         with pytest.raises(UserError, match=complaint):
             back_up(home, place)
+    made = back_up(home, None).file
+    with pytest.raises(UserError, match=f"is a folder.*{made.name}"):
+        restore(home, made.parent)

@@ -20,7 +20,11 @@ from tests.support.deployment import is_running
 from tests.support.waiting import eventually
 
 SMALL = {"memory_gib": 0.1, "processes": 40, "workspace_gib": 0.004}
-WRITER = "for n in $(seq 150); do head -c 500k /dev/urandom >$n; sleep .1; done"
+WRITER = (
+    "head -c 8M /dev/urandom >1; exec 3>2; rm 2;"
+    " for n in $(seq 150); do head -c 500k /dev/urandom >&3; sleep .1; done"
+)
+"""All at once. Then a file that `du` cannot see keeps the disk growing, whatever others free."""
 HOG = f"{PYTHON} -IS -c 'import time; held = b\"x\" * (130 << 20); time.sleep(30)'"
 
 
@@ -85,11 +89,15 @@ def test_a_limit_and_its_breach_outlive_the_service(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "verdicts"),
-    [([10, 1000, 1001], [0, 0, 1]), ([2000, 2010, 1500, 1511], [0, 0, 0, 1])],
+    ("least", "sizes", "verdicts"),
+    [
+        (0, [10, 1000, 1001], [0, 0, 1]),
+        (0, [2000], [1]),
+        (None, [2000, 2010, 1500, 1511], [0, 0, 0, 1]),
+    ],
 )
-def test_only_growth_past_the_limit_counts(sizes, verdicts):
-    usage = Usage()
+def test_only_growth_past_the_limit_counts(least, sizes, verdicts):
+    usage = Usage(least)
     assert [usage.outgrows(size, 1000) for size in sizes] == verdicts
 
 
