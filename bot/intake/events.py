@@ -38,7 +38,7 @@ def read(event: str, payload: Json, *, app_id: int, received_at: float) -> News:
     if event == "pull_request_review" and not item["submitted_at"]:
         return News()  # Still a draft.
     text = replace(_text(event, repository, issue, item), issue=payloads.facts(issue))
-    sender = User.parse(payload["sender"])
+    sender = User.parse(payload.get("sender"))
     news = News()
 
     if action in ("deleted", "transferred"):
@@ -59,11 +59,11 @@ def read(event: str, payload: Json, *, app_id: int, received_at: float) -> News:
         else:  # Transferred or converted by someone: neither they nor the author just said this.
             news.needs_poll = True
     elif action == "edited":
-        if "body" in changes:
+        if "body" in changes and sender:
             at = timestamp(item["updated_at"]) if item.get("updated_at") else int(received_at)
             news.happenings.append(replace(text, actor=sender, at=at, edited=True))
         else:
-            news.needs_poll = not changes
+            news.needs_poll = not changes or "body" in changes
     # Dataclasses check no types. Whatever is stored has to be readable again.
     _HAPPENINGS.validate_json(_HAPPENINGS.dump_json(news.happenings, warnings=False), strict=True)
     return news

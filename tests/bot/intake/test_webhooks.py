@@ -59,6 +59,19 @@ async def test_no_wrong_field_crashes_or_spoils_the_inbox(rig, send, github, iss
     assert await rig.said() == []
 
 
+async def test_an_edit_that_names_no_sender_is_left_to_the_poll(rig, send, github, repo):
+    await repo.commit({"a.py": "a\n"}, branch="fix")
+    pull = await repo.open_pull("fix")
+    github.webhooks.send_to(None)
+    await pull.edit("/crew review")
+    await rig.hear()
+    payload = github.webhooks.deliveries[-1].payload
+    del payload["sender"]  # GitHub's schema allows that for this action.
+    await send(json.dumps(payload).encode(), "pull_request")
+    await rig.poll()
+    assert await rig.said() == [("operator", "/crew review")]
+
+
 @pytest.mark.parametrize("event", ["ping", "star", ""])
 async def test_other_events_are_accepted_and_ignored(rig, send, event):
     await send(b'{"zen": "Keep it logically awesome."}', event)
