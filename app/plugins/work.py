@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from crewline.app.plugins.feeds import Feed
 from crewline.app.plugins.guard import Guard, PluginFailed
 from crewline.bot.plugins import Crew
-from crewline.bot.plugins.crew import Limited, Registered
+from crewline.bot.plugins.crew import EventHook, Limited, Registered
 from crewline.runner.events import Event, TaskEnded
 
 RECOVERED_SECONDS = 60
@@ -35,9 +35,12 @@ async def loops(crew: Crew, registered: Registered, guard: Guard, last_event: in
             part = f"{kind} {_name(hook.function)} in {lane_of(news)}"
             await guard.insist(part, partial(hook.function, told(news)), hook.limit)
 
+        def lane_for(hook: Limited[Any], news: Any) -> Hashable | None:
+            return None if isinstance(hook, EventHook) and not hook.only(news) else lane_of(news)
+
         for place, hook in enumerate(hooks):
             opened = await Feed[Any].open(crew.db, f"{crew.name}:{kind}:{place}", newest)
-            run = partial(opened.run, source, lane_of, partial(deliver, hook))
+            run = partial(opened.run, source, partial(lane_for, hook), partial(deliver, hook))
             found.append(partial(guard.insist, f"{kind} {_name(hook.function)}", run, None))
 
     def own_end(event: Event) -> str | None:

@@ -57,6 +57,11 @@ class Limited(Generic[Function]):
 
 
 @dataclass(frozen=True)
+class EventHook(Limited["Callable[[Event], Awaitable[object]]"]):
+    only: Callable[[Event], bool]
+
+
+@dataclass(frozen=True)
 class Route:
     method: str
     path: str
@@ -78,7 +83,7 @@ class Registered:
     withheld: list[str] = field(default_factory=list)
     preparer: Limited[Preparer] | None = None
     task_hooks: list[Limited[Callable[[Task], Awaitable[object]]]] = field(default_factory=list)
-    event_hooks: list[Limited[Callable[[Event], Awaitable[object]]]] = field(default_factory=list)
+    event_hooks: list[EventHook] = field(default_factory=list)
     inbox_hooks: list[Limited[Callable[[Entry], Awaitable[object]]]] = field(default_factory=list)
     panels: list[Callable[[Thread], Awaitable[Panel | None]]] = field(default_factory=list)
 
@@ -198,10 +203,17 @@ class Crew:
         self._open.task_hooks.append(Limited(hook, limit))
 
     def on_event(
-        self, hook: Callable[[Event], Awaitable[object]], *, limit: float | None = LIMIT_SECONDS
+        self,
+        hook: Callable[[Event], Awaitable[object]],
+        *,
+        only: Callable[[Event], bool] = lambda event: True,
+        limit: float | None = LIMIT_SECONDS,
     ) -> None:
-        """As `after_task`, for every event of the runner's since the hook's first start."""
-        self._open.event_hooks.append(Limited(hook, limit))
+        """As `after_task`, for every event of the runner's since the hook's first start.
+
+        An event that `only` says no to costs next to nothing. That is a quick test, with no I/O.
+        """
+        self._open.event_hooks.append(EventHook(hook, limit, only))
 
     def on_happening(
         self, hook: Callable[[Entry], Awaitable[object]], *, limit: float | None = LIMIT_SECONDS

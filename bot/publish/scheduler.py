@@ -13,7 +13,7 @@ from crewline.bot.publish.pacer import Pacer, Priority
 from crewline.bot.publish.writes import REACTIONS, Form, Write
 from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
-from crewline.runner.storage import Database
+from crewline.runner.storage import Database, Row
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Scheduler:
         self.stepped = asyncio.Event()
         """Set, and replaced, each time that a write has been taken a step further."""
         self._in_flight: dict[int, tuple[int | None, asyncio.Task[None]]] = {}
-        self._queued = 0
+        self._pending: dict[Row, Write] = {}
 
     def wake(self) -> None:
         self._woken.set()
@@ -94,7 +94,8 @@ class Scheduler:
                 except Exception:
                     log.exception("Could not read the outbox")
                     delay = _PAUSE_AFTER_FAULT
-                rest = min(max(self._queued - _SHORT_QUEUE, 0) * _REST_FOR_A_ROW, _LONGEST_REST)
+                excess = max(len(self._pending) - _SHORT_QUEUE, 0)
+                rest = min(excess * _REST_FOR_A_ROW, _LONGEST_REST)
                 if rest:
                     await asyncio.sleep(rest)
                 timeout = None if delay == math.inf else min(max(delay - rest, 0), _LONGEST_SLEEP)
@@ -110,9 +111,8 @@ class Scheduler:
         # Before the read, so that a row which was read while in flight is not started again.
         self._in_flight = {id_: job for id_, job in self._in_flight.items() if not job[1].done()}
         soonest = math.inf
-        pending = await writes.pending(self._db)
-        self._queued = len(pending)
-        for write in writes.next_in_line(pending):
+        self._pending = await writes.pending(self._db, self._pending)
+        for write in writes.next_in_line(self._pending.values()):
             repository = self._repositories.get(write.repository)
             installation = repository.installation if repository else None
             if write.id in self._in_flight or self._crowded(write, installation):
@@ -140,6 +140,8 @@ class Scheduler:
         self.wake()
 
     def _crowded(self, write: Write, installation: int | None) -> bool:
+        if len(self._in_flight) < _MAX_IN_FLIGHT:
+            return False
         busy = sum(other == installation for other, _ in self._in_flight.values())
         return busy >= _MAX_IN_FLIGHT * (2 if write.form is Form.ACKNOWLEDGEMENT else 1)
 

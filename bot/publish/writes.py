@@ -1,5 +1,6 @@
 """The outbox's table: one row for each thing that GitHub should come to show."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
@@ -126,10 +127,11 @@ def dashboard_key(thread: Thread) -> str:
     return f"dashboard:{thread.repository}:{thread.number}"
 
 
-async def pending(db: Reader) -> list[Write]:
+async def pending(db: Reader, known: Mapping[Row, Write]) -> dict[Row, Write]:
+    """`known` is the last answer. Of a long queue, few rows have changed since."""
     columns = ", ".join(Write.__dataclass_fields__)
     rows = await db.all(f"SELECT {columns} FROM outbox WHERE state = 'pending' ORDER BY id")
-    return [Write.from_row(row) for row in rows]
+    return {row: known.get(row) or Write.from_row(row) for row in rows}
 
 
 async def issue_number(db: Reader, key: str) -> tuple[bool, int | None]:
@@ -138,7 +140,7 @@ async def issue_number(db: Reader, key: str) -> tuple[bool, int | None]:
     return (row["state"] == "pending", row["number"]) if row else (False, None)
 
 
-def next_in_line(writes: list[Write]) -> list[Write]:
+def next_in_line(writes: Iterable[Write]) -> list[Write]:
     """The pending writes that wait for no other, most urgent first.
 
     All but 👀 wait for their thread's earlier comments, and a change of a pull request for the

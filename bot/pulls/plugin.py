@@ -19,7 +19,8 @@ from crewline.bot.pulls.panel import panel
 from crewline.bot.pulls.race.serving import serve_races
 from crewline.bot.pulls.settings import PullsSettings
 from crewline.bot.pulls.shipper import Shipper
-from crewline.runner.events import Event, TaskEnded
+from crewline.runner.events import AgentChanged, DecisionSettled, Event, TaskEnded
+from crewline.runner.values import Activity
 
 
 class Pulls(Plugin):
@@ -64,8 +65,8 @@ class Pulls(Plugin):
             if isinstance(event, TaskEnded):
                 follower.look_again(event.group)
 
-        crew.on_event(overhear)
-        crew.on_event(partial(consent.go_on, parts))
+        crew.on_event(overhear, only=_ends_work)
+        crew.on_event(partial(consent.go_on, parts), only=lambda e: isinstance(e, DecisionSettled))
         crew.on_happening(partial(consent.withdraw_if_outdated, parts))
         parts.publisher.claimants.append(claims.claim)
         self._scope.callback(parts.publisher.claimants.remove, claims.claim)
@@ -88,3 +89,8 @@ class Pulls(Plugin):
         parts.threads.review_readers.append(reader := partial(reviews.read_review, parts))
         self._scope.callback(parts.threads.review_readers.remove, reader)
         return follower
+
+
+def _ends_work(event: Event) -> bool:
+    is_stop = isinstance(event, AgentChanged) and event.agent.activity is Activity.STOPPED
+    return is_stop or isinstance(event, TaskEnded)

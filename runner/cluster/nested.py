@@ -1,16 +1,15 @@
 """Looking through the plain data that events and answers are made of."""
 
-from collections.abc import Iterator
-from dataclasses import is_dataclass
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
-def records_in(value: object) -> Iterator[object]:
-    """Every dataclass, at any depth."""
-    if isinstance(value, tuple | list):
-        for item in value:
-            yield from records_in(item)
-    elif is_dataclass(value):
-        yield value
-        for item in vars(value).values():
-            if item and not isinstance(item, str | int | float):
-                yield from records_in(item)
+def records_in(value: object) -> list[object]:
+    """Every dataclass, at any depth, and each before those that it holds."""
+    found, left = [], [value]
+    while left:
+        if hasattr(each := left.pop(), "__dataclass_fields__"):
+            found.append(each)
+            left += [item for item in reversed(vars(each).values()) if type(item) not in _PLAIN]
+        elif isinstance(each, (tuple, list)):
+            left += reversed(each)
+    return found

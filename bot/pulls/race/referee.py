@@ -36,6 +36,9 @@ class Referee:
             whistle.reschedule(0)
         self.wake()
 
+    def follows(self, event: Event) -> bool:
+        return event.group in self._lanes
+
     async def overhear(self, event: Event) -> None:
         if lane := self._lanes.get(event.group):
             lane.news.set()

@@ -38,7 +38,7 @@ async def serve_races(
     crew.tool(BotTool("describe_attempt", DescribePullRequest, _describe, _is_an_entrant))
     crew.dashboard(partial(board.panel, parts))
     crew.background(referee.run)
-    crew.on_event(referee.overhear)
+    crew.on_event(referee.overhear, only=referee.follows)
     crew.on_happening(desk.overhear)
     parts.enders.append(desk.stop)
     scope.callback(parts.enders.remove, desk.stop)

@@ -141,7 +141,7 @@ async def test_eyes_go_first_and_dashboards_last(bot, repo, issue):
         await outbox.react(tx, subject, "rocket")
         await outbox.comment(tx, bot.thread(other), "answer", "Done")
         await outbox.react(tx, subject, "eyes")
-        forms = [write.form for write in next_in_line(await pending(tx))]
+        forms = [write.form for write in next_in_line((await pending(tx, {})).values())]
     assert forms == ["acknowledgement", "comment", "verdict", "dashboard"]
 
 
