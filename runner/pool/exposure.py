@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from crewline.runner.errors import UserError
 from crewline.runner.pool import roster
 from crewline.runner.pool.blueprints import Blueprint
 from crewline.runner.pool.folders import Folders
@@ -69,9 +70,13 @@ def _texts_in(settings: Any, name: str = "") -> Iterator[tuple[str, str]]:
 async def end_earlier_runs(parts: Parts, group: str) -> None:
     """Those from before the outsider's code were started with no regard to it."""
     async with parts.db.write() as tx:  # So it comes after a run that is just being begun.
+        try:
+            agents = await roster.addresses(tx, group)
+        except UserError:  # No such group, or no agents in it, so no runs either.
+            return
         earlier = [
             agent
-            for row in await roster.addresses(tx, group)
+            for row in agents
             for agent, run in (await roster.live_runs(tx, row["id"])).items()
             if not run.outsiders_code
         ]
