@@ -5,6 +5,7 @@ runner, the server) inside the function that needs it.
 """
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -175,6 +176,8 @@ def _summary(about: str) -> str:
 def main() -> None:
     # Python would search all that was imported for garbage as it exits.
     gc.freeze()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A result must get out in any locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     programs.put_on_path()
     if completion.VARIABLE in os.environ:
         completion.enable()

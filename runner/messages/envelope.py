@@ -13,6 +13,7 @@ _LINE_BREAKS = ("\r\n", "\r", "\x85", "\u2028", "\u2029")
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff"
 _ASCII_CONTROLS = bytes(n for n in range(128) if re.match(f"[{_CONTROLS}]", chr(n)))
 _C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;:]*+m")
 _VISIBLE = re.compile(rf"[^\s{_CONTROLS}]")
 
 
@@ -36,6 +37,8 @@ def pasteable(text: str) -> str:
     for line_break in _LINE_BREAKS:
         if line_break[0] in text:
             text = text.replace(line_break, "\n")
+    if "\x1b" in text:  # Piped from a test run, say. Without its ESC, a colour would be litter.
+        text = _COLOUR.sub("", text)
     # As bytes, since a pattern is slow on long logs. Encoding drops lone surrogates.
     data = text.encode(errors="ignore").translate(None, _ASCII_CONTROLS)
     return _C1_CONTROL.sub(b"", data).decode()

@@ -16,14 +16,15 @@ def test_run_works_in_a_clone_and_tells_the_truth(crewline, standin_agent):
     (project / "a.txt").write_text("committed\n")
     script = "git init -q && git add . && git -c user.name=a -c user.email=a@b.c commit -qm a"
     subprocess.run(["sh", "-c", script], cwd=project, env=ENVIRONMENT, check=True)
-    (project / "request.md").write_text("\ufeffrun: cat a.txt && echo new > a.txt\n")
+    (project / "request.md").write_text("\ufeffrun: cat a.txt && echo new > a.txt # é\n")
     with crewline.detached():
         command = [EXECUTABLE, "run", "request.md", "--role", "fixer"]
+        env = crewline.env | {"PYTHONIOENCODING": "ascii"}
         done = subprocess.run(
-            command, cwd=project, env=crewline.env, capture_output=True, text=True, timeout=60
+            command, cwd=project, env=env, capture_output=True, text=True, timeout=60
         )
         assert done.returncode == 0, done.stderr
-        assert re.fullmatch(r"You said: run: cat .*\n+committed\n+", done.stdout)
+        assert re.fullmatch(r"You said: run: cat .*\\xe9\n+committed\n+", done.stdout)
         assert re.search(r"a\.txt.*crewline group diff run-", done.stderr, re.DOTALL)
         assert (project / "a.txt").read_text() == "committed\n"
         assert "No such file" in crewline.run("run", "reqest.md", status=1)

@@ -31,5 +31,9 @@ def test_only_keys_are_taken_out_and_no_text_leaves_its_place_in_the_envelope():
         assert [*filter(str.isprintable, pasteable(text))] == [*filter(str.isprintable, text)]
 
 
+def test_a_colour_goes_whole():
+    assert pasteable("\x1b[1;31mFAILED\x1b[m a[0m]") == "FAILED a[0m]"
+
+
 def keys_in(text):
     return {each for each in text if unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp")}
