@@ -7,24 +7,24 @@ the value before it, so the one above an agent would move, or vanish, with its n
 import re
 import sys
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from crewline.app.config_yaml import YamlProblem, read_yaml
+from crewline.app.config_yaml import Alias, YamlProblem, parsed, read_yaml
 from crewline.runner.errors import UserError
 
-_ALIAS = "alias"
 _BY_HAND = "Nothing was changed. Make this edit by hand."
 
 
 def patched(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
     """`text` holds `old`, and the result holds `new`. Lines end in LF."""
-    loader = _Loader(text)
-    root = loader.get_single_node()
+    source = parsed(text)
+    root = source.root
     if old:
-        start, end, middle = _Patch(text, loader.dashes).collection(root, old, new)
+        start, end, middle = _Patch(text, source.dashes).collection(root, old, new)
         result = text[:start] + middle + text[end:]
     else:
         comments = (text[: root.start_mark.index] + text[root.end_mark.index :]) if root else text
@@ -35,30 +35,10 @@ def patched(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
             return result
     except YamlProblem:
         pass
-    if loader.aliases:
-        shared = ", ".join(f"`&{name}`" for name in sorted(loader.aliases))
+    if source.aliases:
+        shared = ", ".join(f"`&{name}`" for name in sorted(source.aliases))
         raise UserError(f"config.yaml shares that value through an anchor ({shared}). {_BY_HAND}")
     raise UserError(f"config.yaml is laid out in a way that Crewline cannot edit. {_BY_HAND}")
-
-
-class _Loader(yaml.SafeLoader):
-    """Notes where each `-` is, and gives an alias a node of its own, at its own place."""
-
-    def __init__(self, text: str) -> None:
-        self.dashes: list[int] = []
-        self.aliases: set[str] = set()
-        super().__init__(text)
-
-    def fetch_block_entry(self) -> None:
-        self.dashes.append(self.index)
-        super().fetch_block_entry()
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if not self.check_event(yaml.AliasEvent):
-            return super().compose_node(parent, index)
-        alias = self.get_event()  # type: ignore[no-untyped-call]
-        self.aliases.add(alias.anchor)
-        return yaml.ScalarNode(_ALIAS, alias.anchor, alias.start_mark, alias.end_mark)
 
 
 @dataclass(frozen=True)
@@ -75,7 +55,7 @@ class _Entry:
 @dataclass(frozen=True)
 class _Patch:
     text: str
-    dashes: list[int]
+    dashes: Sequence[int]
 
     def collection(self, node: Any, old: Any, new: Any) -> tuple[int, int, str]:
         """Where the entries start and end, and what replaces them."""
@@ -116,7 +96,7 @@ class _Patch:
 
     def _changed(self, entry: _Entry, old: Any, new: Any) -> str:
         node, text = entry.value, self.text
-        if _plain(old) == _plain(new) or (node.tag == _ALIAS and _is_nested(old)):
+        if _plain(old) == _plain(new) or (isinstance(node, Alias) and _is_nested(old)):
             return self._text(entry)
         if isinstance(node, yaml.CollectionNode) and old and type(old) is type(new):
             start, end, middle = self.collection(node, old, new)

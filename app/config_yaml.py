@@ -5,7 +5,9 @@ would turn the model `4.10` into 4.1, and the effort `off` into False.
 """
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -37,14 +39,56 @@ class Document:
         return self.lines.get(location, 1)
 
 
+class Alias(yaml.ScalarNode):
+    """Stands at its own place in the text, where PyYAML would put the anchor's node."""
+
+    def __init__(self, event: yaml.AliasEvent, target: yaml.Node) -> None:
+        super().__init__("alias", event.anchor, event.start_mark, event.end_mark)
+        self.target = target
+
+
+@dataclass(frozen=True)
+class Parsed:
+    root: Any
+    dashes: Sequence[int]
+    """Where each `-` of a list is."""
+    aliases: Collection[str]
+
+
+class _Loader(yaml.SafeLoader):
+    def __init__(self, text: str) -> None:
+        self.dashes: list[int] = []
+        self.aliases: set[str] = set()
+        super().__init__(text)
+
+    def fetch_block_entry(self) -> None:
+        self.dashes.append(self.index)
+        super().fetch_block_entry()
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        node: Any = super().compose_node(parent, index)
+        if not isinstance(event, yaml.AliasEvent):
+            return node
+        self.aliases.add(str(event.anchor))
+        return Alias(event, node)
+
+
 def read_yaml(text: str, *, integers: bool = False) -> Document:
     """With `integers`, plain digits become numbers, where that loses nothing."""
     document = Document()
+    if root := parsed(text).root:
+        document.lines[()] = _line(root)
+        document.data = _Builder(document.lines, integers).build(root, ())
+    return document
+
+
+@lru_cache(maxsize=2)
+def parsed(text: str) -> Parsed:
+    """Parsing is slow, and an edit reads the text before it and the one after it several times."""
     try:
-        loader = yaml.SafeLoader(text)
-        if root := loader.get_single_node():
-            document.lines[()] = _line(root)
-            document.data = _Builder(document.lines, integers).build(root, ())
+        loader = _Loader(text)
+        return Parsed(loader.get_single_node(), loader.dashes, loader.aliases)
     except yaml.reader.ReaderError as error:
         cause = f"the control character U+{error.character:04X} is not allowed"
         raise YamlProblem(text.count("\n", 0, error.position) + 1, cause) from None
@@ -52,7 +96,6 @@ def read_yaml(text: str, *, integers: bool = False) -> Document:
         raise _syntax_problem(error, text) from None
     except RecursionError:
         raise YamlProblem(loader.line + 1, _TOO_DEEP) from None
-    return document
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> YamlProblem:
@@ -74,6 +117,10 @@ def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
 
+def _resolved(node: yaml.Node) -> yaml.Node:
+    return node.target if isinstance(node, Alias) else node
+
+
 class _Builder:
     def __init__(self, lines: dict[Location, int], integers: bool) -> None:
         self._lines = lines
@@ -82,6 +129,7 @@ class _Builder:
         self._count = 0
 
     def build(self, node: yaml.Node, at: Location) -> Any:
+        node = _resolved(node)
         self._count += 1
         if self._count > MAX_VALUES:
             raise YamlProblem(_line(node), f"aliases expand to more than {MAX_VALUES:,} values")
@@ -120,10 +168,11 @@ class _Builder:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for key, value in node.value:
+            key = _resolved(key)
             if not isinstance(key, yaml.ScalarNode):
                 raise YamlProblem(_line(key), "a key must be plain text")
             if key.tag == _STANDARD + "merge":
-                merged = self._merged(value, at) | merged
+                merged = self._merged(_resolved(value), at) | merged
                 continue
             location = (*at, key.value)
             if key.value in own:
@@ -136,7 +185,7 @@ class _Builder:
     def _merged(self, node: yaml.Node, at: Location) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         for source in node.value if isinstance(node, yaml.SequenceNode) else [node]:
-            if not isinstance(source, yaml.MappingNode):
+            if not isinstance(_resolved(source), yaml.MappingNode):
                 raise YamlProblem(_line(source), "`<<` can only merge sections")
             merged = self.build(source, (*at, "<<")) | merged
         return merged

@@ -148,9 +148,12 @@ def assign(
     )
 
 
+_NO_ROLE = RoleSettings()
+
+
 def _role(settings: RunnerSettings, role: str | None) -> RoleSettings:
     if not role:
-        return RoleSettings()
+        return _NO_ROLE
     if found := role_named(role, settings.roles.get(role)):
         return found
     raise unknown("role", role, settings.roles)

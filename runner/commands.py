@@ -127,6 +127,15 @@ class ListGroups(Command[tuple[Group, ...]]):
 
 
 @dataclass(frozen=True)
+class SkimGroups(Command[tuple[tuple[Group, ...], int]]):
+    """The active groups without the older threads where nothing goes on, and the count of those."""
+
+    newest: int = 0
+    """So many threads are kept in any case."""
+    also: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class LoginChanged(Command[None]):
     """Say that an integration's login was renewed, so that tasks held for it go on."""
 

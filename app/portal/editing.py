@@ -7,7 +7,7 @@ from quart import Blueprint, request
 from crewline.app.portal import pages
 from crewline.app.portal.navigation import Link
 from crewline.app.topology import commands as c
-from crewline.runner.commands import GetAgent, GetGroup, GetOffer
+from crewline.runner.commands import GetAgent, GetGroup, GetOffer, SkimGroups
 from crewline.runner.errors import NotFound
 
 routes = Blueprint("editing", __name__)
@@ -18,7 +18,8 @@ TABS = [Link("Settings", "editing.group", 90, lambda group: group.parent is None
 
 @routes.get("/team")
 async def groups() -> str:
-    live = {each.id: each for each in await pages.crews() if each.standing}
+    skimmed, _ = await pages.run(SkimGroups())
+    live = {each.id: each for each in skimmed if each.standing}
     return await _team_page("groups", groups=live)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from crewline.app.portal.navigation import Navigation
 from crewline.app.portal.needs import needs_of
 from crewline.app.service import Service
 from crewline.app.threads.commands import ListThreads
-from crewline.runner.commands import Command, GetGroup, ListGroups, Result
+from crewline.runner.commands import Command, GetGroup, ListGroups, Result, SkimGroups
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.memory.learning_commands import is_learning
 from crewline.runner.messages.commands import ListUnread
@@ -79,8 +80,11 @@ async def group_page(
 
 async def rail(group: str | None, section: str | None) -> dict[str, Any]:
     """Of the older threads, it has only those with something to see. Home has them all."""
-    groups, counts = await crews(), await unread()
-    needs = needs_of(groups, await shared(ListDecisions()))
+    counts, decisions = await unread(), await shared(ListDecisions())
+    named = frozenset({group or "", *counts, *(each.shown_with for each in decisions)})
+    skimmed, passed_over = await run(SkimGroups(_THREADS_IN_RAIL, named))
+    groups = _followed(skimmed)
+    needs = needs_of(groups, decisions)
     newest = [each.id for each in groups if not each.standing][-_THREADS_IN_RAIL:]
     wanted = {group, *newest, *counts, *(need.group for need in needs)}
     shown = [each for each in groups if each.standing or each.open_tasks or each.id in wanted]
@@ -88,15 +92,19 @@ async def rail(group: str | None, section: str | None) -> dict[str, Any]:
         "group": group,
         "section": section,
         "groups": shown,
-        "left_out": len(groups) - len(shown),
+        "left_out": passed_over + len(groups) - len(shown),
         "needs": needs,
         "unread": counts,
     }
 
 
 async def crews() -> list[Group]:
-    """The groups that a person follows. Memory's own come and go, and are under Tasks."""
-    return [each for each in await shared(ListGroups(active=True)) if not is_learning(each.id)]
+    return _followed(await shared(ListGroups(active=True)))
+
+
+def _followed(groups: Sequence[Group]) -> list[Group]:
+    """Memory's own come and go, and are under Tasks."""
+    return [each for each in groups if not is_learning(each.id)]
 
 
 async def unread() -> dict[str, int]:

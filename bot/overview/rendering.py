@@ -86,6 +86,7 @@ class Page:
 def render(picture: Picture, output: OutputFilter, now: float) -> Page:
     """Only the lines that are shown are worded, which is what keeps it quick."""
     entries = {entry.group.id: entry for entry in picture.entries}
+    output = output.for_one_page()
 
     def name(entry: Entry) -> str:
         title = output.inline(entry.group.title or entry.group.id, 70)

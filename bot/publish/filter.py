@@ -1,5 +1,6 @@
 """The one way for untrusted text into a template for GitHub."""
 
+import copy
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
@@ -28,6 +29,12 @@ class OutputFilter:
         self.folders_elsewhere: Callable[[], frozenset[str]] = frozenset
         """On a hub, those of its runners."""
         self._paths = lru_cache(1)(partial(LocalPaths, local_paths))
+
+    def for_one_page(self) -> "OutputFilter":
+        """For many texts that are all at hand. It gathers the secrets once, which reads files."""
+        held, secrets = copy.copy(self), frozenset(self.secrets())
+        held.secrets = lambda: secrets
+        return held
 
     def markdown(self, text: str) -> str:
         """Whole blocks. Put them at the start of a line, between blank lines."""

@@ -16,6 +16,7 @@ from crewline.runner.commands import (
     GetOffer,
     ListGroups,
     ListPastAgents,
+    SkimGroups,
 )
 from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.decisions.values import Decision
@@ -74,12 +75,21 @@ class Lists:
         return self._as_seen(replace(await self._local.execute(command), runner=HUB))
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
+        return self._with_the_others(await self._local.execute(command), command)
+
+    async def skim_groups(self, command: SkimGroups) -> tuple[tuple[Group, ...], int]:
+        """Those elsewhere are at hand, so none of them is passed over."""
+        also = command.also.union(self._replica.views)
+        here, passed_over = await self._local.execute(replace(command, also=also))
+        return self._with_the_others(here, ListGroups(active=True)), passed_over
+
+    def _with_the_others(self, here: tuple[Group, ...], command: ListGroups) -> tuple[Group, ...]:
         def is_listed(view: View) -> bool:
             group = view.group
             hides_ended = command.active or (group.disposable and not command.sides)
             return (command.sides or not group.parent) and not (hides_ended and view.is_over)
 
-        views, here = self._replica.views, await self._local.execute(command)
+        views = self._replica.views
         groups = [replace(group, runner=HUB) for group in here if group.id not in views]
         groups += [view.group for view in views.values() if is_listed(view)]
         declared = {name: place for place, name in enumerate(self._cluster.settings.groups)}

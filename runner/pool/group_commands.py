@@ -3,7 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from crewline.runner.commands import CancelTask, GetGroup, ListGroups, OpenGroup, ResumeGroup
+from crewline.runner.commands import (
+    CancelTask,
+    GetGroup,
+    ListGroups,
+    OpenGroup,
+    ResumeGroup,
+    SkimGroups,
+)
 from crewline.runner.errors import UserError
 from crewline.runner.jobs.table import with_jobs
 from crewline.runner.messages.handlers import resume
@@ -61,6 +68,18 @@ class GroupCommands:
 
     async def list_groups(self, command: ListGroups) -> tuple[Group, ...]:
         db = self.parts.db
-        ids = await roster.group_ids(db, sides=command.sides, active=command.active)
+        return await self._listed(
+            await roster.group_ids(db, sides=command.sides, active=command.active)
+        )
+
+    async def skim_groups(self, command: SkimGroups) -> tuple[tuple[Group, ...], int]:
+        db = self.parts.db
+        ids = await roster.group_ids(db, active=True)
+        quiet = await views.quiet_threads(db, ids)
+        passed_over = {*quiet[: max(0, len(quiet) - command.newest)]} - command.also
+        return await self._listed([id for id in ids if id not in passed_over]), len(passed_over)
+
+    async def _listed(self, ids: list[str]) -> tuple[Group, ...]:
+        db = self.parts.db
         groups = [self._with_obstacles(group) for group in await views.groups(db, ids)]
         return await with_jobs(db, self.parts.launcher.places, await with_subtasks(db, groups))

@@ -113,7 +113,7 @@ _IS_OVER = (
     " AND NOT EXISTS (SELECT 1 FROM agents WHERE group_id = g.id AND wanted != 'stopped')"
 )
 _RUN = TypeAdapter(Run)
-_SESSION = TypeAdapter(Session)
+SESSION = TypeAdapter(Session)
 CHECKOUT = TypeAdapter(Checkout)
 
 
@@ -330,7 +330,7 @@ async def end_run(
 
 
 async def save_session(tx: Transaction, agent: str, session: Session | None) -> None:
-    stored = session and _SESSION.dump_json(session)
+    stored = session and SESSION.dump_json(session)
     await tx.run("UPDATE agents SET session = ? WHERE id = ?", (stored, agent))
 
 
@@ -347,6 +347,6 @@ def member_from(row: Row) -> Member:
         generation=row["generation"],
         retired=row["retired"],
         crashes=row["crashes"],
-        session=row["session"] and _SESSION.validate_json(row["session"]),
+        session=row["session"] and SESSION.validate_json(row["session"]),
         choice=row["choice"] and CHOICE.validate_json(row["choice"]),
     )

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
+from operator import itemgetter
 
 from pydantic import TypeAdapter
 
@@ -28,6 +29,7 @@ from crewline.runner.values import (
 
 ROLE = TypeAdapter(Role)
 PROGRESS = TypeAdapter(Progress)
+_usage_in = itemgetter(*(field.name for field in fields(Usage)))
 _NAMED = "(SELECT value FROM json_each(?))"
 _AGENTS = f"SELECT * FROM agents WHERE group_id IN {_NAMED} AND NOT removed ORDER BY position"
 _OPEN_AND_LAST_TASKS = """
@@ -38,6 +40,23 @@ _OPEN_AND_LAST_TASKS = """
         ORDER BY ended_at DESC LIMIT 1
     )
 """
+# An agent that `_attention` may have a word for must not pass as quiet.
+_QUIET_THREADS = """
+    SELECT g.id FROM json_each(?) CROSS JOIN groups g ON g.id = value
+    WHERE NOT (declared OR disposable OR paused)
+    AND NOT EXISTS (SELECT 1 FROM tasks WHERE group_id = g.id AND ended_at IS NULL)
+    AND NOT EXISTS (
+        SELECT 1 FROM agents WHERE group_id = g.id AND (
+            running OR activity IN ('stuck', 'crashed') OR hold NOT NULL OR trouble NOT NULL
+            OR json_extract(CAST(progress AS TEXT), '$.blocker') NOT NULL
+        )
+    ) ORDER BY key
+"""
+
+
+async def quiet_threads(db: Reader, ids: Sequence[str]) -> list[str]:
+    """Of these groups, the threads' that have no work and want no attention, in that order."""
+    return [row["id"] for row in await db.all(_QUIET_THREADS, (json.dumps(ids),))]
 
 
 async def group(db: Reader, group_id: str) -> Group:
@@ -103,7 +122,7 @@ async def agent_detail(db: Reader, agent_id: str) -> AgentDetail:
 
 
 def agent_from(row: Row) -> Agent:
-    session = roster.member_from(row).session
+    session = row["session"] and roster.SESSION.validate_json(row["session"])
     progress = row["progress"] and PROGRESS.validate_json(row["progress"])
     return Agent(
         id=row["id"],
@@ -119,7 +138,7 @@ def agent_from(row: Row) -> Agent:
         running=bool(row["running"]),
         exit_status=row["exit_status"],
         progress=progress,
-        usage=Usage(*(row[field.name] for field in fields(Usage))),
+        usage=Usage(*_usage_in(row)),
         attention=_attention(row, progress),
         recovery=_recovery(row),
     )

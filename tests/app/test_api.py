@@ -81,6 +81,7 @@ def test_every_command_that_a_person_may_use_is_an_operation():
         if commands.Command in kind.__mro__[1:]
     }
     defined -= {history.EndGroup, history.ReopenGroup, commands.GetOffer, commands.ListPastAgents}
+    defined -= {commands.SkimGroups}  # The portal's side bar.
     defined -= {history.AdoptGroup, history.ShelveGroup}  # Steps of a race.
     assert defined - set(BY_COMMAND) == {commands.OpenGroup, handover.HandOver, jobs.StartJob}
 

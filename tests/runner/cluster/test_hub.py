@@ -85,6 +85,8 @@ async def test_groups_are_placed_by_labels_and_load_and_every_command_finds_them
     assert [each.id for each in await hub.do(run.ListPastAgents("by-repo"))] == [joined.id]
     await hub.do(EndGroup("by-repo"))
     assert "by-repo" not in await places(hub, active=True)
+    skimmed, passed_over = await hub.do(run.SkimGroups(newest=10))
+    assert ([each.id for each in skimmed], passed_over) == ([*await places(hub, active=True)], 0)
 
     # A subtask's group is made on the runner, and its permission is given at the hub.
     delegating = 'call: create_subtask {"title": "Part", "text": "permit: make"}'
