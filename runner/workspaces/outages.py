@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 async def once_admitted(step: Callable[[], Awaitable[T]]) -> T:
-    """For some seconds, GitHub can treat a new token as one that has no access."""
+    """For some seconds, a git server can treat a new token as one that has no access."""
     for pause in NEW_TOKEN_PAUSES:
         try:
             return await step()
