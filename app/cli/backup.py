@@ -86,6 +86,8 @@ def restore(
         lines.append("The present keys and logins stay. `--old-keys` takes the backup's.")
     if found.cancelled_tasks:
         lines.append(f"Cancelled {count(found.cancelled_tasks, 'task')} that it had open.")
+    if found.is_paused:
+        lines.append("All work is paused, as it was at the backup. `crewline resume` ends that.")
     lines.append(
         "Nothing that was written on GitHub until now runs by itself."
         " A command that came after the backup and was never answered waits for `/crew confirm`."

@@ -24,7 +24,7 @@ MAX_KEY_BYTES = 64 * 1024
 
 def rotate__token() -> None:
     """Replace the token of the portal and the API, and sign every browser out."""
-    home = Home.find().create()
+    home = _existing_home()
     replace_file(home.token_file, secrets.token_urlsafe(32) + "\n")
     for folder in ("sign-in", "sessions"):
         shutil.rmtree(home.state / folder, ignore_errors=True)
@@ -37,7 +37,7 @@ def rotate__token() -> None:
 
 def rotate__mcp_token() -> None:
     """Replace the token of outside MCP clients."""
-    home = Home.find().create()
+    home = _existing_home()
     new_operator_token(home)
     _note(home, "mcp-token")
     print("The old token opens nothing now. `crewline mcp-token` prints the new one.")
@@ -74,6 +74,13 @@ def rotate__app_key(
     _note(home, "app-key")
     print("GitHub accepts the new key, and Crewline uses it from now on.")
     print("Now delete the old one on the App's settings page, and your copy of the new one.")
+
+
+def _existing_home() -> Home:
+    """Making one would report success while the token that has leaked still works."""
+    if not (home := Home.find()).exists:
+        raise UserError(f"There is no home at {home.root}, so no token was replaced.")
+    return home.create()
 
 
 def _settings(home: Home) -> "GitHubSettings":

@@ -12,6 +12,7 @@ from crewline.app.data.moving_sessions import claude_code_folder, is_plain_file,
 from crewline.bot import restoring as bot
 from crewline.runner import migrations
 from crewline.runner import restoring as runner
+from crewline.runner.commands import PERSON
 from crewline.runner.errors import UserError
 from crewline.runner.files import replace_file
 from crewline.runner.workspaces import layout, record
@@ -43,6 +44,13 @@ def close_the_past(database: Path, now: float) -> int:
             return 0
         [cancelled] = db.execute("SELECT count(*) FROM tasks WHERE ended_at = ?", (now,)).fetchone()
         return int(cancelled)
+
+
+def is_paused(database: Path) -> bool:
+    with closing(sqlite3.connect(database)) as db:
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'pauses'").fetchone():
+            return False
+        return bool(db.execute("SELECT 1 FROM pauses WHERE holder = ?", (PERSON,)).fetchone())
 
 
 def refit_files(database: Path, old: Path, new: Path) -> None:

@@ -32,6 +32,7 @@ class Unpacked:
     folder: Path
     manifest: Manifest
     cancelled_tasks: int
+    is_paused: bool
 
     @property
     def state(self) -> Path:
@@ -90,8 +91,8 @@ def unpacked(home: Home, archive: Path) -> Iterator[Unpacked]:
     """Checked, migrated and fitted to the home's path. The home is still as it was."""
     if archive.is_dir():
         newest = max(archive.glob("crewline-*.tar.gz"), default=None)
-        hint = f" The newest backup in it is {newest}." if newest else ""
-        raise UserError(f"{archive} is a folder. Name an archive.{hint}")
+        hint = f", such as {newest}" if newest else ""
+        raise UserError(f"{archive} is a folder. Name an archive{hint}.")
     if not archive.is_file():
         raise UserError(f"There is no file {archive}.")
     with ExitStack() as undo:
@@ -117,7 +118,8 @@ def unpacked(home: Home, archive: Path) -> Iterator[Unpacked]:
         except UserError as error:
             raise UserError(f"{error} Nothing has changed.") from None
         refitting.refit_files(database, Path(manifest.state), home.state)
-        yield Unpacked(home, folder, manifest, refitting.close_the_past(database, time.time()))
+        cancelled = refitting.close_the_past(database, time.time())
+        yield Unpacked(home, folder, manifest, cancelled, refitting.is_paused(database))
 
 
 def _swap(new: Path, place: Path, aside: Path) -> None:

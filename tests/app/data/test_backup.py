@@ -10,13 +10,16 @@ from contextlib import closing
 
 import pytest
 
+from crewline.app.cli.rotate import rotate__mcp_token, rotate__token
 from crewline.app.data.archive import MANIFEST, Manifest
 from crewline.app.data.backup import back_up
 from crewline.app.data.restore import unpacked
 from crewline.app.home import Home
 from crewline.app.server import serve
 from crewline.runner import journal, migrations
+from crewline.runner.commands import PERSON
 from crewline.runner.errors import UserError
+from crewline.runner.pausing import handlers as pausing
 
 LOGIN = "state/profiles/codex/.login"
 KEPT = {
@@ -212,3 +215,19 @@ def test_a_backup_overwrites_nothing_and_stays_out_of_agents_reach(home):
     made = back_up(home, None).file
     with pytest.raises(UserError, match=f"is a folder.*{made.name}"):
         restore(home, made.parent)
+
+
+def test_a_restore_knows_that_the_backup_was_made_during_a_pause(home, tmp_path):
+    migrations.apply(home.database, [pausing.SCHEMA])
+    for holder, is_told in (("disk", False), (PERSON, True)):
+        sql(home, f"INSERT INTO pauses VALUES ('{holder}', '', 0)")
+        with unpacked(home, back_up(home, tmp_path / f"{is_told}.tgz").file) as found:
+            assert found.is_paused is is_told
+
+
+@pytest.mark.parametrize("rotate", [rotate__token, rotate__mcp_token])
+def test_no_token_is_rotated_in_a_mistyped_home(rotate, tmp_path, monkeypatch):
+    monkeypatch.setenv("CREWLINE_HOME", str(tmp_path / "typo"))
+    with pytest.raises(UserError, match="no home"):
+        rotate()
+    assert not (tmp_path / "typo").exists()
