@@ -196,6 +196,16 @@ class Inbox:
         )
         return [_entry(row) for row in rows]
 
+    async def triggers(self, thread: Thread) -> list[Entry]:
+        """A thread's ticks, labels and the like, without decoding all of its comments."""
+        rows = await self._db.all(
+            "SELECT id, happening FROM inbox WHERE repository = ? AND number = ? AND"
+            " substr(subject, 1, instr(subject, ':') - 1) IN (SELECT value FROM json_each(?))"
+            " ORDER BY id",
+            (thread.repository, thread.number, json.dumps([k for k in Kind if k.is_trigger])),
+        )
+        return [_entry(row) for row in rows]
+
     async def unknown(self, texts: Sequence[Happening]) -> list[Happening]:
         if not texts:
             return []

@@ -50,10 +50,9 @@ async def _triggers(parts: Parts, repository: Repository, link: Link) -> list[st
     """What has no link of its own: all in a thread, or the ticks on one of our comments."""
     if link.number is None or link.kind not in (Kind.ISSUE, Kind.COMMENT):
         return []
-    history = await parts.inbox.history(Thread(repository.id, link.number), None, None)
+    entries = await parts.inbox.triggers(Thread(repository.id, link.number))
     ending = "" if link.kind is Kind.ISSUE else f"#issuecomment-{link.object_id}"
-    texts = (entry.happening for entry in history)
-    found = [text.subject for text in texts if text.kind.is_trigger and text.url.endswith(ending)]
+    found = [each.happening.subject for each in entries if each.happening.url.endswith(ending)]
     return found[-_MOST_TRIGGERS:]
 
 

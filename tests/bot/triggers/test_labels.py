@@ -1,5 +1,6 @@
 import pytest
 
+from crewline.bot.github import Thread
 from crewline.bot.triggers.labels import standing_labelling
 from crewline.runner.commands import SubmitTask
 from tests.support.waiting import eventually
@@ -28,6 +29,8 @@ async def test_a_labelling_runs_once_and_the_next_one_again(crew, github, repo, 
     await issue.edit(title="Another title")
     assert await all_dealt_with(crew, repo) == ["Fix this."]
     assert crew.runner.submitted[0].requester == operator.login
+    told = await crew.bot.parts.inbox.triggers(Thread(repo.id, issue.number))
+    assert [each.happening.kind for each in told] == ["label"]
 
     github.clock.advance(2)
     with github.lock:  # No poll sees the label gone.
