@@ -42,7 +42,7 @@ class Document:
 class Alias(yaml.ScalarNode):
     """Stands at its own place in the text, where PyYAML would put the anchor's node."""
 
-    def __init__(self, event: yaml.AliasEvent, target: yaml.Node) -> None:
+    def __init__(self, event: Any, target: yaml.Node) -> None:
         super().__init__("alias", event.anchor, event.start_mark, event.end_mark)
         self.target = target
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -64,21 +65,23 @@ class Mounts:
         return self._access(_upwards(str(real))) is Access.WRITE
 
     def arguments(self) -> list[str]:
+        shows = cache(self.shows)  # The thousand links on PATH lie in a few folders.
+
+        def covered(path: str) -> bool:
+            return shows(path.rpartition("/")[0])
+
         steps: list[tuple[str, tuple[str, ...]]] = []
         for path, access in self.shown.items():
-            if path not in self.hidden and not (access is Access.OPTIONAL and self._covered(path)):
+            if path not in self.hidden and not (access is Access.OPTIONAL and covered(path)):
                 steps.append((path, (access.value, path, path)))
         for path in self.hidden:
-            if self._covered(path) or path in self.shown:
+            if covered(path) or path in self.shown:
                 steps.append((path, _cover(path)))
         for path, target in self.links.items():
-            if not self._covered(path) and not path.startswith(("/dev/", "/proc/")):
+            if not covered(path) and not path.startswith(("/dev/", "/proc/")):
                 steps.append((path, ("--symlink", target, path)))
         # A folder sorts before its contents, so the deeper rule wins.
         return [argument for _, step in sorted(steps) for argument in step]
-
-    def _covered(self, path: str) -> bool:
-        return self._access(_upwards(path.rpartition("/")[0])) is not None
 
     def _access(self, paths: Iterable[str]) -> Access | None:
         for path in paths:

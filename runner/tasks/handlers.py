@@ -54,8 +54,10 @@ class TaskCommands:
         if command.group is not None:
             await roster.group_row(self._parts.db, command.group)
         where = listing.conditions(command, "tasks", "id < :before" if command.before else None)
+        # The plus has the few open ones sorted, where SQLite would walk all tasks to find them.
+        order = "+id" if command.open else "id"
         rows = await self._parts.db.all(
-            f"SELECT * FROM tasks WHERE {where} ORDER BY id DESC LIMIT :limit", vars(command)
+            f"SELECT * FROM tasks WHERE {where} ORDER BY {order} DESC LIMIT :limit", vars(command)
         )
         return tuple([await self._explained(ledger.task_from(row)) for row in reversed(rows)])
 
