@@ -13,7 +13,7 @@ from crewline.bot.publish.pacer import Pacer, Priority
 from crewline.bot.publish.writes import REACTIONS, Form, Write
 from crewline.bot.settings import GitHubSettings
 from crewline.runner import pulse
-from crewline.runner.storage import Database, Row
+from crewline.runner.storage import Database
 from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Scheduler:
         self.stepped = asyncio.Event()
         """Set, and replaced, each time that a write has been taken a step further."""
         self._in_flight: dict[int, tuple[int | None, asyncio.Task[None]]] = {}
-        self._pending: dict[Row, Write] = {}
+        self._pending: dict[object, Write] = {}
 
     def wake(self) -> None:
         self._woken.set()
@@ -111,6 +111,7 @@ class Scheduler:
         # Before the read, so that a row which was read while in flight is not started again.
         self._in_flight = {id_: job for id_, job in self._in_flight.items() if not job[1].done()}
         soonest = math.inf
+        held: dict[Priority, float] = {}  # The pacer's delays, until the next write starts.
         self._pending = await writes.pending(self._db, self._pending)
         for write in writes.next_in_line(self._pending.values()):
             repository = self._repositories.get(write.repository)
@@ -125,13 +126,14 @@ class Scheduler:
                 self._start(write, installation, self._courier.miss_repository(write))
             elif write.doubt_until is not None:
                 self._start(write, installation, self._courier.look_for(write, repository))
-            elif (delay := pacer.delay(write.priority, now)) == 0:
+            elif (delay := held.get(write.priority) or pacer.delay(write.priority, now)) == 0:
                 pacer.record(now)
+                held.clear()
                 self._start(write, installation, self._courier.send(write, repository))
             elif write.form in REACTIONS and delay > _REACTION_PATIENCE:
                 self._start(write, installation, self._courier.shed(write))
             else:
-                soonest = min(soonest, delay)
+                soonest, held[write.priority] = min(soonest, delay), delay
         return soonest
 
     def _step_ended(self) -> None:

@@ -127,11 +127,11 @@ def dashboard_key(thread: Thread) -> str:
     return f"dashboard:{thread.repository}:{thread.number}"
 
 
-async def pending(db: Reader, known: Mapping[Row, Write]) -> dict[Row, Write]:
+async def pending(db: Reader, known: Mapping[object, Write]) -> dict[object, Write]:
     """`known` is the last answer. Of a long queue, few rows have changed since."""
     columns = ", ".join(Write.__dataclass_fields__)
     rows = await db.all(f"SELECT {columns} FROM outbox WHERE state = 'pending' ORDER BY id")
-    return {row: known.get(row) or Write.from_row(row) for row in rows}
+    return {(key := tuple(row)): known.get(key) or Write.from_row(row) for row in rows}
 
 
 async def issue_number(db: Reader, key: str) -> tuple[bool, int | None]:

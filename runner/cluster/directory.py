@@ -134,6 +134,7 @@ class Directory:
         self._children = defaultdict[str, dict[str, None]](dict)
         self._checkouts = defaultdict[str, dict[str, Grant]](dict)
         self._repositories: dict[str, dict[str, str]] = {}
+        self._folders: frozenset[str] | None = None
 
     async def load(self) -> None:
         await self._db.migrate(SCHEMA)
@@ -169,7 +170,10 @@ class Directory:
 
     def folders(self) -> frozenset[str]:
         """Of all runners."""
-        return frozenset(path for each in self.members.values() for path in each.profile.folders)
+        if self._folders is None:
+            profiles = (each.profile for each in self.members.values())
+            self._folders = frozenset(path for each in profiles for path in each.folders)
+        return self._folders
 
     def placement(self, group: str) -> Placement | None:
         return self._placements.get(group)
@@ -225,7 +229,7 @@ class Directory:
     async def describe(self, tx: Transaction, runner: str, profile: Profile) -> None:
         stored = PROFILE.dump_json(profile)
         await tx.run("UPDATE runners SET profile = ? WHERE name = ?", (stored, runner))
-        tx.on_commit(lambda: setattr(self.members[runner], "profile", profile))
+        tx.on_commit(lambda: self._describe(runner, profile))
 
     async def place(self, tx: Transaction, group: str, placement: Placement) -> None:
         """A group that has a place already is moved, and keeps its repositories."""
@@ -264,6 +268,10 @@ class Directory:
 
     def _enter(self, member: Member) -> None:
         self.members[member.name] = self._by_number[member.number] = member
+        self._folders = None
+
+    def _describe(self, runner: str, profile: Profile) -> None:
+        self.members[runner].profile, self._folders = profile, None
 
     def _note(self, group: str, placement: Placement) -> None:
         if old := self._placements.get(group):
