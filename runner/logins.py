@@ -76,6 +76,11 @@ class Account:
                 env[name] = await _output_of(name, value.command)
         return env
 
+    def likely_environment(self) -> dict[str, str]:
+        """Without running a command. Filler as long as a key stands for what one would print."""
+        fetched = (n for n, value in self.settings.env.items() if isinstance(value, CommandOutput))
+        return self._known_environment() | {name: name.ljust(32, "-") for name in fetched}
+
     def logged_in(self) -> bool:
         kind, env = self.kind, self._known_environment()
         return (

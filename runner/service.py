@@ -265,7 +265,8 @@ class LocalRunner:
         await self._supervisor.adopt()
         await self._collector.adopt()
         self._reaping = asyncio.create_task(self._reaper.run())
-        guards = (keep_guard(self._parts, self._drivers), watch_logins(self._parts))
+        parts, drivers = self._parts, self._drivers
+        guards = (keep_guard(parts, drivers), watch_logins(parts, drivers.at_work))
         loops = (self._learner.run(), self._warden.run(), *guards)
         self._loops = [asyncio.create_task(loop) for loop in loops]
 

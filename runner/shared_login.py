@@ -1,7 +1,7 @@
 """A CLI's login file, which its agents share and can write, since the CLI must refresh it.
 
 The last version that was accepted is kept where no sandbox sees it. A change that cannot be a
-refresh of that version is undone.
+refresh of that version is undone. A refresh never is, since it has spent the token before it.
 """
 
 import base64
@@ -68,19 +68,30 @@ class SharedLogin:
                 present = _read(self.file)
             if present == accepted:
                 return False
-            if not accepted or self._is_refresh(_parsed(accepted), _parsed(present)):
-                if _parsed(present) is not None:
+            old, new = _parsed(accepted), _parsed(present)
+            if old is None:  # Stored before there was an accepted version.
+                if new is not None:
                     replace_file(self._accepted, present)
                 return False
-            self._share(accepted)
+            renewed = old | self._refreshes(old, new or {})
+            if new is not None and _given(new) == _given(renewed):
+                replace_file(self._accepted, present)
+                return False
+            replace_file(self._accepted, text := json.dumps(renewed).encode())
+            self._share(text)
             replace_file(self.refused, present)
             return True
 
-    def _is_refresh(self, old: dict[str, Any] | None, new: dict[str, Any] | None) -> bool:
-        with suppress(UserError):
-            self.kind.check_login(new)
-            return new is not None and _lasting(new) == _lasting(old or {})
-        return False
+    def _refreshes(self, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+        found = {}
+        for name, entry in new.items():
+            with suppress(UserError):
+                self.kind.check_login({name: entry})
+                if _is_same_account(old.get(name), entry):
+                    found[name] = entry
+        if found and "last_refresh" in new:  # Codex has it beside its tokens.
+            found["last_refresh"] = new["last_refresh"]
+        return found
 
     def _share(self, text: bytes) -> None:
         file = self.file
@@ -108,13 +119,14 @@ class SharedLogin:
         return self.root / "accepted.json"
 
 
-def _lasting(login: dict[str, Any]) -> dict[str, Any]:
-    """What a refresh leaves as it is: the entries, their keys, and the accounts that they name."""
-    return {
-        name: _account(entry) if _is_renewable(entry) else entry
-        for name, entry in login.items()
-        if entry is not None and name != "last_refresh"
-    }
+def _given(login: dict[str, Any]) -> dict[str, Any]:
+    return {name: entry for name, entry in login.items() if entry is not None}
+
+
+def _is_same_account(old: Any, new: Any) -> bool:
+    """A refresh may say more about the account than was known, and never less."""
+    names = zip(_account(old), _account(new), strict=True)
+    return _is_renewable(old) and _is_renewable(new) and all(a in ("", b) for a, b in names)
 
 
 def _is_renewable(entry: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from crewline.bot.github import GitHub, Json, PageCache, Refused, Repository, Thread, timestamp
 from crewline.bot.github.client import PAGE_SIZE, Page
 from crewline.bot.github.connection import Params, decoded
+from crewline.bot.github.errors import Unavailable
 from crewline.bot.intake import payloads
 from crewline.bot.intake.feeds import OVERLAP, Feed
 from crewline.bot.intake.happenings import Happening, IssueFacts, Kind
@@ -42,6 +43,8 @@ class Watch:
     reviews: defaultdict[int, PageCache] = field(default_factory=lambda: defaultdict(dict))
     reviews_read: dict[int, Reviews] = field(default_factory=dict)
     refused: set[str] = field(default_factory=set)
+    faulted: bool = False
+    """Whether the last poll met a 5xx or a time-out."""
     polled_at: float = 0
     moved_at: float = -math.inf
     """The latest stamp in the list of issues."""
@@ -73,6 +76,9 @@ class Poll:
         self._swept_pulls: set[int] = set()
         self._reviews_read: dict[int, Reviews] = {}
         self._pulls_read: dict[int, float] = {}
+        self._pulls_tried: set[int] = set()
+        self._is_retry = watch.faulted
+        self._has_answer = self._has_fault = False
         self._moved_at = watch.moved_at
         self._submitted: dict[int, float] = {}
         self.feeds: dict[str, Feed] = {}
@@ -91,13 +97,13 @@ class Poll:
         reviewed = {*recent, *again}
         first = [self._read(ISSUES), *map(self._read_reviews, reviewed)]
         comments_may_lag = watch.polled_at <= watch.moved_at + OVERLAP
-        if in_use_for is not None or comments_may_lag or ISSUES in watch.refused:
+        if in_use_for is not None or comments_may_lag or ISSUES in watch.refused or self._is_retry:
             first.append(self._read(COMMENTS))
-        if sweep or reviewed:
+        if sweep or reviewed or self._is_retry:
             first.append(self._read(INLINE))
         if sweep:
             first.append(self._read_open_pulls())
-        await _together(first)
+        await self._bearing_faults(first)
 
         pulls = self._changed_pulls.keys() | self._swept_pulls
         second = [*map(self._read_pull, self._changed_pulls.keys() | watch.lagging & {*again})]
@@ -107,12 +113,13 @@ class Poll:
             second.append(self._read(COMMENTS))
         if INLINE not in self.feeds and self._changed_pulls:
             second.append(self._read(INLINE))
-        await _together(second)
+        await self._bearing_faults(second)
         return [self._completed(each) for each in self._found]
 
     def keep(self) -> None:
         watch = self._watch
         watch.feeds |= self.feeds
+        watch.faulted = self._has_fault
         watch.reviews_read |= self._reviews_read
         watch.polled_at, watch.moved_at = self._now, self._moved_at
         self._keep_unsettled()
@@ -129,12 +136,13 @@ class Poll:
     def _keep_unsettled(self) -> None:
         watch = self._watch
         stamps = watch.unsettled | self._changed_pulls
+        watch.lagging |= self._changed_pulls.keys()
         watch.lagging -= self._pulls_read.keys()
         watch.lagging |= {n for n, at in self._pulls_read.items() if at < stamps[n]}
-        for number in self._reviews_read.keys() & stamps.keys():
+        for number in self._pulls_tried & stamps.keys():
             at = stamps.pop(number)
             is_behind = number in watch.lagging and number not in self._pulls_read
-            if is_behind or not self._settled(at):
+            if is_behind or number not in self._reviews_read or not self._settled(at):
                 stamps[number] = at
         watch.unsettled = stamps
         watch.lagging &= stamps.keys()
@@ -146,6 +154,15 @@ class Poll:
     def _pulls_in_use(self, seconds: float | None) -> list[int]:
         recent = self._watch.recent_pulls
         return [n for n, at in recent.items() if seconds and self._now - at < seconds]
+
+    async def _bearing_faults(self, readings: Iterable[Coroutine[Any, Any, None]]) -> None:
+        """A fault fails one poll. If it lasts, the lists that answer go on without the rest."""
+        for outcome in await _together(readings):
+            if not isinstance(outcome, Unavailable):
+                raise outcome
+            self._watch.faulted = self._has_fault = True
+            if not (self._is_retry and self._has_answer):
+                raise outcome
 
     async def _read(self, name: str) -> None:
         feed = self.feeds[name] = self._watch.feeds[name]
@@ -178,15 +195,17 @@ class Poll:
 
     async def _read_pull(self, number: int) -> None:
         await self._book()
-        self._pulls_read[number] = math.inf  # One that is refused is not asked for again.
         path = f"{self._repository.path}/pulls/{number}"
         reading = self._github.request("GET", path, installation=self._repository.installation)
         if response := await self._unless_refused("pulls", reading):
             self._note_state(pull := decoded(response))
             self._pulls_read[number] = timestamp(pull["updated_at"])
+        else:
+            self._pulls_read[number] = math.inf  # One that is refused is not asked for again.
 
     async def _read_reviews(self, number: int) -> None:
         path = f"{self._repository.path}/pulls/{number}"
+        self._pulls_tried.add(number)
         before = self._watch.reviews_read.get(number, {})
         reviews: Reviews = {}
         submitted: dict[int, float] = {}
@@ -203,6 +222,8 @@ class Poll:
         # Inline comments keep the stamps of their drafting, which the feed may be past. A review's
         # own list of them would not do, as it gives no lines.
         if submitted:
+            # Should their list fail, they count as changed the next time.
+            self._watch.reviews_read[number] = before | {id: ({}, False) for id in submitted}
             for comment in await self._list(f"{path}/comments", {}, _INLINE_PER_PAGE):
                 if at := submitted.get(comment["pull_request_review_id"]):
                     self._submitted[comment["id"]] = at
@@ -260,15 +281,17 @@ class Poll:
             self._watch.refused.add(name)
             return None
         self._watch.refused.discard(name)
+        self._has_answer = True
         return result
 
 
-async def _together(readings: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """Waits for all of them, so that a failure leaves none running."""
+async def _together(readings: Iterable[Coroutine[Any, Any, None]]) -> list[BaseException]:
+    """Their failures. It waits for all of them, so that a failure leaves none running."""
     readings = list(readings)
     if len(readings) == 1:
-        return await readings[0]
-    for outcome in await asyncio.gather(*readings, return_exceptions=True):
-        if outcome is not None:
-            raise outcome
-    return None
+        try:
+            await readings[0]
+        except Unavailable as fault:
+            return [fault]
+        return []
+    return [fault for fault in await asyncio.gather(*readings, return_exceptions=True) if fault]

@@ -6,15 +6,20 @@ transcript.
 
 import re
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
+from crewline.runner import profiles
 from crewline.runner.errors import UserError
+from crewline.runner.integrations.base import LaunchSpec
+from crewline.runner.integrations.routes import Route
+from crewline.runner.logins import Account
 from crewline.runner.pool import roster
-from crewline.runner.pool.blueprints import Blueprint
+from crewline.runner.pool.blueprints import Blueprint, without_credentials
 from crewline.runner.pool.folders import Folders
 from crewline.runner.pool.parts import Parts
-from crewline.runner.settings import CommandOutput
+from crewline.runner.settings import CommandOutput, RunnerSettings
 from crewline.runner.workspaces.record import Record
 
 _CREDENTIAL_NAME = re.compile(
@@ -29,7 +34,7 @@ def refusal(blueprint: Blueprint) -> str | None:
     spec, account = blueprint.spec, blueprint.account
     if not spec.outsiders_code or spec.read_only or account.settings.expose_to_outsiders:
         return None
-    if not (inside := list(_credentials_inside(blueprint))):
+    if not (inside := list(_credentials_inside(account, spec, blueprint.routes))):
         return None
     return (
         f"An outsider's code could read what `{account.integration}` has in its sandbox:"
@@ -38,9 +43,27 @@ def refusal(blueprint: Blueprint) -> str | None:
     )
 
 
-def _credentials_inside(blueprint: Blueprint) -> Iterator[str]:
-    spec, account = blueprint.spec, blueprint.account
-    stand_ins = {given for route in blueprint.routes for given in route.credentials}
+def would_be_refused(settings: RunnerSettings, account: Account) -> bool:
+    """For an agent that may write an outsider's code, before there is a blueprint."""
+    login = account.shared_login()
+    spec = LaunchSpec(
+        *(account.command, Path(), Path(), account.likely_environment(), "", "", False, ()),
+        sandboxed=True,
+        prompts="none",
+        profile=profiles.read_settings(account.profile, account.kind),
+        login_folder=login and login.parent,
+    )
+    routes: list[Route] = []
+    if settings.network.add_credentials:
+        spec, routes = without_credentials(account, spec)
+    is_exposed = any(_credentials_inside(account, spec, routes))
+    return is_exposed and not account.settings.expose_to_outsiders
+
+
+def _credentials_inside(
+    account: Account, spec: LaunchSpec, routes: Iterable[Route]
+) -> Iterator[str]:
+    stand_ins = {given for route in routes for given in route.credentials}
 
     def is_real(value: str) -> bool:
         return len(value) >= _SHORTEST_CREDENTIAL and value not in stand_ins

@@ -49,7 +49,6 @@ class Launcher:
         self.guard = worksites.workspaces.repositories.guard
         self.logins: dict[str, SharedLogin] = {}
         """For each running agent that can write one."""
-        self.login_in_use = asyncio.Event()
         self._sandbox = sandbox
         self._panes = panes
         self._gateway = gateway
@@ -138,7 +137,6 @@ class Launcher:
             if run.login:
                 self.logins[agent] = SharedLogin(Path(run.login), kind)
                 opened.callback(self.logins.pop, agent, None)
-                self.login_in_use.set()
             return opened.pop_all()
 
     async def start(self, member: Member, run: Run, blueprint: Blueprint) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -10,25 +11,27 @@ from crewline.runner.events import LoginRestored
 from crewline.runner.pool import exposure, views
 from crewline.runner.pool.parts import Parts
 from crewline.runner.shared_login import SharedLogin
+from crewline.runner.waking import woken_or_after
 
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 0.5
+IDLE_SECONDS = 30
 
 
-async def watch_logins(parts: Parts) -> NoReturn:
-    launcher = parts.launcher
+async def watch_logins(parts: Parts, at_work: Callable[[Iterable[str]], int]) -> NoReturn:
+    logins = parts.launcher.logins
     while True:
-        if not launcher.logins:
-            launcher.login_in_use.clear()
-            await launcher.login_in_use.wait()
-        for login in set(launcher.logins.values()):
+        news = parts.journal.grown
+        for login in set(logins.values()):
             try:
                 with suppress(UserError):  # A full disk. The next look tries again.
                     await vet(parts, login)
             except Exception:
                 log.exception("The login in %s could not be looked at", login.root)
         await asyncio.sleep(LOOK_SECONDS)
+        if not at_work(logins):
+            await woken_or_after(news, IDLE_SECONDS)
 
 
 async def vet(parts: Parts, login: SharedLogin, *launching: str) -> None:

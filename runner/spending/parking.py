@@ -12,10 +12,10 @@ from crewline.runner.decisions.values import CONTINUE_ON, Decision, Kind
 from crewline.runner.errors import UserError
 from crewline.runner.integrations.signals import Failed, Quota
 from crewline.runner.logins import Account
-from crewline.runner.pool import backlog, roster
+from crewline.runner.pool import backlog, exposure, roster
 from crewline.runner.pool.parts import Parts
 from crewline.runner.pool.records import Member, Run, Wanted, Work
-from crewline.runner.settings import NO_BUDGETS
+from crewline.runner.settings import NO_BUDGETS, RunnerSettings
 from crewline.runner.spending import meter, resets
 from crewline.runner.storage import Reader, Row, Schema, Transaction
 from crewline.runner.values import Cause
@@ -211,13 +211,14 @@ class Parking:
             return []
         settings, places = self._parts.settings, self._parts.launcher.places
         accounts = [Account.of(settings, places, name) for name in settings.on_offer()]
+        record = self._parts.launcher.worksites.workspaces.record(member.group)
         return [
             CONTINUE_ON + each.integration
             for each in accounts
             if each.integration != member.integration
             and each.kind.has_hooks
             and each.program()
-            and _has_login(each)
+            and _can_take_over(settings, each, member, untrusted=record.untrusted)
             and not await is_limited(tx, each.integration)
         ]
 
@@ -247,9 +248,14 @@ async def _row(db: Reader, agent: str) -> Row | None:
     return await db.one("SELECT * FROM parked WHERE agent = ?", (agent,))
 
 
-def _has_login(account: Account) -> bool:
+def _can_take_over(
+    settings: RunnerSettings, account: Account, lead: Member, *, untrusted: bool
+) -> bool:
     try:
-        return account.logged_in()
+        runs_it = untrusted and lead.assignment(settings).role.policy.workspace != "read"
+        return account.logged_in() and not (
+            runs_it and exposure.would_be_refused(settings, account)
+        )
     except UserError:
         return False  # A broken profile of another integration must not cost this task.
 

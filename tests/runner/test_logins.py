@@ -78,11 +78,15 @@ def _no_waiting(monkeypatch):
                 chatgpt(2, id_token=jwt("ada", "another")),
                 chatgpt(2, access_token="opaque"),
                 chatgpt(2, account_id="another"),
-                chatgpt(2) | {"OPENAI_API_KEY": KEY},
+                chatgpt(1) | {"OPENAI_API_KEY": KEY},
             ],
         ),
         (
-            *("pi", providers(), providers(anthropic={"access": "b", "refresh": "s", "scope": ""})),
+            *(
+                "pi",
+                providers(anthropic={"access": "old", "refresh": "used", "scope": ""}),
+                providers(),
+            ),
             [
                 providers(**{"openai-codex": {"access": jwt("eve")}}),
                 providers(**{"openai-codex": {"accountId": "another"}}),
@@ -111,6 +115,23 @@ def test_only_a_refresh_of_a_shared_login_is_kept(tmp_path, kind, stored, refres
     # The user may change accounts.
     assert logged_in(tmp_path, kind, others[0]).login.present() == others[0]
     assert not (login.has_changed() or login.refused.exists())
+
+
+def test_undoing_a_change_keeps_a_refresh_that_came_with_it(tmp_path):
+    """The old refresh token is spent by then."""
+    own = {"from_another_version": 1}  # Codex drops what it does not know.
+    login = logged_in(tmp_path / "codex", "codex", chatgpt() | own).login
+    login.file.write_text(json.dumps(chatgpt(1)))
+    assert login.accept_or_undo()
+    assert login.present() == login.accepted() == chatgpt(1) | own
+
+    # OpenCode takes a half-written file for an empty one, and may learn the account's id late.
+    stored = {"anthropic": ACCOUNT, "openai": ACCOUNT}
+    login = logged_in(tmp_path / "opencode", "opencode", stored).login
+    refreshed = {"openai": ACCOUNT | {"refresh": "new", "accountId": "team"}}
+    login.file.write_text(json.dumps(refreshed))
+    assert login.accept_or_undo()
+    assert (login.present(), login.has_changed()) == (stored | refreshed, False)
 
 
 def test_a_login_that_is_no_longer_a_file_is_put_back(tmp_path):

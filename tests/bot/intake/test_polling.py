@@ -288,3 +288,38 @@ async def test_settled_entries_are_history_and_never_scanned(rig, repo, issue):
     assert between == [entries[1]]
     plan = await rig.db.all(f"EXPLAIN QUERY PLAN {PENDING}")
     assert "inbox_pending" in plan[0]["detail"]
+
+
+@pytest.mark.parametrize(
+    "broken",
+    ["/issues$", "/issues/comments$", "/pulls/comments$", "/pulls$", r"/pulls/\d+$", "/reviews$"],
+)
+async def test_a_list_that_keeps_failing_silences_no_other(rig, github, repo, issue, broken):
+    await repo.commit({"a.py": "a\n"}, branch="fix")
+    pull = await repo.open_pull("fix")
+    await issue.comment("comment")
+    await pull.review("review")
+    await pull.review_comment("inline", path="a.py", line=1)
+    github.faults.fail("GET", broken, times=ALWAYS)
+    rig.advance(3600)
+    with pytest.raises(Unavailable):
+        await rig.poll()
+    for _ in range(3):
+        await rig.poll()
+        rig.advance(70)
+
+    async def missing():
+        return {"comment", "review", "inline"} - {body for _, body in await rig.said()}
+
+    lost = {"/issues/comments$": {"comment"}, "/reviews$": {"review"}}
+    assert await missing() <= lost.get(broken, set())
+    github.faults.clear()
+    await rig.poll()
+    assert not await missing()
+
+
+async def test_a_poll_fails_while_no_list_answers(rig, github):
+    github.faults.fail("GET", "/repos/", times=ALWAYS)
+    for _ in range(2):
+        with pytest.raises(Unavailable):
+            await rig.poll()

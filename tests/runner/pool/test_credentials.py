@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from crewline.runner.commands import ChangeLead
+from crewline.runner.decisions.commands import ListDecisions
 from crewline.runner.events import LoginRestored
 from crewline.runner.integrations import KINDS
 from crewline.runner.integrations.base import LaunchSpec
@@ -27,6 +28,7 @@ def login(unopened, monkeypatch):
     """The stand-in as the integration `plan`, with a login file as Codex, OpenCode and Pi have."""
     monkeypatch.setattr(type(KINDS["claude-code"]), "login_file", LOGIN.removeprefix("~/"))
     monkeypatch.setattr(login_watch, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(login_watch, "IDLE_SECONDS", 0.05)
     unopened.settings["integrations"]["plan"] = {"kind": "claude-code", **unopened.integration}
     unopened.settings["defaults"] = {"integration": "plan"}
     login = Account.of(RunnerSettings(**unopened.settings), unopened.places, "plan").login
@@ -39,6 +41,7 @@ async def test_an_outsiders_code_is_not_run_beside_a_login(unopened, login, tmp_
     site = Site(tmp_path)
     site.commit()
     unopened.host = SimpleNamespace(remote=site._remote)
+    unopened.settings["integrations"]["spare"] = {"kind": "claude-code", **unopened.integration}
     unopened.settings["repositories"] = {MAIN.name: {"cache": False}}
     pool = await unopened.open()
     look = f"run: cat {LOGIN}"
@@ -59,6 +62,10 @@ async def test_an_outsiders_code_is_not_run_beside_a_login(unopened, login, tmp_
     answer = await pool.ask(f"call: create_subtask {child}", checkout=OUTSIDE)
     assert "its login file" in answer
     assert "the-login" not in answer
+
+    await pool.submit("fail: authentication_failed Token expired", checkout=OUTSIDE)
+    [offer] = await eventually(lambda: pool.do(ListDecisions()), timeout=30)
+    assert offer.options == ("Continue on spare",)
 
 
 async def test_a_replaced_login_is_put_back_and_its_agents_restart(unopened, login):
@@ -96,6 +103,7 @@ def test_what_counts_as_a_credential_inside():
     for kind in ("claude-code", "opencode", "pi"):
         assert refusal(kind, env=key | harmless) is None
         assert "`ANTHROPIC_API_KEY`" in refusal(kind, env=key, routed=False)
+    assert refusal("claude-code", env={"CLAUDE_CODE_OAUTH_TOKEN": API_KEY}) is None
     own = {"model_provider": "own", "model_providers": {"own": {"base_url": "https://own.example"}}}
     own["model_providers"]["own"]["env_key"] = "OWN_PROVIDER_API_KEY"
     env = {"OWN_PROVIDER_API_KEY": API_KEY}
