@@ -33,6 +33,12 @@ async def show() -> str:
     )
 
 
+@routes.get("/troubles")
+async def troubles() -> str:
+    config, health = await pages.run(GetConfigState()), await pages.run(GetHealth())
+    return pages.fragment("troubles.html", config=config, health=health)
+
+
 @routes.get("/pauses")
 async def pauses() -> str:
     return pages.fragment("pause.html", pauses=await pages.run(ListPauses()))

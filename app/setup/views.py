@@ -34,9 +34,9 @@ async def steps(
 async def handoff(plan: Plan, state: str) -> Response:
     # The address as the browser knows it, which a forwarded port or a proxy changes.
     origin = request.origin or request.host_url.rstrip("/")
-    fields = manifest(
-        plan, redirect_url=origin + url_for(".created"), setup_url=origin + url_for(".show")
-    )
+    # It stays in the App's settings, where others may read it. The browser finds the root itself.
+    setup_url = origin + url_for(".show").removeprefix(request.root_path)
+    fields = manifest(plan, redirect_url=origin + url_for(".created"), setup_url=setup_url)
     page = await render_template(
         "setup/handoff.html",
         plan=plan,
@@ -58,8 +58,8 @@ def with_code(text: str) -> Markup:
 
 def _response(page: str, status: int, form_targets: str) -> Response:
     policy = (
-        "default-src 'none'; style-src 'self'; img-src data:; base-uri 'none';"
-        f" frame-ancestors 'none'; form-action {form_targets}"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:;"
+        f" base-uri 'none'; frame-ancestors 'none'; form-action {form_targets}"
     )
     # Not `no-referrer`, which would blank the Origin that our own forms are checked by.
     headers = {"Content-Security-Policy": policy, "Referrer-Policy": "strict-origin"}

@@ -1,7 +1,6 @@
 // What every page has: the theme, times that stay current, and the counts of what waits.
 
 import { toast } from "./forms.js";
-import { root } from "./live.js";
 
 export { toast };
 
@@ -22,9 +21,6 @@ export function remember(name, value) {
     // Storage is blocked or full, so the choice lasts for this page only.
   }
 }
-
-// For an address that is typed without it.
-remember("root", root);
 
 const themes = document.getElementById("theme");
 
@@ -73,10 +69,19 @@ function showCounts() {
   if (tab) tab.textContent = inRail?.querySelector("[data-unread]")?.dataset.unread ?? "";
 }
 
+// Not with `scrollIntoView`, after which the first Tab would pass over the skip link.
+function showPlaceInRail() {
+  const rail = document.getElementById("rail");
+  const { bottom } = rail.querySelector("h2 ~ [aria-current]")?.getBoundingClientRect() ?? {};
+  const beyond = bottom - rail.getBoundingClientRect().bottom;
+  if (beyond > 0) rail.scrollTop += beyond + rail.clientHeight / 2;
+}
+
 document.addEventListener("crewline:updating", ({ detail }) => wordTimes(detail));
 document.addEventListener("crewline:updated", showCounts);
 document.addEventListener("crewline:gone", ({ detail }) => toast(detail, "warn"), { once: true });
 setInterval(() => document.hidden || wordTimes(), 30_000);
 wordTimes();
 showCounts();
+showPlaceInRail();
 document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest" });

@@ -66,6 +66,26 @@ def test_a_team_is_watched_and_its_decisions_are_settled(site, visit):
     expect(page.get_by_role("button", name="Start coder")).to_be_visible()
     assert page.evaluate("!window.injected && !document.querySelector('img[src=x]')")
 
+    page.set_viewport_size(DESKTOP | {"height": 300})
+    page.reload()
+    expect(page.locator("#rail-shop")).to_be_in_viewport()
+
+
+def test_a_fault_saved_in_the_config_shows_without_a_reload(site, visit):
+    visit.context.clock.install()
+    page, file = visit.go("/"), site.home.config_file
+    good = file.read_text()
+    try:
+        file.write_text(good + "\n]")
+        site.until(lambda: site.api("GET", "/config")["problem"])
+        page.clock.fast_forward(3000)
+        expect(page.get_by_text("not valid YAML")).to_be_visible()
+    finally:
+        file.write_text(good)
+        site.until(lambda: not site.api("GET", "/config")["problem"])
+    page.clock.fast_forward(3000)
+    expect(page.locator("#troubles")).to_be_hidden()
+
 
 def test_the_theme_is_remembered_and_shared_by_tabs(visit):
     page, other = visit.go("/closed"), visit.go("/closed", visit.context.new_page())

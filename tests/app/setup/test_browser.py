@@ -1,4 +1,5 @@
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.async_api import async_playwright, expect
@@ -25,7 +26,9 @@ async def test_from_an_empty_home_to_a_mention(visitor, hub, chromium):
                 assert await page.evaluate("document.documentElement.scrollWidth") <= 390
 
         # By another name than the stand-in's, so that the way back from GitHub is cross-site.
-        await page.goto(link.replace("127.0.0.1", "localhost"))
+        link = link.replace("127.0.0.1", "localhost")
+        await page.goto(link)
+        await page.goto(link, wait_until="commit")  # Used up, but this browser is signed in.
         await page.get_by_label("Organisation").fill("@acme")
         await page.get_by_text("Enterprise Server or webhooks").click()
         await page.get_by_label("GitHub's address").fill(hub.url)
@@ -34,6 +37,7 @@ async def test_from_an_empty_home_to_a_mention(visitor, hub, chromium):
         await press("Create GitHub App for acme")
         await press("Install on GitHub", "link")
         await press("Install")
+        assert urlsplit(hub.app.setup_url).path == "/setup/"
         await page.get_by_label("Your GitHub username").fill("Operator")
         await press("Look up")
         await expect(page.get_by_text(f"id {hub.operator.id}")).to_be_visible()
