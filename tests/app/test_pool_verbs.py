@@ -123,6 +123,7 @@ async def test_attach_takes_a_name_and_works_inside_tmux(crewline, terminal):
 
 
 async def test_logs_follows_a_screen_and_the_service(crewline, terminal):
+    run_verb(crewline, "start", "coder")
     screen, log = terminal("logs", "coder", "-f"), terminal("logs", "-f")
     run_verb(crewline, "send", "coder", "a later line")
     await eventually(lambda: "a later line" in screen.screen())
