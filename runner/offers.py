@@ -27,7 +27,7 @@ class Asker:
     role: str | None
     is_lead: bool
     task: Task | None
-    """The one that it runs or was started for, or else one that another agent of its group runs."""
+    """The one that it runs or is about to, or else one that another agent of its group runs."""
     top: str | None = None
     """If its group is a side group, that one's top group."""
     root: Task | None = None
@@ -144,8 +144,8 @@ class Offers:
         lineage = await self._execute(GetLineage(caller.group))
         own = next((agent for agent in group.agents if agent.id == caller.agent), None)
         running = [task for task in group.open_tasks if task.state is TaskState.RUNNING]
-        # A CLI lists its tools before it is given the task that it was started for.
-        if group.parent or (own and own.activity is Activity.STARTING):
+        # A CLI lists its tools before it takes the task that it was started for, ready or not.
+        if group.parent or (own and own.activity in (Activity.STARTING, Activity.IDLE)):
             running += [task for task in group.open_tasks if task.agent == caller.agent]
         task = min(
             running, key=lambda task: (task.agent != caller.agent, task.waiting), default=None

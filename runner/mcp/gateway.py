@@ -37,12 +37,15 @@ class Gateway:
         execute: Execute,
         is_live: Callable[[Caller], bool],
         on_tools_listed: Callable[[Caller], None],
+        catch_up: Callable[[Caller], Awaitable[None]],
     ) -> None:
         self._places = places
         self.execute = execute
         self.execute_for_operator = execute
         """On a hub, it reaches the groups of every runner."""
         self.offers = Offers(execute)
+        self.catch_up = catch_up
+        """Returns once all that the caller's hooks have said is on record."""
         self.toolbox: Toolbox = OfferedHere(self.offers)
         """On a runner that has joined a hub, it has the hub's offers."""
         self._is_live = is_live

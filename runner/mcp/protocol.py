@@ -95,11 +95,13 @@ class Protocol:
         if not isinstance(caller, Caller):
             execute = gateway.execute_for_operator
             return await _carry_out(form, arguments, caller, execute) if form else None
+        # A call to a tool that every agent has need not wait for offers.
+        if form and not (form.tool.shown_to or gateway.toolbox.may_withhold(name)):
+            return await _carry_out(form, arguments, caller, gateway.execute)
+        await gateway.catch_up(caller)  # A call can overtake the hook that began its turn.
         if form is None:
             return await gateway.toolbox.call(await gateway.offers.asker(caller), name, arguments)
-        # A call to a tool that every agent has need not wait for offers.
-        is_for_some = form.tool.shown_to or gateway.toolbox.may_withhold(name)
-        if is_for_some and name not in await self._tools(caller):
+        if name not in await self._tools(caller):
             return None
         return await _carry_out(form, arguments, caller, gateway.execute)
 

@@ -18,10 +18,9 @@ from crewline.runner.mcp import mcp_url
 from crewline.runner.mcp.listener import Listener
 from crewline.runner.offers import Answer, OfferedTool
 from crewline.runner.owners import Dropped, Preparation, Revised
-from crewline.runner.pool import roster
 from crewline.runner.subtasks.commands import CreateSubtask
-from crewline.runner.values import Caller, Checkout, Secrets
-from tests.runner.mcp.rig import sdk_client
+from crewline.runner.values import Checkout, Secrets
+from tests.runner.mcp.rig import client_as_lead, sdk_client
 from tests.support.waiting import eventually
 
 
@@ -84,16 +83,8 @@ class Hub:
         return True
 
 
-async def caller_on(machine):
-    lead = await machine.lead()
-    run = (await roster.live_runs(machine.db))[lead.id]
-    return Caller("g", lead.id, run.id, lead.generation)
-
-
-async def client_of(machine):
-    gateway = machine.runner.local.gateway
-    url = mcp_url(await gateway.listen(), sandboxed=False)
-    return sdk_client(url, gateway.capability(await caller_on(machine)), "legacy")
+def client_of(machine):
+    return client_as_lead(machine, machine.runner.local.gateway)
 
 
 async def names(client):
@@ -195,8 +186,9 @@ async def nothing_fails_while_the_hub_is_away(pool, hub, one):
     one.patience["preparer"] = 0
     await one.reopen()
     async with await client_of(one) as client:
-        assert {"greet", "ask_user", "memory_search"} <= await names(client)
-        refused = await client.call_tool("greet", {"name": "Ada"})
+        listed, refused = await names(client), await client.call_tool("gh_token", {})
+    assert {"gh_token", "start_job", "memory_search"} <= listed
+    assert not {"greet", "ask_user"} & listed, "its next task's plugin withholds them"
     assert refused.is_error
     assert "Nothing was done. Go on with other work, and call it again" in refused.content[0].text
 

@@ -1,5 +1,6 @@
 """A real gateway on real ports, in front of a runner that records its commands."""
 
+import asyncio
 import time
 from contextlib import asynccontextmanager
 
@@ -13,6 +14,7 @@ from crewline.runner.mcp.listener import Listener
 from crewline.runner.messages.commands import SendMessage
 from crewline.runner.messages.values import Delivery, Recipient, Sent
 from crewline.runner.places import Places
+from crewline.runner.pool import roster
 from crewline.runner.subtasks.commands import GetLineage
 from crewline.runner.subtasks.values import Lineage
 from crewline.runner.values import Activity, Caller
@@ -41,6 +43,13 @@ async def sdk_client(url, token, mode):
         yield client
 
 
+async def client_as_lead(pool, gateway):
+    lead = await pool.lead()
+    run = (await roster.live_runs(pool.db))[lead.id]
+    token = gateway.capability(Caller("g", lead.id, run.id, lead.generation))
+    return sdk_client(mcp_url(await gateway.listen(), sandboxed=False), token, "legacy")
+
+
 class Rig:
     def __init__(self, folder):
         self.places = Places(folder, folder, folder)
@@ -50,7 +59,8 @@ class Rig:
 
     async def open(self):
         self.gateway = Gateway(
-            self.places, self.execute, self.live.__contains__, self.listed.append
+            *(self.places, self.execute, self.live.__contains__, self.listed.append),
+            catch_up=lambda _: asyncio.sleep(0),
         )
         self.port = await self.gateway.listen()
         self.url = mcp_url(self.port, sandboxed=False)

@@ -172,7 +172,7 @@ from crewline.runner.places import Places
 from crewline.runner.values import Caller
 
 async def main():
-    gateway = Gateway(Places(*[pathlib.Path.cwd()] * 3), None, None, None)
+    gateway = Gateway(Places(*[pathlib.Path.cwd()] * 3), None, None, None, None)
     await gateway.listen()
     gateway.capability(Caller("group", "agent", 1, 1))
     await gateway.close()
