@@ -90,7 +90,7 @@ class LocalRunner:
             self.execute,
             is_live=lambda caller: self._drivers.is_live(caller),
             on_tools_listed=lambda caller: self._drivers.tools_listed(caller),
-            catch_up=lambda caller: self._drivers.settle([caller.agent]),
+            catch_up=lambda caller: self._drivers.catch_up(caller.agent),
         )
         self.offers = self._gateway.offers
         self._sandbox = sandbox = sandbox_for(settings, places)

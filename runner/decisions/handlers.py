@@ -70,7 +70,7 @@ class DecisionCommands:
             check_text(text)
         if len(command.options) > MOST_OPTIONS:
             raise UserError(f"A question takes up to {MOST_OPTIONS} options.")
-        await self.drivers.settle([command.agent])  # So that its task is known to have started.
+        await self.drivers.catch_up(command.agent)
         async with self.parts.db.write() as tx:
             return await inbox.Inbox(self.parts.journal).leave(
                 tx, command.agent, "question", command.question, command.options

@@ -38,7 +38,7 @@ class JobCommands:
     async def start_job(self, command: StartJob) -> Job:
         parts, agent, line = self.parts, command.agent, command.command
         seconds = self._checked_seconds(command)
-        await self.drivers.settle([agent])  # The paste that began this turn is on record.
+        await self.drivers.catch_up(agent)
         confinement = await self._confinement(*await _at_work(parts.db, agent))
         worksites = parts.launcher.worksites
         async with parts.db.write() as tx:

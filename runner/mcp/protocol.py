@@ -98,7 +98,7 @@ class Protocol:
         # A call to a tool that every agent has need not wait for offers.
         if form and not (form.tool.shown_to or gateway.toolbox.may_withhold(name)):
             return await _carry_out(form, arguments, caller, gateway.execute)
-        await gateway.catch_up(caller)  # A call can overtake the hook that began its turn.
+        await gateway.catch_up(caller)
         if form is None:
             return await gateway.toolbox.call(await gateway.offers.asker(caller), name, arguments)
         if name not in await self._tools(caller):

@@ -61,9 +61,13 @@ class Driver:
         return self._process.run
 
     @property
+    def is_on_errand(self) -> bool:
+        return self._errands.is_out
+
+    @property
     def is_at_work(self) -> bool:
         run = self.run
-        return self._errands.is_out or bool(run and (run.busy or run.paste) and not run.dialog)
+        return self.is_on_errand or bool(run and (run.busy or run.paste) and not run.dialog)
 
     def wake(self) -> None:
         self._woken.set()

@@ -83,6 +83,11 @@ class Drivers:
             async with asyncio.timeout(SETTLE_SECONDS):
                 await asyncio.gather(*map(settle_one, agents))
 
+    async def catch_up(self, agent: str) -> None:
+        """For a call from the agent, which can overtake the hook that began its turn."""
+        if not self.wake(agent).is_on_errand:  # Those come between turns, and can be long.
+            await self.settle([agent])
+
     def doubt_pane(self, agent: str) -> None:
         if driver := self._drivers.get(agent):
             driver.doubt_pane()

@@ -7,7 +7,7 @@ from crewline.runner.pool.parts import Parts
 
 
 async def task_in_hand(parts: Parts, drivers: Drivers, agent: str) -> int:
-    await drivers.settle([agent])  # The paste that began this turn is on record.
+    await drivers.catch_up(agent)
     run = (await roster.live_runs(parts.db, agent)).get(agent)
     work = run and run.paste and await backlog.next_work(parts.db, agent, only=run.paste.delivery)
     if not (work and work.task):
